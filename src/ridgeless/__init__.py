@@ -1,0 +1,48 @@
+"""High-complexity return prediction: ridge regression on random features, out of sample."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ridgeless.errors import InputError, RidgelessError, RidgelessWarning
+
+if TYPE_CHECKING:
+    from ridgeless import datasets
+    from ridgeless.studies.replication import replicate
+    from ridgeless.studies.result import Study
+    from ridgeless.studies.settings import paper_sizes
+    from ridgeless.studies.storage import load
+    from ridgeless.studies.timing import backtest
+
+__version__ = "0.1.0"
+__all__ = [
+    "InputError",
+    "RidgelessError",
+    "RidgelessWarning",
+    "Study",
+    "backtest",
+    "datasets",
+    "load",
+    "paper_sizes",
+    "replicate",
+]
+
+# Loaded on first use, so that `ridgeless --help` does not wait for pandas and Numba.
+_HOMES = {
+    "Study": "studies.result",
+    "backtest": "studies.timing",
+    "load": "studies.storage",
+    "paper_sizes": "studies.settings",
+    "replicate": "studies.replication",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "datasets":
+        return import_module("ridgeless.datasets")
+    if name in _HOMES:
+        return getattr(import_module(f"ridgeless.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'ridgeless' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Rolling ridge regression on nested blocks of columns. Arrays in, arrays out."""
