@@ -1,0 +1,41 @@
+"""Reduce a draw's forecasts to the few sums that every statistic is made from."""
+
+from typing import Any
+
+from ridgeless.engine.arrays import Array, namespace
+
+# "gain" is the strategy's return: forecast times realised return.
+MOMENTS = (
+    "forecast",
+    "gain",
+    "gain_times_return",
+    "forecast_squared",
+    "gain_squared",
+    "gain_cubed",
+    "worst_gain",
+    "norm",
+)
+_CACHED_VALUES = 1 << 15
+
+
+def moments(forecasts: Array, norms: Array, realised: Array) -> Array:
+    """Sums over time, in the order of `MOMENTS` (the worst gain is a minimum).
+
+    `forecasts` and `norms` are (..., time) and `realised` is (time,), all NumPy or all PyTorch.
+    Returns (..., len(MOMENTS)).
+    """
+    xp = namespace(forecasts)
+    series = forecasts.reshape(-1, len(realised))
+    powers = xp.stack([realised**0, realised, realised**2], 1)
+    even_powers = xp.stack([realised**0, realised**2], 1)
+    cubes = realised[:, None] ** 3
+    # On a CPU the temporaries should stay in cache; a GPU wants one large launch.
+    step = max(_CACHED_VALUES // len(realised), 1) if xp.__name__ == "numpy" else len(series)
+    parts: list[Any] = []
+    for start in range(0, len(series), step):
+        block = series[start : start + step]
+        squares = block * block
+        sums = [block @ powers, squares @ even_powers, (squares * block) @ cubes]
+        parts.append(xp.concat([*sums, xp.amin(block * realised, 1)[:, None]], axis=1))
+    table = xp.concat([xp.concat(parts), norms.sum(-1).reshape(-1, 1)], axis=1)
+    return table.reshape(*forecasts.shape[:-1], len(MOMENTS))

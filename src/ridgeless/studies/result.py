@@ -1,0 +1,102 @@
+"""The result of a backtest."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+import xarray as xr
+
+from ridgeless.studies.settings import Settings
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Where a result came from: the device, SHA-256 of each input, and library versions."""
+
+    device: str
+    input_hashes: dict[str, str]
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Study:
+    """Out-of-sample forecasts and their statistics.
+
+    `time` carries the labels of the returns that were passed in, and names the period that a
+    forecast is for. A DataFrame of returns adds a last dimension, `asset`, to every field.
+
+    Attributes
+    ----------
+    metrics : xarray.Dataset (size, ridge, draw)
+        Each draw's statistics.
+    ensemble : xarray.Dataset (size, ridge)
+        Statistics of the forecast averaged over draws.
+    forecasts : xarray.DataArray (time, size, ridge)
+        Forecasts averaged over draws, in scaled units. The forecast is also the position.
+    returns : xarray.DataArray (time)
+        The scaled returns that were forecast.
+    return_scale : xarray.DataArray (time)
+        What each return was divided by; known one period earlier.
+    market : xarray.Dataset
+        Statistics of holding one unit of the scaled asset over the same periods.
+    return_weights : xarray.DataArray (time, size, ridge, lag) or None
+        Each forecast's weight on the scaled return `lag` periods earlier, if asked for.
+    """
+
+    metrics: xr.Dataset
+    ensemble: xr.Dataset
+    forecasts: xr.DataArray
+    returns: xr.DataArray
+    return_scale: xr.DataArray
+    market: xr.Dataset
+    return_weights: xr.DataArray | None
+    settings: Settings
+    provenance: Provenance
+
+    @property
+    def headline(self) -> xr.Dataset:
+        """Ensemble statistics at the largest size and ridge, a cell chosen without hindsight."""
+        return self.ensemble.isel(size=-1, ridge=-1)
+
+    def summary(self) -> pd.DataFrame:
+        """Ensemble statistics by size at the largest ridge, then a row for holding the asset."""
+        table = self.ensemble.isel(ridge=-1, drop=True).to_dataframe()
+        market = self.market.expand_dims(size=["market"]).to_dataframe()
+        return pd.concat([table, market])
+
+    def plot(self, statistic: str = "sharpe", ax: Axes | None = None) -> Figure:
+        """Draw a statistic, averaged over draws, against model size, with a line per ridge."""
+        from ridgeless.report.study import plot_study
+
+        return plot_study(self, statistic, ax)
+
+    def report(self, path: str | os.PathLike[str]) -> Path:
+        """Write a self-contained HTML report."""
+        from ridgeless.report.study import write_study_report
+
+        return write_study_report(self, path)
+
+    def save(self, path: str | os.PathLike[str]) -> Any:
+        """Write the study as netCDF, for `ridgeless.load`."""
+        from ridgeless.studies.storage import save
+
+        return save(self, path)
+
+    def __repr__(self) -> str:
+        settings, time = self.settings, self.forecasts.indexes["time"]
+        sharpe = float(self.headline["sharpe"].mean())
+        market = float(self.market["sharpe"].mean())
+        label = "Mean headline Sharpe ratio" if "asset" in self.market.dims else "Headline Sharpe"
+        return (
+            f"<Study: {len(time)} {settings.frequency} forecasts, {time[0]} to {time[-1]}; "
+            f"window {settings.window}, sizes to {settings.sizes[-1]:,}, {settings.draws} draws. "
+            f"{label} {sharpe:.2f}, against {market:.2f} for holding>"
+        )

@@ -1,0 +1,117 @@
+"""The settings of a backtest: their defaults, their checks, and the record kept with a result."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from ridgeless.errors import InputError
+
+DEFAULT_RIDGE = (1e-3, 1e-2, 1e-1, 1.0, 10.0, 100.0, 1000.0)
+DEFAULT_WINDOW = {"daily": 63, "weekly": 52, "monthly": 12, "quarterly": 12}
+DEFAULT_DRAWS = {"daily": 4, "weekly": 20, "monthly": 100, "quarterly": 100}
+_SMALL_SIZES = (2, 4, 6, 10, 16, 24, 40, 60, 100, 160, 250, 400, 600)
+_LARGE_SIZES = (1000, 1600, 2500, 4000, 6000, 12_000)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The values that a backtest used, defaults filled in. See `ridgeless.backtest`.
+
+    `sizes` is `(inf,)` for the kernel. `gamma` is a number, a tuple for a mixture, or None for
+    a model without one. `features` is "custom" for a function of the user's.
+    """
+
+    window: int
+    sizes: tuple[float, ...]
+    ridge: tuple[float, ...]
+    draws: int
+    seed: int
+    gamma: float | tuple[float, ...] | None
+    features: str
+    scale_returns: bool
+    scale_predictors: bool
+    scale_features: bool
+    intercept: bool
+    frequency: str
+    periods_per_year: int
+    predictors: tuple[str, ...]
+
+
+def default_sizes(window: int, largest: int | None = None) -> tuple[int, ...]:
+    """About 20 sizes up to `largest`, with the interpolation point `window` among them."""
+    largest = largest or _LARGE_SIZES[-1]
+    sizes = {*_SMALL_SIZES, *_LARGE_SIZES, window, largest}
+    return tuple(sorted(size for size in sizes if size <= largest))
+
+
+def paper_sizes(window: int) -> tuple[int, ...]:
+    """The model sizes of Kelly, Malamud and Zhou for a window, in whole sine-cosine pairs."""
+    window = whole_number("window", window, least=2)
+    sizes = {
+        2,
+        *range(5, window - 4, max(window // 10, 1)),
+        *range(window - 4, window + 5, 2),
+        *range(window + 5, 30 * window + 1, window // 2),
+        *range(31 * window, 12_000, 10 * window),
+        12_000,
+    }
+    return tuple(sorted({size // 2 * 2 for size in sizes if 2 <= size <= 12_000}))
+
+
+def whole_number(name: str, value: Any, least: int) -> int:
+    """`value` as an int; 1e6 is accepted, 1.5 and True are not."""
+    whole = isinstance(value, Integral) or (isinstance(value, Real) and float(value).is_integer())
+    if isinstance(value, bool) or not whole or value < least:
+        raise InputError(f"{name} must be a whole number of at least {least}; got {value!r}.")
+    return int(value)
+
+
+def switch(name: str, value: Any) -> bool:
+    """`value` as a bool. Text is refused, since "False" would count as true."""
+    if not isinstance(value, Integral | np.bool_) or value not in (0, 1):
+        raise InputError(f"{name} must be True or False; got {value!r}.")
+    return bool(value)
+
+
+def size_grid(sizes: Any) -> tuple[int, ...]:
+    """Distinct sizes in rising order."""
+    values = _listed("sizes", sizes)
+    return tuple(sorted({whole_number("Each of sizes", size, least=1) for size in values}))
+
+
+def ridge_grid(ridge: Any) -> tuple[float, ...]:
+    """Distinct penalties in rising order."""
+    values = _listed("ridge", ridge)
+    for value in values:
+        if not _is_finite(value) or value < 0:
+            raise InputError(
+                f"ridge must hold finite numbers from 0 (ridgeless) upward; got {value!r}."
+            )
+    return tuple(sorted({float(value) for value in values}))
+
+
+def gamma_values(gamma: Any) -> tuple[float, ...]:
+    """One bandwidth or a mixture, in the order given."""
+    values = _listed("gamma", gamma)
+    for value in values:
+        if not _is_finite(value) or value <= 0:
+            raise InputError(
+                f'gamma must be "auto", a positive number or a list of them; got {value!r}.'
+            )
+    return tuple(float(value) for value in values)
+
+
+def _is_finite(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def _listed(name: str, values: Any) -> list[Any]:
+    if hasattr(values, "__array__"):
+        values = np.asarray(values).tolist()
+    listed = list(values) if np.iterable(values) and not isinstance(values, str) else [values]
+    if not listed:
+        raise InputError(f"{name} is empty. Give at least one value, or leave it out.")
+    return listed
