@@ -1,0 +1,98 @@
+"""Cells to numbers, however a spreadsheet or its locale spelt them."""
+
+import math
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+
+from ridgeless.data.sheets import Cell
+from ridgeless.errors import InputError
+
+_MISSING_WORDS = {
+    *("", ".", "..", "...", "…", "-", "--", "–", "—"),
+    *("na", "n/a", "n.a.", "nan", "nd", "none", "null", "<na>"),
+    *("#n/a", "#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!"),
+}
+_MISSING_CODES = {-99.0, -99.99, -999.0, -9999.0}
+
+
+def _unsigned_number(decimal: str, thousands: str) -> re.Pattern[str]:
+    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}\s'’]\d{{3}})+"
+    return re.compile(
+        rf"(?=[{decimal}]?\d)(?P<whole>{grouped}|\d*)"
+        rf"(?:[{decimal}](?P<fraction>\d*))?(?P<exponent>e[-+]?\d{{1,3}})?"
+    )
+
+
+_PATTERN_BY_DECIMAL_MARK = {".": _unsigned_number(".", ","), ",": _unsigned_number(",", ".")}
+
+# What a cell is worth under each decimal mark that it allows. Empty if it is not a number.
+Readings = dict[str, float]
+
+
+def readings(cell: Cell) -> Readings:
+    """Every way to read a cell: ``1,234`` has two values, ``1,23`` has one, a missing cell NaN."""
+    if isinstance(cell, str):
+        text = cell.strip().lower()
+        found = dict.fromkeys(".,", math.nan) if text in _MISSING_WORDS else _spelt(text)
+    elif isinstance(cell, int | float) and not isinstance(cell, bool):
+        # A number that the workbook stored is final, whatever the text cells around it look like.
+        found = dict.fromkeys(".,", float(cell))
+    else:
+        found = {}
+    return {
+        mark: math.nan if value in _MISSING_CODES else value
+        for mark, value in found.items()
+        if not math.isinf(value)
+    }
+
+
+def is_number(cell: Cell) -> bool:
+    return any(not math.isnan(value) for value in readings(cell).values())
+
+
+def decimal_mark(cells: Iterable[Readings]) -> str | None:
+    """The mark shown by the cells that allow only one; None if there are none or they disagree."""
+    marks = {mark for cell in cells if len(cell) == 1 for mark in cell}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def choose(cell: Readings, mark: str | None) -> float:
+    """The cell's value in a table with this decimal mark. An error completes "The cell ..."."""
+    if not cell:
+        raise InputError("is not a number. Correct it, or leave it empty if the value is missing.")
+    if mark in cell:
+        return cell[mark]
+    value, *others = cell.values()
+    if others and others[0] != value and not math.isnan(value):
+        raise InputError(
+            f"could be {value:g} or {others[0]:g}, and the other cells do not settle whether the "
+            "decimal mark is a point or a comma. Use one decimal mark throughout, and no "
+            "thousands marks."
+        )
+    return value
+
+
+def _spelt(text: str) -> Readings:
+    # Each of these signs may stand on either side of another: -$5, $(5), (5%), 5%-.
+    is_percent = "%" in text
+    text = re.sub("[$€£%]", "", text, count=1).replace("−", "-").strip()
+    sign, digits = _split_sign(text)
+    found = {}
+    for mark, pattern in _PATTERN_BY_DECIMAL_MARK.items():
+        if match := pattern.fullmatch(digits):
+            whole = re.sub(r"\D", "", match["whole"])
+            plain = f"{sign}{whole}.{match['fraction'] or 0}{match['exponent'] or ''}"
+            # Decimal, so that 4.71% is the very float that 0.0471 is.
+            found[mark] = float(Decimal(plain).scaleb(-2) if is_percent else plain)
+    return found
+
+
+def _split_sign(text: str) -> tuple[str, str]:
+    if text.startswith("(") and text.endswith(")"):
+        return "-", text[1:-1].strip()
+    if text.startswith(("-", "+")):
+        return text[0], text[1:].strip()
+    if text.endswith("-"):
+        return "-", text[:-1].strip()
+    return "", text
