@@ -1,17 +1,18 @@
 """The one reader of dated tables: it finds the header, the dates and the numbers in a file."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, time
 
 import pandas as pd
 
 from ridgeless.data import numerals
 from ridgeless.data.dates import read_dates
 from ridgeless.data.sheets import Cell, Row, read_sheets
-from ridgeless.errors import InputError
+from ridgeless.errors import InputError, RidgelessWarning
 
 # For each column wanted, the headings it may have in a file.
 Headings = Mapping[str, Sequence[str]]
@@ -117,6 +118,8 @@ def _dates_by_row(layout: _Layout) -> dict[int, date]:
     position = _date_position(layout)
     labels = {number: _cell(row, position) for number, row in layout.body.items()}
     read = dict(zip(labels, read_dates(list(labels.values())), strict=True))
+    for number in _rows_before_1900(labels, read):
+        del read[number]
     dates = {}
     last_dated = max((number for number, day in read.items() if day), default=None)
     for number, day in read.items():
@@ -134,6 +137,20 @@ def _dates_by_row(layout: _Layout) -> dict[int, date]:
     if not dates:
         raise InputError("It has a header but no dated rows. Get a fresh copy.")
     return dates
+
+
+def _rows_before_1900(labels: dict[int, Cell], read: dict[int, date | None]) -> list[int]:
+    """Workbooks count days from 1900. pandas writes earlier dates, but they come back as 00:00."""
+    lost = [number for number, label in labels.items() if isinstance(label, time)]
+    if not lost or not any(day and day.year == 1900 for day in read.values()):
+        return []
+    warnings.warn(
+        f"Left out {len(lost)} rows dated before 1900, which a workbook's date cells cannot hold. "
+        "To keep them, write the dates as text or as yyyymm.",
+        RidgelessWarning,
+        stacklevel=2,
+    )
+    return lost
 
 
 def _check_widths(rows: dict[int, Row], header: Row) -> None:
