@@ -1,0 +1,243 @@
+"""A study as a netCDF file: a group of arrays for each field, and one JSON record for the rest.
+
+docs/storage.md describes the format. Every later release must open what this one writes.
+"""
+
+import hashlib
+import io
+import json
+import math
+import os
+import re
+from dataclasses import asdict, fields
+from datetime import timedelta, timezone, tzinfo
+from pathlib import Path
+from typing import Any
+
+import h5netcdf
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ridgeless.data.sheets import read_bytes
+from ridgeless.errors import InputError
+from ridgeless.files import atomic_path
+from ridgeless.studies.result import Provenance, Study
+from ridgeless.studies.settings import Settings
+
+FORMAT_VERSION = 1
+_FORMAT = "ridgeless study"
+_HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
+_CF_UNITS = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
+
+Record = dict[str, Any]
+
+
+def save(study: Study, path: str | os.PathLike[str]) -> Path:
+    """Write a study as netCDF-4. A failed write leaves any earlier file as it was.
+
+    Parameters
+    ----------
+    study : Study
+    path : str or path
+        By convention it ends in ``.nc``. Missing folders are made.
+
+    Returns
+    -------
+    pathlib.Path
+        The file written.
+    """
+    groups, layouts = {}, {}
+    for field in fields(study):
+        if isinstance(value := getattr(study, field.name), xr.Dataset | xr.DataArray):
+            groups[field.name], layouts[field.name] = _encode_field(value)
+    settings = _encode_settings(study.settings)
+    record = json.dumps(
+        {"settings": settings, "provenance": asdict(study.provenance), "fields": layouts},
+        default=lambda number: number.item(),
+    )
+    # Built in memory, because HDF5 does not recover from a full disk as a plain write does.
+    content = io.BytesIO()
+    with h5netcdf.File(content, "w") as file:
+        file.attrs["format"] = _FORMAT
+        file.attrs["format_version"] = FORMAT_VERSION
+        file.attrs["record"] = record
+        file.attrs["sha256"] = _digest(record, groups)
+        for name, dataset in groups.items():
+            _write_group(file.create_group(name), dataset)
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(content.getbuffer())
+    return Path(path).expanduser()
+
+
+def load(path: str | os.PathLike[str]) -> Study:
+    """Read a study that `Study.save` wrote. Nothing in the file is run as code.
+
+    Parameters
+    ----------
+    path : str or path
+
+    Returns
+    -------
+    Study
+        Equal to the one saved, wholly in memory.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, damaged, not a study, or in a newer format than this release reads.
+    """
+    content = read_bytes(path)
+    try:
+        record, groups = _read_file(content)
+    except InputError as error:
+        raise InputError(f"Could not load {path}. {error}") from None
+    except Exception as error:  # HDF5 reports damage as almost any kind of error.
+        raise InputError(
+            f"Could not load {path}. It is damaged or cut short ({error}). Restore it from a "
+            "copy, or run the backtest again."
+        ) from error
+    values: Record = dict.fromkeys(field.name for field in fields(Study))
+    values |= {name: _decode_field(groups[name], record["fields"][name]) for name in groups}
+    values["settings"] = _decode_settings(record["settings"])
+    values["provenance"] = Provenance(**record["provenance"])
+    return Study(**values)
+
+
+def _read_file(content: bytes) -> tuple[Record, dict[str, xr.Dataset]]:
+    foreign = "It is not a saved study: {}. Pass a file that Study.save wrote."
+    if not content.startswith(_HDF5_SIGNATURE):
+        raise InputError(foreign.format("it is not netCDF-4" if content else "it is empty"))
+    with h5netcdf.File(io.BytesIO(content), "r", decode_vlen_strings=True) as file:
+        if str(file.attrs.get("format")) != _FORMAT:
+            raise InputError(foreign.format("another program wrote it"))
+        if (version := int(file.attrs["format_version"])) > FORMAT_VERSION:
+            raise InputError(
+                f"It has format version {version}, and this release reads up to version "
+                f"{FORMAT_VERSION}. Run `pip install --upgrade ridgeless`."
+            )
+        text, expected = file.attrs["record"], file.attrs["sha256"]
+        record = json.loads(text)
+        groups = {name: _read_group(file[name]) for name in record["fields"]}
+    if _digest(text, groups) != expected:
+        raise ValueError("its content does not match its checksum")
+    return record, groups
+
+
+def _write_group(group: h5netcdf.Group, dataset: xr.Dataset) -> None:
+    group.dimensions = dict(dataset.sizes)
+    group.attrs.update(dataset.attrs)
+    for name, variable in dataset.variables.items():
+        stored = group.create_variable(name, variable.dims, data=variable.values)
+        stored.attrs.update(variable.attrs)
+
+
+def _read_group(group: h5netcdf.Group) -> xr.Dataset:
+    variables = {
+        name: (variable.dimensions, variable[...], dict(variable.attrs))
+        for name, variable in group.variables.items()
+    }
+    return xr.Dataset(variables, attrs=dict(group.attrs))
+
+
+def _digest(record: str, groups: dict[str, xr.Dataset]) -> str:
+    """HDF5 checks its own structure but not the values in it."""
+    digest = hashlib.sha256(record.encode())
+    for group in sorted(groups):
+        for name in sorted(map(str, groups[group].variables)):
+            values = groups[group][name].to_numpy()
+            digest.update(f"{group}/{name}".encode())
+            digest.update(np.ascontiguousarray(values, values.dtype.newbyteorder("<")).data)
+    return digest.hexdigest()
+
+
+def _encode_settings(settings: Settings) -> Record:
+    # JSON has no infinity, which is the kernel's size.
+    sizes = ["inf" if math.isinf(size) else size for size in settings.sizes]
+    return asdict(settings) | {"sizes": sizes}
+
+
+def _decode_settings(stored: Record) -> Settings:
+    values: Record = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()
+    }
+    values["sizes"] = tuple(math.inf if size == "inf" else size for size in stored["sizes"])
+    return Settings(**values)
+
+
+def _encode_field(field: xr.Dataset | xr.DataArray) -> tuple[xr.Dataset, Record]:
+    """Arrays of plain numbers, and the record of what netCDF cannot say about them."""
+    layout: Record = {}
+    if isinstance(field, xr.DataArray):
+        layout["array_name"] = field.name
+        field = field.to_dataset(name="values")
+    if "time" in field.indexes:
+        ticks, layout["time"] = _encode_time(field.indexes["time"])
+        field = field.assign_coords(time=ticks)
+    if "asset" in field.indexes:
+        layout["assets"] = [_encode_label(label) for label in field.indexes["asset"].tolist()]
+        field = field.drop_vars(list(field.xindexes.get_all_coords("asset")))
+    return field, layout
+
+
+def _decode_field(dataset: xr.Dataset, layout: Record) -> xr.Dataset | xr.DataArray:
+    if "time" in layout:
+        times = _decode_time(dataset["time"].to_numpy(), layout["time"])
+        dataset = dataset.assign_coords(time=times)
+    if "assets" in layout:
+        labels = [tuple(label) if isinstance(label, list) else label for label in layout["assets"]]
+        dataset = dataset.assign_coords(asset=pd.Index(labels, tupleize_cols=False))
+    if "array_name" not in layout:
+        return dataset
+    array = dataset["values"]
+    array.name = layout["array_name"]
+    return array
+
+
+def _encode_label(label: object) -> object:
+    parts = label if isinstance(label, tuple) else (label,)
+    if not all(isinstance(part, str | int | float | np.number) for part in parts):
+        raise InputError(
+            f"Could not save the asset label {label!r}, a {type(label).__name__}. Name the "
+            "columns of the returns with text or numbers."
+        )
+    return label
+
+
+def _encode_time(index: pd.Index) -> tuple[xr.Variable, Record]:
+    """Counts since 1970 that any netCDF reader shows as dates: a period's start, or UTC."""
+    if isinstance(index, pd.PeriodIndex):
+        stamps, layout = index.to_timestamp().as_unit("s"), {"period": index.freqstr}
+    else:
+        stamps, layout = index, {"zone": _encode_zone(index.tz)}
+    conventions = {
+        "units": f"{_CF_UNITS[stamps.unit]} since 1970-01-01",
+        "calendar": "proleptic_gregorian",
+    }
+    return xr.Variable("time", stamps.asi8, conventions), {"unit": stamps.unit, **layout}
+
+
+def _decode_time(ticks: np.ndarray, layout: Record) -> pd.Index:
+    stamps = pd.DatetimeIndex(ticks.astype(f"datetime64[{layout['unit']}]"))
+    if "period" in layout:
+        return stamps.to_period(layout["period"])
+    if (zone := layout["zone"]) is None:
+        return stamps
+    zone = zone if isinstance(zone, str) else timezone(timedelta(seconds=zone))
+    return stamps.tz_localize("UTC").tz_convert(zone)
+
+
+def _encode_zone(zone: tzinfo | None) -> str | float | None:
+    """The zone's IANA name, or a fixed offset in seconds."""
+    if zone is None:
+        return None
+    if name := getattr(zone, "key", None) or getattr(zone, "zone", None):  # zoneinfo, pytz
+        return name
+    if (offset := zone.utcoffset(None)) is not None:
+        return offset.total_seconds()
+    if match := re.fullmatch(r"tzfile\('(?:.*/zoneinfo/)?([^/].*)'\)", repr(zone)):  # dateutil
+        return match[1]
+    raise InputError(
+        f"Could not save the time zone {zone!r}, which has no portable name. Convert the returns "
+        'to a named zone, for example with returns.tz_convert("America/New_York").'
+    )
