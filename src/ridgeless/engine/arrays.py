@@ -3,9 +3,35 @@
 import sys
 from typing import Any, TypeAlias
 
+import numpy as np
+
 Array: TypeAlias = Any
+
+_CACHED_VALUES = 1 << 14
 
 
 def namespace(array: Array) -> Any:
     """The module, `numpy` or `torch`, that an array belongs to."""
     return sys.modules[type(array).__module__.partition(".")[0]]
+
+
+def to_numpy(array: Array) -> np.ndarray:
+    return array if isinstance(array, np.ndarray) else array.cpu().numpy()
+
+
+def row_blocks(table: Array) -> list[slice]:
+    """Slices of rows whose temporaries stay in a CPU's cache; a GPU takes all rows at once."""
+    on_cpu = isinstance(table, np.ndarray)
+    step = max(_CACHED_VALUES // table.shape[1], 1) if on_cpu else len(table)
+    return [slice(start, start + step) for start in range(0, len(table), step)]
+
+
+def split(whole: range, longest: int, multiple: int = 1) -> list[range]:
+    """Nearly equal parts of about `longest` items at most, cut at multiples of `multiple`."""
+    parts = -(-len(whole) // max(longest, 1))
+    step = round_up(-(-len(whole) // max(parts, 1)), multiple)
+    return [whole[start : start + step] for start in range(0, len(whole), max(step, 1))]
+
+
+def round_up(count: int, multiple: int) -> int:
+    return -(-count // multiple) * multiple

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ridgeless.engine.arrays import Array, namespace
+from ridgeless.engine.arrays import Array, namespace, row_blocks
 
 # "gain" is the strategy's return: forecast times realised return.
 MOMENTS = (
@@ -15,7 +15,6 @@ MOMENTS = (
     "worst_gain",
     "norm",
 )
-_CACHED_VALUES = 1 << 15
 
 
 def moments(forecasts: Array, norms: Array, realised: Array) -> Array:
@@ -29,11 +28,9 @@ def moments(forecasts: Array, norms: Array, realised: Array) -> Array:
     powers = xp.stack([realised**0, realised, realised**2], 1)
     even_powers = xp.stack([realised**0, realised**2], 1)
     cubes = realised[:, None] ** 3
-    # On a CPU the temporaries should stay in cache; a GPU wants one large launch.
-    step = max(_CACHED_VALUES // len(realised), 1) if xp.__name__ == "numpy" else len(series)
     parts: list[Any] = []
-    for start in range(0, len(series), step):
-        block = series[start : start + step]
+    for rows in row_blocks(series):
+        block = series[rows]
         squares = block * block
         sums = [block @ powers, squares @ even_powers, (squares * block) @ cubes]
         parts.append(xp.concat([*sums, xp.amin(block * realised, 1)[:, None]], axis=1))

@@ -1,0 +1,91 @@
+"""Rough costs in time and memory, for estimates, refusals and the choice of device."""
+
+import ctypes
+import importlib.util
+import os
+from collections.abc import Sequence
+
+import psutil
+
+from ridgeless.engine.moments import MOMENTS
+from ridgeless.engine.problem import Problem
+from ridgeless.errors import InputError, RidgelessError
+
+# Sustained FLOP/s in the Gram and ridge-path kernels, for an AVX2 core and for an H100.
+_RATES = {"cpu": (4e10, 2.8e10), "cuda": (1.5e13, 4e12)}
+# Importing PyTorch, starting CUDA and compiling take about this long.
+_GPU_START_SECONDS = 30.0
+
+
+def operations(
+    rows: int, predictors: int, window: int, sizes: Sequence[int], n_ridge: int
+) -> tuple[float, float]:
+    """Floating-point operations of one draw: to build its Gram matrices, and to solve them."""
+    windows = rows - window
+    features = rows * sizes[-1] * (predictors + 25)
+    grams = windows * sizes[-1] * (window + 1) * (window + 8)
+    orders = [min(size, window) for size in sizes]
+    solves = windows * sum(4 / 3 * n**3 + 10 * n**2 + 16 * n * n_ridge for n in orders)
+    return features + grams, solves
+
+
+def seconds_per_draw(
+    rows: int, predictors: int, window: int, sizes: Sequence[int], n_ridge: int, device: str = "cpu"
+) -> float:
+    """On one core, or one GPU; good to about a factor of two."""
+    counts = operations(rows, predictors, window, sizes, n_ridge)
+    return sum(count / rate for count, rate in zip(counts, _RATES[device], strict=True))
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def choose_device(device: str, cpu_seconds: float) -> str:
+    """Resolve "auto", given the wall time that the job would take on the CPU."""
+    if device not in ("auto", "cpu", "cuda"):
+        raise InputError(f'device must be "auto", "cpu" or "cuda"; got {device!r}.')
+    if device == "cpu" or (device == "auto" and cpu_seconds < _GPU_START_SECONDS):
+        return "cpu"
+    obstacle = _gpu_obstacle()
+    if obstacle and device == "cuda":
+        raise RidgelessError(f'device="cuda" cannot run: {obstacle}, or use device="cpu".')
+    return "cpu" if obstacle else "cuda"
+
+
+def _gpu_obstacle() -> str | None:
+    if not all(importlib.util.find_spec(name) for name in ("torch", "triton")):
+        return "PyTorch and Triton are not installed. Run pip install '.[gpu]' in the source folder"
+    if not _driver_sees_gpu():
+        return "no NVIDIA GPU was found. Check nvidia-smi and CUDA_VISIBLE_DEVICES"
+    import torch
+
+    if not torch.cuda.is_available():
+        return f"PyTorch {torch.__version__} cannot use this GPU. Install a CUDA build of it"
+    return None
+
+
+def _driver_sees_gpu() -> bool:
+    """Ask the driver itself, so that a machine without a GPU never pays to import PyTorch."""
+    try:
+        return ctypes.CDLL("libcuda.so.1").cuInit(0) == 0
+    except OSError:
+        return False
+
+
+def check_memory(problem: Problem, draws: int, threads: int) -> None:
+    """Refuse, before any work, a job whose results cannot fit."""
+    cells = len(problem.sizes) * len(problem.ridge)
+    series = problem.outputs * cells * problem.windows
+    statistics = problem.targets.shape[1] * cells * draws * (2 * len(MOMENTS) + 24)
+    scratch = threads * 32 * problem.window * (problem.window + problem.outputs)
+    needed = 8 * (series * (2 * min(threads + 1, draws) + 4) + statistics + scratch)
+    available = psutil.virtual_memory().available
+    if needed > available:
+        raise InputError(
+            f"This job needs about {needed / 2**30:,.1f} GiB of memory and "
+            f"{available / 2**30:,.1f} GiB is free. It has {len(problem.sizes):,} sizes, "
+            f"{len(problem.ridge):,} ridge values, {draws:,} draws, {problem.windows:,} windows of "
+            f"{problem.window:,} and {problem.outputs:,} series to forecast or weigh. "
+            "Reduce one of these, or the threads."
+        )

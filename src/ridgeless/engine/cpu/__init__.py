@@ -1,0 +1,1 @@
+"""The CPU back end: Numba kernels with consecutive windows in the lanes of a SIMD vector."""

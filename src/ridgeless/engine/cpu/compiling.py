@@ -1,0 +1,27 @@
+"""How kernels are compiled and cached."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from numba import njit
+
+_KERNEL_FILES = [*Path(__file__).parent.glob("*.py"), Path(__file__).parents[1] / "windows.py"]
+# Numba notices a change only in the file that defines a cached function. Each cached kernel
+# therefore closes over this digest, which joins its cache key and covers the helpers as well.
+SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(_KERNEL_FILES)))
+
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+
+# A helper is called only from other kernels and never allocates.
+helper: Callable[[Any], Any] = njit(no_cpython_wrapper=True, **_OPTIONS)
+inlined: Callable[[Any], Any] = njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a serial kernel that releases the GIL: safe under threads and after a fork."""
+    try:
+        return njit(nogil=True, cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # No folder is writable, so compile once per process.
+        return njit(nogil=True, **_OPTIONS)(function)

@@ -1,0 +1,102 @@
+"""Random features of a stretch of rows, with time in the lanes."""
+
+import math
+
+from ridgeless.engine.cpu.compiling import helper, inlined
+from ridgeless.engine.cpu.simd import (
+    LANES,
+    Pointer,
+    Stack,
+    at,
+    full,
+    gather,
+    if_greater,
+    rows,
+    scatter,
+    xor_shifted,
+)
+
+FOURIER, RELU, TANH = range(3)
+ACTIVATION_CODES = {"fourier": FOURIER, "relu": RELU, "tanh": TANH}
+
+_PROJECTED, _ACTIVATED = 8, 4
+_PROJECTED_ROWS, _ACTIVATED_ROWS = rows(_PROJECTED), rows(_ACTIVATED)
+ROW_MULTIPLE = _PROJECTED * LANES
+
+# Adding this rounds to a whole number and leaves that number in the lowest bits.
+_ROUNDER = 1.5 * 2.0**52
+_PI_REMAINDER = math.sin(math.pi)
+# Taylor coefficients, highest first, enough for 2e-17 on the reduced ranges.
+_SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(10, -1, -1))
+_COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(10, -1, -1))
+_EXPM1 = tuple(1 / math.factorial(k) for k in range(13, 0, -1))
+_LOG_TWO = math.log(2)
+_TANH_SATURATES = 20.0
+
+
+@inlined
+def _polynomial(coefficients: tuple[float, ...], x: Stack) -> Stack:
+    value = x * coefficients[0] + coefficients[1]
+    for k in range(2, len(coefficients)):
+        value = value * x + coefficients[k]
+    return value
+
+
+@inlined
+def sine_cosine(angle: Stack) -> tuple[Stack, Stack]:
+    rounded = angle * (1 / math.pi) + _ROUNDER
+    half_turns = rounded - _ROUNDER
+    rest = angle - half_turns * math.pi - half_turns * _PI_REMAINDER
+    square = rest * rest
+    # An odd number of half turns flips the sign bit.
+    sine = xor_shifted(rest * _polynomial(_SINE, square), rounded, 63)
+    return sine, xor_shifted(_polynomial(_COSINE, square), rounded, 63)
+
+
+@inlined
+def _tanh(x: Stack) -> Stack:
+    x = if_greater(x, _TANH_SATURATES, _TANH_SATURATES, x)
+    x = 2.0 * if_greater(x, -_TANH_SATURATES, x, -_TANH_SATURATES)
+    # With the exponent's bias added, the low bits shift into place as a power of two.
+    rounded = x * (1 / _LOG_TWO) + (_ROUNDER + 1023)
+    rest = x - (rounded - (_ROUNDER + 1023)) * _LOG_TWO
+    power = xor_shifted(0.0, rounded, 52)
+    expm1 = power * (rest * _polynomial(_EXPM1, rest)) + (power - 1.0)
+    return expm1 / (expm1 + 2.0)
+
+
+@helper
+def fill_features(
+    columns: Pointer,
+    length: int,
+    inputs: Pointer,
+    input_stride: int,
+    predictors: int,
+    weights: Pointer,
+    units: int,
+    activation: int,
+) -> None:
+    """Write `columns[feature][length]` from `inputs[predictor][time]`, `weights[unit][predictor]`.
+
+    `length` is a multiple of `ROW_MULTIPLE`. A Fourier unit makes two features, others one.
+    """
+    unit_stride = 2 * length if activation == FOURIER else length
+    for time in range(0, length, ROW_MULTIPLE):
+        for unit in range(units):
+            angle = full(_PROJECTED, 0.0)
+            for j in range(predictors):
+                values = gather(at(inputs, j * input_stride + time), _PROJECTED_ROWS, LANES)
+                angle += values * weights[unit * predictors + j]
+            scatter(at(columns, unit * unit_stride + time), _PROJECTED_ROWS, LANES, angle)
+    for unit in range(units):
+        for time in range(0, length, _ACTIVATED * LANES):
+            place = at(columns, unit * unit_stride + time)
+            value = gather(place, _ACTIVATED_ROWS, LANES)
+            if activation == FOURIER:
+                value, cosine = sine_cosine(value)
+                scatter(at(place, length), _ACTIVATED_ROWS, LANES, cosine)
+            elif activation == RELU:
+                value = if_greater(value, 0.0, value, 0.0)
+            else:
+                value = _tanh(value)
+            scatter(place, _ACTIVATED_ROWS, LANES, value)

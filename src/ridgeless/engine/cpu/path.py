@@ -1,0 +1,123 @@
+"""The ridge path: one reduction of a matrix, then every penalty and target at linear cost."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ridgeless.engine.cpu.compiling import helper, inlined
+from ridgeless.engine.cpu.simd import (
+    LANES,
+    Pointer,
+    aligned_zeros,
+    at,
+    full,
+    gather,
+    if_greater,
+    numbers,
+    rows,
+    scatter,
+    vectors,
+)
+from ridgeless.engine.cpu.tridiagonal import SLOTS, tridiagonalise
+
+_TOGETHER = 4
+_PENALTIES, _ONE = rows(_TOGETHER), rows(1)
+
+
+class Path(NamedTuple):
+    """A ridge path's settings, scratch space and outputs."""
+
+    penalties: np.ndarray  # (padded penalties, LANES), the smallest first
+    tolerance: float
+    matrix: np.ndarray  # packed; filled by the caller
+    passengers: np.ndarray  # (order, width, LANES): the test row, then targets; filled likewise
+    work: np.ndarray
+    forecasts: np.ndarray  # (targets, sizes, penalties, windows)
+    norms: np.ndarray
+    margins: np.ndarray  # (sizes, windows): not positive where the matrix is too near singular
+
+
+def new_path(
+    order: int, penalties: np.ndarray, tolerance: float, outputs: tuple[np.ndarray, ...]
+) -> Path:
+    padded = aligned_zeros(-(-len(penalties) // _TOGETHER) * _TOGETHER)
+    padded[:] = penalties[-1]
+    padded[: len(penalties)] = penalties[:, None]
+    width = (len(outputs[0]) + 2) // 2 * 2
+    work = aligned_zeros((2 + max(SLOTS, 2 * _TOGETHER)) * order + 2 * _TOGETHER)
+    matrix = aligned_zeros(order * (order + 1) // 2)
+    return Path(padded, tolerance, matrix, aligned_zeros(order, width), work, *outputs)
+
+
+@inlined
+def _margin(
+    diagonal: Pointer, beside: Pointer, order: int, graded: bool, path: Path, out: Pointer
+) -> None:
+    """The least pivot after a shift that fails if rounding could reach the answer."""
+    trace = full(1, 0.0)
+    for i in range(order - graded):
+        trace += diagonal[i]
+    shift = vectors(path.penalties)[0] - path.tolerance * trace
+    scatter(out, _ONE, 0, shift)
+    settled = True
+    for lane in range(LANES):
+        settled &= out[lane] > 0
+    if not settled:
+        least = pivot = full(1, np.inf)
+        for i in range(order):
+            pivot = diagonal[i] * (1 - path.tolerance) + shift - beside[i] * beside[i] / pivot
+            least = if_greater(least, 0.0, pivot, least)
+        scatter(out, _ONE, 0, if_greater(shift, 0.0, shift, least))
+
+
+@helper
+def solve_path(path: Path, order: int, dual: bool, mean_share: float, size: int, time: int) -> None:
+    """Solve `path.matrix` for the windows from `time` on, and store them under `size`.
+
+    In the dual the fitted value of the last row, times `mean_share`, joins the forecast.
+    """
+    targets, sizes, penalties, windows = path.forecasts.shape
+    width = path.passengers.shape[1]
+    passengers, diagonal = vectors(path.passengers), vectors(path.work)
+    beside, work = at(diagonal, order), at(diagonal, 2 * order)
+    tridiagonalise(vectors(path.matrix), order, passengers, width, diagonal, beside, work)
+    margin = at(numbers(path.margins), size * windows + time)
+    _margin(diagonal, beside, order, mean_share != 0, path, margin)
+
+    inverses, partial = work, at(work, _TOGETHER * order)
+    results = at(partial, _TOGETHER * order)
+    last = order - 1
+    for first in range(0, penalties, _TOGETHER):
+        penalty = gather(at(vectors(path.penalties), first), _PENALTIES, 1)
+        inverse = schur = full(_TOGETHER, 0.0)
+        for i in range(order):
+            schur = diagonal[i] - beside[i] * beside[i] * inverse
+            inverse = 1.0 / (schur + penalty)
+            scatter(at(inverses, i * _TOGETHER), _PENALTIES, 1, inverse)
+
+        for target in range(targets):
+            values = at(passengers, 1 + target)
+            solved = carried = full(_TOGETHER, 0.0)
+            for i in range(order):
+                carried = beside[i] * solved
+                inverse = gather(at(inverses, i * _TOGETHER), _PENALTIES, 1)
+                solved = (values[i * width] - carried) * inverse
+                scatter(at(partial, i * _TOGETHER), _PENALTIES, 1, solved)
+
+            # This form of the last fitted value cancels for no size of penalty.
+            fitted = (schur * values[last * width] + penalty * carried) * inverse
+            forecast = mean_share * fitted + passengers[last * width] * solved
+            norm = solved * solved * (diagonal[last] if dual else full(1, 1.0))
+            for i in range(last - 1, -1, -1):
+                carried = beside[i + 1] * solved
+                inverse = gather(at(inverses, i * _TOGETHER), _PENALTIES, 1)
+                solved = gather(at(partial, i * _TOGETHER), _PENALTIES, 1) - carried * inverse
+                forecast += passengers[i * width] * solved
+                norm += solved * (diagonal[i] * solved + 2.0 * carried if dual else solved)
+
+            scatter(results, _PENALTIES, 1, forecast)
+            scatter(at(results, _TOGETHER), _PENALTIES, 1, norm)
+            for k in range(min(_TOGETHER, penalties - first)):
+                place = ((target * sizes + size) * penalties + first + k) * windows + time
+                scatter(at(numbers(path.forecasts), place), _ONE, 0, results[k])
+                scatter(at(numbers(path.norms), place), _ONE, 0, results[_TOGETHER + k])

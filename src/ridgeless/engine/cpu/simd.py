@@ -1,0 +1,209 @@
+"""SIMD vectors for Numba, so that a kernel written for one window runs on `LANES` of them.
+
+A `Vectors` value is a short stack of float64 vectors, each held in a register. Arithmetic is
+elementwise; a stack of one, or a plain number, is repeated to match. Stacks are how a kernel
+keeps several independent sums in flight. Kernels address memory through raw pointers.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import binding, ir
+from numba import config, types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+_FEATURES = config.CPU_FEATURES
+if _FEATURES is None:
+    _FEATURES = binding.get_host_cpu_features().flatten()
+AVX512 = "+avx512f" in _FEATURES.split(",")
+LANES = 8 if AVX512 else 4
+
+# Compiled types have no Python class; these names are for the reader.
+Stack: TypeAlias = Any
+Pointer: TypeAlias = Any
+Lowering: TypeAlias = tuple[Any, Callable[..., Any]]
+
+_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_BITS = ir.VectorType(ir.IntType(64), LANES)
+_WORD = ir.IntType(32)
+
+
+class Vectors(types.Type):
+    def __init__(self, count: int) -> None:
+        self.count = count
+        super().__init__(f"Vectors({count})")
+
+
+@register_model(Vectors)
+class _VectorsModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Vectors) -> None:
+        super().__init__(manager, kind, ir.ArrayType(_VECTOR, kind.count))
+
+
+def aligned_zeros(*shape: int) -> np.ndarray:
+    """Zeros of shape (*shape, LANES) that start on a cache line, as `vectors` requires."""
+    count = int(np.prod(shape)) * LANES
+    memory = np.zeros(count + 8)
+    start = -memory.ctypes.data % 64 // 8
+    return memory[start : start + count].reshape(*shape, LANES)
+
+
+def _members(context: Any, builder: Any, value: Any, kind: Any, count: int) -> list[Any]:
+    if isinstance(kind, Vectors):
+        return [builder.extract_value(value, i % kind.count) for i in range(count)]
+    number = context.cast(builder, value, kind, types.float64)
+    first = builder.insert_element(_VECTOR(ir.Undefined), number, _WORD(0))
+    return [builder.shuffle_vector(first, first, ir.VectorType(_WORD, LANES)(None))] * count
+
+
+def _result_type(*kinds: Any) -> Vectors | None:
+    counts = {kind.count for kind in kinds if isinstance(kind, Vectors)}
+    known = all(isinstance(kind, Vectors | types.Number) for kind in kinds)
+    return Vectors(max(counts)) if known and counts and len(counts - {1}) <= 1 else None
+
+
+def _elementwise(emit: Callable[..., Any]) -> Callable[..., Any]:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        count = signature.return_type.count
+        pairs = zip(values, signature.args, strict=True)
+        operands = zip(*(_members(context, builder, *pair, count) for pair in pairs), strict=True)
+        return cgutils.pack_array(builder, [emit(builder, *each) for each in operands])
+
+    return lower
+
+
+def _define_operator(name: str, instruction: str) -> None:
+    # "contract" lets a product and a sum fuse, and allows no other reordering.
+    lower = _elementwise(lambda b, x, y: getattr(b, instruction)(x, y, flags=["contract"]))
+    for function in (getattr(operator, name), getattr(operator, "i" + name)):
+        type_callable(function)(lambda context: lambda x, y: _result_type(x, y))
+        for kinds in ((Vectors, Vectors), (Vectors, types.Number), (types.Number, Vectors)):
+            lower_builtin(function, *kinds)(lower)
+
+
+for _name, _instruction in (("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fdiv")):
+    _define_operator(_name, _instruction)
+
+
+def _signature(*kinds: Any) -> Any:
+    result = _result_type(*kinds)
+    return result and result(*kinds)
+
+
+@intrinsic
+def sqrt(_: Any, x: Any) -> Lowering:
+    def emit(builder: Any, value: Any) -> Any:
+        kind = ir.FunctionType(_VECTOR, [_VECTOR])
+        name = f"llvm.sqrt.v{LANES}f64"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [value])
+
+    return _signature(x), _elementwise(emit)
+
+
+@intrinsic
+def if_greater(_: Any, x: Any, y: Any, then: Any, otherwise: Any) -> Lowering:
+    """`then` where x > y; `otherwise` elsewhere, and where either is NaN."""
+    lower = _elementwise(lambda b, x, y, t, o: b.select(b.fcmp_ordered(">", x, y), t, o))
+    return _signature(x, y, then, otherwise), lower
+
+
+@intrinsic
+def xor_shifted(_: Any, x: Any, source: Any, places: Any) -> Lowering:
+    """The bits of `x`, exclusive-or the bits of `source` shifted left by `places`."""
+
+    def emit(b: Any, x: Any, source: Any, places: Any) -> Any:
+        moved = b.shl(b.bitcast(source, _BITS), b.fptoui(places, _BITS))
+        return b.bitcast(b.xor(b.bitcast(x, _BITS), moved), _VECTOR)
+
+    return _signature(x, source, places), _elementwise(emit)
+
+
+@intrinsic(prefer_literal=True)
+def full(_: Any, count: Any, value: Any) -> Lowering:
+    """A stack of `count` copies of a number or a vector."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        copies = _members(context, builder, values[1], value, count.literal_value)
+        return cgutils.pack_array(builder, copies)
+
+    return Vectors(count.literal_value)(count, value), lower
+
+
+@intrinsic
+def add_products(_: Any, total: Any, x: Any, y: Any) -> Lowering:
+    """The vector `total` plus the products of two stacks, summed over the stack."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        result = builder.extract_value(values[0], 0)
+        for i in range(x.count):
+            factors = (builder.extract_value(value, i) for value in values[1:])
+            product = builder.fmul(*factors, flags=["contract"])
+            result = builder.fadd(result, product, flags=["contract"])
+        return cgutils.pack_array(builder, [result])
+
+    return total(total, x, y), lower
+
+
+def _data_as(element: Any, array: Any) -> Lowering:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        return builder.bitcast(data, context.get_value_type(signature.return_type))
+
+    return types.CPointer(element)(array), lower
+
+
+@intrinsic
+def vectors(_: Any, array: Any) -> Lowering:
+    """A pointer that indexes an array from `aligned_zeros` by whole vectors."""
+    return _data_as(Vectors(1), array)
+
+
+@intrinsic
+def numbers(_: Any, array: Any) -> Lowering:
+    """A pointer that indexes a float64 array by numbers, so a vector can start anywhere."""
+    return _data_as(types.float64, array)
+
+
+@intrinsic
+def at(_: Any, pointer: Any, offset: Any) -> Lowering:
+    """The pointer moved on by `offset` elements."""
+    return pointer(pointer, types.int64), lambda context, b, sig, v: b.gep(v[0], [v[1]])
+
+
+def rows(count: int) -> tuple[tuple[int, int], ...]:
+    """The `gather` pattern for `count` vectors that lie one stride apart."""
+    return tuple((i, 0) for i in range(count))
+
+
+def _addresses(builder: Any, pointer: Any, pattern: Any, stride: Any) -> list[Any]:
+    addresses = []
+    for entry in cgutils.unpack_tuple(builder, pattern):
+        strides, offset = cgutils.unpack_tuple(builder, entry)
+        row = builder.gep(pointer, [builder.mul(strides, stride)])
+        addresses.append(builder.bitcast(builder.gep(row, [offset]), _VECTOR.as_pointer()))
+    return addresses
+
+
+@intrinsic
+def gather(_: Any, pointer: Any, pattern: Any, stride: Any) -> Lowering:
+    """Stack the vectors at `a * stride + b`, for each pair (a, b) of a constant pattern."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        loads = [builder.load(address, align=8) for address in _addresses(builder, *values)]
+        return cgutils.pack_array(builder, loads)
+
+    return Vectors(len(pattern))(pointer, pattern, types.int64), lower
+
+
+@intrinsic
+def scatter(_: Any, pointer: Any, pattern: Any, stride: Any, stack: Any) -> Lowering:
+    """Store a stack where `gather` would find it."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        for i, address in enumerate(_addresses(builder, *values[:3])):
+            builder.store(builder.extract_value(values[3], i), address, align=8)
+
+    return types.void(pointer, pattern, types.int64, stack), lower

@@ -1,0 +1,74 @@
+"""Runs draws on a pool of threads, cutting each into stretches of time so that all stay busy."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from itertools import islice
+
+from ridgeless.engine.arrays import split
+from ridgeless.engine.cpu.backend import CpuBackend, longest_stretch, new_fits
+from ridgeless.engine.problem import Problem
+from ridgeless.engine.sweep import WINDOW_MULTIPLE, Fits, sweep
+from ridgeless.engine.tally import Tally, reduce_fits
+
+
+class _Stopped(Exception):
+    """Unwinds a worker after an error or Ctrl-C elsewhere."""
+
+
+@dataclass
+class _Draw:
+    backend: CpuBackend
+    fits: Fits
+    pieces_left: int
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+def run_on_threads(
+    problem: Problem, draws: Sequence[int], tally: Tally, threads: int
+) -> Iterator[None]:
+    """Add the draws to `tally`, yielding now and then; it holds still during a yield."""
+    stopped = threading.Event()
+
+    def pause() -> None:
+        if stopped.is_set():
+            raise _Stopped
+
+    def work(draw: _Draw, windows: range) -> None:
+        sweep(draw.backend, windows, draw.fits)
+        with draw.lock:
+            draw.pieces_left -= 1
+            if draw.pieces_left:
+                return
+        reduced = reduce_fits(problem, draw.backend.draws, draw.fits)
+        with tally_lock:
+            tally.add(*reduced)
+
+    def tasks() -> Iterator[tuple[_Draw, range]]:
+        whole_rounds = len(draws) // threads * threads
+        for position, number in enumerate(draws):
+            # The draws that do not fill a round of threads are shared among all of them.
+            shares = 1 if position < whole_rounds else threads
+            longest = longest_stretch(problem)
+            count = -(-problem.windows // (longest * shares)) * shares
+            pieces = split(range(problem.windows), -(-problem.windows // count), WINDOW_MULTIPLE)
+            draw = _Draw(CpuBackend(problem, number, pause), new_fits(problem), len(pieces))
+            yield from ((draw, piece) for piece in pieces)
+
+    tally_lock, waiting = threading.Lock(), tasks()
+    running: set[Future[None]] = set()
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            while True:
+                fresh = islice(waiting, threads + 1 - len(running))
+                running |= {pool.submit(work, *task) for task in fresh}
+                if not running:
+                    return
+                done, running = wait(running, return_when=FIRST_COMPLETED)
+                for future in done:
+                    future.result()
+                with tally_lock:
+                    yield
+        finally:
+            stopped.set()

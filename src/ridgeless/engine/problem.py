@@ -1,0 +1,102 @@
+"""What the engine is asked: the data, where the columns come from, and the grid."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ridgeless.engine.arrays import Array
+from ridgeless.engine.weights import draw_keys, normal_weights
+
+FEATURES_PER_UNIT = {"fourier": 2, "relu": 1, "tanh": 1}
+
+
+@dataclass(frozen=True, eq=False)
+class RandomFeatures:
+    """An activation of `gamma * w'x`. Each weight vector `w` is a "unit"; gammas take turns."""
+
+    activation: str
+    gamma: tuple[float, ...]
+    seed: int
+    own_weights: np.ndarray | None = None  # (draws, units, predictors)
+
+    @property
+    def per_unit(self) -> int:
+        return FEATURES_PER_UNIT[self.activation]
+
+    def weights(
+        self,
+        draws: Sequence[int],
+        features: range,
+        predictors: int,
+        place: Callable[[np.ndarray], Array],
+    ) -> Array:
+        """`gamma * w` of the units behind `features`: (draws, units, predictors), on a device."""
+        start, stop = features.start // self.per_unit, -(-features.stop // self.per_unit)
+        if self.own_weights is None:
+            weights = normal_weights(place(draw_keys(self.seed, draws, predictors)), start, stop)
+        else:
+            weights = place(self.own_weights[list(draws), start:stop])
+        turns = len(self.gamma)
+        for turn, gamma in enumerate(self.gamma):
+            weights[:, (turn - start) % turns :: turns] *= gamma
+        return weights
+
+
+@dataclass(frozen=True, eq=False)
+class GivenColumns:
+    """Columns made elsewhere: `make(inputs, draw)` returns (rows, at least the largest size)."""
+
+    make: Callable[[np.ndarray, int], np.ndarray]
+
+
+@dataclass(frozen=True)
+class GaussianKernel:
+    """The mean over gammas of exp(-gamma^2 |a - b|^2 / 2), in place of columns. It has one size."""
+
+    gamma: tuple[float, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Window `t` trains on rows `t` to `t + window - 1` and forecasts row `t + window`.
+
+    The penalty on the sum of squares is `ridge * window`. Sizes and ridge values rise.
+    """
+
+    inputs: np.ndarray  # (rows, predictors); a row is known before its target
+    targets: np.ndarray  # (rows, targets)
+    model: RandomFeatures | GivenColumns | GaussianKernel
+    window: int
+    sizes: tuple[int, ...]
+    ridge: tuple[float, ...]
+    rescale: bool
+    intercept: bool
+    return_weights: bool = False
+
+    @property
+    def windows(self) -> int:
+        return len(self.inputs) - self.window
+
+    @property
+    def outputs(self) -> int:
+        """Forecast series per cell: the targets, then a weight on each row of the window."""
+        return self.targets.shape[1] + self.window * self.return_weights
+
+    @property
+    def penalties(self) -> np.ndarray:
+        return np.array(self.ridge) * self.window
+
+    @property
+    def narrow_sizes(self) -> int:
+        """How many sizes are below the window, and so are solved on the side of the columns."""
+        return bisect_left(self.sizes, self.window)
+
+    @property
+    def tolerance(self) -> float:
+        """Below this share of a matrix's trace, its least penalised eigenvalue needs an SVD.
+
+        Rounding errors reach about 1e-16 over this number.
+        """
+        return 1e-9 if self.ridge[0] else 1e-7

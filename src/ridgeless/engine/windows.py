@@ -1,0 +1,45 @@
+"""The basis in which every back end sees a window.
+
+A rescaled feature is not centred, so one that barely moves has a mean of 1e8 or more, and a plain
+Gram matrix would lose everything else to rounding. Windows are therefore reflected: `window - 1`
+rows of contrasts that are free of the mean, then the mean times `sqrt(window)`. The reflection is
+orthogonal, so fits are unchanged, and the large numbers gather in one row. Leaving that row out
+is the fit with an intercept.
+"""
+
+import math
+
+from ridgeless.engine.arrays import Array, namespace
+
+# A column whose variance in a window is below this share of its square is constant there.
+CONSTANT_VARIANCE = 1e-24
+
+
+def reflect(values: Array) -> Array:
+    """Values (..., window) as contrasts, then `sqrt(window)` times their mean."""
+    xp = namespace(values)
+    window = values.shape[-1]
+    root = math.sqrt(window)
+    anchor = values[..., :1]
+    steps = values[..., 1:] - anchor
+    total = steps.sum(-1)[..., None]
+    return xp.concat([steps - total / (window + root), (anchor + total / window) * root], axis=-1)
+
+
+def window_rows(values: Array, rescale: bool) -> Array:
+    """Columns (..., window + 1) as their reflected window, then the test row less the mean."""
+    xp = namespace(values)
+    window = values.shape[-1] - 1
+    train = reflect(values[..., :-1])
+    rows = xp.concat([train, values[..., -1:] - train[..., -1:] / math.sqrt(window)], axis=-1)
+    if rescale:
+        variance = (train[..., :-1] ** 2).sum(-1) / (window - 1)
+        moves = variance > CONSTANT_VARIANCE * values[..., 0] ** 2
+        rows *= (moves / xp.sqrt(xp.where(moves, variance, 1.0)))[..., None]
+    return rows
+
+
+def sliding(series: Array, starts: Array, length: int) -> Array:
+    """The stretches of `series` (..., time) that begin at `starts`: (..., starts, length)."""
+    xp = namespace(series)
+    return series[..., starts[:, None] + xp.arange(length, device=starts.device)]
