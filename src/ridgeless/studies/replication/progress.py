@@ -1,0 +1,63 @@
+"""A time estimate and one progress bar for backtests of very different cost."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from tqdm import tqdm
+
+from ridgeless.studies.replication.plan import Job
+
+_ACTIVITIES = {
+    "complex": "window {}",
+    "linear": "window {}, linear",
+    "lagged": "window {}, inflation lagged",
+    "later": "window {}, later years",
+    "undropped": "window {}, importance",
+    "dropped": "without {}",
+}
+
+
+def announce(jobs: list[Job], seconds: float, device: str, workers: int) -> None:
+    """Say what is about to run and roughly how long it takes."""
+    for job in jobs:
+        if job.role == "complex":
+            grid = f"sizes {len(job.sizes)}, penalties {len(job.ridge)}, draws {job.draws:,}"
+            print(f"Window {job.window}: {grid}.", file=sys.stderr)
+    print(
+        f"Estimated time for all {len(jobs)} backtests: about {_duration(seconds)} "
+        f"(device {device}, workers {workers}), less if resuming.",
+        file=sys.stderr,
+    )
+
+
+@contextmanager
+def weighted_bar(
+    total: float, show: bool
+) -> Iterator[Callable[[Job, float], Callable[[int], None]]]:
+    """Yield a function from a job and its cost per draw to that job's counter of draws."""
+    with tqdm(
+        total=total,
+        disable=not show,
+        bar_format="{percentage:3.0f}%|{bar:24}| {elapsed} elapsed, {remaining} left  {desc}",
+        mininterval=0.2 if sys.stderr.isatty() else 10,  # a log file keeps every redraw
+        miniters=0,
+        smoothing=0.05,
+    ) as bar:
+
+        def counter(job: Job, cost: float) -> Callable[[int], None]:
+            bar.set_description_str(_ACTIVITIES[job.role].format(job.key), refresh=False)
+
+            def count(draws: int) -> None:
+                # Rounding must not carry the bar past its end, which tqdm warns of.
+                bar.update(min(draws * cost, max(total * (1 - 1e-12) - bar.n, 0)))
+
+            return count
+
+        yield counter
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{max(round(seconds / 5), 1) * 5} seconds"
+    return f"{seconds / 60:.0f} minutes" if seconds < 6000 else f"{seconds / 3600:.1f} hours"
