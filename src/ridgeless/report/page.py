@@ -1,0 +1,97 @@
+"""The frame of every report: findings, then sections of prose, charts and tables."""
+
+import base64
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+
+from ridgeless import __version__
+from ridgeless.files import atomic_path
+from ridgeless.report.charts import Chart, figure_files, panel_images
+from ridgeless.report.tables import Table, to_csv
+
+REPORT_FILE = "report.html"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A conclusion in one sentence, and the numbers behind it."""
+
+    claim: str
+    evidence: str
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Named values, such as the settings of a run."""
+
+    values: dict[str, str]
+
+
+Block = str | Chart | Table | Facts
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading and its blocks. A string is a paragraph of plain text."""
+
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Page:
+    """A whole report. All of its text is plain, and is escaped where it is written."""
+
+    title: str
+    subtitle: str
+    findings: Sequence[Finding]
+    sections: Sequence[Section]
+
+    def blocks(self) -> Iterator[Block]:
+        """Every block, top to bottom."""
+        for section in self.sections:
+            yield from section.blocks
+
+
+def write_html(page: Page, path: str | os.PathLike[str]) -> Path:
+    """Write the page as one file that needs no network and runs no script."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("ridgeless.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
+    environment.filters["kind"] = lambda block: type(block).__name__
+    template = environment.get_template("page.html")
+    return _write(path, template.render(page=page, panel_images=panel_images, version=__version__))
+
+
+def write_folder(page: Page, folder: str | os.PathLike[str]) -> Path:
+    """Write the page, each chart as PDF and SVG, and each table as CSV and LaTeX.
+
+    Returns the path of the page.
+    """
+    folder = Path(folder)
+    for block in page.blocks():
+        if isinstance(block, Chart):
+            for suffix, content in figure_files(block, ("pdf", "svg")).items():
+                _write(folder / "figures" / f"{block.name}.{suffix}", content)
+        if isinstance(block, Chart | Table) and block.data is not None:
+            _write(folder / "tables" / f"{block.name}.csv", to_csv(block.data))
+        if isinstance(block, Table):
+            _write(folder / "tables" / f"{block.name}.tex", block.to_latex())
+    return write_html(page, folder / REPORT_FILE)
+
+
+def _write(path: str | os.PathLike[str], content: str | bytes) -> Path:
+    # A file name that is not valid UTF-8 reaches the text as lone surrogates.
+    data = content.encode(errors="replace") if isinstance(content, str) else content
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(data)
+    return Path(path).expanduser()
