@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 from ridgeless.errors import InputError, RidgelessError, RidgelessWarning
 
 if TYPE_CHECKING:
-    from ridgeless import datasets
+    from ridgeless import datasets, theory
+    from ridgeless.estimators.fourier import RandomFourierFeatures
+    from ridgeless.estimators.ridge import RandomFeatureRidge
     from ridgeless.studies.replication import replicate
     from ridgeless.studies.result import Study
     from ridgeless.studies.settings import paper_sizes
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "InputError",
+    "RandomFeatureRidge",
+    "RandomFourierFeatures",
     "RidgelessError",
     "RidgelessWarning",
     "Study",
@@ -24,10 +28,13 @@ __all__ = [
     "load",
     "paper_sizes",
     "replicate",
+    "theory",
 ]
 
 # Loaded on first use, so that `ridgeless --help` does not wait for pandas and Numba.
 _HOMES = {
+    "RandomFeatureRidge": "estimators.ridge",
+    "RandomFourierFeatures": "estimators.fourier",
     "Study": "studies.result",
     "backtest": "studies.timing",
     "load": "studies.storage",
@@ -37,8 +44,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name == "datasets":
-        return import_module("ridgeless.datasets")
+    if name in ("datasets", "theory"):
+        return import_module(f"ridgeless.{name}")
     if name in _HOMES:
         return getattr(import_module(f"ridgeless.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'ridgeless' has no attribute {name!r}")
