@@ -37,6 +37,12 @@ def seconds_per_draw(
     return sum(count / rate for count, rate in zip(counts, _RATES[device], strict=True))
 
 
+def problem_seconds(problem: Problem, device: str = "cpu") -> float:
+    rows, predictors = problem.inputs.shape
+    grid = (problem.window, problem.sizes, len(problem.ridge) * problem.outputs)
+    return seconds_per_draw(rows, predictors, *grid, device)
+
+
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -50,12 +56,14 @@ def choose_device(device: str, cpu_seconds: float) -> str:
     obstacle = _gpu_obstacle()
     if obstacle and device == "cuda":
         raise RidgelessError(f'device="cuda" cannot run: {obstacle}, or use device="cpu".')
-    return "cpu" if obstacle else "cuda"
+    return "cuda" if device == "cuda" or (not obstacle and _driver_sees_gpu()) else "cpu"
 
 
 def _gpu_obstacle() -> str | None:
     if not all(importlib.util.find_spec(name) for name in ("torch", "triton")):
         return "PyTorch and Triton are not installed. Run pip install '.[gpu]' in the source folder"
+    if os.environ.get("TRITON_INTERPRET") == "1":
+        return None
     if not _driver_sees_gpu():
         return "no NVIDIA GPU was found. Check nvidia-smi and CUDA_VISIBLE_DEVICES"
     import torch

@@ -1,14 +1,15 @@
-"""Runs a problem's draws wherever they are asked to run."""
+"""Runs a problem's draws wherever they are asked to run, resuming from a checkpoint."""
 
 import os
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ridgeless.engine import cost
+from ridgeless.engine.local import run_here
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.tally import Tally
 
@@ -30,21 +31,42 @@ def run(
     checkpoint: str | os.PathLike[str] | None = None,
     progress: Callable[[int], object] = lambda finished: None,
 ) -> Outcome:
-    from threadpoolctl import threadpool_limits
-
-    from ridgeless.engine.cpu.threads import run_on_threads
-
+    """Call inside `local.one_blas_thread`. `progress` is given counts of newly finished draws."""
     threads = threads or cost.available_cores()
-    cost.check_memory(problem, draws, threads)
-    tally = Tally()
-    seen = 0
-    with (
-        threadpool_limits(1),
-        closing(run_on_threads(problem, range(draws), tally, threads)) as steps,
-    ):
-        for _ in steps:
-            progress(len(tally.moments) - seen)
-            seen = len(tally.moments)
+    cost.check_memory(problem, draws, 1 if client else threads)
+    with ExitStack() as stack:
+        store, tally = None, Tally()
+        if checkpoint is not None:
+            from ridgeless.engine.checkpoint import Checkpoint, exclusive
+
+            store = Checkpoint(stack.enter_context(exclusive(checkpoint)), problem, draws)
+            tally = store.restore()
+        missing = [draw for draw in range(draws) if draw not in tally.moments]
+        seconds = cost.problem_seconds(problem) * len(missing)
+        if client is None:
+            device = cost.choose_device(device, seconds / threads)
+            steps = run_here(problem, missing, tally, threads, device)
+        else:
+            from ridgeless.engine.cluster import run_on_cluster, worker_device
+
+            device = worker_device(client, device, seconds)
+            steps = run_on_cluster(client, problem, missing, tally, device)
+
+        counted = len(tally.moments)
+        progress(counted)
+        with closing(steps):
+            for _ in steps:
+                progress(len(tally.moments) - counted)
+                counted = len(tally.moments)
+                if store:
+                    store.save_if_due(tally)
+        progress(draws - counted)
+        if store:
+            store.save(tally)
+
+    assert tally.high is not None and tally.low is not None
     shape = (problem.outputs, len(problem.sizes), len(problem.ridge), problem.windows)
-    forecasts = ((tally.high + tally.low) / draws).reshape(shape)
-    return Outcome(forecasts, np.stack([tally.moments[d] for d in range(draws)], 3), "cpu")
+    forecasts = tally.high + tally.low
+    forecasts /= draws
+    moments = np.stack([tally.moments[draw] for draw in range(draws)], 3)
+    return Outcome(forecasts.reshape(shape), moments, device)

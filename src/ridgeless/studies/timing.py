@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.data.periods import align
+from ridgeless.engine.local import one_blas_thread
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.run import run
 from ridgeless.errors import InputError
@@ -158,6 +159,7 @@ def backtest(
         return_weights=switch("return_weights", return_weights),
     )
     with ExitStack() as stack:
+        stack.enter_context(one_blas_thread())
         if not callable(progress):
             from tqdm.auto import tqdm
 
@@ -172,8 +174,8 @@ def backtest(
             checkpoint=checkpoint,
             progress=progress,
         )
-    assets = returns.columns if isinstance(returns, pd.DataFrame) else None
-    return label(problem, outcome, sample, scaled, settings, assets)
+        assets = returns.columns if isinstance(returns, pd.DataFrame) else None
+        return label(problem, outcome, sample, scaled, settings, assets)
 
 
 def _draws(draws: int | None, choice: Choice, default: int) -> int:

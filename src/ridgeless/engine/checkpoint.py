@@ -1,0 +1,126 @@
+"""Finished draws on disk, so that a run can be resumed or extended."""
+
+import dataclasses
+import hashlib
+import os
+import time
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from ridgeless.engine.arrays import to_numpy
+from ridgeless.engine.problem import GivenColumns, Problem
+from ridgeless.engine.tally import Tally
+from ridgeless.errors import RidgelessError, RidgelessWarning
+from ridgeless.files import atomic_path
+
+FORMAT_VERSION = 1
+_SECONDS_BETWEEN_SAVES = 1.5
+# On a slow disk, saves spread out so that they take no more than this share of the time.
+_SHARE_SPENT_SAVING = 0.05
+
+
+@contextmanager
+def exclusive(folder: str | os.PathLike[str]) -> Iterator[Path]:
+    """Create a folder and hold it. The system frees the lock if the process is killed."""
+    path = Path(folder).expanduser()
+    lock = FileLock(path / ".ridgeless.lock", blocking=False)
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise RidgelessError(
+            f"Another run is using {path}. Wait for it to end, or choose another folder."
+        ) from None
+    except OSError as error:
+        raise RidgelessError(
+            f"Could not write in {path}: {error.strerror}. Choose another folder."
+        ) from error
+    try:
+        for leftover in path.glob(".*.????????.partial.*"):
+            leftover.unlink()
+        yield path
+    finally:
+        lock.release()
+
+
+def fingerprint(problem: Problem) -> str:
+    """A digest of everything that a draw's result depends on."""
+    model = problem.model
+    # A function cannot be compared with an earlier one, but what it makes can.
+    of_model = (
+        [model.make(problem.inputs, 0)] if isinstance(model, GivenColumns) else _fields(model)
+    )
+    parts = [type(model).__name__, *of_model, *(v for v in _fields(problem) if v is not model)]
+    digest = hashlib.sha256()
+    for part in parts:
+        is_array = isinstance(part, np.ndarray)
+        digest.update(repr(part.shape if is_array else part).encode())
+        digest.update(part.tobytes() if is_array else b";")
+    return digest.hexdigest()[:32]
+
+
+def _fields(value: object) -> list[object]:
+    assert dataclasses.is_dataclass(value)
+    return [getattr(value, field.name) for field in dataclasses.fields(value)]
+
+
+class Checkpoint:
+    """One job's file in a folder that the caller holds: `<fingerprint>-<draws asked for>.npz`."""
+
+    def __init__(self, folder: Path, problem: Problem, draws: int) -> None:
+        self._fingerprint, self._draws = fingerprint(problem), draws
+        self._path = folder / f"{self._fingerprint}-{draws}.npz"
+        self._saved, self._due = 0, time.monotonic() + _SECONDS_BETWEEN_SAVES
+
+    def restore(self) -> Tally:
+        """The fullest saved run of this job that holds no draw beyond those asked for."""
+        best = Tally()
+        for path in sorted(self._path.parent.glob(f"{self._fingerprint}-*.npz")):
+            try:
+                best = self._better(best, path)
+            except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+                message = f"The checkpoint {path} is damaged ({error}); its draws will run again."
+                warnings.warn(message, RidgelessWarning, stacklevel=2)
+        self._saved = len(best.moments)
+        return best
+
+    def _better(self, best: Tally, path: Path) -> Tally:
+        with path.open("rb") as file, np.load(file) as saved:
+            if saved["format_version"] > FORMAT_VERSION:
+                raise RidgelessError(
+                    f"The checkpoint {path} is from a newer ridgeless. Upgrade, or choose "
+                    "another folder."
+                )
+            draws = saved["draws"].tolist()
+            usable = saved["fingerprint"] == self._fingerprint and max(draws) < self._draws
+            if not usable or len(draws) <= len(best.moments):
+                return best
+            by_draw = dict(zip(draws, saved["moments"], strict=True))
+            return Tally(by_draw, saved["high"], saved["low"])
+
+    def save_if_due(self, tally: Tally) -> None:
+        if time.monotonic() >= self._due:
+            self.save(tally)
+
+    def save(self, tally: Tally) -> None:
+        if len(tally.moments) == self._saved:
+            return
+        started = time.monotonic()
+        with atomic_path(self._path) as scratch:
+            np.savez(
+                scratch,
+                format_version=FORMAT_VERSION,
+                fingerprint=self._fingerprint,
+                draws=list(tally.moments),
+                moments=np.stack(list(tally.moments.values())),
+                high=to_numpy(tally.high),
+                low=to_numpy(tally.low),
+            )
+        self._saved, spent = len(tally.moments), time.monotonic() - started
+        self._due = started + max(_SECONDS_BETWEEN_SAVES, spent / _SHARE_SPENT_SAVING)

@@ -1,0 +1,1 @@
+"""The GPU back end: Triton kernels on PyTorch tensors, in float64."""

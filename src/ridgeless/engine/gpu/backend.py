@@ -1,0 +1,206 @@
+"""Lays a batch of draws out for the GPU's kernels."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+import torch
+import triton
+from torch import Tensor
+
+from ridgeless.engine.arrays import to_numpy
+from ridgeless.engine.gpu import batched, launch
+from ridgeless.engine.gpu.launch import LONGEST_WINDOW, Systems
+from ridgeless.engine.problem import GivenColumns, Problem, RandomFeatures
+from ridgeless.engine.sweep import WINDOW_MULTIPLE, Fits, sweep
+from ridgeless.engine.tally import Tally, reduce_fits
+
+# Triton's interpreter runs the same kernels on the host's memory.
+DEVICE = "cpu" if triton.knobs.runtime.interpret else "cuda"
+_FEATURES_PER_LAUNCH = 1 << 14
+# Features between two far-apart sizes are summed in parallel chains, this many at a time.
+_FEATURES_PER_BULK = 1 << 17
+_GRAM_VALUES_PER_WINDOW = 1 << 20
+# Larger batches gain nothing, and would delay checkpoints and Ctrl-C.
+_LARGEST_BUDGET = 16 << 30
+_LARGEST_BATCH = 256
+_LONGEST_STRETCH = 1 << 16
+
+
+def run_on_gpu(problem: Problem, draws: Sequence[int], tally: Tally) -> Iterator[None]:
+    """Add the draws to `tally`, yielding after each batch."""
+    if tally.high is not None:
+        tally.high, tally.low = _place(tally.high), _place(tally.low)
+    try:
+        done = 0
+        while done < len(draws):
+            backend = GpuBackend(problem, draws[done:])
+            fits = backend.new_fits()
+            sweep(backend, range(problem.windows), fits)
+            tally.add(*reduce_fits(problem, backend.draws, fits))
+            done += len(backend.draws)
+            del backend, fits
+            yield
+    finally:
+        if tally.high is not None:
+            tally.high, tally.low = to_numpy(tally.high), to_numpy(tally.low)
+
+
+def _place(array: np.ndarray) -> Tensor:
+    return torch.tensor(np.ascontiguousarray(array), device=DEVICE)
+
+
+def _budget() -> int:
+    """Half of what is free, counting what PyTorch holds for reuse."""
+    if DEVICE == "cpu":
+        return 1 << 28
+    spare = torch.cuda.memory_reserved() - torch.cuda.memory_allocated()
+    return min((torch.cuda.mem_get_info()[0] + spare) // 2, _LARGEST_BUDGET)
+
+
+class GpuBackend:
+    """See `sweep.Backend`. It takes as many of the draws as fit in the free memory."""
+
+    def __init__(self, problem: Problem, draws: Sequence[int]) -> None:
+        self.problem = problem
+        window, sizes = problem.window, problem.sizes
+        self._steps = launch if window <= LONGEST_WINDOW else batched
+        self._tile = launch.tile_size(window + 1) if window <= LONGEST_WINDOW else window + 1
+        self._sizes_per_launch = max(min(_GRAM_VALUES_PER_WINDOW // self._tile**2, len(sizes)), 1)
+        self._chains = max(512 // self._tile, 1)
+
+        matrices = (self._sizes_per_launch + self._chains + 2) * self._tile**2
+        if self._steps is batched:
+            matrices = 4 * matrices + 6 * batched.FEATURES_AT_ONCE * self._tile
+        narrow = 6 * window * (min(sizes[-1], window) + problem.outputs)
+        per_row = 8 * min(sizes[-1], _FEATURES_PER_BULK)
+        per_window = 8 * (matrices * 3 // 2 + narrow) + per_row
+        results = 8 * 6 * problem.outputs * len(sizes) * len(problem.ridge) * problem.windows
+        per_draw = results + per_window * problem.windows + per_row * window
+        budget = _budget()
+        self.draws = draws[: min(max(budget // per_draw, 1), _LARGEST_BATCH)]
+        self.longest_stretch = min(max(budget // per_window, WINDOW_MULTIPLE), _LONGEST_STRETCH)
+
+    def place(self, array: np.ndarray) -> Tensor:
+        return _place(array)
+
+    def new_fits(self) -> Fits:
+        problem = self.problem
+        draws, sizes, windows = len(self.draws), len(problem.sizes), problem.windows
+        shape = (draws, problem.outputs, sizes, len(problem.ridge), windows)
+        shapes = (shape, shape, (draws, sizes, windows))
+        return Fits(*(self._inputs.new_empty(each) for each in shapes))
+
+    def columns(self, member: int, windows: range, features: range) -> Tensor:
+        return self._columns(slice(member, member + 1), windows, features)[0].T
+
+    def fit(self, windows: range, targets: Tensor, fits: Fits) -> None:
+        sizes, number = self.problem.sizes, self.problem.narrow_sizes
+        if number:
+            self._fit_narrow(windows, targets, fits)
+        done, grams = 0, self._zeros(len(self.draws) * len(windows))
+        while number < len(sizes):
+            if sizes[number] - done > _FEATURES_PER_BULK:
+                self._add_bulk(grams, windows, range(done, done + _FEATURES_PER_BULK))
+                done += _FEATURES_PER_BULK
+                continue
+            reached = bisect_right(sizes, sizes[number] + _FEATURES_PER_LAUNCH)
+            solved = sizes[number : min(reached, number + self._sizes_per_launch)]
+            columns = self._columns(slice(None), windows, range(done, solved[-1]))
+            nested = self._nested(columns, [size - done for size in solved], grams)
+            self._fit_wide(windows, targets, nested, number, fits)
+            done, number, grams = solved[-1], number + len(solved), nested[:, -1].contiguous()
+            del columns, nested
+
+    def grams(self, windows: range, features: range) -> Tensor:
+        grams, order = self._zeros(len(windows)), self.problem.window + 1
+        for first in range(0, len(features), _FEATURES_PER_BULK):
+            self._add_bulk(grams, windows, features[first : first + _FEATURES_PER_BULK])
+        return grams[:, :order, :order]
+
+    def fit_grams(
+        self, windows: range, targets: Tensor, grams: Tensor, size: int, fits: Fits
+    ) -> None:
+        self._fit_wide(windows, targets, grams.contiguous()[:, None], size, fits)
+
+    def _fit_narrow(self, windows: range, targets: Tensor, fits: Fits) -> None:
+        problem = self.problem
+        sizes, order = problem.sizes[: problem.narrow_sizes], problem.window - problem.intercept
+        columns = self._columns(slice(None), windows, range(sizes[-1]))
+        rows = batched.window_matrices(columns, problem.window, problem.rescale)
+        design = rows[:, :, :order]
+        cross = (design @ design.mT)[:, None]
+        tests = (rows[:, :, -1] + self._mean_share * rows[:, :, -2]).contiguous()[:, None]
+        projected = targets[:, :, :order] @ design.unflatten(0, (-1, len(windows))).mT
+        projected = projected.flatten(0, 1).contiguous()[:, None]
+        for number, n in enumerate(sizes):
+            systems = Systems(cross[..., :n, :n], tests[..., :n], projected[..., :n], False, 0.0)
+            self._solve(systems, windows, number, fits)
+
+    def _fit_wide(
+        self, windows: range, targets: Tensor, grams: Tensor, first_size: int, fits: Fits
+    ) -> None:
+        window = self.problem.window
+        order = window - self.problem.intercept
+        repeated = targets.contiguous()[:, None, :, :order].expand(-1, grams.shape[1], -1, -1)
+        matrices, tests = grams[:, :, :order, :order], grams[:, :, window, :order]
+        systems = Systems(matrices, tests, repeated, True, self._mean_share)
+        self._solve(systems, windows, first_size, fits)
+
+    def _solve(self, systems: Systems, windows: range, first_size: int, fits: Fits) -> None:
+        _, count, order = systems.tests.shape
+        sizes, times = slice(first_size, first_size + count), slice(windows.start, windows.stop)
+        out = Fits(
+            fits.forecasts[:, :, sizes, :, times],
+            fits.norms[:, :, sizes, :, times],
+            fits.margins[:, sizes, times],
+        )
+        steps = launch if order <= LONGEST_WINDOW else batched
+        steps.solve(systems, self._constants[int(systems.dual)], out)
+
+    def _add_bulk(self, grams: Tensor, windows: range, features: range) -> None:
+        chains = math.gcd(self._chains, len(features))
+        for member, total in enumerate(grams.split(len(windows))):
+            columns = self._columns(slice(member, member + 1), windows, features)[0]
+            parts = columns.unflatten(1, (chains, -1)).swapaxes(0, 1)
+            sums = self._nested(parts, [parts.shape[2]], self._zeros(chains * len(windows)))
+            total += sums.view(chains, *total.shape).sum(0)
+
+    def _nested(self, columns: Tensor, edges: list[int], start: Tensor) -> Tensor:
+        problem = self.problem
+        return self._steps.nested_grams(columns, edges, start, problem.window, problem.rescale)
+
+    def _columns(self, members: slice, windows: range, features: range) -> Tensor:
+        """(draws, rows, features)."""
+        model, rows = self.problem.model, slice(windows.start, windows.stop + self.problem.window)
+        if not isinstance(model, RandomFeatures):
+            cut = slice(features.start, features.stop)
+            return _place(np.stack([given[rows, cut] for given in self._given[members]]))
+        inputs = self._inputs[rows]
+        weights = model.weights(self.draws[members], features, inputs.shape[1], _place)
+        columns = launch.random_features(inputs, weights, model.activation, model.per_unit)
+        return columns[:, :, features.start % model.per_unit :][:, :, : len(features)]
+
+    def _zeros(self, count: int) -> Tensor:
+        return self._inputs.new_zeros((count, self._tile, self._tile))
+
+    @property
+    def _mean_share(self) -> float:
+        return 0.0 if self.problem.intercept else 1 / math.sqrt(self.problem.window)
+
+    @cached_property
+    def _constants(self) -> Tensor:
+        """The constants of `kernels.ridge_path`: a row for the primal, then one for the dual."""
+        tolerance, penalties = self.problem.tolerance, self.problem.penalties
+        return _place(np.array([[tolerance, share, *penalties] for share in (0, self._mean_share)]))
+
+    @cached_property
+    def _inputs(self) -> Tensor:
+        return _place(self.problem.inputs)
+
+    @cached_property
+    def _given(self) -> list[np.ndarray]:
+        assert isinstance(self.problem.model, GivenColumns)
+        return [self.problem.model.make(self.problem.inputs, draw) for draw in self.draws]
