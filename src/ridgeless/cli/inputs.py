@@ -1,0 +1,64 @@
+"""The arguments that say which files to read and how, shared by the commands that read files."""
+
+import argparse
+from dataclasses import fields, replace
+
+from ridgeless.data.options import RISK_FREE_UNITS, TARGET_FREQUENCIES, ReadOptions
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add `files` and one argument for each field of `ReadOptions`."""
+    parser.add_argument(
+        "files",
+        nargs="*",
+        metavar="FILE",
+        help="dated tables: CSV or other text (also zipped or gzipped), xlsx, xls or Parquet",
+    )
+    add = parser.add_argument_group("reading the files").add_argument
+    switch = argparse.BooleanOptionalAction
+    add("--target", metavar="COLUMN", help="the column to forecast")
+    add("--percent", action=switch, help="the target's returns are in percent")
+    add("--prices", action=switch, help="the target holds prices, not returns")
+    add("--frequency", choices=TARGET_FREQUENCIES, help="compound the target to this frequency")
+    add("--risk-free", metavar="COLUMN", help="subtract this rate from the target's returns")
+    add("--risk-free-unit", choices=RISK_FREE_UNITS, help="the first two are per period")
+    for flag, text in (("--predictors", "use these (default: all)"), ("--exclude", "omit these")):
+        add(flag, nargs="+", action="extend", metavar="COLUMN", help=text)
+    add("--past-return", action=switch, help="the target's return is a predictor (default: yes)")
+    add(
+        "--lags",
+        nargs="+",
+        action="extend",
+        type=_lag,
+        metavar="COLUMN=N",
+        help="a predictor is published N of its own periods late",
+    )
+    add("--sheet", metavar="NAME", help="the sheet of a workbook or the member of a zip archive")
+    add("--date-column", metavar="COLUMN", help="the heading of the dates")
+    add("--day-first", action=switch, help="02/01/2020 is in January (default: from the dates)")
+    add("--start", metavar="DATE", help="the first period to use, as 1990 or 1990-01")
+    add("--end", metavar="DATE", help="the last period to use")
+    add(
+        "--welch-goyal",
+        nargs="?",
+        const=True,
+        metavar="FILE",
+        help="add the Welch-Goyal predictors, from FILE or by download; the market is then the "
+        "default target",
+    )
+
+
+def read_options(arguments: argparse.Namespace, stored: ReadOptions | None = None) -> ReadOptions:
+    """The options typed on the command line, over those `stored` in a settings file."""
+    values = {field.name: getattr(arguments, field.name) for field in fields(ReadOptions)}
+    typed = {name: value for name, value in values.items() if value is not None}
+    if "lags" in typed:
+        typed["lags"] = dict(typed["lags"])
+    return replace(stored or ReadOptions(), **typed)
+
+
+def _lag(text: str) -> tuple[str, int]:
+    name, _, periods = text.rpartition("=")
+    if not name or not periods.isdecimal():
+        raise argparse.ArgumentTypeError(f"got {text!r}; write a column and its lag, as cpi=1")
+    return name, int(periods)

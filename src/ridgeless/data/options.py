@@ -1,0 +1,118 @@
+"""How to read a user's files. It imports nothing heavy, so that a parser can be built from it."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from numbers import Integral
+
+from ridgeless.errors import InputError
+
+TARGET_FREQUENCIES = ("daily", "weekly", "monthly", "quarterly")
+RISK_FREE_UNITS = ("decimal", "percent", "annual-decimal", "annual-percent")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """The options of `ridgeless.read`, as plain values that a TOML file can hold.
+
+    Attributes
+    ----------
+    target : str
+        The column to forecast. Write a name that two files share as ``file:column``.
+    percent : bool, default False
+        The target's returns are in percent.
+    prices : bool, default False
+        The target holds prices, from which returns are computed.
+    frequency : {"daily", "weekly", "monthly", "quarterly"}, optional
+        Compound the target to this slower frequency. By default it keeps its own.
+    risk_free : str, optional
+        A column to subtract from the target's returns.
+    risk_free_unit : {"decimal", "percent", "annual-decimal", "annual-percent"}
+        Required with `risk_free`. The first two are returns over one period of the target.
+    predictors : sequence of str, optional
+        Use these columns, in this order, even if one starts late. By default every column of
+        numbers is used but the risk-free rate and those that start over a year late.
+    exclude : sequence of str, optional
+        Leave these columns out.
+    past_return : bool, default True
+        Add the target's own return as the last predictor.
+    lags : mapping of str to int, optional
+        A predictor's publication delay, in periods of its own frequency.
+    sheet : str, optional
+        The sheet of a workbook, or the member of a zip archive.
+    date_column : str, optional
+        The heading of the dates, in the files that have it.
+    day_first : bool, optional
+        Whether 02/01/2020 is in January. Needed only where the dates do not settle it.
+    start, end : str, optional
+        The first and last period to keep, as ``1990``, ``1990-01`` or ``1990-01-31``.
+    welch_goyal : bool or str, default False
+        Add the Welch-Goyal predictors, by download or from this path. Their market return,
+        ``mkt``, is then the default target.
+    """
+
+    target: str | None = None
+    percent: bool = False
+    prices: bool = False
+    frequency: str | None = None
+    risk_free: str | None = None
+    risk_free_unit: str | None = None
+    predictors: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    past_return: bool = True
+    lags: Mapping[str, int] = field(default_factory=dict)
+    sheet: str | None = None
+    date_column: str | None = None
+    day_first: bool | None = None
+    start: str | None = None
+    end: str | None = None
+    welch_goyal: bool | str = False
+
+    def __post_init__(self) -> None:
+        for name in ("target", "risk_free", "sheet", "date_column", "start", "end"):
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, str(value))  # TOML has its own years and dates.
+        for name in ("predictors", "exclude"):
+            value = getattr(self, name)
+            listed = () if value is None else [value] if isinstance(value, str | int) else value
+            object.__setattr__(self, name, tuple(map(str, listed)))
+        if isinstance(self.welch_goyal, os.PathLike):
+            object.__setattr__(self, "welch_goyal", os.fspath(self.welch_goyal))
+        object.__setattr__(self, "lags", _checked_lags(self.lags))
+        for name, allowed in (
+            *((switch, (True, False)) for switch in ("percent", "prices", "past_return")),
+            ("day_first", (True, False, None)),
+            ("frequency", (*TARGET_FREQUENCIES, None)),
+            ("risk_free_unit", (*RISK_FREE_UNITS, None)),
+        ):
+            if (value := getattr(self, name)) not in allowed:
+                choices = " or ".join(repr(choice) for choice in allowed if choice is not None)
+                raise InputError(f"{name} must be {choices}; got {value!r}.")
+        if self.percent and self.prices:
+            raise InputError(
+                f"The target cannot hold both returns in {option('percent')} and "
+                f"{option('prices')}. Pass only one."
+            )
+        if (self.risk_free is None) != (self.risk_free_unit is None):
+            raise InputError(
+                f"Pass {option('risk_free')} and {option('risk_free_unit')} together, since a "
+                "rate's values do not show its unit. 3% a year is 0.0025 a month in 'decimal', "
+                "0.25 in 'percent' (French's RF), 0.03 in 'annual-decimal' and 3 in "
+                "'annual-percent' (FRED's yields)."
+            )
+
+
+def option(name: str) -> str:
+    """An option as messages name it, for users of Python and of the command line alike."""
+    return f"{name} (--{name.replace('_', '-')})"
+
+
+def _checked_lags(lags: object) -> dict[str, int]:
+    if not isinstance(lags, Mapping) or not all(
+        isinstance(lag, Integral) and 0 <= int(lag) <= 1000 for lag in lags.values()
+    ):
+        raise InputError(
+            "lags must map predictors to whole numbers of periods from 0 to 1000, as "
+            f"{{'cpi': 1}} or --lags cpi=1; got {lags!r}."
+        )
+    return {str(name): int(lag) for name, lag in lags.items()}
