@@ -20,6 +20,8 @@ __all__ = [
     "InputError",
     "RandomFeatureRidge",
     "RandomFourierFeatures",
+    "ReadOptions",
+    "Reading",
     "RidgelessError",
     "RidgelessWarning",
     "Study",
@@ -27,18 +29,22 @@ __all__ = [
     "datasets",
     "load",
     "paper_sizes",
+    "read",
     "replicate",
     "theory",
 ]
 
 # Loaded on first use, so that `ridgeless --help` does not wait for pandas and Numba.
 _HOMES = {
+    "ReadOptions": "data.options",
+    "Reading": "data.reading",
     "RandomFeatureRidge": "estimators.ridge",
     "RandomFourierFeatures": "estimators.fourier",
     "Study": "studies.result",
     "backtest": "studies.timing",
     "load": "studies.storage",
     "paper_sizes": "studies.settings",
+    "read": "data.reading",
     "replicate": "studies.replication",
 }
 

@@ -6,14 +6,18 @@ import pytest
 from data.goyal_files import write_xlsx
 
 from ridgeless import InputError
-from ridgeless.data.dates import read_dates
-from ridgeless.data.tables import read_table
+from ridgeless.data import dates
+from ridgeless.data.tables import read_columns
+
+
+def read_dates(cells, **options):
+    return dates.read_dates(cells, **options)[0]
 
 
 def numbers(*cells):
     lines = [f"{200101 + month};{cell};1" for month, cell in enumerate(cells)]
     content = "\n".join(["date;x;y", *lines]).encode()
-    return read_table(content, {"x": ["x"], "y": ["y"]}, sheet="")["x"].tolist()
+    return read_columns(content, {"x": ["x"], "y": ["y"]}, sheet="")["x"].tolist()
 
 
 @pytest.mark.parametrize(
@@ -67,11 +71,11 @@ def test_an_unsettled_decimal_mark_is_not_guessed(others):
 def test_a_stored_number_is_not_parsed_again_as_text(tmp_path):
     rows = [["date", "x"], [200101, 78542.0], [200102, "1.234,5"], [200103, 1.234]]
     content = write_xlsx(tmp_path / "mixed.xlsx", Data=rows).read_bytes()
-    assert read_table(content, {"x": ["x"]}, sheet="")["x"].tolist() == [78542, 1234.5, 1.234]
+    assert read_columns(content, {"x": ["x"]}, sheet="")["x"].tolist() == [78542, 1234.5, 1.234]
 
 
 def test_an_empty_stray_row_is_dropped():
-    table = read_table(b"date,x\n2020-02-07,\n2020-02-01,3\n", {"x": ["x"]}, sheet="")
+    table = read_columns(b"date,x\n2020-02-07,\n2020-02-01,3\n", {"x": ["x"]}, sheet="")
     assert table["x"].to_dict() == {pd.Timestamp("2020-02-01"): 3}
 
 
@@ -80,7 +84,15 @@ def test_an_empty_stray_row_is_dropped():
     [
         *(202002, 202002.0, "202002", "202,002.00", "202.002", 20200201, 43862, "43862"),
         *("2020-02", "2020/2", "2020M02", "02/2020", "Feb-2020", "2020 February", "1 FEB 2020"),
-        *("Feb 1, 2020", "01feb2020", "2020-02-01 00:00:00", "2020-02-01T00:00:00+09:00"),
+        *(
+            "Feb 1, 2020",
+            "01feb2020",
+            "Feb-20",
+            "1-Feb-20",
+            "Saturday, February 1st, 2020",
+            "2020-02-01 00:00:00",
+            "2020-02-01T00:00:00+09:00",
+        ),
         *(date(2020, 2, 1), datetime(2020, 2, 1, 16)),
     ],
 )
@@ -88,7 +100,7 @@ def test_spellings_of_a_date(cell):
     assert read_dates([cell]) == [date(2020, 2, 1)]
 
 
-@pytest.mark.parametrize("cell", ["", "Total", "Feb-20", "1/2/20", 202013, "2020-02-30", 7, 0.5])
+@pytest.mark.parametrize("cell", ["", "Total", 202013, "2020-02-30", 7, 0.5])
 def test_what_is_not_a_date(cell):
     assert read_dates([cell]) == [None]
 

@@ -104,6 +104,7 @@ SAME_TABLE = {
     "dollars": with_column(ROWS, "Index", "${:,.4f}".format),
     "day first": redated("{:%d/%m/%Y}".format),
     "month first": redated("{:%m/%d/%Y}".format),
+    "two-digit years": redated("{:%b-%y}".format),
     "month names": redated("{:%b %Y}".format),
 }
 
@@ -176,7 +177,6 @@ REFUSED = {
     "12 months apart": [["yyyy", *HEADER[1:]], *([2001 + n, *BODY[n][1:]] for n in range(4))],
     "Row 31 has numbers, but '200313' in column 1": with_cell(ROWS, 200306, "yyyymm", 200313),
     "Row 31 has numbers, but ''": with_cell(ROWS, 200306, "yyyymm", ""),
-    "'Jan-01' in column 1 is not a date. .* four-digit": redated("{:%b-%y}".format),
     "row 4, column 'ltr', 'about 0.1' is not a number": with_cell(ROWS, 200103, "ltr", "about 0.1"),
     "Row 31 has 16 cells where 17 were expected": [*ROWS[:-1], ROWS[-1][:-1]],
     "Row 2 has 18 cells where 17": [HEADER, *([row[0], 1, 234.5, *row[2:]] for row in BODY)],

@@ -19,40 +19,81 @@ _TIME_OF_DAY = re.compile(r"[t\s]\d{1,2}:\d\d.*")
 # A number format applied to the whole sheet turns 192701 into 192,701.00.
 _WHOLE_NUMBER = re.compile(r"(-?\d+|\d{2,3}(?:[,.\s'’]\d{3})+)(?:[.,]0+)?")
 _SERIAL_EPOCH = date(1899, 12, 30)
+_DAYS_FROM_1900_TO_1904 = 1462
+_ISO_DAY = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:[T ]\d\d:.*)?")
+_WEEKDAY = re.compile(r"^\s*(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b")
+_ORDERS = ("dmy", "mdy", "ymd")
+
+# Year, month and day as written: the year may lack its century.
+_Parts = tuple[int, int, int]
 
 
-def read_dates(cells: Sequence[Cell]) -> list[date | None]:
-    """Each cell's date, or None where it holds none.
+def read_dates(
+    cells: Sequence[Cell], day_first: bool | None = None, counts_from_1904: bool = False
+) -> tuple[list[date | None], list[str]]:
+    """Each cell's date, or None where it holds none, and a note on each thing that was inferred.
 
     The column is read as a whole, since only its other cells can tell what 01/02/2020 or 19271 is.
     """
     numbers = [_whole_number(cell) for cell in cells]
-    numbered = _numbered_dates({number for number in numbers if number is not None})
-    day_first, month_first = (
-        [
-            _spelt_date(cell, is_day_first) if number is None else numbered.get(number)
-            for cell, number in zip(cells, numbers, strict=True)
-        ]
-        for is_day_first in (True, False)
-    )
-    if day_first == month_first:
-        return day_first
-    if day_first.count(None) != month_first.count(None):
-        return min(day_first, month_first, key=lambda dates: dates.count(None))
-    regular = [dates for dates in (day_first, month_first) if _evenly_spaced(dates)]
+    numbered, notes = _numbered_dates({n for n in numbers if n is not None}, counts_from_1904)
+    spelt = [_readings(c) if n is None else {} for c, n in zip(cells, numbers, strict=True)]
+    orders = _ORDERS if day_first is None else ("dmy" if day_first else "mdy",)
+    candidates: list[list[date | None]] = []
+    for written in dict.fromkeys(tuple(cell.get(order) for cell in spelt) for order in orders):
+        if (dates := _with_centuries(written)) not in candidates:
+            candidates.append(dates)
+    dates = _most_regular(candidates, cells)
+    # The last of them, since on 01/01 every order agrees.
+    for cell, readings, day in zip(cells[::-1], spelt[::-1], dates[::-1], strict=True):
+        if day and (len(set(readings.values())) > 1 or readings["dmy"][0] < 100):
+            notes.append(f"dates such as {cell!r} are read as {day}")
+            break
+    return [d if n is None else numbered.get(n) for d, n in zip(dates, numbers, strict=True)], notes
+
+
+def could_be_date(cell: Cell) -> bool:
+    number = _whole_number(cell)
+    if number is not None:
+        return number > 0 and any(_numbered_dates({number}, False)[0].values())
+    return any(any(_with_centuries([parts])) for parts in _readings(cell).values())
+
+
+def _most_regular(candidates: list[list[date | None]], cells: Sequence[Cell]) -> list[date | None]:
+    fewest = min(dates.count(None) for dates in candidates)
+    valid = [dates for dates in candidates if dates.count(None) == fewest]
+    if len(valid) == 1:
+        return valid[0]
+    regular = [dates for dates in valid if _evenly_spaced(dates)]
     if len(regular) == 1:
         return regular[0]
-    example = next(c for c, a, b in zip(cells, day_first, month_first, strict=True) if a != b)
+    example = next(c for c, a, b in zip(cells, *valid[:2], strict=True) if a != b)
     raise InputError(
         f"The date {example!r} could have its day or its month first, and the other dates do not "
-        "settle it. Write dates year first, as 2020-12-31."
+        "settle it. Pass day_first=True or False (--day-first or --no-day-first), or write dates "
+        "year first, as 2020-12-31."
     )
+
+
+def _with_centuries(written: Sequence[_Parts | None]) -> list[date | None]:
+    """Two-digit years follow on from row to row, so they may span more than a century.
+
+    They end in the latest century that does not put them beyond next year.
+    """
+    years: list[int] = []
+    for parts in written:
+        if parts and parts[0] < 100:
+            last = years[-1] if years else parts[0]
+            years.append(last + (parts[0] - last + 50) % 100 - 50)
+    century = (date.today().year + 1 - max(years, default=0)) // 100 * 100
+    full = (century + year for year in years)
+    return [_date(p[0] if p[0] >= 100 else next(full), *p[1:]) if p else None for p in written]
 
 
 def _evenly_spaced(dates: list[date | None]) -> bool:
     """True despite weekends and the odd missing row; false for twelve days, then a year's gap."""
     gaps = [later - earlier for earlier, later in pairwise(sorted({d for d in dates if d}))]
-    return bool(gaps) and max(gaps) <= 7 * min(gaps)
+    return bool(gaps) and max(gaps) <= (14 if min(gaps).days == 1 else 7) * min(gaps)
 
 
 def _whole_number(cell: Cell) -> int | None:
@@ -63,44 +104,70 @@ def _whole_number(cell: Cell) -> int | None:
     return None
 
 
-def _numbered_dates(numbers: set[int]) -> dict[int, date | None]:
+def _numbered_dates(
+    numbers: set[int], counts_from_1904: bool
+) -> tuple[dict[int, date | None], list[str]]:
     """Read yyyymmdd, yyyymm, yyyy, yyyyq or a spreadsheet's count of days."""
     # Only one kind is allowed in a column, so that a yyyymm short of a digit is no day count.
     if any(n >= 100_000 for n in numbers):
         return {
             n: _date(n // 10_000, n // 100 % 100, n % 100) or _date(n // 100, n % 100)
             for n in numbers
-        }
+        }, []
     if all(n in _YEARS for n in numbers):
-        return {n: _date(n, 1) for n in numbers}
+        return {n: _date(n, 1) for n in numbers}, []
     if all(n // 10 in _YEARS and 1 <= n % 10 <= 4 for n in numbers):
-        return {n: _date(n // 10, 3 * (n % 10) - 2) for n in numbers}
+        return {n: _date(n // 10, 3 * (n % 10) - 2) for n in numbers}, []
     if max(numbers) < 10_000:  # Row numbers or months of the year, far likelier than days to 1927.
-        return {}
+        return {}, []
     # Excel counts a 29 February 1900, so its first two months are a day off the later count.
-    return {n: _SERIAL_EPOCH + timedelta(n + (0 < n < 60)) for n in numbers if n > -100_000}
+    days: dict[int, date | None] = {
+        n: _SERIAL_EPOCH
+        + timedelta(n + (_DAYS_FROM_1900_TO_1904 if counts_from_1904 else 0 < n < 60))
+        for n in numbers
+        if n > -100_000
+    }
+    last = max(numbers)
+    return days, [f"dates are a spreadsheet's day counts, with {last} read as {days[last]}"]
 
 
-def _spelt_date(cell: Cell, is_day_first: bool) -> date | None:
+def _readings(cell: Cell) -> dict[str, _Parts]:
+    """What a cell says under each order of day, month and year. Empty if it is not a date."""
     if isinstance(cell, date):
-        return date(cell.year, cell.month, cell.day)
+        return dict.fromkeys(_ORDERS, (cell.year, cell.month, cell.day))
     if not isinstance(cell, str):
-        return None
-    parts = re.findall(r"\d+|[^\W\d_]+", _TIME_OF_DAY.sub("", cell.lower()))
-    # A two-digit year is refused: these series span more than a century.
-    years = [part for part in parts if len(part) == 4 and part.isdecimal()]
-    if len(years) != 1:
-        return None
+        return {}
+    if iso := _ISO_DAY.fullmatch(cell):
+        return dict.fromkeys(_ORDERS, (int(iso[1]), int(iso[2]), int(iso[3])))
+    text = _WEEKDAY.sub("", _TIME_OF_DAY.sub("", cell.lower()))
+    parts = re.findall(r"\d{1,9}|[^\W\d_]+", text)
+    digits = [part for part in parts if part.isdecimal()]
     # The "m" is that of 1960M01.
-    rest = [part for part in parts if part not in (years[0], "m")]
-    numbers = [int(part) for part in rest if part.isdecimal()]
-    named = [_month_number(part) for part in rest if not part.isdecimal()]
-    if is_day_first and not named and parts[0] != years[0]:
-        numbers.reverse()
-    month_and_day = named + numbers
-    if len(named) > 1 or len(month_and_day) not in (1, 2):
-        return None
-    return _date(int(years[0]), *month_and_day)
+    words = [part for part in parts if not part.isdecimal() and part != "m"]
+    years = [part for part in digits if len(part) == 4]
+    rest = [int(part) for part in digits if len(part) != 4]
+    if words == ["q"] and len(years) == len(rest) == 1:
+        words, rest = [], [3 * rest[0] - 2]
+    named = [_month_number(word) for word in words]
+    if len(named) > 1 or len(years) > 1 or (years and int(years[0]) not in _YEARS):
+        return {}
+    if years:
+        year, month_and_day = int(years[0]), named + rest
+        if len(month_and_day) not in (1, 2):
+            return {}
+        month, day = [*month_and_day, 1][:2]
+        readings = dict.fromkeys(_ORDERS, (year, month, day))
+        if len(rest) == 2 and parts[0] != years[0]:
+            readings["dmy"] = (year, day, month)
+        return readings
+    if not rest or max(rest) > 99 or len(digits[-1]) != 2:
+        return {}
+    if named and len(rest) <= 2:
+        return dict.fromkeys(_ORDERS, (rest[-1], named[0], rest[0] if len(rest) == 2 else 1))
+    if not named and len(rest) == 3:
+        a, b, c = rest
+        return {"dmy": (c, b, a), "mdy": (c, a, b), "ymd": (a, b, c)}
+    return {}
 
 
 def _month_number(word: str) -> int:

@@ -18,7 +18,9 @@ CACHE_VARIABLE = "RIDGELESS_CACHE"
 _SECONDS_OF_SILENCE_ALLOWED = 30
 
 
-def fetch(url: str, parse: Callable[[bytes], Parsed], *, name: str, by_hand: str) -> Parsed:
+def fetch(
+    url: str, parse: Callable[[bytes], Parsed], *, name: str, by_hand: str, refresh: bool = False
+) -> Parsed:
     """Parse the file at `url`, downloading it only if the cache has no good copy.
 
     Parameters
@@ -32,13 +34,16 @@ def fetch(url: str, parse: Callable[[bytes], Parsed], *, name: str, by_hand: str
         Begins the cached file's name.
     by_hand : str
         How to get the file without this function. It ends the message of every failure.
+    refresh : bool
+        Download even if the cache has a copy, which is kept if the download fails.
     """
     import pooch  # Slow to import, and most runs never download.
 
     folder = Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("ridgeless")).expanduser()
     cached = folder / f"{name}-{hashlib.sha256(url.encode()).hexdigest()[:16]}"
-    with suppress(OSError, InputError):  # An absent or damaged copy is downloaded again.
-        return parse(cached.read_bytes())
+    if not refresh:
+        with suppress(OSError, InputError):  # An absent or damaged copy is downloaded again.
+            return parse(cached.read_bytes())
 
     received = io.BytesIO()
     try:

@@ -2,15 +2,33 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ridgeless.data.sheets import Cell
 from ridgeless.errors import InputError
 
 _MISSING_WORDS = {
     *("", ".", "..", "...", "…", "-", "--", "–", "—"),
-    *("na", "n/a", "n.a.", "nan", "nd", "none", "null", "<na>"),
+    *(
+        "na",
+        "n/a",
+        "n.a.",
+        "nan",
+        "nd",
+        "none",
+        "null",
+        "<na>",
+        "nat",
+        "missing",
+        "#n/a n/a",
+        "\\n",
+    ),
     *("#n/a", "#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!"),
 }
 _MISSING_CODES = {-99.0, -99.99, -999.0, -9999.0}
@@ -30,12 +48,35 @@ _PATTERN_BY_DECIMAL_MARK = {".": _unsigned_number(".", ","), ",": _unsigned_numb
 Readings = dict[str, float]
 
 
+def plain_numbers(cells: Sequence[Cell], mark: str | None) -> tuple[np.ndarray, list[int]]:
+    """Convert a column's ordinary cells in bulk, and list the others, which need `readings`."""
+    try:
+        text, stored = pa.array(cells, pa.string()), None
+    except pa.ArrowTypeError:
+        stored = np.array([cell if type(cell) is float else math.nan for cell in cells])
+        text = pa.array(["" if type(cell) is float else str(cell) for cell in cells])
+    is_empty = pc.equal(text, "")
+    numbers = None
+    if mark == ".":
+        with suppress(pa.ArrowInvalid):  # Most columns have nothing else, and need no search.
+            numbers = pc.if_else(is_empty, None, text).cast(pa.float64())
+    if numbers is None:
+        fraction = f"([{mark}][0-9]+)?" if mark else ""
+        is_plain = pc.match_substring_regex(text, f"^-?[0-9]+{fraction}$")
+        numbers = pc.replace_substring(pc.if_else(is_plain, text, None), ",", ".")
+    values = numbers.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    is_other = np.isnan(values) & ~is_empty.to_numpy(zero_copy_only=False)
+    values = values.copy() if stored is None else np.where(np.isnan(stored), values, stored)
+    is_other |= np.isinf(values) | np.isin(values, list(_MISSING_CODES))
+    return values, np.flatnonzero(is_other).tolist()
+
+
 def readings(cell: Cell) -> Readings:
     """Every way to read a cell: ``1,234`` has two values, ``1,23`` has one, a missing cell NaN."""
     if isinstance(cell, str):
         text = cell.strip().lower()
         found = dict.fromkeys(".,", math.nan) if text in _MISSING_WORDS else _spelt(text)
-    elif isinstance(cell, int | float) and not isinstance(cell, bool):
+    elif isinstance(cell, int | float | Decimal) and not isinstance(cell, bool):
         # A number that the workbook stored is final, whatever the text cells around it look like.
         found = dict.fromkeys(".,", float(cell))
     else:
@@ -49,6 +90,11 @@ def readings(cell: Cell) -> Readings:
 
 def is_number(cell: Cell) -> bool:
     return any(not math.isnan(value) for value in readings(cell).values())
+
+
+def is_text(cell: Cell) -> bool:
+    """Neither a number nor a missing value."""
+    return not readings(cell)
 
 
 def decimal_mark(cells: Iterable[Readings]) -> str | None:

@@ -1,21 +1,38 @@
 """Dates to periods, and returns and predictors onto one calendar."""
 
 import warnings
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ridgeless.data.options import TARGET_FREQUENCIES
 from ridgeless.errors import InputError, RidgelessWarning
 
-# Name: (pandas code, shortest and longest typical step in days, periods a year).
-_FREQUENCIES = {
-    "daily": ("D", 1, 3, 252),
-    "weekly": ("W", 5, 9, 52),
-    "monthly": ("M", 26, 35, 12),
-    "quarterly": ("Q", 85, 97, 4),
+
+class Frequency(NamedTuple):
+    name: str
+    unit: str
+    code: str  # pandas' name for its periods.
+    shortest_step: int  # Days between typical dates.
+    longest_step: int
+    per_year: int
+
+
+FREQUENCIES = {
+    frequency.name: frequency
+    for frequency in (
+        Frequency("daily", "day", "D", 1, 3, 252),
+        Frequency("weekly", "week", "W", 5, 9, 52),
+        Frequency("monthly", "month", "M", 26, 35, 12),
+        Frequency("quarterly", "quarter", "Q", 85, 97, 4),
+        Frequency("annual", "year", "Y", 355, 375, 1),
+    )
 }
+# Only the first dates count, so that appending rows cannot change the answer.
+_DATES_THAT_SHOW_FREQUENCY = 60
 _LONGEST_MARKET_CLOSURE_DAYS = 14
 
 
@@ -36,20 +53,20 @@ class Sample:
 def align(returns: Any, predictors: Any) -> Sample:
     """Join returns and predictors on the period, whichever day of it each is dated."""
     returns, predictors = _numbers(returns, "returns"), _numbers(predictors, "predictors")
-    frequency, other = _frequency(returns, "returns"), _frequency(predictors, "predictors")
-    if frequency != other:
+    frequency, other = (
+        find_frequency(table.index, what, TARGET_FREQUENCIES, fewest_dates=3)
+        for table, what in ((returns, "returns"), (predictors, "predictors"))
+    )
+    if frequency.name != other.name:
         raise InputError(
-            f"The returns are {frequency} but the predictors are {other}. Give both at one "
-            "frequency, with each predictor's last value known in each period."
+            f"The returns are {frequency.name} but the predictors are {other.name}. Give both at "
+            "one frequency, or let ridgeless.read sample the predictors."
         )
-    code, _, _, periods_per_year = _FREQUENCIES[frequency]
     labels = returns.index
-    returns = _by_period(returns, code, "returns")
-    predictors = _by_period(predictors, code, "predictors")
-    if frequency == "daily":
-        calendar = _trading_days(returns.index, predictors.index)
-        if (returns.index[:365].dayofweek == 6).sum() > min(len(returns), 365) / 14:
-            periods_per_year = 365
+    returns = returns.set_axis(to_periods(returns.index, frequency, "returns"))
+    predictors = predictors.set_axis(to_periods(predictors.index, frequency, "predictors"))
+    if frequency.name == "daily":
+        calendar = trading_days(returns.index, predictors.index)
     else:
         both = returns.index.union(predictors.index)
         calendar = pd.period_range(both[0], both[-1])
@@ -57,8 +74,8 @@ def align(returns: Any, predictors: Any) -> Sample:
         returns.reindex(calendar),
         predictors.reindex(calendar),
         pd.Series(labels, returns.index),
-        frequency,
-        periods_per_year,
+        frequency.name,
+        frequency.per_year,
     )
     _check_unbroken(sample.returns, "returns")
     _check_unbroken(sample.predictors, "predictors")
@@ -107,40 +124,46 @@ def _local_times(index: pd.Index) -> pd.DatetimeIndex:
     return index.to_timestamp() if isinstance(index, pd.PeriodIndex) else index.tz_localize(None)
 
 
-def _frequency(table: pd.DataFrame, what: str) -> str:
-    times = _local_times(table.index).unique()
-    if len(times) < 3:
+def find_frequency(
+    index: pd.Index, what: str, allowed: Collection[str] = FREQUENCIES, fewest_dates: int = 2
+) -> Frequency:
+    """The frequency of sorted dates. Messages call the values that they date "The `what`"."""
+    times = _local_times(index[:365]).unique()
+    if len(times) < fewest_dates:
         raise InputError(
             f"The {what} have values on only {len(times)} dates. Supply a longer sample."
         )
-    days = float(np.median(np.diff(times.to_numpy()) / np.timedelta64(1, "D")))
-    for name, (_, shortest, longest, _) in _FREQUENCIES.items():
-        if shortest - 0.25 <= days <= longest:
-            return name
+    steps = np.diff(times[:_DATES_THAT_SHOW_FREQUENCY].to_numpy()) / np.timedelta64(1, "D")
+    days = float(np.quantile(steps, 0.5, method="lower"))
+    for frequency in map(FREQUENCIES.__getitem__, allowed):
+        if frequency.shortest_step - 0.25 <= days <= frequency.longest_step:
+            has_sundays = frequency.name == "daily" and (times.dayofweek == 6).mean() > 1 / 14
+            return frequency._replace(per_year=365) if has_sundays else frequency
     raise InputError(
         f"The {what} are typically {days:.3g} days apart. Resample them to one of: "
-        f"{', '.join(_FREQUENCIES)}."
+        f"{', '.join(allowed)}."
     )
 
 
-def _by_period(table: pd.DataFrame, code: str, what: str) -> pd.DataFrame:
-    index = table.index
+def to_periods(index: pd.Index, frequency: Frequency, what: str) -> pd.PeriodIndex:
+    """The period of each date. No two dates may share one."""
     # A week or quarter on another anchor belongs to the period in which it ends.
     is_periods = isinstance(index, pd.PeriodIndex)
-    periods = (index.to_timestamp(how="end") if is_periods else _local_times(index)).to_period(code)
+    times = index.to_timestamp(how="end") if is_periods else _local_times(index)
+    periods = times.to_period(frequency.code)
     if periods.has_duplicates:
         period = periods[periods.duplicated()][0]
         first, second = index[periods == period][:2]
-        raise InputError(
-            f"The {what} have two rows for {period}, dated {first} and {second}. Keep one."
-        )
-    return table.set_axis(periods)
+        dated = f"{first} and {second}".replace(" 00:00:00", "")
+        raise InputError(f"The {what} have two rows for {period}, dated {dated}. Keep one.")
+    return periods
 
 
-def _trading_days(returns: pd.PeriodIndex, predictors: pd.PeriodIndex) -> pd.PeriodIndex:
+def trading_days(returns: pd.PeriodIndex, predictors: pd.PeriodIndex) -> pd.PeriodIndex:
+    """The days of the returns, after any earlier days of the predictors, with no long gap."""
     days = predictors[predictors < returns[0]].union(returns)
     steps = np.diff(days.asi8)
-    if steps.max() > _LONGEST_MARKET_CLOSURE_DAYS:
+    if steps.max(initial=0) > _LONGEST_MARKET_CLOSURE_DAYS:
         at = int(steps.argmax())
         raise InputError(
             f"The daily data have a gap from {days[at]} to {days[at + 1]}. Supply the missing "

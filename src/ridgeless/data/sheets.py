@@ -1,74 +1,182 @@
-"""A workbook or a delimited text file, as rows of cells."""
+"""A workbook, a text file, an archive of them or a Parquet file, as rows of cells."""
 
 import csv
+import gzip
 import io
 import os
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import TypeVar
 
-from python_calamine import CalamineError, CalamineWorkbook
+import pandas as pd
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+from ridgeless.data.options import option
 from ridgeless.errors import InputError
 
 # Text, or what a workbook stored: a number, a date, a time or a truth value.
 Cell = object
 Row = Sequence[Cell]
+Loaded = TypeVar("Loaded")
 
-# Downloads often lose their extension, so the first bytes decide: a zip archive, or the old xls.
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+MOST_BYTES = 256 * 2**20
+MOST_PARQUET_CELLS = 20_000_000
+
+# Downloads often lose their extension, so the first bytes decide.
+_ZIP, _XLS, _GZIP, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"PAR1"
+_XLS_1904_RECORD = b"\x22\x00\x02\x00\x01\x00"
+_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError)
 
 
-def read_bytes(path: str | os.PathLike[str]) -> bytes:
-    """The content of a file that the user named."""
+@dataclass(frozen=True)
+class Sheet:
+    """Empty rows are kept, so that messages count rows as the user's spreadsheet does."""
+
+    rows: Sequence[Row]
+    is_spaced: bool = False  # Spaces separate the cells, so an empty heading leaves no trace.
+    counts_from_1904: bool = False
+
+
+def read_bytes(path: str | os.PathLike[str], most: int = -1) -> bytes:
+    """The content of a file that the user named, or its first `most` bytes."""
     try:
-        return Path(path).expanduser().read_bytes()
+        with Path(path).expanduser().open("rb") as file:
+            return file.read(most)
     except OSError as error:
         raise InputError(f"Could not open {path}: {error.strerror}. Check the path.") from error
 
 
-def read_sheets(content: bytes, preferred: str) -> Iterator[Sequence[Row]]:
-    """Yield each sheet's rows, the sheet named `preferred` first. A text file is one sheet.
+def open_sheets(content: bytes, member: str | None = None) -> dict[str, Callable[[], Sheet]]:
+    """A function to load each sheet, by name. Any file but a workbook is one sheet named ""."""
+    return _guarded(partial(_open, content, member))
 
-    Sheets are read only when asked for. Empty rows are kept, so that messages count rows as the
-    user's spreadsheet does.
-    """
-    if not content.startswith(_WORKBOOK_SIGNATURES):
-        yield _text_rows(content.decode("utf-8-sig", errors="replace"))
-        return
+
+def frame_sheet(frame: pd.DataFrame) -> Sheet:
+    """A data frame as it would stand in a spreadsheet, with its index on the left."""
+    if not isinstance(frame.index, pd.RangeIndex):
+        frame = frame.reset_index(allow_duplicates=True)
+    columns = []
+    for _, column in frame.items():
+        if isinstance(column.dtype, pd.PeriodDtype):
+            is_weekly = str(column.dtype).startswith("period[W")
+            column = column.dt.to_timestamp(how="end" if is_weekly else "start")
+        columns.append(column.astype(object).where(column.notna(), "").tolist())
+    header = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns]
+    return Sheet([header, *zip(*columns, strict=True)])
+
+
+def _guarded(load: Callable[[], Loaded]) -> Loaded:
     try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        for name in sorted(workbook.sheet_names, key=lambda n: n.lower() != preferred.lower()):
-            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
-            yield sheet.to_python(skip_empty_area=False)
-    except (CalamineError, OSError) as error:
+        return load()
+    except _DAMAGE as error:
         raise InputError(
-            f"It does not open as a workbook ({error}). It may be cut short, protected by a "
-            "password, or an archive to unpack first. Get a fresh copy."
+            f"It does not open as a workbook or an archive ({error}). It may be cut short or "
+            "protected by a password. Get a fresh copy."
         ) from error
 
 
-def _text_rows(text: str) -> list[list[str]]:
-    if not text.strip():
+def _open(content: bytes, member: str | None) -> dict[str, Callable[[], Sheet]]:
+    _check_size(len(content))
+    if content.startswith(_XLS):
+        return _workbook_sheets(content, _XLS_1904_RECORD in content[:4096])
+    if content.startswith(_GZIP):
+        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MOST_BYTES + 1)
+        _check_size(len(content))
+    elif content.startswith(_ZIP):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        _check_size(sum(entry.file_size for entry in archive.infolist()))
+        names = archive.namelist()
+        if "xl/workbook.xml" in names:
+            flag = re.search(rb"date1904=.(1|true)", archive.read("xl/workbook.xml"))
+            return _workbook_sheets(content, bool(flag))
+        if "xl/workbook.bin" in names or "content.xml" in names:
+            return _workbook_sheets(content, False)
+        with archive.open(_member(names, member)) as file:
+            content = file.read(MOST_BYTES)  # The sizes that an archive declares may be false.
+    return {"": partial(_parquet_sheet if content.startswith(_PARQUET) else _text_sheet, content)}
+
+
+def _check_size(size: int) -> None:
+    if size > MOST_BYTES:
+        raise InputError(
+            f"It holds more than {MOST_BYTES // 2**20} MiB once unpacked, which is the limit. "
+            "Keep only the columns and dates that you need."
+        )
+
+
+def _member(names: list[str], wanted: str | None) -> str:
+    files = [name for name in names if not re.search(r"/$|(^|/)\.", name)]
+    if len(files) == 1:
+        return files[0]
+    for name in files:
+        if wanted and wanted.lower() in (name.lower(), PurePosixPath(name).stem.lower()):
+            return name
+    raise InputError(
+        f"It is an archive of {len(files)} files: {', '.join(files[:30])}. Name one with "
+        f"{option('sheet')}."
+    )
+
+
+def _workbook_sheets(content: bytes, counts_from_1904: bool) -> dict[str, Callable[[], Sheet]]:
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+
+    def load(name: str) -> Sheet:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        return Sheet(sheet.to_python(skip_empty_area=False), counts_from_1904=counts_from_1904)
+
+    sheets = sorted(workbook.sheets_metadata, key=lambda s: s.visible != SheetVisibleEnum.Visible)
+    return {sheet.name: partial(_guarded, partial(load, sheet.name)) for sheet in sheets}
+
+
+def _parquet_sheet(content: bytes) -> Sheet:
+    from pyarrow import ArrowException, parquet
+
+    try:
+        shape = parquet.read_metadata(io.BytesIO(content))
+        if shape.num_rows * shape.num_columns > MOST_PARQUET_CELLS:
+            raise InputError(
+                f"It has {shape.num_rows:,} rows of {shape.num_columns:,} columns, and the limit "
+                f"is {MOST_PARQUET_CELLS:,} cells. Keep only the columns and dates that you need."
+            )
+        return frame_sheet(pd.read_parquet(io.BytesIO(content)))
+    except (ArrowException, OSError) as error:
+        raise InputError(f"It does not open as Parquet ({error}). Get a fresh copy.") from error
+
+
+def _text_sheet(content: bytes) -> Sheet:
+    text = content.decode("utf-8-sig", errors="replace")
+    if not text or text.isspace():
         raise InputError("It is empty. Get a fresh copy.")
-    if text.lstrip().lower().startswith(("<!doctype html", "<html")):
+    if "\0" in text[:1000]:
+        raise InputError("It is not UTF-8 text. Save it as CSV UTF-8, xlsx or Parquet.")
+    if text[:1000].lstrip().lower().startswith(("<!doctype html", "<html")):
         raise InputError(
             "It is a web page, not a table; perhaps a sign-in page. Download the file in a browser."
         )
-    lines = io.StringIO(text, newline=None).readlines()
-    rows = csv.reader(lines, delimiter=_separator(lines), skipinitialspace=True)
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    separator = _separator(lines[:500])
+    if separator == " ":
+        lines = [line.expandtabs().strip() for line in lines]
     try:
-        return list(rows)
+        rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
     except csv.Error as error:
         raise InputError(
             f"It could not be split into cells ({error}). Look for a quotation mark that is never "
             "closed, or save the table as xlsx."
         ) from error
+    return Sheet(rows, is_spaced=separator == " ")
 
 
 def _separator(lines: list[str]) -> str:
-    """The comma comes last, because it also stands inside numbers."""
-    filled = [line for line in lines if line.strip()]
-    for mark in "\t;|":
+    """The comma comes late, because it also stands inside numbers. Prose has no say."""
+    numeric = [line for line in lines if 4 * len(re.findall(r"\d", line)) > len(line)] or lines
+    filled = [line.strip(" ") for line in numeric if line.strip()]
+    for mark in "\t;|, ":
         if 2 * sum(mark in line for line in filled) > len(filled):
             return mark
     return ","

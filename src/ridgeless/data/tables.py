@@ -3,140 +3,232 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date, time
+from itertools import islice
 
+import numpy as np
 import pandas as pd
 
 from ridgeless.data import numerals
 from ridgeless.data.dates import read_dates
-from ridgeless.data.sheets import Cell, Row, read_sheets
+from ridgeless.data.layout import (
+    Headings,
+    Layout,
+    cell_at,
+    find_by_headings,
+    find_by_shape,
+    is_blank,
+    key,
+)
+from ridgeless.data.options import ReadOptions, option
+from ridgeless.data.sheets import Cell, Row, Sheet, frame_sheet, open_sheets
 from ridgeless.errors import InputError, RidgelessWarning
 
-# For each column wanted, the headings it may have in a file.
-Headings = Mapping[str, Sequence[str]]
-
-_DATE_HEADINGS = ("yyyymm", "date", "month", "period", "yyyyq", "yyyy")
-_ROWS_SEARCHED_FOR_HEADER = 100
+# Only a column's first cells show its kind, so that appending rows cannot change it.
+_CELLS_THAT_SHOW_KIND = 40
+_SUMMARY = re.compile(r"\W*(grand |sub-?)?(total|average|mean|sum)\b", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class _Layout:
-    """Where a table stands in its sheet."""
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A file's dated numbers.
 
-    header: Row
-    body: dict[int, Row]  # By the row number that a spreadsheet shows.
-    positions: dict[str, int]
+    Attributes
+    ----------
+    values : pandas.DataFrame
+        Floats on a sorted `DatetimeIndex`, NaN where a value is missing. Rows without any value
+        are left out. Dates may repeat or skip: what is allowed depends on the frequency.
+    text : tuple of str
+        The columns of text, which `values` lacks.
+    faults : dict
+        The columns of numbers that have an unreadable cell, which `values` holds as NaN, and a
+        message about each, to raise if the column is wanted.
+    percent_signs : frozenset of str
+        The columns written as ``4.7%``, whose values are already decimals.
+    notes : tuple of str
+        What was inferred or skipped.
+    """
+
+    values: pd.DataFrame
+    text: tuple[str, ...] = ()
+    faults: dict[str, str] = field(default_factory=dict)
+    percent_signs: frozenset[str] = frozenset()
+    notes: tuple[str, ...] = ()
 
 
-def read_table(content: bytes, columns: Headings, *, sheet: str) -> pd.DataFrame:
-    """Read numeric columns, by date, from the content of a workbook or a delimited text file.
+def read_table(content: bytes | pd.DataFrame, options: ReadOptions | None = None) -> Table:
+    """Read the first dated table in a file, whatever its columns are called.
+
+    Parameters
+    ----------
+    content : bytes or DataFrame
+        The file. Messages call it "it", for the caller to put its name in front.
+    options : ReadOptions, optional
+        `sheet`, `date_column` and `day_first` apply. Without `sheet`, the first sheet that has
+        the `target` is read, or else the first that has a table.
+    """
+    options = options or ReadOptions()
+    if isinstance(content, pd.DataFrame):
+        sheets = {"": lambda: frame_sheet(content)}
+    else:
+        sheets = open_sheets(content, options.sheet)
+    names = list(sheets)
+    if options.sheet and len(sheets) > 1:
+        names = [name for name in sheets if key(name) == key(options.sheet)]
+        if not names:
+            raise InputError(f"It has no sheet {options.sheet!r}, only {', '.join(sheets)}.")
+    found: list[tuple[str, Sheet, Layout]] = []
+    refusals = []
+    for name in names:
+        sheet = sheets[name]()
+        try:
+            layout = find_by_shape(sheet, options.date_column)
+        except InputError as error:  # A sheet of remarks must not hide the table behind it.
+            refusals.append(error)
+            continue
+        if layout and layout.positions:
+            if options.target and key(options.target) in map(key, layout.positions):
+                found = [(name, sheet, layout)]
+                break
+            found.append((name, sheet, layout))
+    if not found:
+        raise next(iter(refusals), None) or InputError(
+            "It has no column of dates with numbers beside it. Give it a header and a row for "
+            f"each date, written as 2020-12-31 or 202012, or pass {option('date_column')}."
+        )
+    # A sheet that describes the data may list dates too, but seldom in its first column.
+    name, sheet, layout = min(found, key=lambda candidate: candidate[2].date_position > 0)
+    table = _read(sheet, layout, options.day_first)
+    if len(sheets) > 1:
+        return replace(table, notes=(f"sheet {name!r} of {len(sheets)} is read", *table.notes))
+    return table
+
+
+def read_columns(content: bytes, columns: Headings, *, sheet: str) -> pd.DataFrame:
+    """Read the columns of a file whose headings are known, as `Table.values`.
 
     Parameters
     ----------
     content : bytes
-        The file. Messages call it "it", for the caller to put its name in front.
+        The file.
     columns : mapping
         The name of each column wanted, and the headings it may have. Letter case, spaces and
         punctuation in a heading do not count. Other columns are not read.
     sheet : str
         The sheet to try first. The first sheet that has every column is used.
-
-    Returns
-    -------
-    pandas.DataFrame
-        Floats on a sorted `DatetimeIndex`, NaN where a value is missing. Rows without any value
-        are left out. Dates may repeat or skip: what is allowed depends on the frequency.
     """
-    layout = _find_table(content, columns, sheet)
-    dates = _dates_by_row(layout)
-    rows = {number: layout.body[number] for number in dates}
+    sheets = open_sheets(content)
+    names = sorted(sheets, key=lambda name: key(name) != key(sheet))
+    table = _read(*find_by_headings((sheets[name]() for name in names), columns), day_first=None)
+    for fault in table.faults.values():
+        raise InputError(fault)
+    for name in table.text:
+        raise InputError(f"Its column {name!r} holds text. Restore the numbers.")
+    return table.values
+
+
+def _read(sheet: Sheet, layout: Layout, day_first: bool | None) -> Table:
+    dates, notes = _dates_by_row(layout, day_first, sheet.counts_from_1904)
+    # A date alone on its line is a period not yet filled in, not a line cut short.
+    rows = {n: row for n in dates if len(row := layout.body[n]) > 1}
+    if not rows:
+        raise InputError("It has a header but no dated rows. Get a fresh copy.")
     _check_widths(rows, layout.header)
-    table = pd.DataFrame(_numbers(rows, layout), index=pd.DatetimeIndex(list(dates.values())))
-    return table.dropna(how="all").sort_index(kind="stable")
-
-
-def _key(heading: Cell) -> str:
-    return re.sub(r"[\W_]", "", str(heading)).lower()
-
-
-def _cell(row: Row, position: int) -> Cell:
-    return row[position] if position < len(row) else ""
-
-
-def _is_blank(*cells: Cell) -> bool:
-    return not any(str(cell).strip() for cell in cells)
-
-
-def _find_table(content: bytes, columns: Headings, sheet: str) -> _Layout:
-    names = {_key(heading): name for name, headings in columns.items() for heading in headings}
-    most_found: set[str] = set()
-    for rows in read_sheets(content, preferred=sheet):
-        for number, header in enumerate(rows[:_ROWS_SEARCHED_FOR_HEADER], 1):
-            found = {
-                at: names[key] for at, cell in enumerate(header) if (key := _key(cell)) in names
-            }
-            most_found = max(most_found, set(found.values()), key=len)
-            if len(most_found) == len(columns):
-                body = dict(enumerate(rows[number:], number + 1))
-                return _Layout(header, body, _positions(found, header))
-    missing = ", ".join(" or ".join(columns[name]) for name in columns if name not in most_found)
-    if most_found:
-        raise InputError(f"Its header lacks {missing}. Restore the columns under those names.")
-    raise InputError(
-        f"No row names the columns {missing}. Check that this is the right file, with its header, "
-        "saved as xlsx, xls or UTF-8 CSV."
+    cells = list(zip(*rows.values(), strict=True))
+    columns = {name: cells[at] for name, at in layout.positions.items()}
+    samples = {
+        name: list(islice((c for c in column if c not in ("", "NA")), _CELLS_THAT_SHOW_KIND))
+        for name, column in columns.items()
+    }
+    text = tuple(
+        name
+        for name, sample in samples.items()
+        if sum(map(numerals.is_text, sample)) > sum(map(numerals.is_number, sample))
+    )
+    shown = {n: list(map(numerals.readings, s)) for n, s in samples.items() if n not in text}
+    table_mark = numerals.decimal_mark(cell for sample in shown.values() for cell in sample)
+    has_commas = any("," in str(cell) for name in shown for cell in samples[name])
+    values, faults = {}, {}
+    for name, sample in shown.items():
+        mark = table_mark or numerals.decimal_mark(sample) or (None if has_commas else ".")
+        values[name], fault = _numbers(columns[name], mark)
+        if fault:
+            at, reason = fault
+            faults[name] = (
+                f"In row {list(rows)[at]}, column {layout.header[layout.positions[name]]!r}, "
+                f"{str(columns[name][at])!r} {reason}"
+            )
+    heading = str(cell_at(layout.header, layout.date_position)).strip() or None
+    days = np.array([dates[number].toordinal() for number in rows]) - date(1970, 1, 1).toordinal()
+    frame = pd.DataFrame(values, pd.DatetimeIndex(days.astype("datetime64[D]"), name=heading))
+    return Table(
+        frame.dropna(how="all").sort_index(kind="stable"),
+        text,
+        faults,
+        frozenset(name for name in shown if any("%" in str(cell) for cell in samples[name])),
+        (*layout.notes, *notes),
     )
 
 
-def _positions(found: dict[int, str], header: Row) -> dict[str, int]:
-    positions: dict[str, int] = {}
-    for at, name in found.items():
-        if (first := positions.setdefault(name, at)) != at:
-            raise InputError(
-                f"Columns {first + 1} ({header[first]!r}) and {at + 1} ({header[at]!r}) name the "
-                "same series. Delete or rename one."
-            )
-    return positions
-
-
-def _date_position(layout: _Layout) -> int:
-    """The column headed like a date, or else the first that is in use and not wanted as numbers."""
-    keys = [_key(cell) for cell in layout.header]
-    for heading in _DATE_HEADINGS:
-        if heading in keys:
-            return keys.index(heading)
-    for at in range(min(layout.positions.values())):
-        if not _is_blank(*(_cell(row, at) for row in layout.body.values())):
-            return at
-    raise InputError("It has no column of dates. Put the dates first, or head them 'date'.")
-
-
-def _dates_by_row(layout: _Layout) -> dict[int, date]:
-    """The date of each row of data. Units, notes and closing totals are not rows of data."""
-    position = _date_position(layout)
-    labels = {number: _cell(row, position) for number, row in layout.body.items()}
-    read = dict(zip(labels, read_dates(list(labels.values())), strict=True))
+def _dates_by_row(
+    layout: Layout, day_first: bool | None, counts_from_1904: bool
+) -> tuple[dict[int, date], list[str]]:
+    """The date of each row of data. Units, remarks and totals are not rows of data."""
+    labels = {number: cell_at(row, layout.date_position) for number, row in layout.body.items()}
+    days, notes = read_dates(list(labels.values()), day_first, counts_from_1904)
+    read = dict(zip(labels, days, strict=True))
     for number in _rows_before_1900(labels, read):
         del read[number]
-    dates = {}
-    last_dated = max((number for number, day in read.items() if day), default=None)
-    for number, day in read.items():
+    dates = {number: day for number, day in read.items() if day}
+    first, last = min(dates, default=0), max(dates, default=0)
+    skipped = []
+    for number in sorted(read.keys() - dates.keys()):
         row, label = layout.body[number], labels[number]
-        if day:
-            dates[number] = day
-        elif any(numerals.is_number(_cell(row, at)) for at in layout.positions.values()):
-            is_word = isinstance(label, str) and re.fullmatch(r"\s*[^\W\d]\D*", label)
-            if not (is_word and last_dated and number > last_dated):
-                raise InputError(
-                    f"Row {number} has numbers, but {label!r} in column {position + 1} is not a "
-                    "date. Write dates with four-digit years, as 202012 or 2020-12-31, or delete "
-                    "the row."
-                )
-    if not dates:
-        raise InputError("It has a header but no dated rows. Get a fresh copy.")
-    return dates
+        if not any(numerals.is_number(cell_at(row, at)) for at in layout.positions.values()):
+            continue
+        is_word = re.fullmatch(r"\s*#.*|\s*[^\W\d]\D*", str(label)) and numerals.is_text(label)
+        is_summary = any(_SUMMARY.match(str(cell)) for cell in row)
+        if not (dates and (is_summary or (is_word and not first < number < last))):
+            raise InputError(
+                f"Row {number} has numbers, but {label!r} in column {layout.date_position + 1} is "
+                "not a date. Write dates as 202012 or 2020-12-31, or delete the row."
+            )
+        skipped.append(f"row {number} ({str(label).strip() or 'a total'})")
+    if skipped:
+        notes.append(f"{len(skipped)} undated, and not used: {', '.join(skipped[:5])}")
+    return dates, notes
+
+
+def _check_widths(rows: dict[int, Row], header: Row) -> None:
+    """A cell too many or too few would move numbers into their neighbours' columns."""
+    usual = Counter(map(len, rows.values())).most_common(1)[0][0]
+    named = max(at for at, cell in enumerate(header, 1) if not is_blank(cell))
+    for number, row in rows.items():
+        if len(row) != usual or usual < named or not is_blank(*row[len(header) :]):
+            expected = usual if len(row) != usual else len(header)
+            raise InputError(
+                f"Row {number} has {len(row)} cells where {expected} were expected. Look for a "
+                "line that is cut short, or a number with a comma that is not in quotation marks."
+            )
+
+
+def _numbers(cells: Sequence[Cell], mark: str | None) -> tuple[np.ndarray, tuple[int, str] | None]:
+    """A column's values, and the place and the fault of its first unreadable cell."""
+    values, others = numerals.plain_numbers(cells, mark)
+    read = {cell: numerals.readings(cell) for cell in {cells[at] for at in others}}
+    mark = mark or numerals.decimal_mark(read.values())
+    chosen: dict[Cell, float] = {}
+    fault = None
+    for at in others:
+        if (cell := cells[at]) not in chosen:
+            try:
+                chosen[cell] = numerals.choose(read[cell], mark)
+            except InputError as error:
+                chosen[cell], fault = np.nan, fault or (at, str(error))
+    values[others] = [chosen[cells[at]] for at in others]
+    return values, fault
 
 
 def _rows_before_1900(labels: dict[int, Cell], read: dict[int, date | None]) -> list[int]:
@@ -151,35 +243,3 @@ def _rows_before_1900(labels: dict[int, Cell], read: dict[int, date | None]) -> 
         stacklevel=2,
     )
     return lost
-
-
-def _check_widths(rows: dict[int, Row], header: Row) -> None:
-    """A cell too many or too few would move numbers into their neighbours' columns."""
-    usual = Counter(map(len, rows.values())).most_common(1)[0][0]
-    named = max(at for at, cell in enumerate(header, 1) if not _is_blank(cell))
-    for number, row in rows.items():
-        if len(row) != usual or usual < named or not _is_blank(*row[len(header) :]):
-            expected = usual if len(row) != usual else len(header)
-            raise InputError(
-                f"Row {number} has {len(row)} cells where {expected} were expected. Look for a "
-                "line that is cut short, or a number with a comma that is not in quotation marks."
-            )
-
-
-def _numbers(rows: dict[int, Row], layout: _Layout) -> dict[str, list[float]]:
-    readings = {
-        name: [numerals.readings(row[at]) for row in rows.values()]
-        for name, at in layout.positions.items()
-    }
-    table_mark = numerals.decimal_mark(cell for column in readings.values() for cell in column)
-    values: dict[str, list[float]] = {name: [] for name in readings}
-    for name, at in layout.positions.items():
-        mark = table_mark or numerals.decimal_mark(readings[name])
-        for (number, row), cell in zip(rows.items(), readings[name], strict=True):
-            try:
-                values[name].append(numerals.choose(cell, mark))
-            except InputError as error:
-                raise InputError(
-                    f"In row {number}, column {layout.header[at]!r}, {str(row[at])!r} {error}"
-                ) from None
-    return values

@@ -10,7 +10,7 @@ import pandas as pd
 from ridgeless.data.dataset import Dataset
 from ridgeless.data.download import fetch
 from ridgeless.data.sheets import read_bytes
-from ridgeless.data.tables import read_table
+from ridgeless.data.tables import read_columns
 from ridgeless.errors import InputError, RidgelessWarning
 
 SOURCE = "Welch and Goyal (2008), updated by Amit Goyal"
@@ -133,7 +133,7 @@ def _address(vintage: int | None) -> str:
 
 def _parse(content: bytes, lag_inflation: bool) -> tuple[pd.DataFrame, list[str]]:
     """The predictors, and a note for each end at which months were lost."""
-    series = _by_month(read_table(content, _HEADINGS, sheet="Monthly"))
+    series = _by_month(read_columns(content, _HEADINGS, sheet="Monthly"))
     _check_plausible(series)
     # What a month's predictors need, as (series, months back).
     needs = [(name, int(name == "infl" and lag_inflation)) for name in _HEADINGS] + [(_PRICE, 1)]

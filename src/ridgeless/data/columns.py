@@ -1,0 +1,124 @@
+"""The columns of several files under one set of names."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+
+import pandas as pd
+
+from ridgeless.data.layout import key
+from ridgeless.data.options import ReadOptions
+from ridgeless.data.sheets import MOST_BYTES, read_bytes
+from ridgeless.data.tables import Table, read_table
+from ridgeless.data.welch_goyal import welch_goyal
+from ridgeless.errors import InputError
+
+Source = str | os.PathLike[str] | pd.DataFrame | pd.Series
+WELCH_GOYAL = "welch_goyal"
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str  # The heading, after the file's name if another file has the same heading.
+    heading: str
+    file: str
+    table: Table
+
+    @property
+    def is_text(self) -> bool:
+        return self.heading in self.table.text
+
+    @property
+    def has_percent_signs(self) -> bool:
+        return self.heading in self.table.percent_signs
+
+    def values(self) -> pd.Series:
+        """The values that are not missing, by date."""
+        if self.is_text:
+            raise InputError(f"Column {self.name!r} holds text. Choose a column of numbers.")
+        if fault := self.table.faults.get(self.heading):
+            raise InputError(f"Could not use {self.file}. {fault}")
+        return self.table.values[self.heading].dropna().rename(self.name)
+
+
+def load_columns(sources: Sequence[Source], options: ReadOptions) -> tuple[list[Column], list[str]]:
+    """Every column of the files, in order, and a note on each file."""
+    tables: dict[str, Table] = {}
+    for number, source in enumerate(sources, 1):
+        content: bytes | pd.DataFrame
+        if isinstance(source, pd.DataFrame | pd.Series):
+            file, content = f"table{number}", pd.DataFrame(source)
+        else:
+            file, content = os.fspath(source), read_bytes(source, MOST_BYTES + 1)
+        if file in tables:
+            raise InputError(f"{file} is listed twice. Give each file once.")
+        try:
+            tables[file] = read_table(content, options)
+        except InputError as error:
+            raise InputError(f"Could not use {file}. {error}") from None
+    if options.welch_goyal:
+        data = welch_goyal(None if options.welch_goyal is True else options.welch_goyal)
+        tables[WELCH_GOYAL] = Table(data.predictors.to_timestamp(), notes=(data.source,))
+    if not tables:
+        raise InputError("There is nothing to read. Give a file, or welch_goyal (--welch-goyal).")
+
+    headings = {file: [*table.values, *table.text] for file, table in tables.items()}
+    counts = Counter(heading for listed in headings.values() for heading in listed)
+    stems = Counter(map(_stem, tables))
+    columns, notes = [], []
+    for file, table in tables.items():
+        prefix = _stem(file) if stems[_stem(file)] == 1 else file
+        for heading in headings[file]:
+            name = heading if counts[heading] == 1 else f"{prefix}:{heading}"
+            columns.append(Column(name, heading, file, table))
+        text = [f"text columns are not used: {listing(table.text)}"] if table.text else []
+        facts = "; ".join([f"{len(table.values):,} dated rows", *table.notes, *text])
+        notes.append(f"{Path(file).name}: {facts}.")
+    if options.date_column and not any(
+        key(options.date_column) == key(table.values.index.name) for table in tables.values()
+    ):
+        raise InputError(f"No file has dates headed {options.date_column!r}. Check the heading.")
+    return columns, notes
+
+
+def find(columns: Sequence[Column], name: str) -> Column:
+    """The column that the user means. Case and punctuation count only where they must."""
+    for same in (str, str.casefold, key):
+        found = [
+            column
+            for column in columns
+            if same(name)
+            in map(same, (column.name, column.heading, f"{_stem(column.file)}:{column.heading}"))
+        ]
+        if found:
+            break
+    found = found or [column for column in columns if column.heading.startswith(f"{name}#")]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise InputError(
+            f"{len(found)} columns are named {name!r}. Write "
+            f"{' or '.join(repr(column.name) for column in found)}."
+        )
+    names = [column.name for column in columns]
+    hint = "".join(f" Did you mean {close!r}?" for close in get_close_matches(name, names, n=1))
+    raise InputError(f"No column is named {name!r}.{hint} The columns are: {listing(names)}.")
+
+
+def find_all(columns: Sequence[Column], names: Iterable[str]) -> list[Column]:
+    """The columns named, once each. ``a,b`` is two names, unless a heading is spelt that way."""
+    known = {key(name) for column in columns for name in (column.name, column.heading)}
+    parts = [part for name in names for part in ([name] if key(name) in known else name.split(","))]
+    return list(dict.fromkeys(find(columns, part.strip()) for part in parts))
+
+
+def listing(names: Iterable[str], most: int = 30) -> str:
+    names = list(names)
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+
+
+def _stem(file: str) -> str:
+    return Path(file).name.split(".")[0]

@@ -1,0 +1,224 @@
+"""Where a table stands in its sheet: its header, its column of dates and its rows."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+
+from ridgeless.data.dates import could_be_date
+from ridgeless.data.numerals import is_number, is_text
+from ridgeless.data.options import option
+from ridgeless.data.sheets import Cell, Row, Sheet
+from ridgeless.errors import InputError
+
+# For each column wanted, the headings it may have in a file.
+Headings = Mapping[str, Sequence[str]]
+
+_DATE_HEADINGS = (
+    *("yyyymm", "yyyymmdd", "date", "observationdate", "timeperiod", "datetime", "timestamp"),
+    *("month", "period", "quarter", "week", "day", "time", "yyyyq", "yyyy"),
+)
+_ROWS_SEARCHED = 100
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: Row
+    body: dict[int, Row]  # By the row number that a spreadsheet shows.
+    date_position: int
+    positions: dict[str, int]
+    notes: tuple[str, ...] = ()
+
+
+def key(heading: Cell) -> str:
+    """A heading without its letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", str(heading)).lower()
+
+
+def cell_at(row: Row, position: int) -> Cell:
+    return row[position] if position < len(row) else ""
+
+
+def is_blank(*cells: Cell) -> bool:
+    return not any(str(cell).strip() for cell in cells)
+
+
+def find_by_shape(sheet: Sheet, date_column: str | None) -> Layout | None:
+    """The first run of dated rows and the names above it, or None if the sheet has no such run."""
+    top = {n: row for n, row in enumerate(sheet.rows[:_ROWS_SEARCHED], 1) if not is_blank(*row)}
+    date_keys = [key(date_column), *_DATE_HEADINGS] if date_column else _DATE_HEADINGS
+    for position in _date_candidates(top, date_keys):
+        if first := _first_dated_row(top, position):
+            break
+    else:
+        return None
+    above = {number: row for number, row in top.items() if number < first}
+    number, header = _header(above, top[first], position, date_keys, sheet.is_spaced)
+    body, notes = _first_block(sheet.rows, number, first, position)
+    headings = {at: " ".join(_text(cell).split()) for at, cell in enumerate(header)}
+    del headings[position]
+    for at, heading in list(headings.items()):
+        if key(heading) and key(heading) == key(header[position]):
+            if cell_at(top[first], at) != top[first][position] or any(
+                cell_at(row, at) != cell_at(row, position) for row in body.values()
+            ):
+                raise InputError(
+                    f"Columns {position + 1} and {at + 1} hold different dates. Save tables that "
+                    "stand side by side as separate files."
+                )
+        elif not heading or re.fullmatch(r"Unnamed: \d+", heading) or _counts_rows(body, at):
+            if any(is_number(cell_at(row, at)) for row in body.values()):
+                notes.append(f"column {at + 1} has no heading or numbers the rows, and is not used")
+        else:
+            continue
+        del headings[at]
+    counts = Counter(headings.values())
+    positions = {h if counts[h] == 1 else f"{h}#{at + 1}": at for at, h in headings.items()}
+    return Layout(header, body, position, positions, tuple(notes))
+
+
+def find_by_headings(sheets: Iterator[Sheet], columns: Headings) -> tuple[Sheet, Layout]:
+    """The first sheet with a row that names every column, and the table under that row."""
+    names = {key(heading): name for name, headings in columns.items() for heading in headings}
+    most_found: set[str] = set()
+    for sheet in sheets:
+        for number, header in enumerate(sheet.rows[:_ROWS_SEARCHED], 1):
+            found = {at: names[key(cell)] for at, cell in enumerate(header) if key(cell) in names}
+            most_found = max(most_found, set(found.values()), key=len)
+            if len(most_found) == len(columns):
+                body = dict(enumerate(sheet.rows[number:], number + 1))
+                positions = _positions(found, header)
+                return sheet, Layout(header, body, _dates_under(header, body, positions), positions)
+    missing = ", ".join(" or ".join(columns[name]) for name in columns if name not in most_found)
+    if most_found:
+        raise InputError(f"Its header lacks {missing}. Restore the columns under those names.")
+    raise InputError(
+        f"No row names the columns {missing}. Check that this is the right file, with its header, "
+        "saved as xlsx, xls or UTF-8 CSV."
+    )
+
+
+def _text(cell: Cell) -> str:
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def _counts_rows(body: dict[int, Row], position: int) -> bool:
+    """Row numbers, or ordinals that a program saved with the table, under any heading."""
+    cells = (_text(cell_at(row, position)) for row in body.values())
+    first = list(islice(filter(None, cells), 20))
+    return any(first == [str(n + start) for n in range(20)] for start in (0, 1)) and position == 0
+
+
+def _headed_like_dates(rows: Sequence[Row], date_keys: Sequence[str]) -> list[int]:
+    headed = {key(c): at for row in reversed(rows) for at, c in enumerate(row) if type(c) is str}
+    return [headed[heading] for heading in date_keys if heading in headed]
+
+
+def _date_candidates(top: dict[int, Row], date_keys: Sequence[str]) -> Iterator[int]:
+    """Prices can look like years or day counts, so a number is a date only in a likely place."""
+    rows = list(top.values())
+    yield from _headed_like_dates(rows, date_keys)
+    sample = rows[len(rows) // 2 :][:10]
+    columns = range(max(map(len, sample), default=0))
+    used = [at for at in columns if not is_blank(*(cell_at(row, at) for row in sample))]
+    for at in used:
+        cells = [cell_at(row, at) for row in sample]
+        if any(is_text(c) or re.fullmatch(r"(18|19|20)\d{4,6}", _text(c)) for c in cells):
+            yield at
+    yield from used[:1]
+
+
+def _first_dated_row(top: dict[int, Row], position: int) -> int | None:
+    """A date in a title does not count: what follows it is not dated."""
+    numbers = [number for number, row in top.items() if len(row) > 1]
+    dated = [could_be_date(cell_at(top[number], position)) for number in numbers]
+    for at, number in enumerate(numbers):
+        if dated[at] and (any(dated[at + 1 : at + 2]) or sum(dated) == 1):
+            others = _others(top[number], position)
+            is_title = not any(map(is_number, others)) and not all(dated[at : at + 3])
+            if not is_title and 2 * sum(dated[at:]) >= min(len(dated) - at, 20) - 4:
+                return number
+    return None
+
+
+def _others(row: Row, position: int) -> list[Cell]:
+    return [cell for at, cell in enumerate(row) if at != position and not is_blank(cell)]
+
+
+def _header(
+    above: dict[int, Row], first: Row, position: int, date_keys: Sequence[str], is_spaced: bool
+) -> tuple[int, Row]:
+    """Of the rows of titles, names, units and codes, the one that names the columns."""
+    for number, row in reversed(above.items()):
+        if key(cell_at(row, position)) in date_keys and _others(row, position):
+            return number, row
+    if above and len(row := above[max(above)]) == len(first) - 1 and (is_spaced or position):
+        return max(above), ["", *row]  # The first column has no heading, not even an empty one.
+    width = max([len(_others(row, position)) for row in above.values()][-4:], default=0)
+    stack: dict[int, Row] = {}
+    for number, row in reversed(above.items()):
+        names = _others(row, position)
+        is_data = any(map(is_number, names)) and not is_blank(cell_at(row, position))
+        if stack and (is_spaced or number + 1 not in above):
+            break
+        if names and 4 * len(names) >= 3 * width and not is_data and len(row) >= len(first) - 1:
+            stack = {number: row, **stack}
+    if not stack:
+        raise InputError("No row above its first date names the columns. Add a header.")
+    # "Source:" and the like begin a remark, whatever follows.
+    stack = {n: row for n, row in stack.items() if not str(row[0]).endswith(":")} or stack
+    for number, row in stack.items():
+        names = _others(row, position)
+        if len(set(names)) == len(names):
+            return number, row
+    joined = [" ".join(map(_text, cells)) for cells in zip_longest(*stack.values(), fillvalue="")]
+    return max(stack), joined
+
+
+def _first_block(
+    rows: Sequence[Row], header: int, first: int, position: int
+) -> tuple[dict[int, Row], list[str]]:
+    """The rows under the header, as far as the header of another table."""
+    body = dict(enumerate(rows[header:], header + 1))
+    labels = [_text(cell_at(row, position)).strip() for row in rows]
+    for at in range(first, len(rows)):
+        if re.search(r"\d", labels[at]):
+            continue
+        names = _others(rows[at], position)
+        if not names or 2 * sum(map(is_text, names)) <= len(names):
+            continue
+        resumes = next((label for label in labels[at:] if could_be_date(label)), None)
+        if resumes is None:
+            break
+        is_year = len(resumes) == 4 < len(labels[first - 1])
+        if is_year or resumes in labels[first - 1 : at]:
+            note = f"only its first table is read, and another begins near row {at + 1}"
+            return {number: row for number, row in body.items() if number <= at}, [note]
+        if list(rows[at]) == list(rows[header - 1]):
+            del body[at + 1]
+        elif len(names) > 1 and len(names) >= len(_others(rows[header - 1], position)):
+            raise InputError(
+                f"Row {at + 1} is another header, with other names or in another order. Keep one "
+                f"table in a file, or one in a sheet and choose it with {option('sheet')}."
+            )
+    return body, []
+
+
+def _dates_under(header: Row, body: dict[int, Row], positions: dict[str, int]) -> int:
+    """The column headed like a date, or else the first that is in use and not wanted as numbers."""
+    for at in [*_headed_like_dates([header], _DATE_HEADINGS), *range(min(positions.values()))]:
+        if not is_blank(cell_at(header, at), *(cell_at(row, at) for row in body.values())):
+            return at
+    raise InputError("It has no column of dates. Put the dates first, or head them 'date'.")
+
+
+def _positions(found: dict[int, str], header: Row) -> dict[str, int]:
+    positions: dict[str, int] = {}
+    for at, name in found.items():
+        if (first := positions.setdefault(name, at)) != at:
+            raise InputError(
+                f"Columns {first + 1} ({header[first]!r}) and {at + 1} ({header[at]!r}) name the "
+                "same series. Delete or rename one."
+            )
+    return positions

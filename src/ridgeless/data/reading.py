@@ -1,0 +1,310 @@
+"""A user's files to returns and predictors on one calendar, with an account of how."""
+
+import os
+import re
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import pandas as pd
+
+from ridgeless.data.columns import (
+    WELCH_GOYAL,
+    Column,
+    Source,
+    find,
+    find_all,
+    listing,
+    load_columns,
+)
+from ridgeless.data.options import ReadOptions, option
+from ridgeless.data.periods import Frequency, trading_days
+from ridgeless.data.sampling import CARRY_DAYS, Sampled, sample
+from ridgeless.data.target import Target, read_target
+from ridgeless.errors import InputError, RidgelessWarning
+
+# A twelve-month signal needs this long to begin, and is worth the wait.
+_LONGEST_WAIT = pd.Timedelta(days=370)
+_ONE_SOURCE = (str, os.PathLike, pd.DataFrame, pd.Series)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reading:
+    """Returns and predictors ready for `ridgeless.backtest`, and how they were read.
+
+    Attributes
+    ----------
+    returns : pandas.Series
+        Decimal excess returns on a `PeriodIndex`, without gaps.
+    predictors : pandas.DataFrame
+        On the same index: what was known at each period's end. No value is missing.
+    notes : tuple of str
+        Sentences on the frequency, span and units, on what was left out and why, and on timing.
+    last_period : pandas.Period
+        The last finished period that the files have a row for, complete or not.
+    incomplete : tuple of str
+        The columns that have no value in `last_period`. If there are any, `returns` and
+        `predictors` end earlier, and a forecast from their last row would be out of date.
+    options : ReadOptions
+        The options used.
+    """
+
+    returns: pd.Series
+    predictors: pd.DataFrame
+    notes: tuple[str, ...]
+    last_period: pd.Period
+    incomplete: tuple[str, ...]
+    options: ReadOptions
+
+    def __repr__(self) -> str:
+        return "\n".join(self.notes)
+
+
+def read(
+    files: Source | Sequence[Source] = (),
+    target: str | None = None,
+    *,
+    options: ReadOptions | None = None,
+    **changes: Any,
+) -> Reading:
+    """Read dated tables and join them on the target's periods, without look-ahead.
+
+    A row holds the return earned during its period and the predictors known at that period's
+    end. Do not lag the files yourself: the backtest does that.
+
+    Parameters
+    ----------
+    files : path, DataFrame or Series, or a sequence of them
+        CSV or other text (also zipped or gzipped), xlsx, xls or Parquet.
+    target : str
+        The column to forecast.
+    options : ReadOptions, optional
+        Stored options, which `target` and the keywords override.
+    **changes
+        Any field of `ReadOptions`: `percent`, `prices`, `frequency`, `risk_free`,
+        `risk_free_unit`, `predictors`, `exclude`, `past_return`, `lags`, `sheet`, `date_column`,
+        `day_first`, `start`, `end`, `welch_goyal`.
+
+    Returns
+    -------
+    Reading
+
+    Raises
+    ------
+    InputError
+        If a file is unreadable or ambiguous, a column is absent or has a gap, or the target's
+        values do not fit its unit.
+
+    Warns
+    -----
+    RidgelessWarning
+        If a predictor is left out for starting late, or costs over a year at the sample's end.
+    """
+    if unknown := changes.keys() - (known := [field.name for field in fields(ReadOptions)]):
+        raise InputError(f"There is no option {min(unknown)!r}. The options: {listing(known)}.")
+    if target is not None:
+        changes["target"] = target
+    options = replace(options or ReadOptions(), **changes)
+    columns, notes = load_columns(
+        [files] if isinstance(files, _ONE_SOURCE) else list(files), options
+    )
+    column = _target_column(columns, options)
+    risk_free = find(columns, options.risk_free) if options.risk_free else None
+    series = read_target(column, risk_free, options)
+    notes += series.notes
+    frequency = series.calendar.frequency
+    returns = series.returns[_within(series.calendar.periods, options)].rename(column.name)
+    if returns.isna().all():
+        raise InputError(
+            f"{column.name!r} has no return in the periods asked for. Check {option('start')}, "
+            f"{option('end')} and the dates of any risk-free rate."
+        )
+    returns = returns.loc[returns.first_valid_index() :]
+
+    excluded = find_all(columns, options.exclude)
+    chosen = find_all(columns, options.predictors) or [
+        other for other in columns if not other.is_text and other is not risk_free
+    ]
+    chosen = [other for other in chosen if other is not column and other not in excluded]
+    sampled = _sample_predictors(chosen, columns, series, returns.index, options, notes)
+    predictors = pd.DataFrame({name: s.values for name, s in sampled.items()}, returns.index)
+    if options.past_return and column not in excluded:
+        predictors = predictors.join(returns)
+    if predictors.columns.empty:
+        raise InputError(f"No predictor is left. Add one, or allow the {option('past_return')}.")
+
+    needed = pd.concat([predictors[list(sampled)], returns], axis=1)
+    kept = _complete_span(needed, series, notes)
+    last_period, incomplete = _last_row(needed, sampled, series, options)
+    notes += _describe_sampling(sampled, kept, frequency)
+    if incomplete:
+        notes.append(f"The last row, {last_period}, is incomplete: it lacks {listing(incomplete)}.")
+    own = " (the target's own return)" if column.name in predictors else ""
+    notes += [
+        f"Predictors ({predictors.shape[1]}): {listing(predictors.columns)}{own}.",
+        f"Sample: {len(kept):,} {frequency.name} periods, {kept[0]} to {kept[-1]}.",
+    ]
+    if len(kept) > 1:
+        notes.append(f"The predictors of {kept[-2]} forecast the return of {kept[-1]}.")
+    returns, predictors = (t.loc[kept].rename_axis(frequency.unit) for t in (returns, predictors))
+    return Reading(returns, predictors, tuple(notes), last_period, incomplete, options)
+
+
+def _target_column(columns: list[Column], options: ReadOptions) -> Column:
+    if options.target is None and not options.welch_goyal:
+        names = listing(column.name for column in columns if not column.is_text)
+        raise InputError(f"Name the column to forecast with {option('target')}: one of {names}.")
+    column = find(columns, options.target or f"{WELCH_GOYAL}:mkt")
+    is_market = (column.file, column.heading) == (WELCH_GOYAL, "mkt")
+    if is_market and (options.percent or options.prices or options.risk_free):
+        raise InputError(
+            "The Welch-Goyal market return is already a decimal excess return. Leave out "
+            f"{option('percent')}, {option('prices')} and {option('risk_free')}."
+        )
+    return column
+
+
+def _within(periods: pd.PeriodIndex, options: ReadOptions) -> Any:
+    """Which periods lie between those of `start` and `end`."""
+    first, last = _bound("start", options.start), _bound("end", options.end)
+    since = periods >= first.asfreq(periods.freq, "start") if first else periods.notna()
+    return since & (periods <= last.asfreq(periods.freq, "end") if last else True)
+
+
+def _bound(name: str, text: str | None) -> pd.Period | None:
+    if text is None:
+        return None
+    with suppress(ValueError):
+        if re.fullmatch(r"\d{4}(-?Q\d|-\d\d?(-\d\d?( 00:00:00)?)?)?", text, re.IGNORECASE):
+            return pd.Period(text.split()[0])
+    raise InputError(f"{option(name)} is {text!r}. Write it as 1990, 1990-01 or 1990-01-31.")
+
+
+def _sample_predictors(
+    chosen: list[Column],
+    columns: list[Column],
+    target: Target,
+    periods: pd.PeriodIndex,
+    options: ReadOptions,
+    notes: list[str],
+) -> dict[str, Sampled]:
+    """The predictors on the target's calendar, but for those that start late and were not named.
+
+    Only first dates decide which are late, so appending rows cannot change the choice.
+    """
+    lags = {find(columns, name): lag for name, lag in options.lags.items()}
+    for column in lags.keys() - chosen:
+        raise InputError(f"{option('lags')} names {column.name!r}, which is not a predictor.")
+    values = {column: column.values() for column in chosen}
+    starts = {column: series.index[0] for column, series in values.items() if len(series)}
+    if empty := [column.name for column in chosen if column not in starts]:
+        if options.predictors or not starts:
+            raise InputError(
+                f"There are no values in {listing(empty)}. Fill them in, or leave them out with "
+                f"{option('exclude')}."
+            )
+        notes.append(f"Left out for having no values: {listing(empty)}.")
+    if starts and not options.predictors:
+        begins = max(periods[0].start_time, min(starts.values()))
+        late = {c: day for c, day in starts.items() if day > begins + _LONGEST_WAIT}
+        if late:
+            listed = listing(f"{column.name} ({day:%Y-%m})" for column, day in late.items())
+            notes.append(
+                f"Left out for starting over a year after {begins:%Y-%m}: {listed}. To use them "
+                f"on a shorter sample, pass {option('start')} {max(late.values()):%Y-%m} or name "
+                f"the {option('predictors')}."
+            )
+            warnings.warn(notes[-1], RidgelessWarning, stacklevel=3)
+            starts = {column: day for column, day in starts.items() if column not in late}
+    sampled = {c.name: sample(values[c], target.calendar, lags.get(c, 0)) for c in starts}
+    notes += [
+        f"{c.name!r} is published {lag} {sampled[c.name].frequency.unit}{'s' * (lag > 1)} late."
+        for c, lag in lags.items()
+        if lag and c in starts
+    ]
+    return sampled
+
+
+def _complete_span(needed: pd.DataFrame, target: Target, notes: list[str]) -> pd.PeriodIndex:
+    """From the first period that has every column to the last. None between may lack one."""
+    known, frequency = needed.notna(), target.calendar.frequency
+    complete = needed.index[known.all(axis=1)]
+    if complete.empty:
+        spans = listing(
+            f"{name} {column.first_valid_index()} to {column.last_valid_index()}"
+            if column.notna().any()
+            else f"{name} none"
+            for name, column in needed.items()
+        )
+        raise InputError(
+            f"No period of the target has every column. Their spans: {spans}. Check the dates, or "
+            f"leave a predictor out with {option('exclude')}."
+        )
+    inside = known.loc[complete[0] : complete[-1]]
+    for name in inside.columns[~inside.all()][::-1]:
+        holes = inside.index[~inside[name]]
+        is_target = name == needed.columns[-1]
+        raise InputError(
+            f"{name!r} has no value for {holes[0]} ({len(holes):,} missing in all, the last in "
+            f"{holes[-1]}). Nothing is filled in: supply the values, "
+            + ("" if is_target else f"leave the column out with {option('exclude')}, ")
+            + f"or keep one side of the gap with {option('start')} or {option('end')}."
+        )
+    first_day, last_day = complete[0].asfreq("D", "start"), complete[-1].asfreq("D", "end")
+    days = target.days[(target.days >= first_day) & (target.days <= last_day)]
+    if len(days):
+        trading_days(days, days)
+    for side, lost, row in (
+        ("first", known.loc[: complete[0]].iloc[:-1], -1),
+        ("last", known.loc[complete[-1] :].iloc[1:], 0),
+    ):
+        if len(lost):
+            notes.append(
+                f"The {side} {len(lost):,} of the target's {frequency.unit}s ({lost.index[0]} to "
+                f"{lost.index[-1]}) are lost for lack of {listing(lost.columns[~lost.iloc[row]])}."
+                f" To keep them, leave such a predictor out with {option('exclude')}."
+            )
+            if side == "last" and len(lost) > frequency.per_year:
+                warnings.warn(notes[-1], RidgelessWarning, stacklevel=3)
+    return complete
+
+
+def _last_row(
+    needed: pd.DataFrame, sampled: dict[str, Sampled], target: Target, options: ReadOptions
+) -> tuple[pd.Period, tuple[str, ...]]:
+    """The last period that the target, or a predictor of its frequency, has; and who lacks it."""
+    frequency, last = target.calendar.frequency, needed.index[-1]
+    ends = {n: s.last_period for n, s in sampled.items() if s.frequency == frequency}
+    latest = max([last, *ends.values()])
+    if end := _bound("end", options.end):
+        latest = min(latest, end.asfreq(last.freq, "end"))
+    if latest > last and last == target.calendar.periods[-1] and not target.is_running:
+        behind = [name for name, period in ends.items() if period < latest]
+        return latest, (needed.columns[-1], *behind)
+    return last, tuple(needed.columns[needed.iloc[-1].isna()])
+
+
+def _describe_sampling(
+    sampled: dict[str, Sampled], kept: pd.PeriodIndex, frequency: Frequency
+) -> list[str]:
+    notes = []
+    for name in dict.fromkeys(s.frequency.name for s in sampled.values()):
+        group = {n: s.frequency for n, s in sampled.items() if s.frequency.name == name}
+        own = next(iter(group.values()))
+        if name != frequency.name:
+            rule = (
+                f"each {frequency.unit} takes the last value known by its end"
+                if own.per_year > frequency.per_year
+                else f"a value is used once its {own.unit} has ended"
+            )
+            notes.append(f"{name.capitalize()} predictors ({listing(group)}): {rule}.")
+    carried = {name: int(s.carried.loc[kept].sum()) for name, s in sampled.items()}
+    if any(carried.values()):
+        counts = listing(f"{name} {count:,}" for name, count in carried.items() if count)
+        notes.append(
+            f"Periods in which a value is carried over a holiday, for at most {CARRY_DAYS} days: "
+            f"{counts}."
+        )
+    return notes

@@ -1,0 +1,72 @@
+"""A series at any frequency onto the target's periods, using only what was known in each."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ridgeless.data.periods import Frequency, find_frequency, to_periods
+
+# Long enough for Golden Week and the Lunar New Year.
+CARRY_DAYS = 10
+_FRIDAY = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Calendar:
+    """The target's periods, and for each the last day whose news its row may hold."""
+
+    periods: pd.PeriodIndex
+    closes: pd.DatetimeIndex
+    frequency: Frequency
+
+
+@dataclass(frozen=True, eq=False)
+class Sampled:
+    values: pd.Series  # On the calendar's periods.
+    frequency: Frequency
+    last_period: pd.Period  # Of its own frequency, before any lag.
+    carried: pd.Series  # Where a holiday left an older value standing.
+
+
+def last_days(periods: pd.PeriodIndex) -> pd.DatetimeIndex:
+    return periods.to_timestamp(how="end").normalize()
+
+
+def days_later(days: pd.DatetimeIndex, count: int, frequency: Frequency) -> pd.DatetimeIndex:
+    """Move on by weekdays, or by all days for a series that runs through weekends."""
+    week = "1111111" if frequency.per_year == 365 else "1111100"
+    moved = np.busday_offset(days.to_numpy("datetime64[D]"), count, roll="backward", weekmask=week)
+    return pd.DatetimeIndex(moved)
+
+
+def sample(series: pd.Series, calendar: Calendar, lag: int = 0) -> Sampled:
+    """The last value known in each period, if it is published `lag` of its own periods late."""
+    what = f"values of {series.name!r}"
+    frequency = find_frequency(series.index, what)
+    periods = to_periods(series.index, frequency, what)
+    if frequency.name == calendar.frequency.name != "daily":
+        values = series.set_axis(periods + lag).reindex(calendar.periods)
+        return Sampled(values, frequency, periods[-1], pd.Series(False, calendar.periods))
+
+    closes = calendar.closes
+    if frequency.name == "daily":
+        known = days_later(series.index, lag, frequency) if lag else series.index
+        next_due = days_later(known, 1, frequency)
+    elif frequency.name == "weekly":
+        # A week dated on its Monday may hold Friday's close.
+        to_friday = np.maximum(_FRIDAY - series.index.dayofweek.to_numpy(), 0)
+        known = series.index + pd.to_timedelta(to_friday + 7 * lag, unit="D")
+        next_due = known + pd.Timedelta(days=7)
+    else:
+        known, next_due = last_days(periods + lag), last_days(periods + lag + 1)
+        if calendar.frequency.per_year <= 12:  # The last trading day stands for the month's end.
+            closes = last_days(calendar.periods)
+    known, next_due, closes = (d.to_numpy("datetime64[D]") for d in (known, next_due, closes))
+    at = known.searchsorted(closes, side="right") - 1
+    is_current = (at >= 0) & (closes < next_due[at])
+    # Only a later value shows that a missing day was a holiday and not a file awaiting its update.
+    is_recent = closes - known[at] <= np.timedelta64(CARRY_DAYS, "D")
+    is_carried = (at >= 0) & (at < len(known) - 1) & is_recent & ~is_current
+    values = pd.Series(series.to_numpy()[at], calendar.periods).where(is_current | is_carried)
+    return Sampled(values, frequency, periods[-1], pd.Series(is_carried, calendar.periods))

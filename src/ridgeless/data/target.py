@@ -1,0 +1,183 @@
+"""A column of returns or prices to decimal excess returns by period."""
+
+import re
+import warnings
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ridgeless.data.columns import Column
+from ridgeless.data.options import TARGET_FREQUENCIES, ReadOptions, option
+from ridgeless.data.periods import FREQUENCIES, Frequency, find_frequency, to_periods
+from ridgeless.data.sampling import Calendar, days_later, last_days, sample
+from ridgeless.errors import InputError, RidgelessWarning
+
+# Median absolute return, times the root of the periods in a year. Bitcoin's is under 0.7, and
+# that of a bond index written in percent is over 2.
+_LARGEST_TYPICAL_MOVE = 1.2
+_SMALLEST_TYPICAL_MOVE = 0.003
+_LONGEST_WEEKEND = pd.Timedelta(days=4)
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    returns: pd.Series  # On the calendar's periods, NaN where there is none.
+    calendar: Calendar
+    days: pd.PeriodIndex  # Those with a value, if the column is daily.
+    is_running: bool  # The period after the calendar's last has begun, and was left out.
+    notes: list[str]
+
+
+def read_target(column: Column, risk_free: Column | None, options: ReadOptions) -> Target:
+    """Returns over the finished periods of the column, or of the slower frequency asked for."""
+    values, what = column.values(), f"values of {column.name!r}"
+    own = find_frequency(values.index, what, TARGET_FREQUENCIES)
+    dates = values.index
+    values = values.set_axis(to_periods(dates, own, what))
+    days = values.index if own.name == "daily" else pd.PeriodIndex([], freq="D")
+    # A month dated on its first day is a label; any other date says when the period closed.
+    is_label = own.per_year <= 12 and (dates[:12].day == 1).all()
+    closes = pd.Series(last_days(values.index) if is_label else dates, values.index)
+    if own.name != "daily":
+        values = values.reindex(pd.period_range(values.index[0], values.index[-1]))
+        closes = closes.reindex(values.index).fillna(
+            last_days(values.index).to_series(values.index)
+        )
+    calendar = Calendar(values.index, pd.DatetimeIndex(closes), own)
+
+    returns, unit = _decimal_returns(values, column, own, options)
+    notes = [f"The target {column.name!r} is {own.name}, read as {unit}."]
+    if own.name == "daily" and (
+        blank := len(column.table.values[dates[0] : dates[-1]]) - len(dates)
+    ):
+        notes.append(f"{blank:,} dated rows have no {column.name!r} and are taken for holidays.")
+    rate = pd.Series(0.0, returns.index)
+    if risk_free:
+        rate, note = _risk_free(risk_free, column, calendar, str(options.risk_free_unit))
+        notes.append(note)
+    else:
+        notes.append("No risk-free rate is subtracted: the returns are taken as excess returns.")
+
+    is_running = _is_running(calendar)
+    if options.frequency and options.frequency != own.name:
+        slower = FREQUENCIES[options.frequency]
+        returns, rate, calendar, is_partial = _compound(returns, rate, calendar, slower)
+        is_running |= is_partial
+        notes.append(f"Its returns are compounded to whole {slower.unit}s.")
+    if is_running:
+        notes.append(f"{calendar.periods[-1]} is unfinished and is left out.")
+        calendar = Calendar(calendar.periods[:-1], calendar.closes[:-1], calendar.frequency)
+    return Target((returns - rate).reindex(calendar.periods), calendar, days, is_running, notes)
+
+
+def _decimal_returns(
+    values: pd.Series, column: Column, frequency: Frequency, options: ReadOptions
+) -> tuple[pd.Series, str]:
+    name = column.name
+    if options.prices:
+        if len(wrong := values[values <= 0]):
+            raise InputError(
+                f"{name!r} is {wrong.iloc[0]:g} in {wrong.index[0]}, which is not a price. Correct "
+                f"it, or leave out {option('prices')} if the column holds returns."
+            )
+        return values / values.shift(1) - 1, "prices, of which the first gives no return"
+    divide = options.percent and not column.has_percent_signs
+    returns = values / 100 if divide else values
+    moves = returns[returns != 0].abs().dropna()
+    typical = moves.median() * frequency.per_year**0.5
+    examples = ", ".join(f"{value:g}" for value in values.dropna().iloc[:3])
+    # Gross returns and the prices of cheap things are small enough to pass for percentages.
+    is_level = (
+        len(moves) > 24
+        and returns.min() > 0
+        and returns.diff().abs().median() < (0.1 * moves.median())
+    )
+    if typical > _LARGEST_TYPICAL_MOVE or (moves > 1).mean() > 0.1:
+        hints = [] if options.percent else [f"{option('percent')} if they are in percent"]
+        hints.insert(0 if is_level else 1, f"{option('prices')} if they are prices")
+        raise InputError(
+            f"The values of {name!r} ({examples}, ...) are too large for {frequency.name} returns "
+            f"in {'percent' if options.percent else 'decimals'}. Pass {', or '.join(hints)}."
+        )
+    if is_level:
+        _warn(f"{name!r} is always positive and moves slowly. If it holds prices, pass", "prices")
+    elif divide and typical < _SMALLEST_TYPICAL_MOVE:
+        _warn(f"{name!r} ({examples}, ...) looks like decimals. If it is, leave out", "percent")
+    return returns, "percent" if divide or column.has_percent_signs else "decimal returns"
+
+
+def _warn(text: str, name: str) -> None:
+    warnings.warn(f"{text} {option(name)}.", RidgelessWarning, stacklevel=5)
+
+
+def _risk_free(
+    column: Column, target: Column, calendar: Calendar, unit: str
+) -> tuple[pd.Series, str]:
+    """The risk-free return of each period."""
+    if re.search(r"[-_ ]rf$|excess", target.heading, re.IGNORECASE):
+        raise InputError(
+            f"By its name, {target.name!r} is already an excess return. Leave out "
+            f"{option('risk_free')}, or rename the column."
+        )
+    sampled, frequency = sample(column.values(), calendar), calendar.frequency
+    divide = unit.endswith("percent") and not column.has_percent_signs
+    rate = sampled.values / 100 if divide else sampled.values
+    is_annual = unit.startswith("annual")
+    if is_annual:
+        # A yield quoted at one period's end is earned during the next. The first has only its own.
+        is_first = rate.notna().cumsum() == 1
+        rate = rate.shift(1).fillna(rate.where(is_first)) / frequency.per_year
+    elif sampled.frequency.name != frequency.name:
+        raise InputError(
+            f"{column.name!r} is {sampled.frequency.name} and the target is {frequency.name}, so "
+            f"it is not a return per period. Use a rate per year, with {option('risk_free_unit')} "
+            "'annual-percent' or 'annual-decimal'."
+        )
+    yearly = rate.mean() * frequency.per_year
+    if yearly > (1 if is_annual else 0.2):
+        raise InputError(
+            f"Read as {unit!r}, {column.name!r} averages {yearly:.0%} a year. Check "
+            f"{option('risk_free_unit')}: a rate per year is 'annual-percent' or 'annual-decimal'."
+        )
+    return rate, f"{column.name!r} is subtracted, read as {unit}: {yearly:.2%} a year on average."
+
+
+def _is_running(calendar: Calendar) -> bool:
+    """Whether the last row is a period so far, as in a download made in the middle of a month."""
+    if calendar.frequency.name == "daily":
+        return False
+    ends = last_days(calendar.periods)
+    today = pd.Timestamp.today().normalize()
+    if calendar.frequency.name == "weekly":
+        # Only a week dated on its Monday is dated before it closes.
+        is_label = (calendar.closes[-4:].dayofweek == 0).all()
+        return bool(is_label and calendar.closes[-1] <= today < ends[-1] - pd.Timedelta(days=2))
+    early = ends[-13:] - calendar.closes[-13:]
+    stops_short = early[:-1].max() <= _LONGEST_WEEKEND < early[-1]
+    last_weekday = pd.offsets.BDay().rollback(ends[-1])
+    return bool(stops_short or calendar.periods[-1].start_time <= today < last_weekday)
+
+
+def _compound(
+    returns: pd.Series, rate: pd.Series, calendar: Calendar, slower: Frequency
+) -> tuple[pd.Series, pd.Series, Calendar, bool]:
+    """Returns and rates by slower period, its calendar, and whether its last period is partial."""
+    own = calendar.frequency
+    if slower.per_year > own.per_year or own.name == "weekly":
+        raise InputError(
+            f"The target is {own.name}, and its returns do not add up to {slower.name} ones. "
+            f"Leave out {option('frequency')}, or supply daily data."
+        )
+    groups = calendar.periods.asfreq(slower.code)
+    if own.name == "daily":
+        before = days_later(calendar.closes[:1], -1, own).to_period(slower.code)[0]
+        after = days_later(calendar.closes[-1:], 1, own).to_period(slower.code)[0]
+    else:
+        before, after = (
+            (calendar.periods[at] + by).asfreq(slower.code) for at, by in ((0, -1), (-1, 1))
+        )
+    both = pd.DataFrame({"returns": returns, "rate": rate}).set_axis(groups)
+    whole = both.notna().groupby(level=0).all() & (groups.unique() != before)[:, None]
+    both = ((1 + both).groupby(level=0).prod() - 1).where(whole)
+    closes = pd.DatetimeIndex(calendar.closes.to_series(groups).groupby(level=0).last())
+    return both["returns"], both["rate"], Calendar(both.index, closes, slower), after == groups[-1]
