@@ -31,7 +31,15 @@ class Facts:
     values: dict[str, str]
 
 
-Block = str | Chart | Table | Facts
+@dataclass(frozen=True)
+class Widget:
+    """Controls from `templates/<name>.html`, run by `templates/<name>.js` on `data`."""
+
+    name: str
+    data: dict[str, object]
+
+
+Block = str | Chart | Table | Facts | Widget
 
 
 @dataclass(frozen=True)
@@ -58,7 +66,7 @@ class Page:
 
 
 def write_html(page: Page, path: str | os.PathLike[str]) -> Path:
-    """Write the page as one file that needs no network and runs no script."""
+    """Write the page as one file that needs no network. Only a widget brings a script."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("ridgeless.report"),
         autoescape=True,
