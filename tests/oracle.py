@@ -50,22 +50,14 @@ def fit(train, target, test, ridge, rescale=True, intercept=False):
     return level + coefficients @ test, (coefficients**2).sum(axis=1)
 
 
-def rolling(columns, targets, window, sizes, ridge, **options):
+def rolling(columns, targets, window, sizes, ridge, gap=0, expanding=False, **options):
     """Forecasts and norms, each (time, size, ridge). Row t of `columns` precedes target t."""
-    targets = np.asarray(targets)
-    fits = [
-        [
-            fit(
-                columns[t - window : t, :p],
-                targets[t - window : t],
-                columns[t, :p],
-                ridge,
-                **options,
-            )
-            for p in sizes
-        ]
-        for t in range(window, len(targets))
-    ]
+    targets, fits = np.asarray(targets), []
+    for end in range(window, len(targets) - gap):
+        train, test = slice(0 if expanding else end - window, end), columns[end + gap]
+        fits.append(
+            [fit(columns[train, :p], targets[train], test[:p], ridge, **options) for p in sizes]
+        )
     return np.moveaxis(np.array(fits), 2, 0)
 
 

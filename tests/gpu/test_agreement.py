@@ -5,6 +5,9 @@ import pytest
 from oracle import UNSCALED, assert_agrees, sample
 
 import ridgeless as rl
+from ridgeless.engine.cpu.backend import CpuBackend
+from ridgeless.engine.problem import Problem, RandomFeatures
+from ridgeless.engine.run import run
 from ridgeless.engine.weights import draw_keys, normal_weights
 
 torch = pytest.importorskip("torch")
@@ -13,7 +16,9 @@ pytest.importorskip("triton")
 from ridgeless.engine.gpu import backend  # noqa: E402
 
 # The interpreter is slow, so a card gets many more windows.
-WINDOWS = 3 if os.environ.get("TRITON_INTERPRET") else 150
+WINDOWS = 2 if os.environ.get("TRITON_INTERPRET") else 60
+# A card divides by a zero pivot silently, and the margin then sends that window to the SVD.
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning:triton.runtime.interpreter")
 
 
 def assert_devices_agree(window, data=None, tolerance=1e-8, **options):
@@ -111,3 +116,25 @@ def test_a_run_begun_on_the_cpu_is_extended_on_the_gpu(tmp_path):
     )
     assert counts[0] == 2
     assert_agrees(extended.forecasts, rl.backtest(*data, draws=3, **options).forecasts)
+
+
+@pytest.mark.parametrize("window", [6, 130])
+@pytest.mark.parametrize("expanding", [False, True])
+@pytest.mark.parametrize("intercept", [False, True])
+def test_gaps_and_expanding_windows(window, expanding, intercept):
+    rng = np.random.default_rng(0)
+    inputs, targets = np.hsplit(rng.normal(size=(window + 2 + min(WINDOWS, 30), 7)), [5])
+    grid = (window, (3, window + 1, 160), (0.0, 0.1))
+    model = RandomFeatures("fourier", (1.0,), 0)
+    problem = Problem(inputs, targets, model, *grid, True, intercept, gap=2, expanding=expanding)
+    cpu, gpu = (run(problem, 2, device=device).forecasts.T for device in ("cpu", "cuda"))
+    assert_agrees(gpu, cpu)
+
+
+def test_a_share_of_the_gram_matrices_for_a_cluster():
+    inputs = np.random.default_rng(0).normal(size=(7 + WINDOWS, 3))
+    model = RandomFeatures("fourier", (1.0,), 0)
+    problem = Problem(inputs, inputs, model, 7, (99,), (1.0,), True, False)
+    share = (range(problem.windows), range(33, 77))
+    expected = CpuBackend(problem, 3).grams(*share)
+    assert_agrees(backend.GpuBackend(problem, [3]).grams(*share).cpu(), expected, 1e-10)

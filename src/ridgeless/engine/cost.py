@@ -39,6 +39,14 @@ def seconds_per_draw(
 
 def problem_seconds(problem: Problem, device: str = "cpu") -> float:
     rows, predictors = problem.inputs.shape
+    if problem.expanding:
+        # A typical window holds half the sample; below that size, running sums replace the Gram.
+        half = (rows + problem.window) // 2
+        grams = max(problem.sizes[-1], half) * half**2 * (problem.sizes[-1] > half)
+        solves = sum(
+            2 * min(size, half) ** 3 + 500 * min(size, half) ** 2 for size in problem.sizes
+        )
+        return problem.windows * (grams + solves) / _RATES[device][1]
     grid = (problem.window, problem.sizes, len(problem.ridge) * problem.outputs)
     return seconds_per_draw(rows, predictors, *grid, device)
 
@@ -86,7 +94,10 @@ def check_memory(problem: Problem, draws: int, threads: int) -> None:
     cells = len(problem.sizes) * len(problem.ridge)
     series = problem.outputs * cells * problem.windows
     statistics = problem.targets.shape[1] * cells * draws * (2 * len(MOMENTS) + 24)
-    scratch = threads * 32 * problem.window * (problem.window + problem.outputs)
+    order = min(problem.sizes[-1], len(problem.inputs)) if problem.expanding else problem.window
+    scratch = (
+        threads * 40 * order * (order + problem.outputs + problem.expanding * problem.windows // 8)
+    )
     needed = 8 * (series * (2 * min(threads + 1, draws) + 4) + statistics + scratch)
     available = psutil.virtual_memory().available
     if needed > available:

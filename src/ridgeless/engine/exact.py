@@ -4,7 +4,6 @@ A window is held as a factor F, of at most `window + 1` rows, with F'F its Gram 
 stream through QR updates, so nothing is squared and memory does not grow with the size.
 """
 
-import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -40,7 +39,9 @@ def column_factors(problem: Problem, columns: Callable[[range], Array], wanted: 
             if not len(starts):
                 break
             for start in range(done, size, step):
-                values = sliding(columns(range(start, min(start + step, size))), starts, length)
+                values = sliding(
+                    columns(range(start, min(start + step, size))), starts, problem.offsets
+                )
                 rows = window_rows(values, problem.rescale).swapaxes(0, 1)
                 factor = xp.concat([factor, rows], axis=1)
                 if factor.shape[1] > 2 * length:
@@ -65,11 +66,8 @@ def kernel_factors(grams: Array, wanted: Array) -> Factors:
 def solve(problem: Problem, factor: Array, targets: Array) -> tuple[Array, Array]:
     """Forecasts and squared norms, (outputs, penalties, windows). Ridge 0 is minimum norm."""
     xp = namespace(factor)
-    window = problem.window
-    order = window - problem.intercept
-    test = factor[:, :, window]
-    if not problem.intercept:
-        test = test + factor[:, :, window - 1] / math.sqrt(window)
+    order = problem.order
+    test = factor[:, :, -1] + problem.mean_share * factor[:, :, -2]
     left, values, right = xp.linalg.svd(factor[:, :, :order], full_matrices=False)
     values = values[:, None, :]
     penalties = xp.asarray(problem.penalties, device=factor.device)[:, None]

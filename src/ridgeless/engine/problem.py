@@ -1,5 +1,6 @@
 """What the engine is asked: the data, where the columns come from, and the grid."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -60,9 +61,11 @@ class GaussianKernel:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Window `t` trains on rows `t` to `t + window - 1` and forecasts row `t + window`.
+    """Window `t` trains on rows `t` to `t + window - 1` and forecasts row `t + window + gap`.
 
-    The penalty on the sum of squares is `ridge * window`. Sizes and ridge values rise.
+    An expanding window starts at row 0 instead. The gap holds rows whose targets are not known
+    yet. The penalty on the sum of squares is `ridge` times the training rows. Sizes and ridge
+    values rise.
     """
 
     inputs: np.ndarray  # (rows, predictors); a row is known before its target
@@ -74,10 +77,32 @@ class Problem:
     rescale: bool
     intercept: bool
     return_weights: bool = False
+    gap: int = 0
+    expanding: bool = False
+
+    @property
+    def span(self) -> int:
+        """Rows from the start of a rolling window to its test row."""
+        return self.window + self.gap
+
+    @property
+    def offsets(self) -> np.ndarray:
+        """A rolling window's rows, then its test row."""
+        return np.append(np.arange(self.window), self.span)
+
+    @property
+    def order(self) -> int:
+        """Reflected rows in a fit; see `windows`."""
+        return self.window - self.intercept
+
+    @property
+    def mean_share(self) -> float:
+        """What turns the reflected mean row back into the mean, or 0 if that row is left out."""
+        return 0.0 if self.intercept else 1 / math.sqrt(self.window)
 
     @property
     def windows(self) -> int:
-        return len(self.inputs) - self.window
+        return len(self.inputs) - self.span
 
     @property
     def outputs(self) -> int:

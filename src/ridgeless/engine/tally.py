@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ridgeless.engine.arrays import Array, namespace, row_blocks, to_numpy
+from ridgeless.engine.backend import Fits
 from ridgeless.engine.moments import moments
 from ridgeless.engine.problem import Problem
-from ridgeless.engine.sweep import Fits
 
 
 @dataclass
@@ -50,7 +50,7 @@ def reduce_fits(
     """The arguments of `Tally.add` for a finished batch."""
     xp = namespace(fits.forecasts)
     forecasts, norms = fits.forecasts[..., : problem.windows], fits.norms[..., : problem.windows]
-    realised = xp.asarray(problem.targets[problem.window :].T.copy(), device=forecasts.device)
+    realised = xp.asarray(problem.targets[problem.span :].T.copy(), device=forecasts.device)
     by_target = [moments(forecasts[:, k], norms[:, k], row) for k, row in enumerate(realised)]
     by_draw = dict(zip(draws, to_numpy(xp.stack(by_target, 1)), strict=True))
     return by_draw, forecasts.reshape(len(draws), -1, problem.windows)

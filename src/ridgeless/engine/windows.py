@@ -9,6 +9,8 @@ is the fit with an intercept.
 
 import math
 
+import numpy as np
+
 from ridgeless.engine.arrays import Array, namespace
 
 # A column whose variance in a window is below this share of its square is constant there.
@@ -34,12 +36,17 @@ def window_rows(values: Array, rescale: bool) -> Array:
     rows = xp.concat([train, values[..., -1:] - train[..., -1:] / math.sqrt(window)], axis=-1)
     if rescale:
         variance = (train[..., :-1] ** 2).sum(-1) / (window - 1)
-        moves = variance > CONSTANT_VARIANCE * values[..., 0] ** 2
-        rows *= (moves / xp.sqrt(xp.where(moves, variance, 1.0)))[..., None]
+        rows *= inverse_deviation(variance, values[..., 0])[..., None]
     return rows
 
 
-def sliding(series: Array, starts: Array, length: int) -> Array:
-    """The stretches of `series` (..., time) that begin at `starts`: (..., starts, length)."""
-    xp = namespace(series)
-    return series[..., starts[:, None] + xp.arange(length, device=starts.device)]
+def inverse_deviation(variance: Array, level: Array) -> Array:
+    """One over the standard deviation; zero for a constant column, which carries no information."""
+    xp = namespace(variance)
+    moves = variance > CONSTANT_VARIANCE * level**2
+    return moves / xp.sqrt(xp.where(moves, variance, 1.0))
+
+
+def sliding(series: Array, starts: Array, offsets: np.ndarray) -> Array:
+    """Values of `series` (..., time) at each offset from each start: (..., starts, offsets)."""
+    return series[..., starts[:, None] + namespace(series).asarray(offsets, device=starts.device)]

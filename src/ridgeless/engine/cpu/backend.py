@@ -1,18 +1,19 @@
 """Lays one draw out for the compiled kernels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from ridgeless.engine.arrays import round_up, split
+from ridgeless.engine.backend import WINDOW_MULTIPLE, Fits, Systems
 from ridgeless.engine.cpu import kernels
+from ridgeless.engine.cpu.band import LAGS_TOGETHER
 from ridgeless.engine.cpu.features import ACTIVATION_CODES, ROW_MULTIPLE
-from ridgeless.engine.cpu.gram import DEPTH, PACKED_TOGETHER
+from ridgeless.engine.cpu.gram import DEPTH, LEAST_ORDER, PACKED_TOGETHER
 from ridgeless.engine.cpu.path import Path, new_path
 from ridgeless.engine.cpu.simd import LANES, aligned_zeros
-from ridgeless.engine.problem import GivenColumns, Problem, RandomFeatures
-from ridgeless.engine.sweep import WINDOW_MULTIPLE, Fits
+from ridgeless.engine.problem import GaussianKernel, GivenColumns, Problem, RandomFeatures
 
 _STRETCH_VALUES = 1 << 19
 # Bounds the memory of the weights, and the wait after Ctrl-C.
@@ -29,18 +30,28 @@ def new_fits(problem: Problem) -> Fits:
 
 def longest_stretch(problem: Problem) -> int:
     values_per_window = (problem.window + 2) * (problem.window // 2 + 1 + problem.outputs)
-    return max(_STRETCH_VALUES // values_per_window, WINDOW_MULTIPLE)
+    longest = max(_STRETCH_VALUES // values_per_window, WINDOW_MULTIPLE)
+    # A band is shared by its windows only if they outnumber its lags.
+    return max(longest, 4 * problem.span) if _is_banded(problem) else longest
+
+
+def _is_banded(problem: Problem) -> bool:
+    # Cutting a matrix from the band costs about what twenty features cost without one.
+    wide = len(problem.sizes) - problem.narrow_sizes
+    has_columns = not isinstance(problem.model, GaussianKernel)
+    return has_columns and not problem.rescale and problem.sizes[-1] > 20 * wide > 0
 
 
 class CpuBackend:
-    """See `sweep.Backend`. `pause` is called between kernels, and may raise to stop the work."""
+    """See `backend.Backend`. `pause` is called between kernels, and may raise to stop the work."""
 
     def __init__(self, problem: Problem, draw: int, pause: Callable[[], None] = lambda: None):
         self.problem = problem
-        self.draws = [draw]
+        self.draws: Sequence[int] = [draw]
         self.longest_stretch = longest_stretch(problem)
         self._pause = pause
-        self._cells = (problem.window + 1) * (problem.window + 2) // 2
+        self._rows = max(problem.window + 1, LEAST_ORDER)
+        self._cells = self._rows * (self._rows + 1) // 2
 
     def place(self, array: np.ndarray) -> np.ndarray:
         return array
@@ -50,56 +61,67 @@ class CpuBackend:
 
     def fit(self, windows: range, targets: np.ndarray, fits: Fits) -> None:
         problem, narrow = self.problem, self.problem.narrow_sizes
-        stretch, path = self._stretch(windows, targets, problem.sizes), self._path(fits)
+        stretch = self._stretch(windows, targets, problem.sizes)
+        path = self._path(problem.window, fits)
         if narrow:
             columns = self._padded_columns(windows, range(problem.sizes[narrow - 1]))
             width = path.passengers.shape[1]
-            scratch = aligned_zeros(1, self._cells + (problem.window + 1 + width) * len(columns))
-            block = kernels.Block(0, 0, kernels.GIVEN, columns, columns, columns)
-            kernels.fit(stretch, path, scratch, block, narrow, False)
-        if narrow < len(problem.sizes):
+            scratch = aligned_zeros(self._cells + (problem.window + 1 + width) * len(columns))
+            kernels.solve_primal(stretch, path, columns, scratch, narrow)
+        if _is_banded(problem):
+            self._fit_banded(stretch, path, windows)
+        elif narrow < len(problem.sizes):
             self._grow(stretch, path, windows, range(problem.sizes[-1]))
 
     def grams(self, windows: range, features: range) -> np.ndarray:
         order = self.problem.window + 1
         stretch = self._stretch(windows, np.empty((len(windows), 0, order - 1)), sizes=())
         unused = Fits(np.empty((1,) * 5), np.empty((1,) * 5), np.empty((1,) * 3))
-        packed = self._grow(stretch, self._path(unused), windows, features)
-        cells = packed.swapaxes(1, 2).reshape(-1, self._cells)[: len(windows)]
+        packed = self._grow(stretch, self._path(1, unused), windows, features)
         row, column = np.tril_indices(order)
+        cells = packed.swapaxes(1, 2).reshape(-1, self._cells)[: len(windows), : len(row)]
         grams = np.empty((len(windows), order, order))
         grams[:, row, column] = grams[:, column, row] = cells
         return grams
 
-    def fit_grams(
-        self, windows: range, targets: np.ndarray, grams: np.ndarray, size: int, fits: Fits
-    ) -> None:
-        packed = _in_lanes(grams[:, *np.tril_indices(self.problem.window + 1)])
-        stretch, reached = (
-            self._stretch(windows, targets, self.problem.sizes),
-            self.problem.sizes[size],
-        )
-        nothing = np.empty((1, len(packed) * LANES + self.problem.window))
-        block = kernels.Block(reached, reached, kernels.GIVEN, nothing, nothing, nothing)
-        kernels.fit(stretch, self._path(fits), packed, block, size, True)
+    def solve(self, systems: Systems, windows: range, first_size: int, fits: Fits) -> None:
+        self._pause()
+        _, sizes, outputs, order = systems.targets.shape
+        path, lower = self._path(order, fits), np.tri(order, dtype=bool)
+        passengers = np.zeros((len(windows), order, path.passengers.shape[1]))
+        for size in range(sizes):
+            passengers[:, :, 0] = systems.tests[:, size]
+            passengers[:, :, 1 : 1 + outputs] = systems.targets[:, size].swapaxes(1, 2)
+            parts = [systems.matrices[:, size][:, lower], passengers.reshape(len(windows), -1)]
+            packed, form = _in_lanes(np.hstack(parts)), (systems.dual, systems.mean_share)
+            kernels.solve_given(path, packed, *form, first_size + size, windows.start)
 
     def _grow(
         self, stretch: kernels.Stretch, path: Path, windows: range, features: range
     ) -> np.ndarray:
         window = self.problem.window
         together = split(windows, max(_CACHED_CELLS // self._cells, 64), LANES)[0]
-        length = round_up(round_up(len(together), LANES) + window, ROW_MULTIPLE)
+        length = round_up(round_up(len(together), LANES) + self.problem.span, ROW_MULTIPLE)
         # Long windows take more features between visits to their matrices, which are far away.
         step = DEPTH * min(max(window // 10, 1), 16)
         scratch = _buffer(step + PACKED_TOGETHER, length)[:step]
         grams = aligned_zeros(-(-len(windows) // LANES), self._cells)
-        for start in range(features.start, features.stop, _FEATURES_PER_CALL):
-            block = range(start, min(start + _FEATURES_PER_CALL, features.stop))
-            first_size = int(np.searchsorted(stretch.sizes, max(start + 1, window)))
-            kernels.fit(
-                stretch, path, grams, self._block(windows, block, scratch), first_size, True
-            )
+        for block in split(features, _FEATURES_PER_CALL, step):
+            first_size = int(np.searchsorted(stretch.sizes, max(block.start + 1, window)))
+            inputs = self._block(windows, block, scratch)
+            kernels.grow_and_solve(stretch, path, grams, inputs, first_size)
         return grams
+
+    def _fit_banded(self, stretch: kernels.Stretch, path: Path, windows: range) -> None:
+        problem, done = self.problem, 0
+        lags = round_up(problem.span + 1, LAGS_TOGETHER)
+        band = _buffer(lags, round_up(len(windows), LANES) + problem.span)
+        scratch = aligned_zeros(self._cells)
+        for number, size in enumerate(problem.sizes[problem.narrow_sizes :], problem.narrow_sizes):
+            for block in split(range(done, size), _STRETCH_VALUES // band.shape[1]):
+                kernels.grow_band(band, self._padded_columns(windows, block), len(block))
+            kernels.solve_band(stretch, path, band, scratch, number)
+            done = size
 
     def _stretch(
         self, windows: range, targets: np.ndarray, sizes: tuple[int, ...]
@@ -107,19 +129,19 @@ class CpuBackend:
         problem = self.problem
         return kernels.Stretch(
             problem.window,
+            problem.span,
+            problem.order,
+            problem.mean_share,
             problem.rescale,
-            problem.intercept,
             np.array(sizes, np.int64),
             windows.start,
             _in_lanes(targets.swapaxes(1, 2)),
-            aligned_zeros(problem.window + 1, DEPTH),
+            aligned_zeros(self._rows, DEPTH),
         )
 
-    def _path(self, fits: Fits) -> Path:
+    def _path(self, order: int, fits: Fits) -> Path:
         outputs = tuple(array[0] for array in fits)
-        return new_path(
-            self.problem.window, self.problem.penalties, self.problem.tolerance, outputs
-        )
+        return new_path(order, self.problem.penalties, self.problem.tolerance, outputs)
 
     @cached_property
     def _given(self) -> np.ndarray:
@@ -128,7 +150,7 @@ class CpuBackend:
 
     def _block(self, windows: range, features: range, scratch: np.ndarray) -> kernels.Block:
         self._pause()
-        model, rows = self.problem.model, slice(windows.start, windows.stop + self.problem.window)
+        model, rows = self.problem.model, slice(windows.start, windows.stop + self.problem.span)
         if not isinstance(model, RandomFeatures):
             columns = self._padded_columns(windows, features)
             return kernels.Block(
@@ -142,9 +164,10 @@ class CpuBackend:
         return kernels.Block(features.start, features.stop, code, padded, weights, scratch)
 
     def _padded_columns(self, windows: range, features: range) -> np.ndarray:
-        """Columns with the slack, in features and in time, that the kernels read past the end."""
-        rows = len(windows) + self.problem.window
-        columns = _buffer(len(features) + 2 * PACKED_TOGETHER, round_up(rows + LANES, ROW_MULTIPLE))
+        """Columns with the slack, on every side, that the kernels read but do not use."""
+        rows = len(windows) + self.problem.span
+        length = round_up(rows + 2 * LANES, ROW_MULTIPLE)
+        columns = _buffer(1 + len(features) + 2 * PACKED_TOGETHER, length)[1:]
         model = self.problem.model
         if isinstance(model, RandomFeatures):
             kernels.make_features(self._block(windows, features, columns))

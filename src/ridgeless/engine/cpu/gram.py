@@ -23,6 +23,7 @@ PACKED_TOGETHER = 4
 _TOGETHER = rows(PACKED_TOGETHER)
 # A tile's sums, and the values they need, fill the registers.
 _HEIGHT, _WIDTH = (4, 6) if AVX512 else (4, 3)
+LEAST_ORDER = _HEIGHT
 # Rows that stay in the first-level cache while the rest of the panel streams past.
 _BAND = 2 * _HEIGHT
 
@@ -41,6 +42,7 @@ def pack(
     length: int,
     count: int,
     window: int,
+    span: int,
     rescale: bool,
 ) -> None:
     """Write `count` columns of a window as `panel[row][stride]`; see `windows.window_rows`.
@@ -48,28 +50,38 @@ def pack(
     Works on whole groups of `PACKED_TOGETHER` columns, so both buffers need that slack.
     """
     root = math.sqrt(window)
-    to_mean, to_centre, to_variance = 1 / window, 1 / (window + root), 1 / (window - 1)
+    to_mean, to_variance = 1 / window, 1 / (window - 1)
+    totals, scales = at(panel, (window - 1) * stride), at(panel, window * stride)
+    # Two loops, so that nothing waits for a square root.
     for first in range(0, count, PACKED_TOGETHER):
-        source, target = at(columns, first * length), at(panel, first)
+        source = at(columns, first * length)
         # Sums about a value inside the window cannot cancel, however large the mean.
         anchor = gather(source, _TOGETHER, length)
-        total, squares = full(PACKED_TOGETHER, 0.0), full(PACKED_TOGETHER, 0.0)
-        for row in range(1, window):
+        total = gather(at(source, 1), _TOGETHER, length) - anchor
+        squares = total * total
+        for row in range(2, window):
             step = gather(at(source, row), _TOGETHER, length) - anchor
             total += step
             squares += step * step
-        scale = full(PACKED_TOGETHER, 1.0)
-        if rescale:
-            variance = (squares - total * total * to_mean) * to_variance
-            floor = CONSTANT_VARIANCE * anchor * anchor
-            scale = if_greater(variance, floor, 1.0 / sqrt(variance), 0.0)
+        variance = (squares - total * total * to_mean) * to_variance
+        variance = if_greater(variance, CONSTANT_VARIANCE * anchor * anchor, variance, math.inf)
+        scatter(at(totals, first), _TOGETHER, 1, total)
+        scatter(at(scales, first), _TOGETHER, 1, sqrt(variance))
+    to_centre = 1 / (window + root)
+    following = 1.0 / gather(scales, _TOGETHER, 1)
+    for first in range(0, count, PACKED_TOGETHER):
+        source, target = at(columns, first * length), at(panel, first)
+        scale = following if rescale else full(PACKED_TOGETHER, 1.0)
+        if first + PACKED_TOGETHER < count:
+            following = 1.0 / gather(at(scales, first + PACKED_TOGETHER), _TOGETHER, 1)
+        anchor, total = gather(source, _TOGETHER, length), gather(at(totals, first), _TOGETHER, 1)
         mean, centre = anchor + total * to_mean, anchor + total * to_centre
+        test = gather(at(source, span), _TOGETHER, length)
+        scatter(at(totals, first), _TOGETHER, 1, mean * root * scale)
+        scatter(at(scales, first), _TOGETHER, 1, (test - mean) * scale)
         for row in range(1, window):
             value = gather(at(source, row), _TOGETHER, length)
             scatter(at(target, (row - 1) * stride), _TOGETHER, 1, (value - centre) * scale)
-        scatter(at(target, (window - 1) * stride), _TOGETHER, 1, mean * root * scale)
-        test = gather(at(source, window), _TOGETHER, length)
-        scatter(at(target, window * stride), _TOGETHER, 1, (test - mean) * scale)
 
 
 def _tile(cells: list[tuple[int, int]], diagonal: bool) -> Any:
@@ -94,23 +106,33 @@ def _rectangle(width: int) -> Any:
 
 
 _add_wide, _add_pair, _add_column = _rectangle(_WIDTH), _rectangle(2), _rectangle(1)
-_add_one, _add_two, _add_three, _add_diagonal = (
-    _tile([(i, j) for i in range(height) for j in range(i + 1)], diagonal=True)
-    for height in range(1, _HEIGHT + 1)
-)
+
+
+def _triangle(heights: range) -> Any:
+    return _tile([(i, j) for i in heights for j in range(i + 1)], diagonal=True)
+
+
+_add_diagonal, _add_first_three = _triangle(range(_HEIGHT)), _triangle(range(3))
+_add_fourth_and_fifth, _add_fifth_and_sixth = _triangle(range(3, 5)), _triangle(range(4, 6))
 
 
 @helper
 def add_panel(gram: Pointer, panel: Pointer, order: int, depth: int) -> None:
-    """Add the products of `order` rows of `panel[row][DEPTH]`, over their first `depth` entries."""
+    """Add the products of `order` rows of `panel[row][DEPTH]`, over their first `depth` entries.
+
+    Both must have room for at least `LEAST_ORDER` rows.
+    """
+    # A tile of few cells waits on its own sums, so leftover rows join the first tiles.
     spare = order % _HEIGHT
-    if spare == 1:
-        _add_one(gram, panel, depth, 0, 0)
-    elif spare == 2:
-        _add_two(gram, panel, depth, 0, 0)
-    elif spare == 3:
-        _add_three(gram, panel, depth, 0, 0)
-    for top in range(spare, order, _BAND):
+    if spare % 2:
+        _add_first_three(gram, panel, depth, 0, 0)
+    else:
+        _add_diagonal(gram, panel, depth, 0, 0)
+    if spare == 1 and order > _HEIGHT:
+        _add_fourth_and_fifth(gram, panel, depth, 0, 0)
+    elif spare == 2 and order > _HEIGHT:
+        _add_fifth_and_sixth(gram, panel, depth, 0, 0)
+    for top in range(spare if spare == 3 else spare + _HEIGHT, order, _BAND):
         bottom = min(top + _BAND, order)
         shared = top // _WIDTH * _WIDTH
         for column in range(0, shared, _WIDTH):

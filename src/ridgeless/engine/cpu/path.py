@@ -8,6 +8,7 @@ from ridgeless.engine.cpu.compiling import helper, inlined
 from ridgeless.engine.cpu.simd import (
     LANES,
     Pointer,
+    Stack,
     aligned_zeros,
     at,
     full,
@@ -51,10 +52,15 @@ def new_path(
 
 @inlined
 def _margin(
-    diagonal: Pointer, beside: Pointer, order: int, graded: bool, path: Path, out: Pointer
+    diagonal: Pointer,
+    beside: Pointer,
+    order: int,
+    graded: bool,
+    trace: Stack,
+    path: Path,
+    out: Pointer,
 ) -> None:
     """The least pivot after a shift that fails if rounding could reach the answer."""
-    trace = full(1, 0.0)
     for i in range(order - graded):
         trace += diagonal[i]
     shift = vectors(path.penalties)[0] - path.tolerance * trace
@@ -71,10 +77,13 @@ def _margin(
 
 
 @helper
-def solve_path(path: Path, order: int, dual: bool, mean_share: float, size: int, time: int) -> None:
+def solve_path(
+    path: Path, order: int, dual: bool, mean_share: float, lost: Stack, size: int, time: int
+) -> None:
     """Solve `path.matrix` for the windows from `time` on, and store them under `size`.
 
-    In the dual the fitted value of the last row, times `mean_share`, joins the forecast.
+    In the dual the fitted value of the last row, times `mean_share`, joins the forecast. `lost`
+    is the size of any terms that cancelled while the matrix was built.
     """
     targets, sizes, penalties, windows = path.forecasts.shape
     width = path.passengers.shape[1]
@@ -82,7 +91,7 @@ def solve_path(path: Path, order: int, dual: bool, mean_share: float, size: int,
     beside, work = at(diagonal, order), at(diagonal, 2 * order)
     tridiagonalise(vectors(path.matrix), order, passengers, width, diagonal, beside, work)
     margin = at(numbers(path.margins), size * windows + time)
-    _margin(diagonal, beside, order, mean_share != 0, path, margin)
+    _margin(diagonal, beside, order, mean_share != 0, lost, path, margin)
 
     inverses, partial = work, at(work, _TOGETHER * order)
     results = at(partial, _TOGETHER * order)

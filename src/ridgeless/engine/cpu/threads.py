@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from ridgeless.engine.arrays import split
+from ridgeless.engine.backend import WINDOW_MULTIPLE, Fits
 from ridgeless.engine.cpu.backend import CpuBackend, longest_stretch, new_fits
 from ridgeless.engine.problem import Problem
-from ridgeless.engine.sweep import WINDOW_MULTIPLE, Fits, sweep
+from ridgeless.engine.sweep import sweep
 from ridgeless.engine.tally import Tally, reduce_fits
 
 
@@ -53,6 +54,7 @@ def run_on_threads(
             longest = longest_stretch(problem)
             count = -(-problem.windows // (longest * shares)) * shares
             pieces = split(range(problem.windows), -(-problem.windows // count), WINDOW_MULTIPLE)
+            pieces = [range(problem.windows)] if problem.expanding else pieces
             draw = _Draw(CpuBackend(problem, number, pause), new_fits(problem), len(pieces))
             yield from ((draw, piece) for piece in pieces)
 

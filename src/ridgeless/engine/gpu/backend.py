@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import torch
@@ -11,10 +11,11 @@ import triton
 from torch import Tensor
 
 from ridgeless.engine.arrays import to_numpy
+from ridgeless.engine.backend import WINDOW_MULTIPLE, Fits, Systems, dual_systems
 from ridgeless.engine.gpu import batched, launch
-from ridgeless.engine.gpu.launch import LONGEST_WINDOW, Systems
+from ridgeless.engine.gpu.launch import LONGEST_WINDOW
 from ridgeless.engine.problem import GivenColumns, Problem, RandomFeatures
-from ridgeless.engine.sweep import WINDOW_MULTIPLE, Fits, sweep
+from ridgeless.engine.sweep import sweep
 from ridgeless.engine.tally import Tally, reduce_fits
 
 # Triton's interpreter runs the same kernels on the host's memory.
@@ -52,6 +53,12 @@ def _place(array: np.ndarray) -> Tensor:
     return torch.tensor(np.ascontiguousarray(array), device=DEVICE)
 
 
+@lru_cache
+def _constants(*values: float) -> Tensor:
+    """Copying to the device waits for its queue to drain, so each set is copied once."""
+    return _place(np.array(values))
+
+
 def _budget() -> int:
     """Half of what is free, counting what PyTorch holds for reuse."""
     if DEVICE == "cpu":
@@ -61,7 +68,7 @@ def _budget() -> int:
 
 
 class GpuBackend:
-    """See `sweep.Backend`. It takes as many of the draws as fit in the free memory."""
+    """See `backend.Backend`. It takes as many of the draws as fit in the free memory."""
 
     def __init__(self, problem: Problem, draws: Sequence[int]) -> None:
         self.problem = problem
@@ -80,6 +87,7 @@ class GpuBackend:
         results = 8 * 6 * problem.outputs * len(sizes) * len(problem.ridge) * problem.windows
         per_draw = results + per_window * problem.windows + per_row * window
         budget = _budget()
+        draws = draws[:1] if problem.expanding else draws
         self.draws = draws[: min(max(budget // per_draw, 1), _LARGEST_BATCH)]
         self.longest_stretch = min(max(budget // per_window, WINDOW_MULTIPLE), _LONGEST_STRETCH)
 
@@ -109,8 +117,10 @@ class GpuBackend:
             reached = bisect_right(sizes, sizes[number] + _FEATURES_PER_LAUNCH)
             solved = sizes[number : min(reached, number + self._sizes_per_launch)]
             columns = self._columns(slice(None), windows, range(done, solved[-1]))
-            nested = self._nested(columns, [size - done for size in solved], grams)
-            self._fit_wide(windows, targets, nested, number, fits)
+            nested = self._steps.nested_grams(
+                columns, [n - done for n in solved], grams, self.problem
+            )
+            self.solve(dual_systems(self.problem, nested, targets), windows, number, fits)
             done, number, grams = solved[-1], number + len(solved), nested[:, -1].contiguous()
             del columns, nested
 
@@ -120,36 +130,21 @@ class GpuBackend:
             self._add_bulk(grams, windows, features[first : first + _FEATURES_PER_BULK])
         return grams[:, :order, :order]
 
-    def fit_grams(
-        self, windows: range, targets: Tensor, grams: Tensor, size: int, fits: Fits
-    ) -> None:
-        self._fit_wide(windows, targets, grams.contiguous()[:, None], size, fits)
-
     def _fit_narrow(self, windows: range, targets: Tensor, fits: Fits) -> None:
         problem = self.problem
-        sizes, order = problem.sizes[: problem.narrow_sizes], problem.window - problem.intercept
+        sizes, order = problem.sizes[: problem.narrow_sizes], problem.order
         columns = self._columns(slice(None), windows, range(sizes[-1]))
-        rows = batched.window_matrices(columns, problem.window, problem.rescale)
+        rows = batched.window_matrices(columns, problem)
         design = rows[:, :, :order]
         cross = (design @ design.mT)[:, None]
-        tests = (rows[:, :, -1] + self._mean_share * rows[:, :, -2]).contiguous()[:, None]
+        tests = (rows[:, :, -1] + problem.mean_share * rows[:, :, -2]).contiguous()[:, None]
         projected = targets[:, :, :order] @ design.unflatten(0, (-1, len(windows))).mT
         projected = projected.flatten(0, 1).contiguous()[:, None]
         for number, n in enumerate(sizes):
-            systems = Systems(cross[..., :n, :n], tests[..., :n], projected[..., :n], False, 0.0)
-            self._solve(systems, windows, number, fits)
+            systems = Systems(cross[..., :n, :n], tests[..., :n], projected[..., :n], False)
+            self.solve(systems, windows, number, fits)
 
-    def _fit_wide(
-        self, windows: range, targets: Tensor, grams: Tensor, first_size: int, fits: Fits
-    ) -> None:
-        window = self.problem.window
-        order = window - self.problem.intercept
-        repeated = targets.contiguous()[:, None, :, :order].expand(-1, grams.shape[1], -1, -1)
-        matrices, tests = grams[:, :, :order, :order], grams[:, :, window, :order]
-        systems = Systems(matrices, tests, repeated, True, self._mean_share)
-        self._solve(systems, windows, first_size, fits)
-
-    def _solve(self, systems: Systems, windows: range, first_size: int, fits: Fits) -> None:
+    def solve(self, systems: Systems, windows: range, first_size: int, fits: Fits) -> None:
         _, count, order = systems.tests.shape
         sizes, times = slice(first_size, first_size + count), slice(windows.start, windows.stop)
         out = Fits(
@@ -158,23 +153,21 @@ class GpuBackend:
             fits.margins[:, sizes, times],
         )
         steps = launch if order <= LONGEST_WINDOW else batched
-        steps.solve(systems, self._constants[int(systems.dual)], out)
+        constants = [self.problem.tolerance, systems.mean_share, *self.problem.penalties]
+        steps.solve(systems, _constants(*constants), out)
 
     def _add_bulk(self, grams: Tensor, windows: range, features: range) -> None:
         chains = math.gcd(self._chains, len(features))
         for member, total in enumerate(grams.split(len(windows))):
             columns = self._columns(slice(member, member + 1), windows, features)[0]
             parts = columns.unflatten(1, (chains, -1)).swapaxes(0, 1)
-            sums = self._nested(parts, [parts.shape[2]], self._zeros(chains * len(windows)))
+            zeros = self._zeros(chains * len(windows))
+            sums = self._steps.nested_grams(parts, [parts.shape[2]], zeros, self.problem)
             total += sums.view(chains, *total.shape).sum(0)
-
-    def _nested(self, columns: Tensor, edges: list[int], start: Tensor) -> Tensor:
-        problem = self.problem
-        return self._steps.nested_grams(columns, edges, start, problem.window, problem.rescale)
 
     def _columns(self, members: slice, windows: range, features: range) -> Tensor:
         """(draws, rows, features)."""
-        model, rows = self.problem.model, slice(windows.start, windows.stop + self.problem.window)
+        model, rows = self.problem.model, slice(windows.start, windows.stop + self.problem.span)
         if not isinstance(model, RandomFeatures):
             cut = slice(features.start, features.stop)
             return _place(np.stack([given[rows, cut] for given in self._given[members]]))
@@ -185,16 +178,6 @@ class GpuBackend:
 
     def _zeros(self, count: int) -> Tensor:
         return self._inputs.new_zeros((count, self._tile, self._tile))
-
-    @property
-    def _mean_share(self) -> float:
-        return 0.0 if self.problem.intercept else 1 / math.sqrt(self.problem.window)
-
-    @cached_property
-    def _constants(self) -> Tensor:
-        """The constants of `kernels.ridge_path`: a row for the primal, then one for the dual."""
-        tolerance, penalties = self.problem.tolerance, self.problem.penalties
-        return _place(np.array([[tolerance, share, *penalties] for share in (0, self._mean_share)]))
 
     @cached_property
     def _inputs(self) -> Tensor:

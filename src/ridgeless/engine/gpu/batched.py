@@ -3,26 +3,27 @@
 import torch
 from torch import Tensor
 
-from ridgeless.engine.gpu.launch import Systems
-from ridgeless.engine.sweep import Fits
+from ridgeless.engine.backend import Fits, Systems
+from ridgeless.engine.problem import Problem
 from ridgeless.engine.windows import window_rows
 
 FEATURES_AT_ONCE = 256
 
 
-def window_matrices(columns: Tensor, window: int, rescale: bool) -> Tensor:
+def window_matrices(columns: Tensor, problem: Problem) -> Tensor:
     """Columns (batch, rows, features) as (batch * windows, features, window + 1)."""
-    return window_rows(columns.unfold(1, window + 1, 1), rescale).flatten(0, 1)
+    values = columns.unfold(1, problem.span + 1, 1)
+    if problem.gap:
+        values = torch.cat([values[..., : problem.window], values[..., -1:]], -1)
+    return window_rows(values, problem.rescale).flatten(0, 1)
 
 
-def nested_grams(
-    columns: Tensor, edges: list[int], start: Tensor, window: int, rescale: bool
-) -> Tensor:
+def nested_grams(columns: Tensor, edges: list[int], start: Tensor, problem: Problem) -> Tensor:
     """See `launch.nested_grams`."""
     grams = start.new_empty((len(start), len(edges), *start.shape[1:]))
     for number, (done, stop) in enumerate(zip([0, *edges], edges, strict=False)):
         for block in columns[:, :, done:stop].split(FEATURES_AT_ONCE, 2):
-            rows = window_matrices(block, window, rescale)
+            rows = window_matrices(block, problem)
             start = torch.baddbmm(start, rows.mT, rows)
         grams[:, number] = start
     return grams

@@ -67,6 +67,7 @@ def nested_grams(
     row_stride: int,
     batch_stride: int,
     WINDOW: tl.constexpr,
+    SPAN: tl.constexpr,
     RESCALE: tl.constexpr,
     N: tl.constexpr,
     DEPTH: tl.constexpr,
@@ -79,7 +80,7 @@ def nested_grams(
     columns += program // n_windows * batch_stride + program % n_windows * row_stride
     row, offset = tl.arange(0, N)[:, None], tl.arange(0, DEPTH)[None, :]
     cell = row * N + tl.arange(0, N)[None, :]
-    source = tl.where(row < WINDOW - 1, row + 1, tl.where(row == WINDOW, row, 0))
+    source = tl.where(row < WINDOW - 1, row + 1, tl.where(row == WINDOW, SPAN, 0))
     count = _exactly(WINDOW)
     root = tl.sqrt(count)
     to_mean, to_centre, to_variance = 1 / count, 1 / (count + root), 1 / (count - 1)

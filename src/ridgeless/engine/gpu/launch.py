@@ -1,14 +1,13 @@
 """Tile shapes and launches for the Triton kernels."""
 
-from typing import NamedTuple
-
 import torch
 import triton
 from torch import Tensor
 
 from ridgeless.engine.arrays import round_up
+from ridgeless.engine.backend import Fits, Systems
 from ridgeless.engine.gpu import kernels
-from ridgeless.engine.sweep import Fits
+from ridgeless.engine.problem import Problem
 
 LARGEST_TILE = 128
 # A tile also holds the test row and at least one target.
@@ -30,16 +29,6 @@ REDUCTION_TILES = {
 PATH_TILE = {"BATCH": 32, "PENALTIES": 8, "num_warps": 4}
 
 
-class Systems(NamedTuple):
-    """Ridge problems of one order. The first axis is draws times windows, the second sizes."""
-
-    matrices: Tensor  # (.., .., order, order)
-    tests: Tensor  # (.., .., order)
-    targets: Tensor  # (.., .., outputs, order); a first axis of windows alone serves every draw
-    dual: bool
-    mean_share: float
-
-
 def tile_size(rows: int) -> int:
     return max(triton.next_power_of_2(rows), min(GRAM_TILES))
 
@@ -56,9 +45,7 @@ def random_features(inputs: Tensor, weights: Tensor, activation: str, per_unit: 
     return columns[:, :, : units * per_unit]
 
 
-def nested_grams(
-    columns: Tensor, edges: list[int], start: Tensor, window: int, rescale: bool
-) -> Tensor:
+def nested_grams(columns: Tensor, edges: list[int], start: Tensor, problem: Problem) -> Tensor:
     """(batch * windows, edges, N, N) from columns (batch, rows, features) and `start`."""
     programs, tile, _ = start.shape
     grams = start.new_empty((programs, len(edges), tile, tile))
@@ -67,12 +54,13 @@ def nested_grams(
         torch.tensor(edges, dtype=torch.int32, device=columns.device),
         start,
         grams,
-        columns.shape[1] - window,
+        columns.shape[1] - problem.span,
         len(edges),
         columns.stride(1),
         columns.stride(0),
-        window,
-        rescale,
+        problem.window,
+        problem.span,
+        problem.rescale,
         tile,
         **GRAM_TILES[tile],
     )
@@ -81,6 +69,7 @@ def nested_grams(
 
 def solve(systems: Systems, constants: Tensor, out: Fits) -> None:
     """Fill `out`, cut to these windows and sizes. See `kernels.ridge_path` for `constants`."""
+    systems = Systems(*(_rows_contiguous(array) for array in systems[:3]), *systems[3:])
     order, outputs = systems.tests.shape[2], systems.targets.shape[2]
     draws, _, sizes, penalties, windows = out.forecasts.shape
     count = draws * windows * sizes
@@ -102,6 +91,10 @@ def solve(systems: Systems, constants: Tensor, out: Fits) -> None:
             out.margins.stride(0),
             **PATH_TILE,
         )
+
+
+def _rows_contiguous(array: Tensor) -> Tensor:
+    return array if array.stride(-1) == 1 else array.contiguous()
 
 
 def _tridiagonalise(matrices: Tensor, tests: Tensor, targets: Tensor) -> Tensor:

@@ -1,0 +1,211 @@
+"""Runs draws on a Dask cluster. Inputs travel once, and workers send back sums."""
+
+import pickle
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext
+from dataclasses import replace
+from itertools import islice, pairwise
+from typing import Any
+
+import numpy as np
+
+from ridgeless.engine import cost
+from ridgeless.engine.arrays import round_up, split, to_numpy
+from ridgeless.engine.backend import WINDOW_MULTIPLE, Backend, Fits, dual_systems
+from ridgeless.engine.cpu.backend import CpuBackend, new_fits
+from ridgeless.engine.local import Steps, one_blas_thread, run_here
+from ridgeless.engine.problem import Problem, RandomFeatures
+from ridgeless.engine.sweep import finish, sweep, window_targets
+from ridgeless.engine.tally import Tally, reduce_fits
+from ridgeless.errors import RidgelessError
+
+_TASK_SECONDS = 2.0
+# Tasks lengthen with the cluster, so that results reach the client no faster than this.
+_SECONDS_PER_RESULT = 0.15
+_LARGEST_RESULT = 1 << 28
+_CONNECT_SECONDS = 10
+
+# A worker's threads take turns on its GPU, since each sizes its batch to the free memory.
+_gpu_turn = threading.Lock()
+
+Task = tuple[Callable[..., Any], *tuple[Any, ...]]
+
+
+@contextmanager
+def connect(address: str) -> Iterator[Any]:
+    """A client of the scheduler at `address`."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise RidgelessError(
+            "Clusters need Dask. Run pip install '.[cluster]' in the source folder."
+        ) from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise RidgelessError(
+            f"No Dask scheduler answered at {address} ({error}). Give the address that "
+            "`dask scheduler` prints, such as tcp://127.0.0.1:8786."
+        ) from error
+    with closing(client):
+        yield client
+
+
+def worker_device(client: Any, device: str, cpu_seconds: float) -> str:
+    """Resolve the device on the workers; "auto" takes GPUs only if every worker would."""
+    if not hasattr(client, "nthreads"):
+        raise RidgelessError(
+            f"client must be a dask.distributed.Client; got a {type(client).__name__}."
+        )
+    if device != "cuda":
+        cost.choose_device(device, 0.0)
+    chosen = set(client.run(_device_or_error, device, cpu_seconds / _slots(client)).values())
+    for problem in chosen - {"cpu", "cuda"}:
+        raise RidgelessError(f"On a worker, {problem}")
+    return "cuda" if device == "cuda" or chosen == {"cuda"} else "cpu"
+
+
+def run_on_cluster(
+    client: Any, problem: Problem, draws: Sequence[int], tally: Tally, device: str
+) -> Steps:
+    """Add the draws to `tally`, yielding after each result."""
+    block = _features_per_task(problem, device)
+    if block is None:
+        tasks = ((_whole_draws, batch) for batch in _batches(client, problem, draws, device))
+        with closing(_results(client, problem, device, tasks)) as results:
+            for result in results:
+                tally.merge(result)
+                yield
+        return
+
+    # One draw is too long for a task. Small sizes run as usual; large ones add up Gram matrices.
+    head = sum(size <= block for size in problem.sizes)
+    edges = sorted({*range(0, problem.sizes[-1], block), *problem.sizes[head:]})
+    blocks = [range(start, stop) for start, stop in pairwise(edges)]
+
+    def parts() -> Iterator[Task]:
+        for draw in draws:
+            yield from [(_small_sizes, draw, head)] if head else []
+            yield from ((_gram_share, draw, features) for features in blocks)
+
+    with closing(_results(client, problem, device, parts())) as results:
+        for draw in draws:
+            fits, grams = new_fits(problem), 0.0
+            if head:
+                fits.forecasts[:, :, :head], fits.norms[:, :, :head] = next(results)
+            for features in blocks:
+                grams = grams + next(results)
+                if features.stop in problem.sizes[head:]:
+                    _solve_size(CpuBackend(problem, draw), grams, features.stop, fits)
+            tally.add(*reduce_fits(problem, [draw], fits))
+            yield
+
+
+def _slots(client: Any) -> int:
+    return max(sum(client.nthreads().values()), 1)
+
+
+def _features_per_task(problem: Problem, device: str) -> int | None:
+    """None where draws stay whole. The cluster's size plays no part, so results ignore it."""
+    result_bytes = 8 * problem.windows * (problem.window + 1) ** 2
+    splittable = isinstance(problem.model, RandomFeatures) and not problem.expanding
+    if not splittable or result_bytes > _LARGEST_RESULT:
+        return None
+    largest = problem.sizes[-1]
+    seconds = cost.problem_seconds(replace(problem, sizes=(largest,)), device)
+    block = round_up(max(int(largest * _TASK_SECONDS / seconds), 100 * problem.window), 1024)
+    return block if largest > 2 * block else None
+
+
+def _batches(
+    client: Any, problem: Problem, draws: Sequence[int], device: str
+) -> Iterator[Sequence[int]]:
+    per_draw, done = cost.problem_seconds(problem, device), 0
+    while done < len(draws):
+        slots = _slots(client)
+        seconds = max(_TASK_SECONDS, _SECONDS_PER_RESULT * slots)
+        # Batches shrink toward the end, so that the workers finish together.
+        count = max(min(int(seconds / per_draw), (len(draws) - done) // (2 * slots)), 1)
+        yield draws[done : done + count]
+        done += count
+
+
+def _results(
+    client: Any, problem: Problem, device: str, tasks: Iterable[Task]
+) -> Generator[Any, None, None]:
+    """Results in order, with a bounded backlog. Dask reruns the tasks of a worker that dies."""
+    from distributed import KilledWorker
+    from distributed.protocol.pickle import dumps
+
+    # Unlike scattered data, a task's result can be made again after its worker is lost.
+    shared = client.submit(pickle.loads, dumps(problem), pure=False)
+    waiting, running = iter(tasks), deque[Any]()
+    try:
+        while True:
+            for function, *arguments in islice(waiting, max(3 * _slots(client) - len(running), 0)):
+                task = (_on_worker, function, shared, device, *arguments)
+                running.append(client.submit(*task, pure=False))
+            if not running:
+                return
+            yield running.popleft().result()
+    except KilledWorker as error:
+        raise RidgelessError(
+            "Several workers died on the same task, most likely for lack of memory. Give each "
+            "worker more, or fewer threads."
+        ) from error
+    finally:
+        client.cancel([shared, *running])
+
+
+def _solve_size(backend: CpuBackend, grams: Any, size: int, fits: Fits) -> None:
+    problem = backend.problem
+    number = problem.sizes.index(size)
+    alone = CpuBackend(replace(problem, sizes=(size,)), backend.draws[0])
+    solved, windows = new_fits(alone.problem), range(problem.windows)
+    targets = window_targets(alone, windows)
+    alone.solve(dual_systems(problem, grams[:, None], targets), windows, 0, solved)
+    finish(alone, windows, targets, solved)
+    fits.forecasts[:, :, number] = solved.forecasts[:, :, 0]
+    fits.norms[:, :, number] = solved.norms[:, :, 0]
+
+
+def _device_or_error(device: str, cpu_seconds: float) -> str:
+    try:
+        return cost.choose_device(device, cpu_seconds)
+    except RidgelessError as error:
+        return str(error)
+
+
+def _on_worker(function: Callable[..., Any], problem: Problem, device: str, *arguments: Any) -> Any:
+    with one_blas_thread(), _gpu_turn if device == "cuda" else nullcontext():
+        return function(problem, device, *arguments)
+
+
+def _whole_draws(problem: Problem, device: str, draws: Sequence[int]) -> Tally:
+    tally = Tally()
+    deque(run_here(problem, draws, tally, 1, device), maxlen=0)
+    return tally
+
+
+def _small_sizes(problem: Problem, device: str, draw: int, head: int) -> list[np.ndarray]:
+    # These are a small share of a huge draw, so the worker's CPU will do.
+    problem = replace(problem, sizes=problem.sizes[:head])
+    fits = new_fits(problem)
+    sweep(CpuBackend(problem, draw), range(problem.windows), fits)
+    return [fits.forecasts, fits.norms]
+
+
+def _gram_share(problem: Problem, device: str, draw: int, features: range) -> np.ndarray:
+    backend = _backend(problem, device, draw)
+    stretches = split(range(problem.windows), backend.longest_stretch, WINDOW_MULTIPLE)
+    return np.concatenate([to_numpy(backend.grams(windows, features)) for windows in stretches])
+
+
+def _backend(problem: Problem, device: str, draw: int) -> Backend:
+    if device == "cpu":
+        return CpuBackend(problem, draw)
+    from ridgeless.engine.gpu.backend import GpuBackend
+
+    return GpuBackend(problem, [draw])
