@@ -1,3 +1,4 @@
+import gzip
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -7,7 +8,7 @@ from data.goyal_files import assert_predictors, old_layout, write_csv, write_xls
 
 from ridgeless import InputError, RidgelessError, RidgelessWarning
 from ridgeless.data.welch_goyal import VINTAGES
-from ridgeless.datasets import welch_goyal
+from ridgeless.datasets import fred, french, welch_goyal
 
 ROWS = old_layout()
 
@@ -41,6 +42,8 @@ def server(tmp_path, monkeypatch, cache):
         server.status, server.cut_at, server.declares_length, server.requests = 200, None, True, []
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("RIDGELESS_WELCH_GOYAL_URL", raising=False)
+        for name in ("FRENCH", "FRED"):
+            monkeypatch.setenv(f"RIDGELESS_{name}_URL", server.url + "/{}")
         for year in VINTAGES:
             monkeypatch.setitem(VINTAGES, year, f"{server.url}/{year}")
         thread = threading.Thread(target=server.serve_forever, args=(0.01,))
@@ -122,3 +125,30 @@ def test_unknown_vintage(server):
 def test_two_sources_at_once(server):
     with pytest.raises(InputError, match=r"Got path and vintage, .* Pass only one"):
         welch_goyal("data.xlsx", vintage=2024)
+
+
+def test_french_gives_decimals_by_month(server):
+    server.body = gzip.compress(b"Prose.\n\n,Mkt-RF,RF\n192607, 2.96, -99.99\n192608, 2.5, 0.25\n")
+    factors = french("Factors")
+    assert factors.loc["1926-08"].to_dict() == {"Mkt-RF": 0.025, "RF": 0.0025}
+    assert factors["RF"].isna().tolist() == [True, False]
+    french("Countries.zip", url=server.url + "/mirror/{}")
+    assert server.requests == ["/Factors_CSV.zip", "/mirror/Countries.zip"]
+
+
+def test_fred_is_cached_until_a_refresh_succeeds(server):
+    server.body = b"DATE,DGS10\n2020-01-01,.\n2020-01-02,1.88\n"
+    assert fred("dgs10").tolist() == [1.88]
+    server.body += b"2020-01-03,1.80\n"
+    assert len(fred("DGS10")) == 1
+    assert len(fred("DGS10", refresh=True)) == 2
+    server.status = 404
+    with pytest.raises(RidgelessError, match=r"404 .* by hand from .*/series/DGS10"):
+        fred("DGS10", refresh=True)
+    assert len(fred("DGS10")) == 2
+
+
+@pytest.mark.parametrize("download", [fred, french])
+def test_a_name_is_not_a_path(server, download):
+    with pytest.raises(InputError, match="is not the name of a data set"):
+        download("folder/name")

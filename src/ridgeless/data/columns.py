@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -16,7 +17,7 @@ from ridgeless.data.tables import Table, read_table
 from ridgeless.data.welch_goyal import welch_goyal
 from ridgeless.errors import InputError
 
-Source = str | os.PathLike[str] | pd.DataFrame | pd.Series
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | pd.Series
 WELCH_GOYAL = "welch_goyal"
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date, timedelta
 from itertools import pairwise
 
@@ -20,7 +21,7 @@ _TIME_OF_DAY = re.compile(r"[t\s]\d{1,2}:\d\d.*")
 _WHOLE_NUMBER = re.compile(r"(-?\d+|\d{2,3}(?:[,.\s'’]\d{3})+)(?:[.,]0+)?")
 _SERIAL_EPOCH = date(1899, 12, 30)
 _DAYS_FROM_1900_TO_1904 = 1462
-_ISO_DAY = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:[T ]\d\d:.*)?")
+_ISO_DAY = re.compile(r"(?:1[6-9]|2[01])\d\d-\d\d-\d\d(?:[T ]\d\d:.*)?")
 _WEEKDAY = re.compile(r"^\s*(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b")
 _ORDERS = ("dmy", "mdy", "ymd")
 
@@ -35,6 +36,9 @@ def read_dates(
 
     The column is read as a whole, since only its other cells can tell what 01/02/2020 or 19271 is.
     """
+    if all(isinstance(cell, str) and (_ISO_DAY.fullmatch(cell) or not cell) for cell in cells):
+        with suppress(ValueError):  # The commonest spelling, at a tenth of the cost.
+            return [date.fromisoformat(str(cell)[:10]) if cell else None for cell in cells], []
     numbers = [_whole_number(cell) for cell in cells]
     numbered, notes = _numbered_dates({n for n in numbers if n is not None}, counts_from_1904)
     spelt = [_readings(c) if n is None else {} for c, n in zip(cells, numbers, strict=True)]
@@ -97,7 +101,7 @@ def _evenly_spaced(dates: list[date | None]) -> bool:
 
 
 def _whole_number(cell: Cell) -> int | None:
-    if isinstance(cell, int | float):
+    if isinstance(cell, int | float) and not isinstance(cell, bool):
         return int(cell) if float(cell).is_integer() else None
     if isinstance(cell, str) and (match := _WHOLE_NUMBER.fullmatch(cell.strip())):
         return int(re.sub(r"[^-\d]", "", match[1]))
@@ -137,8 +141,6 @@ def _readings(cell: Cell) -> dict[str, _Parts]:
         return dict.fromkeys(_ORDERS, (cell.year, cell.month, cell.day))
     if not isinstance(cell, str):
         return {}
-    if iso := _ISO_DAY.fullmatch(cell):
-        return dict.fromkeys(_ORDERS, (int(iso[1]), int(iso[2]), int(iso[3])))
     text = _WEEKDAY.sub("", _TIME_OF_DAY.sub("", cell.lower()))
     parts = re.findall(r"\d{1,9}|[^\W\d_]+", text)
     digits = [part for part in parts if part.isdecimal()]

@@ -29,6 +29,12 @@ class Layout:
     date_position: int
     positions: dict[str, int]
     notes: tuple[str, ...] = ()
+    date_parts: tuple[int, ...] = ()  # The columns of months and days, beside one of years.
+
+    def date_label(self, row: Row) -> Cell:
+        label = cell_at(row, self.date_position)
+        parts = [_text(cell_at(row, at)) for at in self.date_parts]
+        return "-".join([_text(label), *parts]) if any(parts) else label
 
 
 def key(heading: Cell) -> str:
@@ -57,7 +63,9 @@ def find_by_shape(sheet: Sheet, date_column: str | None) -> Layout | None:
     number, header = _header(above, top[first], position, date_keys, sheet.is_spaced)
     body, notes = _first_block(sheet.rows, number, first, position)
     headings = {at: " ".join(_text(cell).split()) for at, cell in enumerate(header)}
-    del headings[position]
+    parts = _date_parts(header, position)
+    for at in (position, *parts):
+        del headings[at]
     for at, heading in list(headings.items()):
         if key(heading) and key(heading) == key(header[position]):
             if cell_at(top[first], at) != top[first][position] or any(
@@ -75,7 +83,7 @@ def find_by_shape(sheet: Sheet, date_column: str | None) -> Layout | None:
         del headings[at]
     counts = Counter(headings.values())
     positions = {h if counts[h] == 1 else f"{h}#{at + 1}": at for at, h in headings.items()}
-    return Layout(header, body, position, positions, tuple(notes))
+    return Layout(header, body, position, positions, tuple(notes), parts)
 
 
 def find_by_headings(sheets: Iterator[Sheet], columns: Headings) -> tuple[Sheet, Layout]:
@@ -103,15 +111,26 @@ def _text(cell: Cell) -> str:
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
+def _date_parts(header: Row, position: int) -> tuple[int, ...]:
+    keys = [key(cell) for cell in header]
+    if keys[position] != "year" or "month" not in keys:
+        return ()
+    return tuple(keys.index(part) for part in ("month", "day") if part in keys)
+
+
 def _counts_rows(body: dict[int, Row], position: int) -> bool:
-    """Row numbers, or ordinals that a program saved with the table, under any heading."""
+    """Whether this is a first column that numbers the rows, under whatever heading."""
     cells = (_text(cell_at(row, position)) for row in body.values())
     first = list(islice(filter(None, cells), 20))
     return any(first == [str(n + start) for n in range(20)] for start in (0, 1)) and position == 0
 
 
 def _headed_like_dates(rows: Sequence[Row], date_keys: Sequence[str]) -> list[int]:
-    headed = {key(c): at for row in reversed(rows) for at, c in enumerate(row) if type(c) is str}
+    headed: dict[str, int] = {}
+    for row in rows:
+        for at, cell in enumerate(row):
+            if isinstance(cell, str) and cell.strip()[:1].isalpha():
+                headed.setdefault(key(cell), at)
     return [headed[heading] for heading in date_keys if heading in headed]
 
 
@@ -168,10 +187,9 @@ def _header(
         raise InputError("No row above its first date names the columns. Add a header.")
     # "Source:" and the like begin a remark, whatever follows.
     stack = {n: row for n, row in stack.items() if not str(row[0]).endswith(":")} or stack
-    for number, row in stack.items():
-        names = _others(row, position)
-        if len(set(names)) == len(names):
-            return number, row
+    names = _others(stack[min(stack)], position)
+    if len(set(names)) == len(names):
+        return min(stack), stack[min(stack)]
     joined = [" ".join(map(_text, cells)) for cells in zip_longest(*stack.values(), fillvalue="")]
     return max(stack), joined
 

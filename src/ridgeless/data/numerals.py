@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from decimal import Decimal
 
@@ -44,12 +44,18 @@ def _unsigned_number(decimal: str, thousands: str) -> re.Pattern[str]:
 
 _PATTERN_BY_DECIMAL_MARK = {".": _unsigned_number(".", ","), ",": _unsigned_number(",", ".")}
 
+# Three digits after the point could be a group of thousands.
+_PLAIN_FRACTION = re.compile(r"-?\d+\.(\d{1,2}|\d{4,})")
+
 # What a cell is worth under each decimal mark that it allows. Empty if it is not a number.
 Readings = dict[str, float]
 
 
-def plain_numbers(cells: Sequence[Cell], mark: str | None) -> tuple[np.ndarray, list[int]]:
+def plain_numbers(cells: np.ndarray, mark: str | None) -> tuple[np.ndarray, list[int]]:
     """Convert a column's ordinary cells in bulk, and list the others, which need `readings`."""
+    if type(cells[0]) is float and set(map(type, cells)) == {float}:
+        values = cells.astype(float)
+        return values, np.flatnonzero(_is_special(values)).tolist()
     try:
         text, stored = pa.array(cells, pa.string()), None
     except pa.ArrowTypeError:
@@ -67,8 +73,11 @@ def plain_numbers(cells: Sequence[Cell], mark: str | None) -> tuple[np.ndarray, 
     values = numbers.cast(pa.float64()).to_numpy(zero_copy_only=False)
     is_other = np.isnan(values) & ~is_empty.to_numpy(zero_copy_only=False)
     values = values.copy() if stored is None else np.where(np.isnan(stored), values, stored)
-    is_other |= np.isinf(values) | np.isin(values, list(_MISSING_CODES))
-    return values, np.flatnonzero(is_other).tolist()
+    return values, np.flatnonzero(is_other | _is_special(values)).tolist()
+
+
+def _is_special(values: np.ndarray) -> np.ndarray:
+    return np.isinf(values) | np.isin(values, list(_MISSING_CODES))
 
 
 def readings(cell: Cell) -> Readings:
@@ -120,6 +129,8 @@ def choose(cell: Readings, mark: str | None) -> float:
 
 
 def _spelt(text: str) -> Readings:
+    if _PLAIN_FRACTION.fullmatch(text):
+        return {".": float(text)}
     # Each of these signs may stand on either side of another: -$5, $(5), (5%), 5%-.
     is_percent = "%" in text
     text = re.sub("[$€£%]", "", text, count=1).replace("−", "-").strip()

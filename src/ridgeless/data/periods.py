@@ -128,7 +128,7 @@ def find_frequency(
     index: pd.Index, what: str, allowed: Collection[str] = FREQUENCIES, fewest_dates: int = 2
 ) -> Frequency:
     """The frequency of sorted dates. Messages call the values that they date "The `what`"."""
-    times = _local_times(index[:365]).unique()
+    times = _local_times(index.unique()[:365])
     if len(times) < fewest_dates:
         raise InputError(
             f"The {what} have values on only {len(times)} dates. Supply a longer sample."
@@ -137,7 +137,7 @@ def find_frequency(
     days = float(np.quantile(steps, 0.5, method="lower"))
     for frequency in map(FREQUENCIES.__getitem__, allowed):
         if frequency.shortest_step - 0.25 <= days <= frequency.longest_step:
-            has_sundays = frequency.name == "daily" and (times.dayofweek == 6).mean() > 1 / 14
+            has_sundays = frequency.name == "daily" and (times.day_of_week == 6).mean() > 1 / 14
             return frequency._replace(per_year=365) if has_sundays else frequency
     raise InputError(
         f"The {what} are typically {days:.3g} days apart. Resample them to one of: "

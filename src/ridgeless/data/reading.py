@@ -63,7 +63,7 @@ class Reading:
 
 
 def read(
-    files: Source | Sequence[Source] = (),
+    files: Source | Sequence[Source] | None = None,
     target: str | None = None,
     *,
     options: ReadOptions | None = None,
@@ -108,7 +108,7 @@ def read(
         changes["target"] = target
     options = replace(options or ReadOptions(), **changes)
     columns, notes = load_columns(
-        [files] if isinstance(files, _ONE_SOURCE) else list(files), options
+        [files] if isinstance(files, _ONE_SOURCE) else list(files or ()), options
     )
     column = _target_column(columns, options)
     risk_free = find(columns, options.risk_free) if options.risk_free else None
@@ -264,7 +264,7 @@ def _complete_span(needed: pd.DataFrame, target: Target, notes: list[str]) -> pd
             notes.append(
                 f"The {side} {len(lost):,} of the target's {frequency.unit}s ({lost.index[0]} to "
                 f"{lost.index[-1]}) are lost for lack of {listing(lost.columns[~lost.iloc[row]])}."
-                f" To keep them, leave such a predictor out with {option('exclude')}."
+                f" To keep them, supply the values or {option('exclude')} such a predictor."
             )
             if side == "last" and len(lost) > frequency.per_year:
                 warnings.warn(notes[-1], RidgelessWarning, stacklevel=3)

@@ -42,7 +42,7 @@ def days_later(days: pd.DatetimeIndex, count: int, frequency: Frequency) -> pd.D
 
 def sample(series: pd.Series, calendar: Calendar, lag: int = 0) -> Sampled:
     """The last value known in each period, if it is published `lag` of its own periods late."""
-    what = f"values of {series.name!r}"
+    what = f"data in {series.name!r}"
     frequency = find_frequency(series.index, what)
     periods = to_periods(series.index, frequency, what)
     if frequency.name == calendar.frequency.name != "daily":
@@ -55,7 +55,7 @@ def sample(series: pd.Series, calendar: Calendar, lag: int = 0) -> Sampled:
         next_due = days_later(known, 1, frequency)
     elif frequency.name == "weekly":
         # A week dated on its Monday may hold Friday's close.
-        to_friday = np.maximum(_FRIDAY - series.index.dayofweek.to_numpy(), 0)
+        to_friday = np.maximum(_FRIDAY - series.index.day_of_week.to_numpy(), 0)
         known = series.index + pd.to_timedelta(to_friday + 7 * lag, unit="D")
         next_due = known + pd.Timedelta(days=7)
     else:

@@ -1,6 +1,7 @@
 """A workbook, a text file, an archive of them or a Parquet file, as rows of cells."""
 
 import csv
+import fnmatch
 import gzip
 import io
 import os
@@ -25,7 +26,7 @@ Row = Sequence[Cell]
 Loaded = TypeVar("Loaded")
 
 MOST_BYTES = 256 * 2**20
-MOST_PARQUET_CELLS = 20_000_000
+MOST_CELLS = 30_000_000
 
 # Downloads often lose their extension, so the first bytes decide.
 _ZIP, _XLS, _GZIP, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"PAR1"
@@ -65,7 +66,9 @@ def frame_sheet(frame: pd.DataFrame) -> Sheet:
         if isinstance(column.dtype, pd.PeriodDtype):
             is_weekly = str(column.dtype).startswith("period[W")
             column = column.dt.to_timestamp(how="end" if is_weekly else "start")
-        columns.append(column.astype(object).where(column.notna(), "").tolist())
+        if column.dtype != float:
+            column = column.astype(object).where(column.notna(), "")
+        columns.append(column.tolist())
     header = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns]
     return Sheet([header, *zip(*columns, strict=True)])
 
@@ -92,6 +95,7 @@ def _open(content: bytes, member: str | None) -> dict[str, Callable[[], Sheet]]:
         _check_size(sum(entry.file_size for entry in archive.infolist()))
         names = archive.namelist()
         if "xl/workbook.xml" in names:
+            _check_extents(archive)
             flag = re.search(rb"date1904=.(1|true)", archive.read("xl/workbook.xml"))
             return _workbook_sheets(content, bool(flag))
         if "xl/workbook.bin" in names or "content.xml" in names:
@@ -105,6 +109,24 @@ def _check_size(size: int) -> None:
     if size > MOST_BYTES:
         raise InputError(
             f"It holds more than {MOST_BYTES // 2**20} MiB once unpacked, which is the limit. "
+            "Keep only the columns and dates that you need."
+        )
+
+
+def _check_extents(archive: zipfile.ZipFile) -> None:
+    """One stray cell in a far corner makes a small file a sheet of billions of empty cells."""
+    for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
+        with archive.open(name) as file:
+            corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"', file.read(4096))
+        if corner:
+            columns = sum((letter - 64) * 26**at for at, letter in enumerate(corner[1][::-1]))
+            _check_cells(int(corner[2]), columns)
+
+
+def _check_cells(rows: int, columns: int) -> None:
+    if rows * columns > MOST_CELLS:
+        raise InputError(
+            f"It has {rows:,} rows of {columns:,} columns, and the limit is {MOST_CELLS:,} cells. "
             "Keep only the columns and dates that you need."
         )
 
@@ -138,11 +160,7 @@ def _parquet_sheet(content: bytes) -> Sheet:
 
     try:
         shape = parquet.read_metadata(io.BytesIO(content))
-        if shape.num_rows * shape.num_columns > MOST_PARQUET_CELLS:
-            raise InputError(
-                f"It has {shape.num_rows:,} rows of {shape.num_columns:,} columns, and the limit "
-                f"is {MOST_PARQUET_CELLS:,} cells. Keep only the columns and dates that you need."
-            )
+        _check_cells(shape.num_rows, shape.num_columns)
         return frame_sheet(pd.read_parquet(io.BytesIO(content)))
     except (ArrowException, OSError) as error:
         raise InputError(f"It does not open as Parquet ({error}). Get a fresh copy.") from error
@@ -158,10 +176,14 @@ def _text_sheet(content: bytes) -> Sheet:
         raise InputError(
             "It is a web page, not a table; perhaps a sign-in page. Download the file in a browser."
         )
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    separator = _separator(lines[:500])
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    lines = text.split("\n")
+    separator = _separator([line[:200] for line in lines[:200]])
     if separator == " ":
         lines = [line.expandtabs().strip() for line in lines]
+    elif '"' not in text and " " not in text[len(lines[0]) :]:
+        return Sheet([line.split(separator) for line in lines])  # Twice the speed of csv.
     try:
         rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
     except csv.Error as error:

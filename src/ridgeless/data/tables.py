@@ -3,7 +3,6 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, time
 from itertools import islice
@@ -136,8 +135,8 @@ def _read(sheet: Sheet, layout: Layout, day_first: bool | None) -> Table:
     if not rows:
         raise InputError("It has a header but no dated rows. Get a fresh copy.")
     _check_widths(rows, layout.header)
-    cells = list(zip(*rows.values(), strict=True))
-    columns = {name: cells[at] for name, at in layout.positions.items()}
+    cells = np.array(list(rows.values()), dtype=object)
+    columns = {name: cells[:, at] for name, at in layout.positions.items()}
     samples = {
         name: list(islice((c for c in column if c not in ("", "NA")), _CELLS_THAT_SHOW_KIND))
         for name, column in columns.items()
@@ -176,7 +175,7 @@ def _dates_by_row(
     layout: Layout, day_first: bool | None, counts_from_1904: bool
 ) -> tuple[dict[int, date], list[str]]:
     """The date of each row of data. Units, remarks and totals are not rows of data."""
-    labels = {number: cell_at(row, layout.date_position) for number, row in layout.body.items()}
+    labels = {number: layout.date_label(row) for number, row in layout.body.items()}
     days, notes = read_dates(list(labels.values()), day_first, counts_from_1904)
     read = dict(zip(labels, days, strict=True))
     for number in _rows_before_1900(labels, read):
@@ -214,7 +213,7 @@ def _check_widths(rows: dict[int, Row], header: Row) -> None:
             )
 
 
-def _numbers(cells: Sequence[Cell], mark: str | None) -> tuple[np.ndarray, tuple[int, str] | None]:
+def _numbers(cells: np.ndarray, mark: str | None) -> tuple[np.ndarray, tuple[int, str] | None]:
     """A column's values, and the place and the fault of its first unreadable cell."""
     values, others = numerals.plain_numbers(cells, mark)
     read = {cell: numerals.readings(cell) for cell in {cells[at] for at in others}}

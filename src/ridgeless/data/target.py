@@ -30,7 +30,7 @@ class Target:
 
 def read_target(column: Column, risk_free: Column | None, options: ReadOptions) -> Target:
     """Returns over the finished periods of the column, or of the slower frequency asked for."""
-    values, what = column.values(), f"values of {column.name!r}"
+    values, what = column.values(), f"data in {column.name!r}"
     own = find_frequency(values.index, what, TARGET_FREQUENCIES)
     dates = values.index
     values = values.set_axis(to_periods(dates, own, what))
@@ -51,6 +51,8 @@ def read_target(column: Column, risk_free: Column | None, options: ReadOptions) 
         blank := len(column.table.values[dates[0] : dates[-1]]) - len(dates)
     ):
         notes.append(f"{blank:,} dated rows have no {column.name!r} and are taken for holidays.")
+    if earlier := (column.table.values.index < dates[0]).sum():
+        notes.append(f"The file's first {earlier:,} rows have no {column.name!r}.")
     rate = pd.Series(0.0, returns.index)
     if risk_free:
         rate, note = _risk_free(risk_free, column, calendar, str(options.risk_free_unit))
@@ -150,7 +152,7 @@ def _is_running(calendar: Calendar) -> bool:
     today = pd.Timestamp.today().normalize()
     if calendar.frequency.name == "weekly":
         # Only a week dated on its Monday is dated before it closes.
-        is_label = (calendar.closes[-4:].dayofweek == 0).all()
+        is_label = (calendar.closes[-4:].day_of_week == 0).all()
         return bool(is_label and calendar.closes[-1] <= today < ends[-1] - pd.Timedelta(days=2))
     early = ends[-13:] - calendar.closes[-13:]
     stops_short = early[:-1].max() <= _LONGEST_WEEKEND < early[-1]
