@@ -12,7 +12,7 @@ from ridgeless.report import text
 from ridgeless.report.charts import Chart
 from ridgeless.report.page import Facts, Finding, Page, Section
 from ridgeless.report.study import curves_note, draw_statistic, settings_facts, span
-from ridgeless.report.study_findings import study_findings
+from ridgeless.report.study_findings import sharpe_by_size, size_effect, study_findings
 from ridgeless.report.tables import ALPHA_COLUMNS, SHARPE, Column, Table, label
 from ridgeless.report.trading import trading_finding, trading_section
 from ridgeless.studies.result import Study
@@ -56,13 +56,12 @@ def demo_page(demo: Demo) -> Page:
 def demo_findings(demo: Demo) -> list[Finding]:
     """The backtest's findings, with what the demo adds to them."""
     (first, _), (second, _) = demo.by_gamma.items()
-    other = demo.auto.headline
     return [
         *study_findings(demo.paper),
         Finding(
             f"Those figures are for the paper's bandwidth, {first}.",
-            f"With {second}, the Sharpe ratio is {text.number(float(other['sharpe']))} and the "
-            f"t-statistic of alpha {text.number(float(other['alpha_t_hac']))}.",
+            f"With {second}, {size_effect(demo.auto)}. The headline's t-statistic of alpha is then "
+            f"{text.number(float(demo.auto.headline['alpha_t_hac']))}.",
         ),
         trading_finding(demo.trading),
         Finding(
@@ -75,10 +74,7 @@ def demo_findings(demo: Demo) -> list[Finding]:
 
 def sharpe_table(demo: Demo) -> Table:
     """A draw's mean Sharpe ratio by size, for each gamma, beside holding the market."""
-    columns = {
-        name: study.metrics["sharpe"].isel(ridge=-1).mean("draw").to_series()
-        for name, study in demo.by_gamma.items()
-    }
+    columns = {name: sharpe_by_size(study) for name, study in demo.by_gamma.items()}
     data = pd.DataFrame(columns).assign(holding=float(demo.paper.market["sharpe"])).reset_index()
     settings = demo.paper.settings
     return Table(
@@ -86,7 +82,7 @@ def sharpe_table(demo: Demo) -> Table:
         f"Sharpe ratio by size at z = {text.penalty(settings.ridge[-1])}, "
         f"mean of {text.counted(settings.draws, 'draw')}",
         "Before costs, on volatility-scaled returns. The headline averages the draws' forecasts "
-        "instead, so it differs a little from the last row.",
+        "instead, so it can differ from the last row.",
         data,
         [
             Column("size", "Features", text.model_size),

@@ -15,6 +15,8 @@ from ridgeless.report import text
 from ridgeless.report.charts import GREY, INK
 
 MARKET_LINE: dict[str, Any] = {"color": INK, "linestyle": "--", "linewidth": 1.0}
+_MOST_NAMED_RIDGES = 9
+_SINGLE_POINT: dict[str, Any] = {"marker": "o", "linestyle": "None", "mfc": "none", "mew": 1.6}
 
 # These explode where the model has as many features as the window has rows.
 _POSITIVE_AND_SPIKY = ("beta_norm_sq", "volatility", "max_loss")
@@ -38,11 +40,11 @@ def draw_curves(ax: Axes, per_draw: xr.DataArray, window: int, per_row: bool = F
     # One size, which may be the kernel's infinite one, has no place on a log axis.
     x = sizes / (window if per_row else 1) if len(sizes) > 1 else np.zeros(1)
     colours = ridge_colours(per_draw["ridge"].values.tolist())
-    for ridge, colour in colours.items():
-        marks: dict[str, Any] = {"marker": "o", "linestyle": "None"} if len(x) == 1 else {}
-        ax.plot(
-            x, means.sel(ridge=ridge), color=colour, label=f"z = {text.penalty(ridge)}", **marks
-        )
+    marks = _SINGLE_POINT if len(x) == 1 else {}
+    named = text.spread(len(colours), _MOST_NAMED_RIDGES)
+    for place, (ridge, colour) in enumerate(colours.items()):
+        name = f"z = {text.penalty(ridge)}" if place in named else None
+        ax.plot(x, means.sel(ridge=ridge), color=colour, label=name, **marks)
     _statistic_axis(ax, str(per_draw.name), means.to_numpy())
     if len(x) == 1:
         ax.set_xticks(x, [text.model_size(sizes[0])])
@@ -99,6 +101,7 @@ def _statistic_axis(ax: Axes, statistic: str, values: np.ndarray) -> None:
             ax.set_yscale("symlog", linthresh=_LINEAR_R_SQUARED)
             ax.yaxis.set_major_locator(SymmetricalLogLocator(base=10, linthresh=_LINEAR_R_SQUARED))
             ax.yaxis.set_minor_locator(NullLocator())
+            ax.set_ylim(2 * values.min(), 1.2 * max(values.max(), _LINEAR_R_SQUARED))
         ax.yaxis.set_major_formatter(FuncFormatter(lambda y, _: _short_number(100 * y) + "%"))
     elif statistic in _POSITIVE_AND_SPIKY and 0 < 100 * values.min() < values.max():
         ax.set_yscale("log")

@@ -20,6 +20,7 @@ from ridgeless.report.study_findings import study_findings
 from ridgeless.report.tables import ALPHA_COLUMNS, SHARPE, Column, Table, label, percentage
 from ridgeless.studies.result import Study
 
+_MOST_LISTED = 25
 _STATISTIC_COLUMNS = (SHARPE, *ALPHA_COLUMNS, percentage("r2", "R²", 1), Column("skew", "Skew"))
 
 
@@ -79,7 +80,7 @@ def draw_statistic(ax: Axes, study: Study, statistic: str, title: str | None = N
 def curves_note(study: Study) -> str:
     """The caption for panels of `draw_statistic`."""
     settings = study.settings
-    notes = ["A line per shrinkage z. Sharpe and information ratios are annualised."]
+    notes = ["A colour per shrinkage z. Returns and their ratios are annualised."]
     if settings.draws > 1:
         notes.append(f"Each statistic is averaged over {settings.draws:,} draws.")
         if len(settings.sizes) > 1:
@@ -117,7 +118,7 @@ def settings_facts(study: Study) -> Facts:
 
 
 def _abridged(values: Sequence[str]) -> str:
-    if len(values) <= 25:
+    if len(values) <= _MOST_LISTED:
         return "; ".join(values)
     return f"{len(values):,} values from {values[0]} to {values[-1]}"
 
@@ -128,7 +129,7 @@ def _size_table(study: Study) -> Table:
     if "asset" in cells.dims:
         cells, note = cells.mean("asset"), f"{note} Means over assets."
     sizes = cells.sizes["size"]
-    shown = np.unique(np.linspace(0, sizes - 1, min(sizes, 25)).round().astype(int))
+    shown = text.spread(sizes, _MOST_LISTED)
     return Table(
         "sizes",
         f"By size, at z = {text.penalty(study.settings.ridge[-1])}",
@@ -147,7 +148,7 @@ def _headline_table(study: Study) -> Table:
     return Table(
         "headline",
         "The largest model with the most shrinkage",
-        "This cell is fixed in advance, not picked for its result. The position is the forecast, "
+        "The headline is always this cell, whichever does best. The position is the forecast, "
         "and alpha is measured against holding the asset.",
         data.assign(asset=names),
         [label("asset", "Asset"), *columns] if several else columns,

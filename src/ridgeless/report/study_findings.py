@@ -2,12 +2,15 @@
 
 import math
 
+import pandas as pd
+
 from ridgeless.report import text
 from ridgeless.report.page import Finding
 from ridgeless.report.text import SIGNIFICANT_T, number
 from ridgeless.studies.result import Study
 
-NOT_SKILL = (
+_CLEAR_PEAK = 0.02
+_NOT_SKILL = (
     "A rising curve is not evidence of skill. A larger model is less noisy, so in an asset that "
     "rose on average its Sharpe ratio can climb even if the predictors say nothing. The test is "
     "the alpha against holding."
@@ -67,20 +70,41 @@ def _against_holding(study: Study) -> Finding:
     )
 
 
-def _size(study: Study) -> list[Finding]:
-    sizes, sharpe = study.settings.sizes, study.metrics["sharpe"].isel(ridge=-1)
-    smallest, largest = (float(sharpe.isel(size=end).mean()) for end in (0, -1))
-    if len(sizes) == 1 or math.isnan(largest - smallest):
-        return []
-    verb = text.compared(largest, smallest, "beats", "ties with", "trails")
-    return [
-        Finding(
-            f"The largest model {verb} the smallest.",
-            f"With the most shrinkage, a single draw's Sharpe ratio averages {number(smallest)} at "
-            f"size {text.model_size(sizes[0])} and {number(largest)} at "
-            f"{text.model_size(sizes[-1])}. " + (NOT_SKILL if verb == "beats" else ""),
+def size_effect(study: Study) -> str:
+    """A draw's mean Sharpe ratio at each end of the sizes, and at any clear peak between."""
+    curve = sharpe_by_size(study)
+    first, last = (
+        f"{number(curve.iloc[i])} at size {text.model_size(curve.index[i])}" for i in (0, -1)
+    )
+    peak = ""
+    if curve.max() > max(curve.iloc[0], curve.iloc[-1]) + _CLEAR_PEAK:
+        peak = (
+            f", having peaked in hindsight at {number(curve.max())} at size "
+            f"{text.model_size(curve.idxmax())}"
         )
-    ]
+    return f"a single draw's Sharpe ratio averages {first} and {last}{peak}"
+
+
+def sharpe_by_size(study: Study) -> pd.Series:
+    """The Sharpe ratio at the largest ridge, averaged over draws and any assets."""
+    sharpe = study.metrics["sharpe"].isel(ridge=-1)
+    return sharpe.mean([name for name in sharpe.dims if name != "size"]).to_series()
+
+
+def size_claim(study: Study) -> str:
+    """How the largest model compares with the smallest."""
+    curve = sharpe_by_size(study)
+    verb = text.compared(curve.iloc[-1], curve.iloc[0], "beats", "ties with", "trails")
+    return f"The largest model {verb} the smallest."
+
+
+def _size(study: Study) -> list[Finding]:
+    curve = sharpe_by_size(study)
+    gain = curve.iloc[-1] - curve.iloc[0]
+    if len(curve) == 1 or math.isnan(gain):
+        return []
+    caution = f" {_NOT_SKILL}" if gain > 0 else ""
+    return [Finding(size_claim(study), f"With the most shrinkage, {size_effect(study)}.{caution}")]
 
 
 def _headline(study: Study) -> str:

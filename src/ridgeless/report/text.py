@@ -58,6 +58,11 @@ def listed(items: Iterable[Any]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def spread(count: int, most: int) -> list[int]:
+    """At most `most` evenly spaced places out of `count`, the first and last among them."""
+    return sorted({round(i * (count - 1) / (most - 1)) for i in range(most)})
+
+
 def compared(value: float, other: float, above: str, level: str, below: str) -> str:
     """The words for how two numbers compare once printed, so that text and digits agree."""
     if number(value) == number(other) or pd.isna(value) or pd.isna(other):

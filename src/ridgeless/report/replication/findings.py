@@ -8,6 +8,7 @@ import pandas as pd
 from ridgeless.report import text
 from ridgeless.report.page import Finding
 from ridgeless.report.replication import names
+from ridgeless.report.study_findings import size_claim, size_effect
 from ridgeless.report.text import SIGNIFICANT_T, compared, listed, number, percent
 from ridgeless.studies.replication import Replication, published
 
@@ -67,14 +68,11 @@ def _agreement(result: Replication) -> Finding:
 
 
 def _size(result: Replication) -> Finding:
-    lead = result.windows[0]
-    sharpe = result.complex[lead].metrics["sharpe"].isel(ridge=-1).mean("draw").to_series()
-    verb = compared(sharpe.iloc[-1], sharpe.iloc[0], "beats", "ties with", "trails")
+    study = result.complex[result.windows[0]]
     return Finding(
-        f"The largest model {verb} the smallest.",
-        f"Trained on {lead} months with z = {published.RIDGE:,g}, a draw's Sharpe ratio averages "
-        f"{number(sharpe.iloc[0])} with {sharpe.index[0]} features and {number(sharpe.iloc[-1])} "
-        f"with {sharpe.index[-1]:,}. The largest is called the complex model below.",
+        size_claim(study),
+        f"At {_at(result.windows[:1])} and z = {published.RIDGE:,g}, {size_effect(study)}. The "
+        "largest is called the complex model below.",
     )
 
 
@@ -104,7 +102,7 @@ def _holding(result: Replication) -> Finding:
     elif (plain > 0).all():
         claim = "It does not come close to doubling the Sharpe ratio of buy-and-hold"
     else:
-        claim = "Buy-and-hold did not always earn a positive Sharpe ratio to double"
+        claim = f"It has no positive Sharpe ratio of buy-and-hold to double {_where(~(plain > 0))}"
     trails = model.round(2) < scaled.round(2)
     if trails.any():
         claim += f", and it trails the volatility-scaled market {_where(trails)}"
@@ -121,7 +119,9 @@ def _linear(result: Replication) -> Finding:
     rows = result.table[result.table["model"] == "complex"].set_index("window")
     level = linear.round(2) >= model.round(2)
     if level.any():
-        claim = f"A heavily shrunk linear model has as high a Sharpe ratio {_where(level)}."
+        claim = (
+            f"A heavily shrunk linear model has at least as high a Sharpe ratio {_where(level)}."
+        )
     else:
         claim = "Its Sharpe ratio is above a heavily shrunk linear model's."
     return Finding(
@@ -196,16 +196,15 @@ def _halves(result: Replication) -> Finding | None:
     if first.empty:
         return None
     weaker = second["information_ratio"].round(2) < first["information_ratio"].round(2)
-    where = (
-        _where(weaker) if len(weaker) == len(result.windows) else f"at {_at(weaker.index[weaker])}"
-    )
-    change = (
-        f"weaker in the second half {where}" if weaker.any() else "no weaker in the second half"
-    )
+    claim = "Timing is no weaker in the second half."
+    if weaker.any():
+        tested_all = len(weaker) == len(result.windows)
+        where = _where(weaker) if tested_all else f"at {_at(weaker.index[weaker])}"
+        claim = f"Timing is weaker in the second half {where}."
     return Finding(
-        f"Timing is {change}.",
-        f"At {_at(first.index)}, the information ratio is {_each(first['information_ratio'])} up to "
-        f"{first['end'].iloc[0]}, and {_each(second['information_ratio'])} after. The later "
+        claim,
+        f"At {_at(first.index)}, the information ratio is {_each(first['information_ratio'])} "
+        f"up to {first['end'].iloc[0]}, and {_each(second['information_ratio'])} after. The later "
         f"t-statistic is {_each(second['alpha_t'])}.",
     )
 
@@ -264,4 +263,5 @@ def _where(holds: pd.Series) -> str:
     """In which windows something holds, given a boolean for each."""
     if len(holds) > 1 and holds.all():
         return "in every window"
-    return f"at {_at(holds.index[holds])}" + ("" if holds.all() else " only")
+    exceptions = "" if holds.all() else f" (not at {listed(holds.index[~holds])})"
+    return f"at {_at(holds.index[holds])}{exceptions}"

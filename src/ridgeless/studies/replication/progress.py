@@ -26,7 +26,7 @@ def announce(jobs: list[Job], seconds: float, device: str, workers: int) -> None
             print(f"Window {job.window}: {grid}.", file=sys.stderr)
     print(
         f"Estimated time for all {len(jobs)} backtests: about {_duration(seconds)} "
-        f"(device {device}, workers {workers}), less if resuming.",
+        f"(device {device}, workers {workers}), less if resuming. A first run also compiles.",
         file=sys.stderr,
     )
 
@@ -42,7 +42,7 @@ def weighted_bar(
         bar_format="{percentage:3.0f}%|{bar:24}| {elapsed} elapsed, {remaining} left  {desc}",
         mininterval=0.2 if sys.stderr.isatty() else 10,  # a log file keeps every redraw
         miniters=0,
-        smoothing=0.05,
+        smoothing=0.15,
     ) as bar:
 
         def counter(job: Job, cost: float) -> Callable[[int], None]:
@@ -55,6 +55,8 @@ def weighted_bar(
             return count
 
         yield counter
+        bar.set_description_str("done", refresh=False)
+        bar.n = total
 
 
 def _duration(seconds: float) -> str:

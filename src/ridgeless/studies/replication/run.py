@@ -107,6 +107,8 @@ def _windows(window: Any) -> tuple[int, ...]:
 
 
 def _draw_seconds(job: Job, device: str) -> float:
+    if job.role == "linear":
+        return 0.0  # Next to nothing, and counting it would project compile time onto the rest.
     rows, predictors = len(job.returns), job.predictors.shape[1]
     return seconds_per_draw(rows, predictors, job.window, job.sizes, len(job.ridge), device=device)
 
