@@ -1,0 +1,69 @@
+"""The `ridgeless` command.
+
+Each command is a module with `add_parser` and `run`. They import the numerical libraries only
+inside `run`, so that `--help` and usage errors are instant.
+"""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from ridgeless import __version__
+from ridgeless.cli import demo, replicate, theory
+from ridgeless.errors import RidgelessError
+
+_COMMANDS = (demo, replicate, theory)
+_BAD_INPUT, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(_BAD_INPUT, f"Error: {message}. See '{self.prog} --help'.\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    arguments = _parser().parse_args(argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _note_once()
+            arguments.run(arguments)
+        sys.stdout.flush()
+    except RidgelessError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return _BAD_INPUT
+    except KeyboardInterrupt:
+        print("Interrupted. Run the same command again to resume.", file=sys.stderr)
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _BROKEN_PIPE
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="ridgeless",
+        description="Return prediction by ridge regression on random features, out of sample.",
+    )
+    parser.add_argument("--version", action="version", version=f"ridgeless {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in _COMMANDS:
+        command.add_parser(commands).set_defaults(run=command.run)
+    return parser
+
+
+def _note_once() -> Any:
+    """Show each distinct warning once, without the source line that raised it."""
+    seen: set[str] = set()
+
+    def show(message: Warning | str, *_where: Any, **_options: Any) -> None:
+        if str(message) not in seen:
+            seen.add(str(message))
+            print(f"Note: {message}", file=sys.stderr)
+
+    return show

@@ -1,0 +1,70 @@
+"""The options that commands share, and the resources that they stand for."""
+
+import argparse
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+
+def add_output_options(parser: argparse.ArgumentParser, command: str) -> None:
+    """`--out` and `--json`."""
+    group = parser.add_argument_group("output")
+    group.add_argument(
+        "--out",
+        metavar="DIR",
+        type=_folder,
+        default=Path("out", command),
+        help="folder for the report, figures, tables and saved studies; the same command resumes "
+        "from it (default: %(default)s)",
+    )
+    group.add_argument("--json", action="store_true", help="print one JSON object and nothing else")
+
+
+def add_engine_options(parser: argparse.ArgumentParser, default_draws: str) -> None:
+    """The draws, and where to compute them."""
+    group = parser.add_argument_group("computing")
+    group.add_argument(
+        "--draws",
+        metavar="N",
+        type=int,
+        help=f"draws of the random features (default: {default_draws})",
+    )
+    group.add_argument("--seed", metavar="N", type=int, default=0, help="(default: 0)")
+    group.add_argument("--threads", metavar="N", type=int, help="(default: every core)")
+    group.add_argument(
+        "--device",
+        choices=("auto", "cpu", "cuda"),
+        default="auto",
+        help="auto takes a GPU where there is one and the job repays starting it (default: auto)",
+    )
+    group.add_argument(
+        "--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers"
+    )
+
+
+@contextmanager
+def engine_options(arguments: argparse.Namespace) -> Iterator[dict[str, Any]]:
+    """Lock the output folder, join any cluster, and yield the keywords that a study takes."""
+    from ridgeless.engine.checkpoint import exclusive
+
+    with ExitStack() as stack:
+        stack.enter_context(exclusive(arguments.out))
+        client = None
+        if arguments.scheduler is not None:
+            from ridgeless.engine.cluster import connect
+
+            client = stack.enter_context(connect(arguments.scheduler))
+        yield {
+            "seed": arguments.seed,
+            "threads": arguments.threads,
+            "device": arguments.device,
+            "client": client,
+            "checkpoint": arguments.out / "checkpoints",
+        }
+
+
+def _folder(name: str) -> Path:
+    # A shell leaves the tilde of `--out=~/results` alone.
+    return Path(os.path.expanduser(name))  # noqa: PTH111 (Path's version raises on unknown users)

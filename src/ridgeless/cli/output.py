@@ -1,0 +1,62 @@
+"""What a command prints. Results go to standard output, and all else to standard error."""
+
+import json
+import math
+import sys
+import textwrap
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ridgeless.evaluation.trading import Trading
+from ridgeless.report.page import Finding
+from ridgeless.report.tables import Table, plain
+from ridgeless.studies.result import Study
+
+
+def note(message: str) -> None:
+    """Tell the user something that is not the result."""
+    print(message, file=sys.stderr)
+
+
+def print_json(result: Mapping[str, Any], report: Path) -> None:
+    """One strict JSON object, in which an undefined number is null."""
+    print(json.dumps(_plain({**result, "report": report}), indent=2, allow_nan=False))
+
+
+def print_summary(table: Table, findings: Iterable[Finding]) -> None:
+    """The main table and the findings, for a reader at a terminal."""
+    print(f"\n{plain(table.title)}\n\n{table.to_text()}\n")
+    for finding in findings:
+        print(textwrap.fill(plain(f"{finding.claim} {finding.evidence}"), 88), end="\n\n")
+    sys.stdout.flush()
+
+
+def backtest_json(study: Study, trading: Trading) -> dict[str, Any]:
+    """The keys that every command reporting one backtest has."""
+    time = study.forecasts.indexes["time"]
+    return {
+        "periods": len(time),
+        "start": time[0],
+        "end": time[-1],
+        "headline": study.headline.to_pandas().to_dict(),
+        "net": trading.statistics.loc["net"].to_dict(),
+        "market": study.market.to_pandas().to_dict(),
+    }
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, pd.DataFrame):
+        value = value.to_dict("records")
+    elif isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, pd.Period | Path):
+        return str(value)
+    return None if isinstance(value, float) and not math.isfinite(value) else value
