@@ -15,6 +15,7 @@ from ridgeless.engine.cpu.simd import (
     gather,
     if_greater,
     numbers,
+    prefetch,
     rows,
     scatter,
     vectors,
@@ -89,6 +90,10 @@ def solve_path(
     width = path.passengers.shape[1]
     passengers, diagonal = vectors(path.passengers), vectors(path.work)
     beside, work = at(diagonal, order), at(diagonal, 2 * order)
+    for k in range(penalties):
+        place = (size * penalties + k) * windows + time
+        prefetch(at(numbers(path.forecasts), place))
+        prefetch(at(numbers(path.norms), place))
     tridiagonalise(vectors(path.matrix), order, passengers, width, diagonal, beside, work)
     margin = at(numbers(path.margins), size * windows + time)
     _margin(diagonal, beside, order, mean_share != 0, lost, path, margin)
@@ -99,17 +104,18 @@ def solve_path(
     for first in range(0, penalties, _TOGETHER):
         penalty = gather(at(vectors(path.penalties), first), _PENALTIES, 1)
         inverse = schur = full(_TOGETHER, 0.0)
-        for i in range(order):
-            schur = diagonal[i] - beside[i] * beside[i] * inverse
-            inverse = 1.0 / (schur + penalty)
-            scatter(at(inverses, i * _TOGETHER), _PENALTIES, 1, inverse)
-
         for target in range(targets):
             values = at(passengers, 1 + target)
             solved = carried = full(_TOGETHER, 0.0)
             for i in range(order):
+                # The first target's work hides behind the divisions, which later ones reuse.
+                if target == 0:
+                    schur = diagonal[i] - beside[i] * beside[i] * inverse
+                    inverse = 1.0 / (schur + penalty)
+                    scatter(at(inverses, i * _TOGETHER), _PENALTIES, 1, inverse)
+                else:
+                    inverse = gather(at(inverses, i * _TOGETHER), _PENALTIES, 1)
                 carried = beside[i] * solved
-                inverse = gather(at(inverses, i * _TOGETHER), _PENALTIES, 1)
                 solved = (values[i * width] - carried) * inverse
                 scatter(at(partial, i * _TOGETHER), _PENALTIES, 1, solved)
 

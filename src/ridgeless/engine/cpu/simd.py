@@ -173,6 +173,18 @@ def at(_: Any, pointer: Any, offset: Any) -> Lowering:
     return pointer(pointer, types.int64), lambda context, b, sig, v: b.gep(v[0], [v[1]])
 
 
+@intrinsic
+def prefetch(_: Any, pointer: Any) -> Lowering:
+    """Start fetching a cache line that is about to be written."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        kind = ir.FunctionType(ir.VoidType(), [values[0].type, _WORD, _WORD, _WORD])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [values[0], _WORD(1), _WORD(3), _WORD(1)])
+
+    return types.void(pointer), lower
+
+
 def rows(count: int) -> tuple[tuple[int, int], ...]:
     """The `gather` pattern for `count` vectors that lie one stride apart."""
     return tuple((i, 0) for i in range(count))

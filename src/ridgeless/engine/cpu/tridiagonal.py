@@ -12,6 +12,7 @@ from ridgeless.engine.cpu.gram import triangle
 from ridgeless.engine.cpu.simd import (
     AVX512,
     Pointer,
+    Stack,
     add_products,
     at,
     full,
@@ -31,7 +32,7 @@ _NEGLIGIBLE = 1e-290
 
 
 def _row_pass(height: int) -> Any:
-    """A kernel for `height` rows of the pass."""
+    """A kernel for `height` rows of the pass, which adds their share of u'Au to `form`."""
     block = rows(height)
     column = tuple((i, i * (i + 1) // 2) for i in range(height))
     cells = [(i, j) for i in range(height) for j in range(i + 1)]
@@ -42,7 +43,7 @@ def _row_pass(height: int) -> Any:
         for j in range(height)
     )
 
-    def row_pass(matrix: Pointer, work: Pointer, row: int) -> None:
+    def row_pass(matrix: Pointer, work: Pointer, row: int, form: Stack) -> Stack:
         start, own = at(matrix, triangle(row)), at(work, row * SLOTS)
         v, w = gather(at(own, _V), block, SLOTS), gather(at(own, _W), block, SLOTS)
         u = gather(at(own, _U), block, SLOTS)
@@ -59,9 +60,11 @@ def _row_pass(height: int) -> Any:
         square -= gather(at(own, _V), cell_rows, SLOTS) * gather(at(own, _W), cell_columns, SLOTS)
         square -= gather(at(own, _W), cell_rows, SLOTS) * gather(at(own, _V), cell_columns, SLOTS)
         scatter(corner, lower, row, square)
+        within = p
         for j in range(height):
-            p += gather(corner, symmetric[j], row) * own[j * SLOTS + _U]
-        scatter(at(own, _P), block, SLOTS, p)
+            within += gather(corner, symmetric[j], row) * own[j * SLOTS + _U]
+        scatter(at(own, _P), block, SLOTS, within)
+        return add_products(form, within + p, u)
 
     return inlined(row_pass)
 
@@ -86,41 +89,55 @@ def tridiagonalise(
     """
     zero = full(1, 0.0)
     for j in range(order):
-        work[j * SLOTS + _V] = work[j * SLOTS + _W] = zero
-    for last in range(order - 1, 0, -1):
-        entries = at(matrix, triangle(last))
-        v, w = work[last * SLOTS + _V], work[last * SLOTS + _W]
+        work[j * SLOTS + _U] = work[j * SLOTS + _P] = zero
+    # The previous step leaves v = u, w = factor * p - curvature * u, and its riders' shares of u.
+    factor, curvature, shares = zero, zero, full(2, 0.0)
+    for last in range(order - 1, -1, -1):
+        entries, rider = at(matrix, triangle(last)), at(passengers, last * width)
+        v = work[last * SLOTS + _U]
+        w = work[last * SLOTS + _P] * factor - curvature * v
         diagonal[last] = entries[last] - 2.0 * v * w
-        norm_squared = head = zero
+        scatter(rider, _PAIR, 1, gather(rider, _PAIR, 1) - shares * v)
+        norm_squared, head, riders, products = zero, zero, full(2, 0.0), full(2, 0.0)
         for j in range(last):
-            other = at(work, j * SLOTS)
-            head = entries[j] - v * other[_W] - w * other[_V]
-            other[_U] = head
+            other, rider = at(work, j * SLOTS), at(passengers, j * width)
+            u = other[_U]
+            update = other[_P] * factor - curvature * u
+            head = entries[j] - w * u - v * update
+            other[_V], other[_W], other[_U] = u, update, head
+            riders = gather(rider, _PAIR, 1) - shares * u
+            scatter(rider, _PAIR, 1, riders)
             norm_squared += head * head
+            products += riders * head
         norm = sqrt(norm_squared)
         link = if_greater(head, 0.0, 0.0 - norm, norm)
         beside[last] = link
+        if last == 0:
+            break
         work[(last - 1) * SLOTS + _U] = head - link
         factor = if_greater(norm_squared, _NEGLIGIBLE, 1.0 / (norm_squared - head * link), 0.0)
+        shares = (products - riders * link) * factor
 
-        spare = last % _HEIGHT
+        spare, form = last % _HEIGHT, zero
         for row in range(spare):
-            _pass_one(matrix, work, row)
+            form = _pass_one(matrix, work, row, form)
         for row in range(spare, last, _HEIGHT):
-            _pass_block(matrix, work, row)
+            form = _pass_block(matrix, work, row, form)
+        curvature = form * (0.5 * factor * factor)
+        if width > 2:
+            _reflect_others(passengers, width, work, last, factor)
 
-        for first in range(0, width, 2):
-            curvature, shares = zero, full(2, 0.0)
-            for j in range(last):
-                u = work[j * SLOTS + _U]
-                curvature += work[j * SLOTS + _P] * u
-                shares += gather(at(passengers, j * width + first), _PAIR, 1) * u
-            curvature *= 0.5 * factor * factor
-            shares *= factor
-            for j in range(last):
-                other, place = at(work, j * SLOTS), at(passengers, j * width + first)
-                u = other[_U]
-                other[_V], other[_W] = u, other[_P] * factor - curvature * u
-                scatter(place, _PAIR, 1, gather(place, _PAIR, 1) - shares * u)
-    diagonal[0] = matrix[0] - 2.0 * work[_V] * work[_W]
-    beside[0] = zero
+
+@helper
+def _reflect_others(
+    passengers: Pointer, width: int, work: Pointer, last: int, factor: Stack
+) -> None:
+    """The first two passengers ride along with the main loop; these are the rest."""
+    for first in range(2, width, 2):
+        shares = full(2, 0.0)
+        for j in range(last):
+            shares += gather(at(passengers, j * width + first), _PAIR, 1) * work[j * SLOTS + _U]
+        shares *= factor
+        for j in range(last):
+            place = at(passengers, j * width + first)
+            scatter(place, _PAIR, 1, gather(place, _PAIR, 1) - shares * work[j * SLOTS + _U])
