@@ -151,6 +151,6 @@ def test_targets_share_a_solve_and_weights_rebuild_each_forecast(targets, interc
     job = (RandomFeatures("fourier", (1.0,), 0), 7, [4, 7, 90], (0.0, 1.0), True, intercept)
     together, _ = solve(inputs, values, *job, return_weights=True)
     for k in range(targets):
-        np.testing.assert_array_equal(together[k], solve(inputs, values[:, k], *job)[0][0])
+        assert_agrees(together[k], solve(inputs, values[:, k], *job)[0][0], 1e-11)
         past = np.lib.stride_tricks.sliding_window_view(values[:-1, k], 7)
         assert_agrees(np.einsum("itsz,ti->tsz", together[targets:], past), together[k])

@@ -109,7 +109,7 @@ class Checkpoint:
             self.save(tally)
 
     def save(self, tally: Tally) -> None:
-        if len(tally.moments) == self._saved:
+        if len(tally.moments) == self._saved or not tally.whole:
             return
         started = time.monotonic()
         with atomic_path(self._path) as scratch:

@@ -54,12 +54,17 @@ def run(
 
         counted = len(tally.moments)
         progress(counted)
-        with closing(steps):
-            for _ in steps:
-                progress(len(tally.moments) - counted)
-                counted = len(tally.moments)
-                if store:
-                    store.save_if_due(tally)
+        try:
+            with closing(steps):
+                for _ in steps:
+                    progress(len(tally.moments) - counted)
+                    counted = len(tally.moments)
+                    if store:
+                        store.save_if_due(tally)
+        except KeyboardInterrupt:
+            if store:
+                store.save(tally)
+            raise
         progress(draws - counted)
         if store:
             store.save(tally)
