@@ -106,21 +106,39 @@ print(type(kernels.solve_given._cache).__name__)
 def test_kernels_are_right_and_vectorised_without_avx512(tmp_path):
     code = f"""
 import pytest, re
-assert pytest.main(["-q", "-k", "any_shape", {str(Path(__file__).with_name("test_forecasts.py"))!r}]) == 0
+tests = {str(Path(__file__).with_name("test_forecasts.py"))!r}
+assert pytest.main(["-q", "-k", "any_shape", tests]) == 0
 from ridgeless.engine.cpu.kernels import grow_and_solve as kernel
 assembly = kernel.inspect_asm(kernel.signatures[0])
 assert "zmm" not in assembly
-assert len(re.findall(r"vfn?madd...pd.*ymm", assembly)) > 20 * len(re.findall(r"vfn?madd...sd", assembly)) + 200
+vector, scalar = (len(re.findall("vfn?madd..." + end, assembly)) for end in ("pd.*ymm", "sd"))
+assert vector > 200 + 20 * scalar
 """
     machine = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": HASWELL}
     assert " passed" in python(code, NUMBA_CACHE_DIR=str(tmp_path), **machine)
+
+
+def test_kernels_are_right_with_eight_lanes(tmp_path):
+    # LLVM lowers the AVX-512 layout to whatever this processor has.
+    code = f"""
+import pytest
+from numba import config
+real, config.CPU_FEATURES = config.CPU_FEATURES, "+avx512f"
+from ridgeless.engine.cpu import simd
+config.CPU_FEATURES = real
+assert simd.LANES == 8
+tests = {str(Path(__file__).with_name("test_forecasts.py"))!r}
+assert pytest.main(["-q", "-k", "any_shape or many_blocks", tests]) == 0
+"""
+    assert " passed" in python(code, NUMBA_CACHE_DIR=str(tmp_path))
 
 
 def test_memory_does_not_grow_with_size_or_draws():
     code = """
 import resource, sys, oracle, ridgeless as rl
 data = oracle.sample(150, 15)
-peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+unit = 2**20 if sys.platform == "darwin" else 2**10
+peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
 rl.backtest(*data, sizes=rl.paper_sizes(12), draws=4, threads=2)
 before = peak()
 rl.backtest(*data, sizes=1_200_000, draws=1, threads=2)

@@ -9,6 +9,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -56,7 +57,11 @@ def fingerprint(problem: Problem) -> str:
     of_model = (
         [model.make(problem.inputs, 0)] if isinstance(model, GivenColumns) else _fields(model)
     )
-    parts = [type(model).__name__, *of_model, *(v for v in _fields(problem) if v is not model)]
+    parts: list[Any] = [
+        type(model).__name__,
+        *of_model,
+        *(v for v in _fields(problem) if v is not model),
+    ]
     digest = hashlib.sha256()
     for part in parts:
         is_array = isinstance(part, np.ndarray)
@@ -65,7 +70,7 @@ def fingerprint(problem: Problem) -> str:
     return digest.hexdigest()[:32]
 
 
-def _fields(value: object) -> list[object]:
+def _fields(value: object) -> list[Any]:
     assert dataclasses.is_dataclass(value)
     return [getattr(value, field.name) for field in dataclasses.fields(value)]
 

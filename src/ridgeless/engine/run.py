@@ -69,7 +69,6 @@ def run(
         if store:
             store.save(tally)
 
-    assert tally.high is not None and tally.low is not None
     shape = (problem.outputs, len(problem.sizes), len(problem.ridge), problem.windows)
     forecasts = tally.high + tally.low
     forecasts /= draws

@@ -19,15 +19,15 @@ class Tally:
     """
 
     moments: dict[int, np.ndarray] = field(default_factory=dict)  # (targets, sizes, ridge, moments)
-    high: Array | None = None  # (outputs * sizes * ridge, windows)
-    low: Array | None = None
+    high: Array = None  # (outputs * sizes * ridge, windows)
+    low: Array = None
     whole: bool = True  # False if Ctrl-C cut an addition short
 
     def add(self, by_draw: dict[int, np.ndarray], terms: Sequence[Array]) -> None:
         """Count these draws, whose forecasts add up to the sum of `terms`."""
         self.whole = False
         for term in terms:
-            if self.high is None or self.low is None:
+            if self.high is None:
                 self.high, self.low = term + 0.0, namespace(term).zeros_like(term)
                 continue
             for rows in row_blocks(term):

@@ -15,11 +15,12 @@ SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(_KERNEL_FILES
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 # A helper is called only from other kernels and never allocates.
-helper: Callable[[Any], Any] = njit(no_cpython_wrapper=True, **_OPTIONS)
-inlined: Callable[[Any], Any] = njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+_HELPER_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+helper: Callable[[Any], Any] = njit(**_HELPER_OPTIONS)
+inlined: Callable[[Any], Any] = njit(forceinline=True, **_HELPER_OPTIONS)
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+def kernel(function: Any) -> Any:
     """Compile a serial kernel that releases the GIL: safe under threads and after a fork."""
     try:
         return njit(nogil=True, cache=True, **_OPTIONS)(function)

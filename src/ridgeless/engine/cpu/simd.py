@@ -11,11 +11,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import binding, ir
-from numba import config, types
+from numba import config, extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
-_FEATURES = config.CPU_FEATURES
+_FEATURES = config.CPU_FEATURES  # type: ignore[attr-defined]
 if _FEATURES is None:
     _FEATURES = binding.get_host_cpu_features().flatten()
 AVX512 = "+avx512f" in _FEATURES.split(",")
@@ -25,6 +25,8 @@ LANES = 8 if AVX512 else 4
 Stack: TypeAlias = Any
 Pointer: TypeAlias = Any
 Lowering: TypeAlias = tuple[Any, Callable[..., Any]]
+# Kernels call an intrinsic without its first argument, the typing context.
+intrinsic: Callable[..., Callable[..., Any]] = extending.intrinsic
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _BITS = ir.VectorType(ir.IntType(64), LANES)

@@ -69,14 +69,14 @@ def nested_grams(columns: Tensor, edges: list[int], start: Tensor, problem: Prob
 
 def solve(systems: Systems, constants: Tensor, out: Fits) -> None:
     """Fill `out`, cut to these windows and sizes. See `kernels.ridge_path` for `constants`."""
-    systems = Systems(*(_rows_contiguous(array) for array in systems[:3]), *systems[3:])
+    matrices, tests, all_targets = map(_rows_contiguous, systems[:3])
     order, outputs = systems.tests.shape[2], systems.targets.shape[2]
     draws, _, sizes, penalties, windows = out.forecasts.shape
     count = draws * windows * sizes
     room = tile_size(min(order + 1 + min(outputs, max(order, 8)), LARGEST_TILE)) - order - 1
     for first in range(0, outputs, room):
-        targets = systems.targets[:, :, first : first + room]
-        bands = _tridiagonalise(systems.matrices, systems.tests, targets)
+        targets = all_targets[:, :, first : first + room]
+        bands = _tridiagonalise(matrices, tests, targets)
         slots = triton.cdiv(penalties + 1, PATH_TILE["PENALTIES"])
         grid = (triton.cdiv(count, PATH_TILE["BATCH"]), slots, targets.shape[2])
         kernels.ridge_path[grid](
