@@ -34,6 +34,7 @@ FREQUENCIES = {
 # Only the first dates count, so that appending rows cannot change the answer.
 _DATES_THAT_SHOW_FREQUENCY = 60
 _LONGEST_MARKET_CLOSURE_DAYS = 14
+LONGEST_WEEKEND_DAYS = 4
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Sample:
 
 
 def align(returns: Any, predictors: Any) -> Sample:
-    """Join returns and predictors on the period, whichever day of it each is dated."""
+    """Join returns and predictors on the period, without looking past the returns' dates."""
     returns, predictors = _numbers(returns, "returns"), _numbers(predictors, "predictors")
     frequency, other = (
         find_frequency(table.index, what, TARGET_FREQUENCIES, fewest_dates=3)
@@ -62,7 +63,7 @@ def align(returns: Any, predictors: Any) -> Sample:
             f"The returns are {frequency.name} but the predictors are {other.name}. Give both at "
             "one frequency, or let ridgeless.read sample the predictors."
         )
-    labels = returns.index
+    labels, predictor_dates = returns.index, predictors.index
     returns = returns.set_axis(to_periods(returns.index, frequency, "returns"))
     predictors = predictors.set_axis(to_periods(predictors.index, frequency, "predictors"))
     if frequency.name == "daily":
@@ -70,9 +71,21 @@ def align(returns: Any, predictors: Any) -> Sample:
     else:
         both = returns.index.union(predictors.index)
         calendar = pd.period_range(both[0], both[-1])
+    predictors = predictors.reindex(calendar)
+    if frequency.name != "daily":
+        late = dated_after(predictor_dates, labels, frequency).reindex(calendar, fill_value=False)
+        if late.any():
+            predictors = predictors.mask(late, predictors.shift(1), axis=0)
+            warnings.warn(
+                f"In {late.sum():,} {frequency.unit}s the predictors are dated after the return, "
+                f"so the {frequency.unit} before supplies them. If they were known by the return's "
+                "date, give both the same dates.",
+                RidgelessWarning,
+                stacklevel=3,
+            )
     sample = Sample(
         returns.reindex(calendar),
-        predictors.reindex(calendar),
+        predictors,
         pd.Series(labels, returns.index),
         frequency.name,
         frequency.per_year,
@@ -157,6 +170,37 @@ def to_periods(index: pd.Index, frequency: Frequency, what: str) -> pd.PeriodInd
         dated = f"{first} and {second}".replace(" 00:00:00", "")
         raise InputError(f"The {what} have two rows for {period}, dated {dated}. Keep one.")
     return periods
+
+
+def last_days(periods: pd.PeriodIndex) -> pd.DatetimeIndex:
+    return periods.to_timestamp(how="end").normalize()
+
+
+def are_labels(dates: pd.DatetimeIndex, frequency: Frequency) -> bool:
+    """A month dated on its first day is a label; any other date says when the period closed."""
+    return bool(frequency.per_year <= 12 and (dates[:12].day == 1).all())
+
+
+def dated_after(dates: pd.Index, closes: pd.Index, frequency: Frequency) -> pd.Series:
+    """By period, whether a series of the target's frequency is dated after the target's close.
+
+    Where either has no date, it is taken to keep its last place within the period.
+    """
+    own, target = _days_early(dates, frequency), _days_early(closes, frequency)
+    both = own.index.union(target.index)
+    periods = pd.period_range(both[0], both[-1])
+    return own.reindex(periods).ffill() < target.reindex(periods).ffill().bfill()
+
+
+def _days_early(index: pd.Index, frequency: Frequency) -> pd.Series:
+    """How long before its period's end each date falls."""
+    days = last_days(index) if isinstance(index, pd.PeriodIndex) else _local_times(index)
+    periods = days.to_period(frequency.code)
+    early = pd.Series((last_days(periods) - days.normalize()).days, periods)
+    if are_labels(days, frequency):
+        return early * 0
+    # The last trading day stands for a month's end.
+    return early.where(early > LONGEST_WEEKEND_DAYS, 0) if frequency.per_year <= 12 else early
 
 
 def trading_days(returns: pd.PeriodIndex, predictors: pd.PeriodIndex) -> pd.PeriodIndex:

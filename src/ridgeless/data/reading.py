@@ -300,6 +300,11 @@ def _describe_sampling(
                 else f"a value is used once its {own.unit} has ended"
             )
             notes.append(f"{name.capitalize()} predictors ({listing(group)}): {rule}.")
+    if late := [name for name, s in sampled.items() if s.is_late]:
+        notes.append(
+            f"Dated later in the {frequency.unit} than the target, and so taken from the "
+            f"{frequency.unit} before wherever they are: {listing(late)}."
+        )
     carried = {name: int(s.carried.loc[kept].sum()) for name, s in sampled.items()}
     if any(carried.values()):
         counts = listing(f"{name} {count:,}" for name, count in carried.items() if count)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ridgeless.data.periods import Frequency, find_frequency, to_periods
+from ridgeless.data.periods import Frequency, dated_after, find_frequency, last_days, to_periods
 
 # Long enough for Golden Week and the Lunar New Year.
 CARRY_DAYS = 10
@@ -27,10 +27,7 @@ class Sampled:
     frequency: Frequency
     last_period: pd.Period  # Of its own frequency, before any lag.
     carried: pd.Series  # Where a holiday left an older value standing.
-
-
-def last_days(periods: pd.PeriodIndex) -> pd.DatetimeIndex:
-    return periods.to_timestamp(how="end").normalize()
+    is_late: bool = False  # It is dated after the target, so periods take the value before.
 
 
 def days_later(days: pd.DatetimeIndex, count: int, frequency: Frequency) -> pd.DatetimeIndex:
@@ -46,8 +43,12 @@ def sample(series: pd.Series, calendar: Calendar, lag: int = 0) -> Sampled:
     frequency = find_frequency(series.index, what)
     periods = to_periods(series.index, frequency, what)
     if frequency.name == calendar.frequency.name != "daily":
-        values = series.set_axis(periods + lag).reindex(calendar.periods)
-        return Sampled(values, frequency, periods[-1], pd.Series(False, calendar.periods))
+        late = dated_after(series.index, calendar.closes, frequency)
+        late = late.reindex(calendar.periods - lag, fill_value=False).to_numpy()
+        sources = calendar.periods - (lag + late.astype(int))
+        values = series.set_axis(periods).reindex(sources).set_axis(calendar.periods)
+        never = pd.Series(False, calendar.periods)
+        return Sampled(values, frequency, periods[-1], never, bool(late.any()))
 
     closes = calendar.closes
     if frequency.name == "daily":

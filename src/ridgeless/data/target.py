@@ -8,15 +8,23 @@ import pandas as pd
 
 from ridgeless.data.columns import Column
 from ridgeless.data.options import TARGET_FREQUENCIES, ReadOptions, option
-from ridgeless.data.periods import FREQUENCIES, Frequency, find_frequency, to_periods
-from ridgeless.data.sampling import Calendar, days_later, last_days, sample
+from ridgeless.data.periods import (
+    FREQUENCIES,
+    LONGEST_WEEKEND_DAYS,
+    Frequency,
+    are_labels,
+    find_frequency,
+    last_days,
+    to_periods,
+)
+from ridgeless.data.sampling import Calendar, days_later, sample
 from ridgeless.errors import InputError, RidgelessWarning
 
 # Median absolute return, times the root of the periods in a year. Bitcoin's is under 0.7, and
 # that of a bond index written in percent is over 2.
 _LARGEST_TYPICAL_MOVE = 1.2
 _SMALLEST_TYPICAL_MOVE = 0.003
-_LONGEST_WEEKEND = pd.Timedelta(days=4)
+_LONGEST_WEEKEND = pd.Timedelta(days=LONGEST_WEEKEND_DAYS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +43,7 @@ def read_target(column: Column, risk_free: Column | None, options: ReadOptions) 
     dates = values.index
     values = values.set_axis(to_periods(dates, own, what))
     days = values.index if own.name == "daily" else pd.PeriodIndex([], freq="D")
-    # A month dated on its first day is a label; any other date says when the period closed.
-    is_label = own.per_year <= 12 and (dates[:12].day == 1).all()
-    closes = pd.Series(last_days(values.index) if is_label else dates, values.index)
+    closes = pd.Series(last_days(values.index) if are_labels(dates, own) else dates, values.index)
     if own.name != "daily":
         values = values.reindex(pd.period_range(values.index[0], values.index[-1]))
         closes = closes.reindex(values.index).fillna(
