@@ -153,8 +153,8 @@ def test_a_dateutil_zone_comes_back_under_its_name(path):
 
 def test_newer_format(saved):
     with h5py.File(saved, "r+") as file:
-        file.attrs["format_version"] = 2
-    with pytest.raises(InputError, match=r"format version 2, .* up to version 1\. .*--upgrade"):
+        file.attrs["format_version"] = 3
+    with pytest.raises(InputError, match=r"format version 3, .* up to version 2\. .*--upgrade"):
         load(saved)
 
 

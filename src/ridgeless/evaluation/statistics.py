@@ -9,7 +9,7 @@ _ROUNDING = 1e-13
 
 
 def forecast_statistics(
-    forecasts: np.ndarray, realised: np.ndarray, periods_per_year: int
+    forecasts: np.ndarray, realised: np.ndarray, periods_per_year: float
 ) -> dict[str, np.ndarray]:
     """Every statistic that needs only forecasts (..., time) and the realised returns (time,)."""
     sums = moments(forecasts, np.zeros((*forecasts.shape[:-1], 1)), realised)
@@ -20,7 +20,7 @@ def forecast_statistics(
 
 @np.errstate(divide="ignore", invalid="ignore")
 def from_moments(
-    sums: np.ndarray, realised: np.ndarray, periods_per_year: int
+    sums: np.ndarray, realised: np.ndarray, periods_per_year: float
 ) -> dict[str, np.ndarray]:
     """Statistics from the engine's sums (..., len(MOMENTS)). An undefined ratio is NaN."""
     n = np.float64(len(realised))
@@ -46,7 +46,7 @@ def from_moments(
 
 
 def alpha_statistics(
-    gains: np.ndarray, benchmark: np.ndarray, periods_per_year: int
+    gains: np.ndarray, benchmark: np.ndarray, periods_per_year: float
 ) -> dict[str, np.ndarray]:
     """`alpha`, `information_ratio` and `alpha_t` of returns (..., time) on any benchmark."""
     cross = gains @ benchmark / len(benchmark)
@@ -65,13 +65,34 @@ def hac_alpha_t(gains: np.ndarray, benchmark: np.ndarray) -> np.ndarray:
     return _ratio(alpha, np.where(explained, 0, np.sqrt(hac_variance(residuals))))
 
 
-def hac_variance(scores: np.ndarray, lags: int | None = None) -> np.ndarray:
-    """Variance of the sum of mean-zero scores: Bartlett weights, no small-sample correction.
+def hac_mean_t(values: np.ndarray, lags: int | None = None) -> np.ndarray:
+    """Newey-West t-statistic of the mean of (..., time)."""
+    variance = hac_variance(values - values.mean(-1, keepdims=True), lags)
+    return _ratio(values.sum(-1), np.sqrt(_without_rounding(variance, np.vecdot(values, values))))
 
-    The default is Newey and West's rule, floor(4 (n / 100)^(2/9)) lags.
-    """
+
+def against_benchmark(
+    forecasts: np.ndarray, benchmark: np.ndarray, realised: np.ndarray, horizon: int
+) -> dict[str, float]:
+    """Out-of-sample R² against a simpler forecast, and Clark and West's (2007) t-statistic."""
+    errors, simple_errors = realised - forecasts, realised - benchmark
+    # Bartlett weights fade, so covering an overlap takes more lags than it is long.
+    lags = newey_west_lags(len(realised)) + 2 * (horizon - 1)
+    return {
+        "r2_historical": float(1 - _ratio(errors @ errors, simple_errors @ simple_errors)),
+        "clark_west_t": float(hac_mean_t(2 * simple_errors * (forecasts - benchmark), lags)),
+    }
+
+
+def newey_west_lags(periods: int) -> int:
+    """Newey and West's rule, floor(4 (n / 100)^(2/9))."""
+    return int(4 * (periods / 100) ** (2 / 9))
+
+
+def hac_variance(scores: np.ndarray, lags: int | None = None) -> np.ndarray:
+    """Variance of the sum of mean-zero scores: Bartlett weights, no small-sample correction."""
     if lags is None:
-        lags = int(4 * (scores.shape[-1] / 100) ** (2 / 9))
+        lags = newey_west_lags(scores.shape[-1])
     variance = np.vecdot(scores, scores)
     for lag in range(1, lags + 1):
         variance += 2 * (1 - lag / (lags + 1)) * np.vecdot(scores[..., lag:], scores[..., :-lag])
@@ -84,7 +105,7 @@ def _alpha(
     square: np.ndarray,
     cross: np.ndarray,
     benchmark: np.ndarray,
-    periods_per_year: int,
+    periods_per_year: float,
 ) -> dict[str, np.ndarray]:
     n = np.float64(len(benchmark))
     level = benchmark.mean()

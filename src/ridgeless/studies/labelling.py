@@ -10,36 +10,31 @@ import pandas as pd
 import xarray as xr
 
 from ridgeless import __version__
-from ridgeless.data.periods import Sample
-from ridgeless.engine.problem import Problem
 from ridgeless.engine.run import Outcome
-from ridgeless.evaluation.statistics import forecast_statistics, from_moments
+from ridgeless.evaluation.statistics import forecast_statistics, from_moments, hac_alpha_t
+from ridgeless.evaluation.trailing import trailing_mean
+from ridgeless.studies.job import Job
 from ridgeless.studies.result import Provenance, Study
-from ridgeless.studies.scaling import Scaled
-from ridgeless.studies.settings import Settings
 
 _MARKET_STATISTICS = ("sharpe", "expected_return", "volatility", "max_loss", "skew")
 
 
 def label(
-    problem: Problem,
-    outcome: Outcome,
-    sample: Sample,
-    scaled: Scaled,
-    settings: Settings,
-    assets: pd.Index | None,
+    job: Job, outcome: Outcome, assets: pd.Index | None = None, suspects: tuple[str, ...] = ()
 ) -> Study:
     """Compute the statistics and name every axis. `assets` is None for a Series of returns."""
-    window, per_year = settings.window, settings.periods_per_year
-    realised = np.ascontiguousarray(scaled.targets[window:].T)
+    problem, sample, scaled, settings = job.problem, job.sample, job.scaled, job.settings
+    first, horizon = problem.span, settings.horizon
+    per_year = settings.periods_per_year / horizon
+    realised = np.ascontiguousarray(scaled.targets[first:].T)
     forecasts, weights = np.split(outcome.forecasts, [len(realised)])
     coordinates = xr.Coordinates(
         {
-            "time": scaled.labels[window:],
+            "time": scaled.labels[first:],
             "size": list(settings.sizes),
             "ridge": list(settings.ridge),
             "draw": np.arange(settings.draws),
-            "lag": np.arange(1, window + 1),
+            "lag": np.arange(1, settings.window + 1) + settings.gap,
             **({} if assets is None else {"asset": ("asset", np.asarray(assets.to_flat_index()))}),
         }
     )
@@ -59,9 +54,14 @@ def label(
         return by_asset(parts, "time", *dimensions)[name]
 
     metrics, ensemble, market = [], [], []
-    for sums, forecast, outcomes in zip(outcome.moments, forecasts, realised, strict=True):
-        metrics.append(from_moments(sums, outcomes, per_year))
+    for asset, (forecast, outcomes) in enumerate(zip(forecasts, realised, strict=True)):
+        metrics.append(from_moments(outcome.moments[asset], outcomes, per_year))
         averaged = forecast_statistics(forecast, outcomes, per_year)
+        if horizon > 1:
+            # Only one in `horizon` of the overlapping returns is a new observation.
+            for statistics in (metrics[-1], averaged):
+                statistics["alpha_t"] /= np.sqrt(horizon)
+            averaged["alpha_t_hac"] = _staggered_alpha_t(job, forecast, asset)
         averaged["beta_norm_sq"] = metrics[-1]["beta_norm_sq"].mean(-1)
         ensemble.append({name: averaged[name] for name in (*metrics[-1], "alpha_t_hac")})
         held = forecast_statistics(np.ones_like(outcomes), outcomes, per_year)
@@ -79,12 +79,34 @@ def label(
         ensemble=by_asset(ensemble, "size", "ridge"),
         forecasts=series("forecast", forecasts, "size", "ridge"),
         returns=series("return", realised),
-        return_scale=series("return_scale", scaled.return_scale[window:].T),
+        return_scale=series("return_scale", scaled.return_scale[first:].T),
         market=by_asset(market),
         return_weights=return_weights,
         settings=settings,
         provenance=Provenance(outcome.device, hashes, dict(_versions())),
+        history=xr.Dataset({name: series(name, rows.T) for name, rows in _history(job).items()}),
+        suspects=suspects,
     )
+
+
+def _staggered_alpha_t(job: Job, forecasts: np.ndarray, asset: int) -> np.ndarray:
+    """Regroup the gains by period, as Hodrick (1992) does, so that they no longer overlap."""
+    rows, horizon = np.s_[job.problem.span :, asset], job.settings.horizon
+    unit, returns = 1 / job.scaled.return_scale[rows], job.scaled.period_returns[rows]
+    model, held = (trailing_mean(stake, horizon) * returns for stake in (forecasts * unit, unit))
+    return hac_alpha_t(model, held)
+
+
+def _history(job: Job) -> dict[str, np.ndarray]:
+    """(time, assets) arrays. The means end where the model's training rows end."""
+    problem, scaled, targets = job.problem, job.scaled, pd.DataFrame(job.scaled.targets)
+    last_rows = slice(problem.window - 1, -1 - problem.gap)
+    return {
+        "period_return": scaled.period_returns[problem.span :],
+        "volatility": scaled.volatility[problem.span :],
+        "historical_mean": targets.expanding().mean().to_numpy()[last_rows],
+        "trailing_mean": targets.rolling(problem.window).mean().to_numpy()[last_rows],
+    }
 
 
 def _digest(table: pd.DataFrame) -> str:

@@ -33,9 +33,19 @@ class Choice:
 
 
 def choose_model(
-    features: Any, inputs: np.ndarray, window: int, sizes: Any, gamma: Any, weights: Any, seed: int
+    features: Any,
+    inputs: np.ndarray,
+    window: int,
+    sizes: Any,
+    gamma: Any,
+    weights: Any,
+    seed: int,
+    largest: int | None = None,
 ) -> Choice:
-    """Check the options against each other and against the scaled predictors."""
+    """Check the options against each other and against the scaled predictors.
+
+    `largest` ends the default sizes of a model that has no limit of its own.
+    """
     names = (*FEATURES_PER_UNIT, "linear", "kernel")
     if not callable(features) and not (isinstance(features, str) and features in names):
         raise InputError(f"features must be a function or one of {names}; got {features!r}.")
@@ -67,7 +77,7 @@ def choose_model(
             "rounding noise. Lower gamma, or rescale the predictors."
         )
     if weights is None:
-        sizes = _sizes(sizes, default_sizes(window), LARGEST_SIZE, "the limit is")
+        sizes = _sizes(sizes, default_sizes(window, largest), LARGEST_SIZE, "the limit is")
         return Choice(features, RandomFeatures(features, gammas, seed), sizes, gammas, None)
     weights = _own_weights(weights, inputs.shape[1])
     available = weights.shape[1] * FEATURES_PER_UNIT[features]

@@ -49,6 +49,12 @@ class Study:
         Statistics of holding one unit of the scaled asset over the same periods.
     return_weights : xarray.DataArray (time, size, ridge, lag) or None
         Each forecast's weight on the scaled return `lag` periods earlier, if asked for.
+    history : xarray.Dataset (time) or None
+        What trading and comparing take: the asset's unscaled `period_return`, its `volatility`
+        as known beforehand, and the forecasts `historical_mean` and `trailing_mean`. None in a
+        study loaded from format 1.
+    suspects : tuple of str
+        The predictors that look like the future.
     """
 
     metrics: xr.Dataset
@@ -60,6 +66,8 @@ class Study:
     return_weights: xr.DataArray | None
     settings: Settings
     provenance: Provenance
+    history: xr.Dataset | None = None
+    suspects: tuple[str, ...] = ()
 
     @property
     def headline(self) -> xr.Dataset:

@@ -14,23 +14,37 @@ PREDICTOR_YEARS = 3
 
 @dataclass(frozen=True)
 class Scaled:
-    """Row t pairs the return of `labels[t]` with the predictors of the period before."""
+    """Row t pairs the return from `labels[t]` on with the last predictors that could trade it."""
 
     inputs: np.ndarray  # (rows, predictors)
     targets: np.ndarray  # (rows, assets)
     return_scale: np.ndarray  # (rows, assets)
     labels: pd.Index
+    period_returns: np.ndarray  # (rows, assets): unscaled, and of the one period `labels[t]`
+    volatility: np.ndarray  # (rows, assets): per period, as known with the inputs
 
 
-def scale(sample: Sample, window: int, scale_returns: bool, scale_predictors: bool) -> Scaled:
+def scale(
+    sample: Sample,
+    window: int,
+    scale_returns: bool,
+    scale_predictors: bool,
+    horizon: int = 1,
+    execution_lag: int = 0,
+) -> Scaled:
     """Divide returns by last year's root mean square and predictors by their deviation so far."""
     returns, predictors = sample.returns, sample.predictors
+    gap = horizon - 1 + execution_lag
+    if gap >= len(returns):
+        raise InputError(_too_few_rows(sample, 0, window, gap))
+    span = "365D" if sample.frequency == "daily" else sample.periods_per_year * RETURN_YEARS
+    squares = (returns**2).set_axis(returns.index.to_timestamp())
+    volatility = np.sqrt(squares.rolling(span, min_periods=1).mean()).set_axis(returns.index)
+    volatility = volatility.shift(1)
     return_scale = pd.DataFrame(1.0, returns.index, returns.columns)
     if scale_returns:
-        span = "365D" if sample.frequency == "daily" else sample.periods_per_year * RETURN_YEARS
-        squares = (returns**2).set_axis(returns.index.to_timestamp())
-        trailing = np.sqrt(squares.rolling(span).mean()).set_axis(returns.index).shift(1)
-        return_scale = trailing.where(_has_history(returns, sample, RETURN_YEARS))
+        warm = volatility.where(_has_history(returns, sample, RETURN_YEARS))
+        return_scale = warm.shift(execution_lag) * np.sqrt(horizon)
     if scale_predictors:
         deviation = predictors.expanding().std()
         # A predictor that has not moved yet carries no information and counts as zero.
@@ -38,10 +52,11 @@ def scale(sample: Sample, window: int, scale_returns: bool, scale_predictors: bo
         scaled = (predictors / deviation).where(moved, 0.0)
         predictors = scaled.where(_has_history(predictors, sample, PREDICTOR_YEARS))
 
-    inputs, raw, divisor = predictors.shift(1).to_numpy(), returns.to_numpy(), return_scale.values
+    inputs = predictors.shift(1 + execution_lag).to_numpy()
+    raw, divisor = sum_ahead(returns, horizon).to_numpy(), return_scale.to_numpy()
     usable = ~np.isnan(np.hstack([inputs, raw, divisor])).any(axis=1)
-    if usable.sum() <= window:
-        raise InputError(_too_few_rows(sample, int(usable.sum()), window))
+    if usable.sum() <= window + gap:
+        raise InputError(_too_few_rows(sample, int(usable.sum()), window, gap))
     stale = usable[:, None] & (divisor == 0)
     if stale.any():
         row, column = np.argwhere(stale)[0]
@@ -51,7 +66,19 @@ def scale(sample: Sample, window: int, scale_returns: bool, scale_predictors: bo
             "stretch, or pass scale_returns=False."
         )
     labels = pd.Index(sample.labels.loc[returns.index[usable]], name="time")
-    return Scaled(inputs[usable], raw[usable] / divisor[usable], divisor[usable], labels)
+    return Scaled(
+        inputs=inputs[usable],
+        targets=raw[usable] / divisor[usable],
+        return_scale=divisor[usable],
+        labels=labels,
+        period_returns=returns.to_numpy()[usable],
+        volatility=volatility.shift(execution_lag).to_numpy()[usable],
+    )
+
+
+def sum_ahead(returns: pd.DataFrame, horizon: int) -> pd.DataFrame:
+    """Each return plus the `horizon - 1` after it: what a constant position earns."""
+    return sum((returns.shift(-lead) for lead in range(1, horizon)), returns)
 
 
 def _has_history(table: pd.DataFrame, sample: Sample, years: int) -> np.ndarray:
@@ -62,14 +89,15 @@ def _has_history(table: pd.DataFrame, sample: Sample, years: int) -> np.ndarray:
     return known & (ordinals[:, None] - ordinals[known.argmax(axis=0)] >= years * periods_a_year)
 
 
-def _too_few_rows(sample: Sample, usable: int, window: int) -> str:
+def _too_few_rows(sample: Sample, usable: int, window: int, gap: int) -> str:
     returns, predictors = (
         f"{table.first_valid_index()} to {table.last_valid_index()}"
         for table in (sample.returns, sample.predictors)
     )
+    waiting = f" with {gap} more for the horizon and execution lag" if gap else ""
     return (
-        f"Too few rows: a window of {window} needs at least {window + 1} usable periods, and "
-        f"there are {usable}. The returns run from {returns} and the predictors from "
+        f"Too few rows: a window of {window}{waiting} needs at least {window + gap + 1} usable "
+        f"periods, and there are {usable}. The returns run from {returns} and the predictors from "
         f"{predictors}. The lag takes one period; scale_predictors takes {PREDICTOR_YEARS} years "
         f"to warm up and scale_returns {RETURN_YEARS}. Supply more data, shorten the window, or "
         "turn a scaling off."

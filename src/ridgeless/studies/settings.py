@@ -12,6 +12,9 @@ from ridgeless.errors import InputError
 DEFAULT_RIDGE = (1e-3, 1e-2, 1e-1, 1.0, 10.0, 100.0, 1000.0)
 DEFAULT_WINDOW = {"daily": 63, "weekly": 52, "monthly": 12, "quarterly": 12}
 DEFAULT_DRAWS = {"daily": 4, "weekly": 20, "monthly": 100, "quarterly": 100}
+_LARGEST_SIZE = {"daily": 2500, "weekly": 4000, "monthly": 12_000, "quarterly": 12_000}
+# The largest size and the draws. An expanding window's cost is cubic in the size.
+_EXPANDING = {"daily": (60, 2), "weekly": (100, 4), "monthly": (160, 8), "quarterly": (160, 8)}
 _SMALL_SIZES = (2, 4, 6, 10, 16, 24, 40, 60, 100, 160, 250, 400, 600)
 _LARGE_SIZES = (1000, 1600, 2500, 4000, 6000, 12_000)
 
@@ -38,6 +41,21 @@ class Settings:
     frequency: str
     periods_per_year: int
     predictors: tuple[str, ...]
+    horizon: int = 1
+    execution_lag: int = 0
+    expanding: bool = False
+
+    @property
+    def gap(self) -> int:
+        """The rows before a forecast whose targets are not yet known when it is made."""
+        return self.horizon - 1 + self.execution_lag
+
+
+def default_effort(frequency: str, expanding: bool) -> tuple[int, int]:
+    """The default largest size and number of draws."""
+    if expanding:
+        return _EXPANDING[frequency]
+    return _LARGEST_SIZE[frequency], DEFAULT_DRAWS[frequency]
 
 
 def default_sizes(window: int, largest: int | None = None) -> tuple[int, ...]:

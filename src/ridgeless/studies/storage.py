@@ -25,7 +25,7 @@ from ridgeless.files import atomic_path
 from ridgeless.studies.result import Provenance, Study
 from ridgeless.studies.settings import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _FORMAT = "ridgeless study"
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _CF_UNITS = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
@@ -51,9 +51,13 @@ def save(study: Study, path: str | os.PathLike[str]) -> Path:
     for field in fields(study):
         if isinstance(value := getattr(study, field.name), xr.Dataset | xr.DataArray):
             groups[field.name], layouts[field.name] = _encode_field(value)
-    settings = _encode_settings(study.settings)
     record = json.dumps(
-        {"settings": settings, "provenance": asdict(study.provenance), "fields": layouts},
+        {
+            "settings": _encode_settings(study.settings),
+            "provenance": asdict(study.provenance),
+            "suspects": study.suspects,
+            "fields": layouts,
+        },
         default=lambda number: number.item(),
     )
     # Built in memory, because HDF5 does not recover from a full disk as a plain write does.
@@ -101,6 +105,7 @@ def load(path: str | os.PathLike[str]) -> Study:
     values |= {name: _decode_field(groups[name], record["fields"][name]) for name in groups}
     values["settings"] = _decode_settings(record["settings"])
     values["provenance"] = Provenance(**record["provenance"])
+    values["suspects"] = tuple(record.get("suspects", ()))
     return Study(**values)
 
 

@@ -1,32 +1,17 @@
 """Market timing: the rolling out-of-sample sweep over size, shrinkage and random draws."""
 
-import math
 import os
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ridgeless.data.periods import align
-from ridgeless.engine.local import one_blas_thread
-from ridgeless.engine.problem import Problem
-from ridgeless.engine.run import run
-from ridgeless.errors import InputError
+from ridgeless.studies.job import Computing, ModelOptions, plan_job
 from ridgeless.studies.labelling import label
-from ridgeless.studies.models import Choice, choose_model
+from ridgeless.studies.leaks import warn_of_leaks
 from ridgeless.studies.result import Study
-from ridgeless.studies.scaling import scale
-from ridgeless.studies.settings import (
-    DEFAULT_DRAWS,
-    DEFAULT_RIDGE,
-    DEFAULT_WINDOW,
-    Settings,
-    ridge_grid,
-    switch,
-    whole_number,
-)
 
 
 def backtest(
@@ -48,6 +33,9 @@ def backtest(
     client: Any = None,
     *,
     features: str | Callable[..., Any] = "fourier",
+    horizon: int = 1,
+    execution_lag: int = 0,
+    expanding: bool = False,
     return_weights: bool = False,
     checkpoint: str | os.PathLike[str] | None = None,
     progress: bool | Callable[[int], object] = False,
@@ -67,8 +55,8 @@ def backtest(
     window : int
         Training periods. Default 12; 52 for weekly data and 63 for daily.
     sizes : int or sequence of int
-        Numbers of features. Default about 20 sizes up to 12,000. Smaller models are prefixes of
-        larger ones, and an odd size ends on a sine.
+        Numbers of features. Default about 20 sizes up to 12,000; 4,000 for weekly data and 2,500
+        for daily. Smaller models are prefixes of larger ones, and an odd size ends on a sine.
     ridge : float or sequence of float
         Shrinkage z; the penalty on the sum of squares is `z * window`. Zero is the exact
         minimum-norm fit. Default 1e-3, 1e-2, ..., 1e3.
@@ -99,6 +87,15 @@ def backtest(
         "linear" uses the predictors themselves. "kernel" is the exact Gaussian kernel, which has
         no features to scale. A function maps the scaled predictors (rows, predictors) to
         (rows, features); give it an argument `rng` to get a NumPy generator for each draw.
+    horizon : int
+        Forecast the sum of this many returns, labelled with the first of their periods. A window
+        ends with the last sum that was complete when the forecast was made.
+    execution_lag : int
+        Periods between knowing a row and trading on it: row t then forecasts the return of row
+        t + 1 + `execution_lag`, from nothing later than row t.
+    expanding : bool
+        Train on all earlier rows; `window` is the first window's length. The defaults are then
+        8 draws and sizes up to 160 (weekly 4 and 100, daily 2 and 60).
     return_weights : bool
         Also keep each forecast's weights on the window's returns.
     checkpoint : path
@@ -115,77 +112,37 @@ def backtest(
     InputError
         For gaps, infinities, too few rows, bad settings, or a job too large for memory.
 
+    Warns
+    -----
+    RidgelessWarning
+        If a predictor looks like a later return.
+
     References
     ----------
     Kelly, Malamud and Zhou (2024), "The Virtue of Complexity in Return Prediction", Journal of
     Finance 79(1).
     """
-    scale_returns = switch("scale_returns", scale_returns)
-    scale_predictors = switch("scale_predictors", scale_predictors)
-    seed = whole_number("seed", seed, least=0)
-    threads = None if threads is None else whole_number("threads", threads, least=1)
-
-    sample = align(returns, predictors)
-    window = DEFAULT_WINDOW[sample.frequency] if window is None else window
-    window = whole_number("window", window, least=2)
-    scaled = scale(sample, window, scale_returns, scale_predictors)
-    choice = choose_model(features, scaled.inputs, window, sizes, gamma, weights, seed)
-    is_kernel, gammas = choice.name == "kernel", choice.gamma
-    settings = Settings(
+    options = ModelOptions(
         window=window,
-        sizes=(math.inf,) if is_kernel else choice.sizes,
-        ridge=DEFAULT_RIDGE if ridge is None else ridge_grid(ridge),
-        draws=_draws(draws, choice, DEFAULT_DRAWS[sample.frequency]),
+        sizes=sizes,
+        ridge=ridge,
+        draws=draws,
         seed=seed,
-        gamma=gammas[0] if gammas and len(gammas) == 1 else gammas,
-        features=choice.name,
+        gamma=gamma,
+        weights=weights,
         scale_returns=scale_returns,
         scale_predictors=scale_predictors,
-        scale_features=switch("scale_features", scale_features) and not is_kernel,
-        intercept=switch("intercept", intercept),
-        frequency=sample.frequency,
-        periods_per_year=sample.periods_per_year,
-        predictors=tuple(map(str, sample.predictors.columns)),
+        scale_features=scale_features,
+        intercept=intercept,
+        features=features,
+        horizon=horizon,
+        execution_lag=execution_lag,
+        expanding=expanding,
+        return_weights=return_weights,
     )
-    problem = Problem(
-        inputs=scaled.inputs,
-        targets=scaled.targets,
-        model=choice.model,
-        window=window,
-        sizes=choice.sizes,
-        ridge=settings.ridge,
-        rescale=settings.scale_features,
-        intercept=settings.intercept,
-        return_weights=switch("return_weights", return_weights),
-    )
-    with ExitStack() as stack:
-        stack.enter_context(one_blas_thread())
-        if not callable(progress):
-            from tqdm.auto import tqdm
-
-            bar = tqdm(total=settings.draws, unit="draw", disable=not progress)
-            progress = stack.enter_context(bar).update
-        outcome = run(
-            problem,
-            settings.draws,
-            threads=threads,
-            device=device,
-            client=client,
-            checkpoint=checkpoint,
-            progress=progress,
-        )
-        assets = returns.columns if isinstance(returns, pd.DataFrame) else None
-        return label(problem, outcome, sample, scaled, settings, assets)
-
-
-def _draws(draws: int | None, choice: Choice, default: int) -> int:
-    if draws is None:
-        return choice.distinct_draws or default
-    draws = whole_number("draws", draws, least=1)
-    if choice.distinct_draws is None or draws <= choice.distinct_draws:
-        return draws
-    if getattr(choice.model, "own_weights", None) is None:
-        return 1  # Nothing is random, so every draw would be the same.
-    raise InputError(
-        f"draws is {draws}, but the weights hold {choice.distinct_draws}. Leave draws out."
-    )
+    job = plan_job(align(returns, predictors), options)
+    settings = job.settings
+    suspects = warn_of_leaks(job.sample, settings.horizon, settings.execution_lag)
+    assets = returns.columns if isinstance(returns, pd.DataFrame) else None
+    with Computing(threads, device, client, checkpoint, progress).solver(settings.draws) as solve:
+        return label(job, solve(job.problem, settings.draws), assets, suspects)
