@@ -168,28 +168,36 @@ def tridiagonalise(
     tile = tl.reshape(tl.permute(tile, (1, 2, 0, 3, 4)), (BATCH, N, N))
 
     index = tl.arange(0, N)[None, :]
-    bands += member[:, None] * length * (width + 2)
+    row, column = index[:, :, None], index[:, None, :]
+    diagonal, links = tl.zeros((BATCH, N), tl.float64), tl.zeros((BATCH, N), tl.float64)
     last = end - 1
     while last >= width + keep:
-        # The riders fill rows only, so their entries are found down the column.
-        x = tl.sum(tile * (index == last).to(tl.float64)[:, None, :], 2)
-        band = bands + (last - width) * (width + 2)
-        tl.store(band + tl.minimum(index, width), x, (index < width) | (index == last))
+        # The riders fill rows only, so every sum runs along a row, within one warp.
+        x = tl.sum(tile * (column == last).to(tl.float64), 2)
+        diagonal = tl.where(index == last, x, diagonal)
         x = tl.where((index >= width) & (index < last), x, 0.0)
-        head = tl.sum(tl.where(index == last - 1, x, 0.0), 1, keep_dims=True)
-        norm_squared = tl.sum(x * x, 1, keep_dims=True)
+        terms = tl.join(tl.where(index == last - 1, x, 0.0), x * x)
+        head, norm_squared = tl.split(tl.sum(terms, 1))
+        head, norm_squared = head[:, None], norm_squared[:, None]
         link = tl.where(head > 0, -tl.sqrt(norm_squared), tl.sqrt(norm_squared))
-        tl.store(band + width + 1, link)
+        links = tl.where(index == last, link, links)
         moves = norm_squared > _exactly(NEGLIGIBLE)
         factor = tl.where(moves, 1 / tl.where(moves, norm_squared - head * link, 1.0), 0.0)
         u = tl.where(index == last - 1, x - link, x)
         p = tl.sum(tile * u[:, None, :], 2) * factor
-        w = p - u * (tl.sum(p * u, 1, keep_dims=True) * factor / 2)
-        tile -= w[:, :, None] * u[:, None, :]
-        tile -= u[:, :, None] * w[:, None, :]
+        tile -= (p - u * (tl.sum(p * u, 1, keep_dims=True) * factor))[:, :, None] * u[:, None, :]
+        tile -= u[:, :, None] * p[:, None, :]
         last -= 1
+
+    bands += (member[:, None] * length + index - width) * (width + 2)
+    finished = (index >= width + keep) & (index < end)
+    tl.store(bands + width, diagonal, finished)
+    tl.store(bands + width + 1, links, finished)
+    rider = 0
+    while rider < width:
+        tl.store(bands + rider, tl.sum(tl.where(row == rider, tile, 0.0), 1), finished)
+        rider += 1
     if keep > 0:
-        row, column = index[:, :, None], index[:, None, :]
         place = (member[:, None, None] * (N // 2) + row) * (N // 2) + column
         tl.store(rest + place, tile, (row < N // 2) & (column < N // 2))
 
