@@ -9,6 +9,11 @@ if TYPE_CHECKING:
     from ridgeless import datasets, theory
     from ridgeless.estimators.fourier import RandomFourierFeatures
     from ridgeless.estimators.ridge import RandomFeatureRidge
+    from ridgeless.evaluation.trading import TradingRule
+    from ridgeless.studies.audit import audit
+    from ridgeless.studies.comparisons import evaluate
+    from ridgeless.studies.evaluation import Evaluation
+    from ridgeless.studies.forecasting import Forecast, forecast
     from ridgeless.studies.replication import replicate
     from ridgeless.studies.result import Study
     from ridgeless.studies.settings import paper_sizes
@@ -17,6 +22,8 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Evaluation",
+    "Forecast",
     "InputError",
     "RandomFeatureRidge",
     "RandomFourierFeatures",
@@ -25,8 +32,12 @@ __all__ = [
     "RidgelessError",
     "RidgelessWarning",
     "Study",
+    "TradingRule",
+    "audit",
     "backtest",
     "datasets",
+    "evaluate",
+    "forecast",
     "load",
     "paper_sizes",
     "read",
@@ -36,12 +47,18 @@ __all__ = [
 
 # Loaded on first use, so that `ridgeless --help` does not wait for pandas and Numba.
 _HOMES = {
+    "Evaluation": "studies.evaluation",
+    "Forecast": "studies.forecasting",
     "ReadOptions": "data.options",
     "Reading": "data.reading",
     "RandomFeatureRidge": "estimators.ridge",
     "RandomFourierFeatures": "estimators.fourier",
     "Study": "studies.result",
+    "TradingRule": "evaluation.trading",
+    "audit": "studies.audit",
     "backtest": "studies.timing",
+    "evaluate": "studies.comparisons",
+    "forecast": "studies.forecasting",
     "load": "studies.storage",
     "paper_sizes": "studies.settings",
     "read": "data.reading",

@@ -27,39 +27,34 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    """Backtest at both bandwidths, write the report, and print the Sharpe ratio by size."""
-    from tqdm import tqdm
+    """Evaluate at the paper's gamma, write the report, and print the Sharpe ratio by size."""
+    import sys
+    from dataclasses import replace
 
-    from ridgeless import backtest, datasets
-    from ridgeless.cli.output import backtest_json, note, print_json, print_summary
-    from ridgeless.evaluation.trading import TradingRule, trade
-    from ridgeless.report.demo import Demo, demo_findings, demo_page, sharpe_table
-    from ridgeless.report.page import write_folder
-    from ridgeless.studies.replication.published import GAMMA
+    from ridgeless import datasets, evaluate
+    from ridgeless.cli.output import note
+    from ridgeless.cli.publishing import publish
+    from ridgeless.report.backtest import backtest_page
+    from ridgeless.report.page import Finding
+    from ridgeless.studies.settings import PAPER_GAMMA
 
     data = datasets.demo()
+    caveat = Finding(
+        "These are not the paper's predictors.",
+        f"The demo uses {data.predictors.shape[1]} series that need no download. For the paper's "
+        "15 and its published figures, run: ridgeless replicate",
+    )
     with engine_options(arguments) as options:
         options |= {"window": arguments.window, "sizes": _SIZES, "draws": arguments.draws}
-        # Shown on a terminal only, and erased at the end.
-        label = "Backtesting (a first run also compiles)"
-        with tqdm(desc=label, total=2 * arguments.draws, disable=None, leave=False) as bar:
-            paper, auto = (
-                backtest(data.returns, data.predictors, gamma=gamma, progress=bar.update, **options)
-                for gamma in (GAMMA, "auto")
-            )
-        paper.save(arguments.out / "studies" / "gamma_2.nc")
-        auto.save(arguments.out / "studies" / "gamma_auto.nc")
-        forecasts = paper.forecasts.isel(size=-1, ridge=-1).to_series()
-        returns, volatility = data.returns.loc[forecasts.index], paper.return_scale.to_series()
-        trading = trade(
-            forecasts, returns, volatility, paper.settings.periods_per_year, TradingRule()
+        if show := sys.stderr.isatty():
+            note("Backtesting. A first run also compiles.")
+        result = evaluate(
+            data.returns, data.predictors, gamma=PAPER_GAMMA, progress=show, **options
         )
-        demo = Demo(paper, auto, trading, data.source)
-        report = write_folder(demo_page(demo), arguments.out)
+        page = backtest_page(
+            result.study, result, {"Command": "ridgeless demo", "Data": data.source}
+        )
+        page = replace(page, title="Timing the US market", findings=[*page.findings, caveat])
+        publish(result, page, arguments)
     if arguments.json:
-        extras = {"gamma": GAMMA, "headline_auto_gamma": auto.headline.to_pandas().to_dict()}
-        print_json(backtest_json(paper, trading) | extras, report)
-        note("These are not the paper's predictors; for those, run: ridgeless replicate")
-    else:
-        print_summary(sharpe_table(demo), demo_findings(demo))
-    note(f"Report: {report}")
+        note(f"{caveat.claim} {caveat.evidence}")

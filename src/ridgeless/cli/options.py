@@ -8,16 +8,18 @@ from pathlib import Path
 from typing import Any
 
 
-def add_output_options(parser: argparse.ArgumentParser, command: str) -> None:
-    """`--out` and `--json`."""
+def add_output_options(parser: argparse.ArgumentParser, command: str | None) -> None:
+    """`--out` and `--json`. Without a command's name, nothing is written by default."""
     group = parser.add_argument_group("output")
     group.add_argument(
         "--out",
         metavar="DIR",
         type=_folder,
-        default=Path("out", command),
+        default=command and Path("out", command),
         help="folder for the report, figures, tables and saved studies; the same command resumes "
-        "from it (default: %(default)s)",
+        "from it (default: %(default)s)"
+        if command
+        else "also write the JSON in this folder",
     )
     group.add_argument("--json", action="store_true", help="print one JSON object and nothing else")
 
@@ -50,7 +52,8 @@ def engine_options(arguments: argparse.Namespace) -> Iterator[dict[str, Any]]:
     from ridgeless.engine.checkpoint import exclusive
 
     with ExitStack() as stack:
-        stack.enter_context(exclusive(arguments.out))
+        if arguments.out is not None:
+            stack.enter_context(exclusive(arguments.out))
         client = None
         if arguments.scheduler is not None:
             from ridgeless.engine.cluster import connect
@@ -61,7 +64,7 @@ def engine_options(arguments: argparse.Namespace) -> Iterator[dict[str, Any]]:
             "threads": arguments.threads,
             "device": arguments.device,
             "client": client,
-            "checkpoint": arguments.out / "checkpoints",
+            "checkpoint": arguments.out and arguments.out / "checkpoints",
         }
 
 

@@ -6,15 +6,15 @@ import sys
 import textwrap
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from ridgeless.evaluation.trading import Trading
-from ridgeless.report.page import Finding
 from ridgeless.report.tables import Table, plain
-from ridgeless.studies.result import Study
+
+if TYPE_CHECKING:  # The page imports Matplotlib, which a forecast should not wait for.
+    from ridgeless.report.page import Finding
 
 
 def note(message: str) -> None:
@@ -22,30 +22,22 @@ def note(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def print_json(result: Mapping[str, Any], report: Path) -> None:
+def to_json(result: Mapping[str, Any]) -> str:
     """One strict JSON object, in which an undefined number is null."""
-    print(json.dumps(_plain({**result, "report": report}), indent=2, allow_nan=False))
+    return json.dumps(_plain(result), indent=2, allow_nan=False)
 
 
-def print_summary(table: Table, findings: Iterable[Finding]) -> None:
+def print_json(result: Mapping[str, Any], report: Path) -> None:
+    """The result and the path of its report."""
+    print(to_json({**result, "report": report}))
+
+
+def print_summary(table: Table, findings: Iterable["Finding"]) -> None:
     """The main table and the findings, for a reader at a terminal."""
     print(f"\n{plain(table.title)}\n\n{table.to_text()}\n")
     for finding in findings:
         print(textwrap.fill(plain(f"{finding.claim} {finding.evidence}"), 88), end="\n\n")
     sys.stdout.flush()
-
-
-def backtest_json(study: Study, trading: Trading) -> dict[str, Any]:
-    """The keys that every command reporting one backtest has."""
-    time = study.forecasts.indexes["time"]
-    return {
-        "periods": len(time),
-        "start": time[0],
-        "end": time[-1],
-        "headline": study.headline.to_pandas().to_dict(),
-        "net": trading.statistics.loc["net"].to_dict(),
-        "market": study.market.to_pandas().to_dict(),
-    }
 
 
 def _plain(value: Any) -> Any:

@@ -58,6 +58,12 @@ class Reading:
     incomplete: tuple[str, ...]
     options: ReadOptions
 
+    def notes_for(self, horizon: int, execution_lag: int) -> tuple[str, ...]:
+        """The notes, with the worked line at their end redone for a backtest's timing."""
+        periods = self.returns.index
+        account = self.notes[:-1] if len(periods) > 1 else self.notes
+        return (*account, *_worked_line(periods, horizon, execution_lag))
+
     def __repr__(self) -> str:
         return "\n".join(self.notes)
 
@@ -146,10 +152,17 @@ def read(
         f"Predictors ({predictors.shape[1]}): {listing(predictors.columns)}{own}.",
         f"Sample: {len(kept):,} {frequency.name} periods, {kept[0]} to {kept[-1]}.",
     ]
-    if len(kept) > 1:
-        notes.append(f"The predictors of {kept[-2]} forecast the return of {kept[-1]}.")
+    notes += _worked_line(kept, horizon=1, execution_lag=0)
     returns, predictors = (t.loc[kept].rename_axis(frequency.unit) for t in (returns, predictors))
     return Reading(returns, predictors, tuple(notes), last_period, incomplete, options)
+
+
+def _worked_line(periods: pd.PeriodIndex, horizon: int, execution_lag: int) -> list[str]:
+    if len(periods) <= horizon + execution_lag:
+        return []
+    known, first = periods[-1 - horizon - execution_lag], periods[-horizon]
+    span = first if horizon == 1 else f"{first} to {periods[-1]}"
+    return [f"The predictors of {known} forecast the return of {span}."]
 
 
 def _target_column(columns: list[Column], options: ReadOptions) -> Column:

@@ -1,14 +1,24 @@
 """Forecasts to positions in the asset, and what those earn after costs."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 
 import numpy as np
 import pandas as pd
 
+from ridgeless.errors import InputError
 from ridgeless.evaluation.statistics import alpha_statistics, forecast_statistics, hac_alpha_t
+from ridgeless.evaluation.trailing import trailing_mean
 
 _RETURN_STATISTICS = ("sharpe", "expected_return", "volatility", "max_loss", "skew")
+# The limits catch percentages and basis points given where fractions belong.
+_RANGES = {
+    "volatility_target": (1e-4, 2.0, "0.1 is 10% a year"),
+    "max_leverage": (1e-4, math.inf, "2 is twice capital"),
+    "cost": (0.0, 0.05, "0.001 is 10 basis points"),
+}
 
 
 @dataclass(frozen=True)
@@ -23,71 +33,102 @@ class TradingRule:
         The largest position, long or short, as a share of capital.
     cost : float
         Cost per unit of value traded: 0.001 is 10 basis points.
+    long_only : bool
+        Hold cash instead of a short position.
     """
 
     volatility_target: float = 0.10
     max_leverage: float = 2.0
     cost: float = 0.001
+    long_only: bool = False
+
+    def __post_init__(self) -> None:
+        for name, (least, most, example) in _RANGES.items():
+            value = getattr(self, name)
+            if not (isinstance(value, Real) and least <= float(value) <= most):
+                raise InputError(
+                    f"{name} must be a number from {least:g} to {most:g} ({example}); "
+                    f"got {value!r}."
+                )
+        if self.long_only not in (True, False):
+            raise InputError(f"long_only must be True or False; got {self.long_only!r}.")
 
 
 @dataclass(frozen=True, eq=False)
 class Trading:
-    """What a rule did.
+    """What some positions earned.
 
     `trades` has, by period, the `position` and the value `traded` as shares of capital, and the
     excess returns of the `asset` and of the position, `gross` and `net` of costs.
     """
 
     trades: pd.DataFrame
-    rule: TradingRule
     periods_per_year: int
 
     @cached_property
-    def statistics(self) -> pd.DataFrame:
-        """Rows `gross`, `net` and `asset`, with alphas on the asset and annual `turnover`."""
+    def statistics(self) -> dict[str, float]:
+        """Of the returns after costs, with alphas on the asset."""
         trades, periods = self.trades, self.periods_per_year
-        turnover = trades["traded"].mean() * periods
-        rows = {
-            name: return_statistics(trades[name], trades["asset"], periods) | {"turnover": traded}
-            for name, traded in (("gross", turnover), ("net", turnover), ("asset", 0.0))
+        gross, traded = trades["gross"], float(trades["traded"].mean())
+        return return_statistics(trades["net"], trades["asset"], periods) | {
+            "gross_sharpe": return_statistics(gross, trades["asset"], periods)["sharpe"],
+            "max_drawdown": float(drawdown(trades["net"]).min()),
+            "turnover": traded * periods,
+            "break_even_cost": float(gross.mean()) / traded if traded else math.nan,
         }
-        return pd.DataFrame.from_dict(rows, orient="index")
+
+    @property
+    def ruin(self) -> object | None:
+        """The first period that loses all capital, if one does."""
+        return next(iter(self.trades.index[self.trades["net"] <= -1]), None)
 
 
 def positions(
-    forecasts: pd.Series, volatility: pd.Series, periods_per_year: int, rule: TradingRule
-) -> pd.Series:
+    forecasts: np.ndarray,
+    volatility: np.ndarray,
+    periods_per_year: int,
+    rule: TradingRule,
+    horizon: int = 1,
+) -> np.ndarray:
     """The share of capital to hold in the asset during each period.
 
     Shrinkage sets the size of a forecast arbitrarily, so each is divided by the root mean square
-    of the last year's forecasts, itself included. The latest position therefore needs only
-    `periods_per_year` forecasts. `volatility` is the asset's, per period, as known beforehand.
+    of the last year's forecasts, itself included. Each is then held for its horizon, with an
+    equal share of the risk. `volatility` is the asset's, per period, as known beforehand.
     """
-    # Summed window by window: a running sum would let older forecasts leak in as rounding error.
-    squares = (forecasts**2).rolling(periods_per_year, min_periods=1).apply(np.mean, raw=True)
-    conviction = (forecasts / np.sqrt(squares)).where(squares > 0, 0.0)
-    unit = rule.volatility_target / np.sqrt(periods_per_year) / volatility
-    return (conviction * unit).clip(-rule.max_leverage, rule.max_leverage)
+    typical = np.sqrt(trailing_mean(forecasts**2, periods_per_year))
+    conviction = trailing_mean(forecasts / np.where(typical > 0, typical, np.inf), horizon)
+    target = rule.volatility_target / np.sqrt(periods_per_year)
+    wanted = conviction * target / np.where(volatility > 0, volatility, np.inf)
+    return wanted.clip(0.0 if rule.long_only else -rule.max_leverage, rule.max_leverage)
 
 
-def trade(
-    forecasts: pd.Series,
-    returns: pd.Series,
-    volatility: pd.Series,
-    periods_per_year: int,
-    rule: TradingRule,
-) -> Trading:
-    """Hold `positions` in an asset with these decimal excess returns, and pay for each change.
+def forecasts_per_position(periods_per_year: int, horizon: int) -> int:
+    """How many of the latest forecasts the latest position depends on."""
+    return periods_per_year + horizon - 1
+
+
+def trade(position: np.ndarray, returns: pd.Series, periods_per_year: int, cost: float) -> Trading:
+    """Hold these positions in an asset with these decimal excess returns, and pay for each change.
 
     Trading starts from cash, and includes undoing the drift of the previous position.
     """
-    position = positions(forecasts, volatility, periods_per_year, rule)
     gross = position * returns
     drifted = (position * (1 + returns) / (1 + gross)).where(gross > -1, 0.0)
     traded = (position - drifted.shift(1, fill_value=0.0)).abs()
     columns = {"position": position, "traded": traded, "asset": returns, "gross": gross}
-    trades = pd.DataFrame(columns | {"net": gross - rule.cost * traded})
-    return Trading(trades, rule, periods_per_year)
+    return Trading(pd.DataFrame(columns | {"net": gross - cost * traded}), periods_per_year)
+
+
+def wealth(returns: pd.Series) -> pd.Series:
+    """What one unit compounds to. After a loss of everything it stays at zero."""
+    return (1 + returns).clip(lower=0).cumprod()
+
+
+def drawdown(returns: pd.Series) -> pd.Series:
+    """Wealth against its peak so far, the starting capital included, from 0 down to -1."""
+    grown = wealth(returns)
+    return grown / grown.cummax().clip(lower=1) - 1
 
 
 def return_statistics(

@@ -91,6 +91,20 @@ def house_style() -> AbstractContextManager[None]:
     return matplotlib.style.context(["default", _STYLE])
 
 
+def single_figure(panel: Panel, ax: Axes | None) -> Figure:
+    """Draw on the given axes in the caller's style, or else on a new figure outside pyplot."""
+    if ax is None:
+        with house_style():
+            return single_figure(panel, Sheet((7, 4), layout="constrained").add_subplot())
+    panel(ax)
+    if _legend([ax]):
+        ax.legend(fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    figure = ax.figure
+    while not isinstance(figure, Figure):
+        figure = figure.figure
+    return figure
+
+
 def panel_images(chart: Chart) -> tuple[list[tuple[str, bytes]], list[Key]]:
     """Each panel's title and SVG, and the legend that they share."""
     with house_style():

@@ -60,7 +60,7 @@ def draw_curves(ax: Axes, per_draw: xr.DataArray, window: int, per_row: bool = F
 
 
 def draw_growth(
-    ax: Axes, returns: pd.DataFrame, periods_per_year: int, lines: Mapping[str, dict[str, Any]]
+    ax: Axes, returns: pd.DataFrame, periods_per_year: float, lines: Mapping[str, dict[str, Any]]
 ) -> None:
     """Running sums of the columns named in `lines`, each rescaled to 10% annual volatility."""
     for column, style in lines.items():

@@ -1,48 +1,38 @@
-"""The plot and the report of any backtest."""
+"""The parts of a report that any study has."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
 
 from ridgeless.errors import InputError
 from ridgeless.report import text
-from ridgeless.report.charts import BLUE, Chart, Sheet, house_style
-from ridgeless.report.page import Facts, Page, Section, write_html
+from ridgeless.report.charts import BLUE, INK, Chart, single_figure
+from ridgeless.report.page import Facts, Section
 from ridgeless.report.plots import MARKET_LINE, draw_curves, draw_growth
-from ridgeless.report.study_findings import study_findings
 from ridgeless.report.tables import ALPHA_COLUMNS, SHARPE, Column, Table, label, percentage
 from ridgeless.studies.result import Study
 
 _MOST_LISTED = 25
+_MOST_MAP_ROWS = 10
+_CELL_TEXT: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": 7}
 _STATISTIC_COLUMNS = (SHARPE, *ALPHA_COLUMNS, percentage("r2", "R²", 1), Column("skew", "Skew"))
 
 
 def plot_study(study: Study, statistic: str = "sharpe", ax: Axes | None = None) -> Figure:
-    """Draw a statistic, averaged over draws and assets, against size, with a line per ridge.
-
-    Given axes, draws on them in the caller's style; otherwise makes a figure outside pyplot.
-    """
-    if ax is None:
-        with house_style():
-            sheet = Sheet((7, 4), layout="constrained")
-            return plot_study(study, statistic, sheet.add_subplot())
-    draw_statistic(ax, study, statistic)
-    ax.legend(fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
-    figure = ax.figure
-    while not isinstance(figure, Figure):
-        figure = figure.figure
-    return figure
+    """Draw a statistic, averaged over draws and assets, against size, with a line per ridge."""
+    return single_figure(partial(draw_statistic, study=study, statistic=statistic), ax)
 
 
-def write_study_report(study: Study, path: str | os.PathLike[str]) -> Path:
-    """Write a self-contained HTML report, and return its path."""
+def size_section(study: Study) -> Section:
+    """The curves, the map of every cell, and the table by size."""
     statistics = ("sharpe", "information_ratio", "expected_return", "r2")
     curves = Chart(
         "complexity",
@@ -50,13 +40,50 @@ def write_study_report(study: Study, path: str | os.PathLike[str]) -> Path:
         curves_note(study),
         [partial(draw_statistic, study=study, statistic=name) for name in statistics],
     )
-    sections = [
-        Section("Size and shrinkage", [curves, _size_table(study)]),
-        Section("The headline model", [_headline_table(study), _growth_chart(study)]),
-        Section("Settings", [settings_facts(study)]),
-    ]
-    page = Page("Out-of-sample backtest", span(study), study_findings(study), sections)
-    return write_html(page, path)
+    sharpe = _sharpe_by_cell(study)
+    note = "Of the forecast averaged over draws, before costs. The frame marks the headline."
+    if sharpe.size > 1 and sharpe.notna().any(axis=None):
+        ridge, size = sharpe.stack().idxmax()
+        note += (
+            f" The best cell in hindsight has {text.number(sharpe.loc[ridge, size])}, at size "
+            f"{text.model_size(size)} and z = {text.penalty(ridge)}; nobody could have known it."
+        )
+    cells = study.ensemble.to_dataframe().reset_index()
+    panels = [partial(draw_map, study=study)]
+    grid = Chart("map", "Every size and shrinkage", note, panels, wide=True, data=cells)
+    return Section("Size and shrinkage", [curves, grid, size_table(study)])
+
+
+def headline_section(study: Study) -> Section:
+    """The headline in scaled units, for a study that cannot be traded."""
+    return Section("The headline model", [_headline_table(study), _growth_chart(study)])
+
+
+def draw_map(ax: Axes, study: Study) -> None:
+    """The Sharpe ratio of each size and ridge: blue above zero and red below."""
+    sharpe = _sharpe_by_cell(study)
+    values, (rows, columns) = sharpe.to_numpy(), sharpe.shape
+    reach = np.abs(values[np.isfinite(values)]).max(initial=0.1)
+    ax.pcolormesh(
+        np.arange(columns + 1), np.arange(rows + 1), values, cmap="RdBu", vmin=-reach, vmax=reach
+    )
+    places = [text.spread(columns, _MOST_LISTED), text.spread(rows, _MOST_MAP_ROWS)]
+    for column, row in product(*places):
+        value = values[row, column]
+        colour = "white" if abs(value) > 0.6 * reach else INK
+        ax.text(column + 0.5, row + 0.5, text.number(value), color=colour, **_CELL_TEXT)
+    ax.add_patch(Rectangle((columns - 1, rows - 1), 1, 1, fill=False, ec=INK, lw=2, clip_on=False))
+    sizes = [text.model_size(size) for size in sharpe.columns[places[0]]]
+    ax.set_xticks(np.add(places[0], 0.5), sizes, fontsize=7.5)
+    ax.set_yticks(np.add(places[1], 0.5), [text.penalty(z) for z in sharpe.index[places[1]]])
+    ax.grid(False)
+    ax.set(xlabel="Features, P", ylabel="Shrinkage, z")
+    ax.set_title("Sharpe ratio" + ", mean of assets" * ("asset" in study.returns.dims))
+
+
+def _sharpe_by_cell(study: Study) -> pd.DataFrame:
+    sharpe = study.ensemble["sharpe"]
+    return (sharpe.mean("asset") if "asset" in sharpe.dims else sharpe).to_pandas().T
 
 
 def draw_statistic(ax: Axes, study: Study, statistic: str, title: str | None = None) -> None:
@@ -86,7 +113,8 @@ def curves_note(study: Study) -> str:
         if len(settings.sizes) > 1:
             notes.append("The band is two Monte Carlo errors either side of the largest z.")
     if settings.sizes[0] < settings.window < settings.sizes[-1]:
-        notes.append(f"The dotted line marks P = {settings.window}, the length of the window.")
+        window = "first window" if settings.expanding else "window"
+        notes.append(f"The dotted line marks P = {settings.window}, the length of the {window}.")
     return " ".join(notes)
 
 
@@ -101,12 +129,13 @@ def settings_facts(study: Study) -> Facts:
     """Everything needed to run the backtest again."""
     settings, provenance = study.settings, study.provenance
     switches = ("scale_returns", "scale_predictors", "scale_features", "intercept")
-    gammas = np.atleast_1d(settings.gamma or [])
+    window = text.counted(settings.window, f"{settings.frequency} period")
     facts = {
         "Predictors": ", ".join(settings.predictors),
         "Features": settings.features,
-        "Gamma": "; ".join(f"{gamma:.6g}" for gamma in gammas),
-        "Window": text.counted(settings.window, f"{settings.frequency} period"),
+        "Gamma": text.gammas(settings.gamma),
+        "Window": window + " at first, then expanding" * settings.expanding,
+        "Timing": f"horizon={settings.horizon}, execution_lag={settings.execution_lag}",
         "Sizes": _abridged([text.model_size(size) for size in settings.sizes]),
         "Ridge": _abridged([text.penalty(ridge) for ridge in settings.ridge]),
         "Draws": f"{settings.draws:,}, from seed {settings.seed}",
@@ -123,7 +152,7 @@ def _abridged(values: Sequence[str]) -> str:
     return f"{len(values):,} values from {values[0]} to {values[-1]}"
 
 
-def _size_table(study: Study) -> Table:
+def size_table(study: Study) -> Table:
     cells = study.ensemble.isel(ridge=-1, drop=True)
     note = "Statistics of the forecast averaged over draws, before costs; R² is against zero."
     if "asset" in cells.dims:
@@ -168,10 +197,12 @@ def _growth_chart(study: Study) -> Chart:
         "model": {"color": BLUE, "label": "Headline model"},
         "held": MARKET_LINE | {"label": "Holding"},
     }
+    table = pd.DataFrame({name: series.to_series() for name, series in gains.items()})
+    apart = table.iloc[:: study.settings.horizon]  # Overlapping returns cannot be added up.
     panel = partial(
         draw_growth,
-        returns=pd.DataFrame({name: series.to_series() for name, series in gains.items()}),
-        periods_per_year=study.settings.periods_per_year,
+        returns=apart,
+        periods_per_year=study.settings.periods_per_year / study.settings.horizon,
         lines=lines,
     )
     return Chart("growth", "Over time", note, [panel], wide=True)

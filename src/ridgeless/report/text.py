@@ -47,6 +47,12 @@ def penalty(ridge: float) -> str:
     return number(ridge, ",.6g")
 
 
+def gammas(gamma: float | tuple[float, ...] | None) -> str:
+    """A bandwidth or a mixture; nothing for a model without one."""
+    values = gamma if isinstance(gamma, tuple) else [gamma] if gamma else []
+    return "; ".join(f"{value:.6g}" for value in values)
+
+
 def model_size(size: float) -> str:
     """A number of features; the kernel has infinitely many."""
     return "infinite" if math.isinf(size) else f"{size:,.0f}"

@@ -2,12 +2,13 @@
 
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ridgeless.data.periods import Sample
 from ridgeless.engine.local import one_blas_thread
@@ -47,6 +48,23 @@ class ModelOptions:
     execution_lag: int = 0
     expanding: bool = False
     return_weights: bool = False
+
+    def timing(self) -> tuple[int, int]:
+        """The horizon and the execution lag, checked."""
+        return (
+            whole_number("horizon", self.horizon, least=1),
+            whole_number("execution_lag", self.execution_lag, least=0),
+        )
+
+
+@dataclass(frozen=True)
+class Comparisons:
+    """The options that `ridgeless.evaluate` adds to a backtest's and a trading rule's."""
+
+    importance: bool = True
+    predictor_counts: bool = False
+    choose_gamma: Sequence[float | str] = ()
+    choose_window: Sequence[int] = ()
 
 
 @dataclass(frozen=True)
@@ -100,6 +118,16 @@ def split_options(options: Mapping[str, Any], *kinds: Any) -> list[Any]:
     ]
 
 
+def one_asset(returns: Any, function: str) -> Any:
+    """The returns, unless they are of several assets."""
+    if isinstance(returns, pd.DataFrame) and returns.shape[1] != 1:
+        raise InputError(
+            f"{function} takes one asset, and the returns have {returns.shape[1]} columns. Pass "
+            "one column at a time."
+        )
+    return returns
+
+
 def plan_job(sample: Sample, options: ModelOptions) -> Job:
     """Check the options, fill in the defaults and scale the data."""
     scale_returns = switch("scale_returns", options.scale_returns)
@@ -107,8 +135,7 @@ def plan_job(sample: Sample, options: ModelOptions) -> Job:
     expanding = switch("expanding", options.expanding)
     return_weights = switch("return_weights", options.return_weights)
     seed = whole_number("seed", options.seed, least=0)
-    horizon = whole_number("horizon", options.horizon, least=1)
-    execution_lag = whole_number("execution_lag", options.execution_lag, least=0)
+    horizon, execution_lag = options.timing()
     window = DEFAULT_WINDOW[sample.frequency] if options.window is None else options.window
     window = whole_number("window", window, least=2)
 

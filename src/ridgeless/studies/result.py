@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+    from ridgeless.studies.evaluation import Evaluation
+
 
 @dataclass(frozen=True)
 class Provenance:
@@ -74,6 +76,19 @@ class Study:
         """Ensemble statistics at the largest size and ridge, a cell chosen without hindsight."""
         return self.ensemble.isel(size=-1, ridge=-1)
 
+    @property
+    def is_tradable(self) -> bool:
+        """Whether `evaluate` can work: there is one asset, and its history was kept."""
+        return self.history is not None and "asset" not in self.returns.dims
+
+    def evaluate(self, **rule: Any) -> Evaluation:
+        """Trade the forecasts by the fields of `ridgeless.TradingRule`, without refitting."""
+        from ridgeless.evaluation.trading import TradingRule
+        from ridgeless.studies.evaluation import Evaluation
+        from ridgeless.studies.job import split_options
+
+        return Evaluation(self, *split_options(rule, TradingRule))
+
     def summary(self) -> pd.DataFrame:
         """Ensemble statistics by size at the largest ridge, then a row for holding the asset."""
         table = self.ensemble.isel(ridge=-1, drop=True).to_dataframe()
@@ -87,16 +102,21 @@ class Study:
         return plot_study(self, statistic, ax)
 
     def report(self, path: str | os.PathLike[str]) -> Path:
-        """Write a self-contained HTML report."""
-        from ridgeless.report.study import write_study_report
+        """Write a self-contained HTML report: `ridgeless.evaluate`'s, less what takes refits."""
+        from ridgeless.report.backtest import write_report
 
-        return write_study_report(self, path)
+        return write_report(self, self.evaluate() if self.is_tradable else None, path)
 
     def save(self, path: str | os.PathLike[str]) -> Any:
         """Write the study as netCDF, for `ridgeless.load`."""
         from ridgeless.studies.storage import save
 
         return save(self, path)
+
+    def _repr_html_(self) -> str:
+        from ridgeless.report.backtest import notebook_html
+
+        return notebook_html(repr(self)[1:-1], self.summary())
 
     def __repr__(self) -> str:
         settings, time = self.settings, self.forecasts.indexes["time"]

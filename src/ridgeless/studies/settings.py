@@ -9,6 +9,7 @@ import numpy as np
 
 from ridgeless.errors import InputError
 
+PAPER_GAMMA = 2.0
 DEFAULT_RIDGE = (1e-3, 1e-2, 1e-1, 1.0, 10.0, 100.0, 1000.0)
 DEFAULT_WINDOW = {"daily": 63, "weekly": 52, "monthly": 12, "quarterly": 12}
 DEFAULT_DRAWS = {"daily": 4, "weekly": 20, "monthly": 100, "quarterly": 100}
@@ -126,10 +127,14 @@ def _is_finite(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
 
 
-def _listed(name: str, values: Any) -> list[Any]:
+def listed(values: Any) -> list[Any]:
+    """The items of a sequence or array, or a single value as a list of one."""
     if hasattr(values, "__array__"):
         values = np.asarray(values).tolist()
-    listed = list(values) if np.iterable(values) and not isinstance(values, str) else [values]
-    if not listed:
+    return list(values) if np.iterable(values) and not isinstance(values, str) else [values]
+
+
+def _listed(name: str, values: Any) -> list[Any]:
+    if not (items := listed(values)):
         raise InputError(f"{name} is empty. Give at least one value, or leave it out.")
-    return listed
+    return items

@@ -1,0 +1,59 @@
+"""`ridgeless forecast`."""
+
+import argparse
+from typing import Any
+
+from ridgeless.cli import model
+from ridgeless.cli.options import add_output_options, engine_options
+
+
+def add_parser(commands: Any) -> argparse.ArgumentParser:
+    """Declare the command."""
+    parser: argparse.ArgumentParser = commands.add_parser(
+        "forecast",
+        help="the next period's forecast and position",
+        description="Forecast the period after the last row, and size a position on it. Both are "
+        "what a later backtest with the same settings shows for that period.",
+    )
+    model.add_arguments(parser)
+    add_output_options(parser, None)
+    return parser
+
+
+def run(arguments: argparse.Namespace) -> None:
+    """Refuse an incomplete last row, or forecast from it."""
+    from ridgeless import forecast, read
+    from ridgeless.cli.output import note, to_json
+    from ridgeless.cli.settings import request
+    from ridgeless.files import atomic_path
+    from ridgeless.studies.forecasting import incomplete_row
+
+    asked = request(arguments)
+    data = read(asked.files, options=asked.read)
+    if data.incomplete:
+        raise incomplete_row(data.last_period, data.incomplete)
+    with engine_options(arguments) as options:
+        del options["seed"], options["checkpoint"]
+        result = forecast(data.returns, data.predictors, **options | asked.model | asked.trading)
+        values = {
+            "as_of": result.as_of,
+            "period": result.period,
+            "horizon": result.settings.horizon,
+            "forecast": result.forecast,
+            "expected_return": result.expected_return * (100 if asked.read.percent else 1),
+            "units": "percent" if asked.read.percent else "decimal",
+            "position": result.position,
+        }
+        if arguments.out is not None:
+            with atomic_path(arguments.out / "forecast.json") as scratch:
+                scratch.write_text(to_json(values) + "\n")
+    note("\n".join(asked.notes(data)))
+    horizon = result.settings.horizon
+    periods = result.period if horizon == 1 else f"the {horizon} periods from {result.period}"
+    summary = (
+        f"As of {result.as_of}, for {periods}:\n"
+        f"  position         {result.position:+.3f} of capital\n"
+        f"  expected return  {result.expected_return:+.3%}\n"
+        f"  forecast         {result.forecast:+.6g} in scaled units"
+    )
+    print(to_json(values) if arguments.json else summary)

@@ -1,0 +1,48 @@
+"""What `backtest` and `demo` do with an evaluation: fill the output folder, and print."""
+
+import argparse
+from typing import Any
+
+from ridgeless.cli.output import note, print_json, print_summary
+from ridgeless.report import page as pages
+from ridgeless.report.study import size_table
+from ridgeless.report.trading import strategy_table
+from ridgeless.studies.evaluation import Evaluation
+
+
+def publish(result: Evaluation, page: pages.Page, arguments: argparse.Namespace) -> None:
+    """Save the studies, write the report, and print the JSON or a summary."""
+    others = {"auto": "gamma_auto", 2: "gamma_2"}
+    studies = {others[gamma]: study for gamma, study in result.other_gammas.items()}
+    for name, study in (studies | {"study": result.study, "linear": result.linear}).items():
+        if study is not None:
+            study.save(arguments.out / "studies" / f"{name}.nc")
+    report = pages.write_folder(page, arguments.out)
+    if arguments.json:
+        print_json(_json(result), report)
+    else:
+        print_summary(size_table(result.study), [])
+        print_summary(strategy_table(result), page.findings)
+    note(f"Report: {report}")
+
+
+def _json(result: Evaluation) -> dict[str, Any]:
+    study, strategies = result.study, result.summary()
+    time = study.forecasts.indexes["time"]
+    return {
+        "periods": len(time),
+        "start": time[0],
+        "end": time[-1],
+        "verdict": result.verdict,
+        "headline": study.headline.to_pandas().to_dict(),
+        "net": strategies.loc["model"].to_dict(),
+        "market": study.market.to_pandas().to_dict(),
+        "strategies": strategies.to_dict("index"),
+        "gamma": study.settings.gamma,
+        "other_gammas": [
+            {"gamma": other.settings.gamma, **other.headline.to_pandas()}
+            for other in result.other_gammas.values()
+        ],
+        "importance": None if result.importance is None else result.importance.to_dict("index"),
+        "suspects": study.suspects,
+    }

@@ -1,0 +1,112 @@
+"""The settings file that `backtest` writes, and that it and `forecast` read."""
+
+import argparse
+import os
+import tomllib
+from dataclasses import asdict, dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from ridgeless.cli.inputs import read_options
+from ridgeless.data.options import ReadOptions
+from ridgeless.data.reading import Reading
+from ridgeless.data.sheets import read_bytes
+from ridgeless.errors import InputError
+from ridgeless.evaluation.trading import TradingRule
+from ridgeless.files import atomic_path
+from ridgeless.studies.job import Comparisons, ModelOptions
+from ridgeless.studies.settings import Settings
+
+SETTINGS_FILE = "settings.toml"
+_KINDS = {"read": ReadOptions, "model": ModelOptions, "trading": TradingRule, "report": Comparisons}
+_KEYS = {
+    section: [f.name for f in fields(kind) if f.name not in ("weights", "return_weights")]
+    for section, kind in _KINDS.items()
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    """What was asked for. The last three hold keywords of `ridgeless.evaluate`."""
+
+    files: list[str]
+    read: ReadOptions
+    model: dict[str, Any]
+    trading: dict[str, Any]
+    report: dict[str, Any]
+
+    def notes(self, data: Reading) -> tuple[str, ...]:
+        """How the files were read, and which row forecasts which."""
+        return data.notes_for(*ModelOptions(**self.model).timing())
+
+
+def request(arguments: argparse.Namespace) -> Request:
+    """The typed options, over those of any settings file."""
+    stored = {} if arguments.settings is None else _load(Path(arguments.settings).expanduser())
+    typed = {name: value for name, value in vars(arguments).items() if value is not None}
+    model, trading, report = (
+        stored.get(section, {}) | {key: typed[key] for key in _KEYS[section] if key in typed}
+        for section in ("model", "trading", "report")
+    )
+    read = read_options(arguments, ReadOptions(**stored.get("read", {})))
+    return Request(arguments.files or stored.get("files", []), read, model, trading, report)
+
+
+def write_settings(path: Path, asked: Request, data: Reading, used: Settings) -> None:
+    """Spell out the defaults and predictors, so that no upgrade or new column changes the model."""
+    folder = path.parent.resolve()
+    names = [name for name in data.predictors if name != data.returns.name]
+    read = replace(asked.read, predictors=names)
+    if isinstance(read.welch_goyal, str):
+        read = replace(read, welch_goyal=_relative(read.welch_goyal, folder))
+    model = {key: getattr(used, key) for key in _KEYS["model"]}
+    model["gamma"] = asked.model.get("gamma", "auto")
+    if used.features == "kernel":
+        del model["sizes"]
+    document = {
+        "files": [_relative(file, folder) for file in asked.files],
+        "read": {key: value for key, value in asdict(read).items() if value is not None},
+        "model": model,
+        "trading": asdict(TradingRule(**asked.trading)),
+        "report": asdict(Comparisons(**asked.report)),
+    }
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(tomli_w.dumps(document).encode(errors="replace"))
+
+
+def _load(path: Path) -> dict[str, Any]:
+    try:
+        stored = tomllib.loads(read_bytes(path).decode("utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}. Correct it.") from None
+    files = stored.pop("files", [])
+    if not isinstance(files, list) or not all(isinstance(file, str) for file in files):
+        raise InputError(f'In {path}, files is {files!r}. Write it as files = ["data.csv"].')
+    for section, values in stored.items():
+        if section not in _KEYS or not isinstance(values, dict):
+            raise InputError(
+                f"{path} has {section!r} at the top. Put each setting under one of: "
+                f"{', '.join(f'[{name}]' for name in _KEYS)}."
+            )
+        if unknown := values.keys() - _KEYS[section]:
+            raise InputError(
+                f"{path} has no setting {min(unknown)!r} under [{section}]. The settings there: "
+                f"{', '.join(_KEYS[section])}."
+            )
+    folder = path.parent.resolve()
+    if isinstance(goyal := stored.get("read", {}).get("welch_goyal"), str):
+        stored["read"]["welch_goyal"] = _absolute(goyal, folder)
+    return stored | {"files": [_absolute(file, folder) for file in files]}
+
+
+def _absolute(file: str, folder: Path) -> str:
+    return os.path.normpath(folder / Path(file).expanduser())
+
+
+def _relative(file: str, folder: Path) -> str:
+    """From the settings file, so that a project can move. A link to the latest data stays one."""
+    path = Path(file).expanduser()
+    path = path.parent.resolve() / path.name
+    return os.path.relpath(path, folder) if path.drive == folder.drive else str(path)

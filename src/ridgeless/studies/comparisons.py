@@ -1,0 +1,150 @@
+"""`ridgeless.evaluate`: a backtest, and the further ones that it is compared with."""
+
+from contextlib import suppress
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ridgeless.data.periods import align
+from ridgeless.errors import InputError
+from ridgeless.evaluation.trading import TradingRule
+from ridgeless.studies.evaluation import Evaluation
+from ridgeless.studies.job import (
+    Comparisons,
+    Computing,
+    Job,
+    ModelOptions,
+    one_asset,
+    plan_job,
+    split_options,
+)
+from ridgeless.studies.labelling import label
+from ridgeless.studies.leaks import warn_of_leaks
+from ridgeless.studies.result import Study
+from ridgeless.studies.settings import PAPER_GAMMA, listed, switch
+
+_MOST_DRAWS_AT_OTHER_GAMMA = 20
+_MOST_DRAWS_PER_SUBSET = 4
+_DRAWS_PER_SUBSET_DRAW = 25
+
+
+def evaluate(
+    returns: pd.Series, predictors: pd.Series | pd.DataFrame, **options: Any
+) -> Evaluation:
+    """Backtest one asset, trade the forecasts, and set them beside simpler rules.
+
+    Parameters
+    ----------
+    returns, predictors
+        As in `ridgeless.backtest`, for one asset.
+    importance : bool, default True
+        Refit the headline model without each predictor in turn.
+    predictor_counts : bool, default False
+        Refit it with the first predictor, the first two, and so on.
+    choose_gamma, choose_window : sequence, optional
+        Let the real-time choice also pick among these values. Each pair is a whole backtest.
+    **options
+        Any option of `ridgeless.backtest` or field of `ridgeless.TradingRule`.
+
+    Returns
+    -------
+    Evaluation
+    """
+    kinds = (ModelOptions, TradingRule, Comparisons, Computing)
+    model, rule, wanted, computing = split_options(options, *kinds)
+    main = plan_job(align(one_asset(returns, "evaluate"), predictors), model)
+    suspects = warn_of_leaks(main.sample, main.settings.horizon, main.settings.execution_lag)
+    linear = replace(model, features="linear", sizes=None, weights=None, return_weights=False)
+    names = main.settings.predictors
+    everyone = np.arange(len(names))
+    drops = switch("importance", wanted.importance) and len(names) > 1
+    counts = switch("predictor_counts", wanted.predictor_counts)
+    groups: dict[str, dict[Any, Job]] = {
+        "main": {None: main},
+        "linear": {None: plan_job(main.sample, linear)},
+        "gammas": _other_gammas(main, model),
+        "candidates": _candidates(main, model, wanted),
+        "all": {None: _subset(main, everyone >= 0)} if drops or counts else {},
+        "without": {i: _subset(main, everyone != i) for i in everyone if drops},
+        "first": {i: _subset(main, everyone < i) for i in everyone[1:] if counts},
+    }
+    draws = sum(job.settings.draws for jobs in groups.values() for job in jobs.values())
+    with computing.solver(draws) as solve:
+        done = {
+            role: {
+                key: label(job, solve(job.problem, job.settings.draws), suspects=suspects)
+                for key, job in jobs.items()
+            }
+            for role, jobs in groups.items()
+        }
+    importance = by_count = None
+    if drops:
+        losses = _headlines(done["all"]).iloc[0] - _headlines(done["without"])
+        importance = losses.set_axis(pd.Index(names, name="predictor"))
+        importance = importance.sort_values("sharpe", ascending=False, kind="stable")
+    if counts:
+        by_count = _headlines(done["first"] | {len(names): done["all"][None]})
+        by_count = by_count.rename_axis("predictors").assign(added=names)
+    return Evaluation(
+        study=done["main"][None],
+        rule=rule,
+        linear=done["linear"][None],
+        gamma_is_auto=main.settings.gamma is not None and isinstance(model.gamma, str),
+        other_gammas=done["gammas"],
+        candidates=tuple(done["candidates"].values()),
+        importance=importance,
+        by_predictor_count=by_count,
+        subset_draws=_subset_draws(main),
+    )
+
+
+def _other_gammas(main: Job, model: ModelOptions) -> dict[Any, Job]:
+    """The automatic bandwidth and the paper's, since either can miss what the other finds."""
+    jobs = {}
+    draws = min(main.settings.draws, _MOST_DRAWS_AT_OTHER_GAMMA)
+    for gamma in ("auto", PAPER_GAMMA):
+        # A bandwidth that the user did not ask for must not stop the run.
+        with suppress(InputError):
+            job = plan_job(main.sample, replace(model, gamma=gamma, draws=draws))
+            if job.settings.gamma != main.settings.gamma:
+                jobs[gamma] = job
+    return jobs
+
+
+def _candidates(main: Job, model: ModelOptions, wanted: Comparisons) -> dict[Any, Job]:
+    gammas = [model.gamma, *listed(wanted.choose_gamma)]
+    windows = [main.settings.window, *listed(wanted.choose_window)]
+    if len(gammas) > 1 and main.settings.gamma is None:
+        raise InputError(
+            f"{main.settings.features} features have no gamma to choose. Leave out choose_gamma."
+        )
+    jobs = {}
+    for gamma, window in product(gammas, windows):
+        job = plan_job(main.sample, replace(model, gamma=gamma, window=window))
+        jobs[job.settings] = job
+    del jobs[main.settings]
+    return jobs
+
+
+def _subset(main: Job, kept: np.ndarray) -> Job:
+    """The headline cell with the other predictors at zero.
+
+    Those kept have the same random weights and gamma as before, so a few draws show the change.
+    """
+    problem, settings = main.problem, main.settings
+    cell: dict[str, Any] = {"sizes": problem.sizes[-1:], "ridge": problem.ridge[-1:]}
+    problem = replace(problem, inputs=problem.inputs * kept, return_weights=False, **cell)
+    cell |= {"sizes": settings.sizes[-1:], "draws": _subset_draws(main)}
+    return replace(main, problem=problem, settings=replace(settings, **cell))
+
+
+def _subset_draws(main: Job) -> int:
+    return min(max(main.settings.draws // _DRAWS_PER_SUBSET_DRAW, 1), _MOST_DRAWS_PER_SUBSET)
+
+
+def _headlines(studies: dict[Any, Study]) -> pd.DataFrame:
+    rows = [study.headline[["sharpe", "information_ratio", "r2"]] for study in studies.values()]
+    return pd.DataFrame([row.to_pandas() for row in rows], list(studies))
