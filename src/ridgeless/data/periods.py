@@ -98,7 +98,7 @@ def align(returns: Any, predictors: Any) -> Sample:
 def _numbers(table: Any, what: str) -> pd.DataFrame:
     """A float64 table in date order, without its empty rows."""
     if isinstance(table, pd.Series):
-        table = table.to_frame(what if table.name is None else None)
+        table = table.to_frame(what if table.name is None else table.name)
     if not isinstance(table, pd.DataFrame):
         raise InputError(
             f"The {what} are a {type(table).__name__}. Pass a pandas Series or DataFrame indexed "

@@ -114,7 +114,7 @@ def _predictors(evaluation: Evaluation) -> list[Block]:
         f"The headline model before costs, on {text.counted(evaluation.subset_draws, 'draw')} "
         "with the same gamma and random weights."
     )
-    columns = [SHARPE, ALPHA_COLUMNS[0], percentage("r2", "R²", 2)]
+    columns = [SHARPE, ALPHA_COLUMNS[0], percentage("r2", "R²", 1)]
     if (losses := evaluation.importance) is not None:
         data = losses.reset_index().assign(rank=range(1, len(losses) + 1))
         names = [Column("rank", "Rank", str, label=True), label("predictor", "Predictor")]

@@ -28,7 +28,7 @@ from ridgeless.studies.settings import PAPER_GAMMA, listed, switch
 
 _MOST_DRAWS_AT_OTHER_GAMMA = 20
 _MOST_DRAWS_PER_SUBSET = 4
-_DRAWS_PER_SUBSET_DRAW = 25
+_DRAWS_PER_SUBSET_DRAW = 50
 
 
 def evaluate(

@@ -18,10 +18,10 @@ from ridgeless.errors import InputError
 from ridgeless.studies.models import Choice, choose_model
 from ridgeless.studies.scaling import Scaled, scale
 from ridgeless.studies.settings import (
-    DEFAULT_RIDGE,
     DEFAULT_WINDOW,
     Settings,
     default_effort,
+    default_ridge,
     ridge_grid,
     switch,
     whole_number,
@@ -150,7 +150,7 @@ def plan_job(sample: Sample, options: ModelOptions) -> Job:
     settings = Settings(
         window=window,
         sizes=(math.inf,) if is_kernel else choice.sizes,
-        ridge=DEFAULT_RIDGE if options.ridge is None else ridge_grid(options.ridge),
+        ridge=default_ridge(expanding) if options.ridge is None else ridge_grid(options.ridge),
         draws=_draws(options.draws, choice, default_draws),
         seed=seed,
         gamma=gammas[0] if gammas and len(gammas) == 1 else gammas,

@@ -51,6 +51,6 @@ def _partial_correlation(now: np.ndarray, x: np.ndarray, later: np.ndarray) -> n
 
     An asset with smooth returns is honestly forecast by anything that resembles its last one.
     """
-    x_now, later_now = x.T @ now, np.vecdot(later, now, axis=0)
+    x_now, later_now = x.T @ now, np.vecdot(later.T, now.T)
     unexplained = np.maximum((1 - x_now**2) * (1 - later_now**2), 1e-9)
     return np.abs(x.T @ later - x_now * later_now) / np.sqrt(unexplained)

@@ -59,6 +59,11 @@ def default_effort(frequency: str, expanding: bool) -> tuple[int, int]:
     return _LARGEST_SIZE[frequency], DEFAULT_DRAWS[frequency]
 
 
+def default_ridge(expanding: bool) -> tuple[float, ...]:
+    """An expanding window's smaller models would be shrunk to the mean by the largest values."""
+    return DEFAULT_RIDGE[:-2] if expanding else DEFAULT_RIDGE
+
+
 def default_sizes(window: int, largest: int | None = None) -> tuple[int, ...]:
     """About 20 sizes up to `largest`, with the interpolation point `window` among them."""
     largest = largest or _LARGE_SIZES[-1]

@@ -95,7 +95,7 @@ def backtest(
         t + 1 + `execution_lag`, from nothing later than row t.
     expanding : bool
         Train on all earlier rows; `window` is the first window's length. The defaults are then
-        8 draws and sizes up to 160 (weekly 4 and 100, daily 2 and 60).
+        8 draws and sizes up to 160 (weekly 4 and 100, daily 2 and 60), and ridge up to 10.
     return_weights : bool
         Also keep each forecast's weights on the window's returns.
     checkpoint : path
