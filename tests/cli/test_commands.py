@@ -96,7 +96,7 @@ def test_demo_json_and_report(tmp_path, capsys):
 def test_demo_prints_the_curve_beside_holding(tmp_path, capsys, no_files):
     assert main(["demo", "--draws", "2", "--window", "10", "--out", str(tmp_path)]) == 0
     output = " ".join(capsys.readouterr().out.split())
-    for words in ("holding the market", "12,000", "not evidence of skill", "not the paper's"):
+    for words in ("Buy and hold", "12,000", "not evidence of skill", "not the paper's"):
         assert words in output
     assert rl.load(tmp_path / "studies" / "gamma_auto.nc").settings.window == 10
 

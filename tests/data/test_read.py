@@ -1,6 +1,7 @@
 import argparse
 import subprocess
 import sys
+from contextlib import nullcontext
 from dataclasses import asdict
 
 import numpy as np
@@ -157,6 +158,28 @@ def test_what_a_month_knows(freq, lag, period, expected):
     signal = stamps("x", "1999-01-01", "2005-06-30", freq)
     data = rl.read([noise("ret"), signal], "ret", lags={"x": lag})
     assert data.predictors["x"][period] == expected
+
+
+@pytest.mark.parametrize(
+    ("target", "predictor", "days_old"),
+    [("W-WED", "W-FRI", 5), ("W-FRI", "W-SUN", 5), ("W-FRI", "W-WED", 2), ("W-FRI", "W-FRI", 0)],
+)
+def test_a_weekly_predictor_is_the_last_one_dated_by_the_targets_day(target, predictor, days_old):
+    returns, days = noise("ret", freq=target), stamps("x", "2000-12-01", "2002-03-01", predictor)
+    expected = (returns.index - pd.Timedelta(days=days_old)).strftime("%Y%m%d").astype(float)
+    data = rl.read([returns, days], "ret")
+    np.testing.assert_array_equal(data.predictors["x"], expected)
+    assert ("Dated later in the week than the target" in said(data)) == (days_old == 5)
+    with pytest.warns(RidgelessWarning, match="dated after") if days_old == 5 else nullcontext():
+        aligned = align(returns, days)
+    np.testing.assert_array_equal(aligned.predictors["x"][data.returns.index], expected)
+
+
+@pytest.mark.parametrize(("days_earlier", "known"), [(15, 20010228), (2, 20010331)])
+def test_only_a_month_that_closes_early_misses_its_month_end(days_earlier, known):
+    returns = noise("ret").shift(-days_earlier, freq="D")
+    data = rl.read([returns, stamps("x", "2000-12-01", "2005-01-01", "ME")], "ret")
+    assert data.predictors["x"]["2001-03"] == known
 
 
 def test_a_week_that_closes_on_wednesday_does_not_know_friday():

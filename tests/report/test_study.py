@@ -44,7 +44,7 @@ def study():
 @pytest.mark.parametrize("name", STUDIES)
 def test_any_study_has_a_report(name, tmp_path):
     document = Document(STUDIES[name]().report(tmp_path / "report.html"))
-    assert document.tags.count("img") == 5
+    assert document.tags.count("img") == 8
     assert not re.search(r"\b(nan|inf|None)\b", document.text)
     assert ("no verdict" in document.text) == (name in ("one forecast", "undefined"))
 
@@ -57,12 +57,10 @@ def test_names_of_assets_and_predictors_stay_text(tmp_path):
     assert study.plot().axes[0].get_title("left") == "Sharpe ratio, mean of assets"
 
 
-def test_the_verdict_follows_the_data(study):
-    assert "no evidence" in study_findings(study)[0].claim
+def test_a_rising_curve_comes_with_its_caution():
     returns, predictors = noise(200)
-    planted = small(returns + 0.1 * predictors["a"].shift(1, fill_value=0), predictors)
-    verdict, holding, size = study_findings(planted)
-    assert "significantly positive" in verdict.claim
+    planted = small(returns + 0.025 * predictors["a"].shift(1, fill_value=0), predictors)
+    holding, size = study_findings(planted)
     assert "is above" in holding.claim
     assert ("not evidence of skill" in size.evidence) == ("beats" in size.claim)
 

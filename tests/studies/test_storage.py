@@ -17,6 +17,8 @@ from ridgeless.studies.settings import Settings
 
 # Written once, by release 0.1.0, as made_up_study(assets=["stocks", "bonds"]). Never rewrite it.
 FORMAT_1 = Path(__file__).with_name("study_format_1.nc")
+# Likewise, as with_format_2_fields(made_up_study()).
+FORMAT_2 = FORMAT_1.with_name("study_format_2.nc")
 MONTHS = pd.period_range("1969-11", periods=4, freq="M")
 
 
@@ -58,6 +60,12 @@ def made_up_study(time=MONTHS, assets=None, sizes=(2, 12), gamma=2.0):
         ),
         provenance=Provenance("cpu", {"returns": "ab" * 32}, {"ridgeless": "0.1.0"}),
     )
+
+
+def with_format_2_fields(study):
+    history = xr.Dataset({"period_return": study.returns, "volatility": study.return_scale})
+    settings = dataclasses.replace(study.settings, horizon=3, execution_lag=1, expanding=True)
+    return dataclasses.replace(study, history=history, settings=settings, suspects=("b/m",))
 
 
 def assert_same(loaded, study):
@@ -120,6 +128,10 @@ def test_absent_weights_stay_absent(path):
 
 def test_format_1_still_opens():
     assert_same(load(FORMAT_1), made_up_study(assets=["stocks", "bonds"]))
+
+
+def test_format_2_still_opens():
+    assert_same(load(FORMAT_2), with_format_2_fields(made_up_study()))
 
 
 def test_plain_xarray_reads_the_arrays_and_dates():
