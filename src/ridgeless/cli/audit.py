@@ -1,0 +1,123 @@
+"""`ridgeless audit`."""
+
+import argparse
+from typing import TYPE_CHECKING, Any
+
+from ridgeless.cli import model
+from ridgeless.cli.options import add_output_options, engine_options
+from ridgeless.errors import InputError
+
+if TYPE_CHECKING:
+    from ridgeless.cli.settings import Request
+    from ridgeless.studies.audit import Audit
+
+_NAGEL = {"scale_returns": False, "ridge": 0, "average": "statistics"}
+# Averaged statistics settle sooner than averaged forecasts, and cost more to simulate.
+_MOST_NAGEL_DRAWS = 20
+
+
+def add_parser(commands: Any) -> argparse.ArgumentParser:
+    """Declare the command."""
+    parser: argparse.ArgumentParser = commands.add_parser(
+        "audit",
+        help="test a backtest against each published objection",
+        description="Backtest, then ask whether the result is momentum, a moving average, a "
+        "missing intercept or luck. For the paper's own result: ridgeless audit --paper",
+    )
+    add = parser.add_argument_group("the audit").add_argument
+    add(
+        "--paper",
+        nargs="?",
+        const=True,
+        metavar="FILE",
+        help="audit the paper's model, under its settings and Nagel's, on a Welch-Goyal FILE or "
+        "a download: gamma 2, and inflation not lagged",
+    )
+    add(
+        "--nagel",
+        action="store_true",
+        help="also audit under Nagel's settings: raw returns, ridgeless, statistics averaged",
+    )
+    add("--tests", nargs="+", action="extend", metavar="NAME", help="run only these (default: all)")
+    add(
+        "--average",
+        choices=("forecasts", "statistics"),
+        default="forecasts",
+        help="what is averaged over draws (default: forecasts)",
+    )
+    add("--refits", metavar="N", type=int, help="sets of artificial predictors (default: 99)")
+    add("--refit-draws", metavar="N", type=int, help="draws in a refit (default: draws / 50)")
+    model.add_arguments(parser)
+    add_output_options(parser, "audit")
+    return parser
+
+
+def run(arguments: argparse.Namespace) -> None:
+    """Audit under each of the settings, write one report, and print the tests."""
+    import sys
+
+    from ridgeless import audit
+    from ridgeless.cli.output import note, print_json, print_summary
+    from ridgeless.cli.settings import request
+    from ridgeless.report import page as pages
+    from ridgeless.report.audit.findings import audit_findings
+    from ridgeless.report.audit.page import OWN_SETTINGS, audit_page, tables
+    from ridgeless.studies.settings import PAPER_GAMMA
+
+    asked = request(arguments)
+    data, notes = _data(arguments, asked)
+    note("\n".join(notes))
+    own = {name: getattr(arguments, name) for name in ("tests", "average", "refits", "refit_draws")}
+    is_paper = (
+        arguments.paper
+        and asked.model.keys() <= {"draws", "seed"}
+        and own["average"] == "forecasts"
+    )
+    with engine_options(arguments) as options:
+        del options["seed"]
+        options |= {"gamma": PAPER_GAMMA} if arguments.paper else {}
+        options |= asked.model | own | {"progress": sys.stderr.isatty()}
+        first = audit(data.returns, data.predictors, **options)
+        first.study.save(arguments.out / "studies" / "study.nc")
+        audits = {"The paper's settings" if is_paper else OWN_SETTINGS: first}
+        result = _json(first)
+        if arguments.nagel or arguments.paper:
+            options |= _NAGEL | {"draws": min(first.study.settings.draws, _MOST_NAGEL_DRAWS)}
+            audits["Nagel's settings"] = second = audit(data.returns, data.predictors, **options)
+            second.study.save(arguments.out / "studies" / "nagel.nc")
+            result["nagel"] = _json(second)
+        note("Writing the report.")
+        report = pages.write_folder(audit_page(audits, {"Data": " ".join(notes)}), arguments.out)
+    if arguments.json:
+        print_json(result, report)
+    else:
+        for table, each in zip(tables(audits), audits.values(), strict=True):
+            print_summary(table, audit_findings(each))
+    note(f"Report: {report}")
+
+
+def _data(arguments: argparse.Namespace, asked: "Request") -> tuple[Any, tuple[str, ...]]:
+    """The returns and predictors, and how they were read."""
+    from ridgeless import ReadOptions, datasets, read
+
+    if not arguments.paper:
+        data = read(asked.files, options=asked.read)
+        return data, asked.notes(data)
+    if asked.files or asked.read != ReadOptions():
+        raise InputError(
+            "--paper fixes the data, but files or options for reading them were given too. Leave "
+            "those out, or use --welch-goyal FILE --gamma 2 --nagel in place of --paper."
+        )
+    path = None if arguments.paper is True else arguments.paper
+    paper = datasets.welch_goyal(path, lag_inflation=False)
+    return paper, (f"{paper.source}. As in the paper, inflation is used before it is published.",)
+
+
+def _json(audit: "Audit") -> dict[str, Any]:
+    from dataclasses import asdict
+
+    tests = {
+        name: row | {"figures": audit.evidence[str(name)].figures}
+        for name, row in audit.tests.to_dict("index").items()
+    }
+    return {"tests": tests, "settings": asdict(audit.study.settings) | asdict(audit.design)}

@@ -1,0 +1,95 @@
+"""Tests of whether the result survives later data, noisier data and other years."""
+
+import numpy as np
+import pandas as pd
+
+from ridgeless.studies.audit.case import LEAST_PERIODS, Case, Skip
+from ridgeless.studies.audit.inference import alpha_p, spanning_t
+from ridgeless.studies.audit.result import Evidence
+from ridgeless.studies.replication.published import LAST_MONTH
+
+_NOISE_LEVELS = (0.05, 0.1, 0.25, 0.5, 1.0)
+_QUOTED_NOISE = 0.25
+_NOISE_PATHS = 5
+_BEST_SHARE = 0.01
+
+
+def publication_lag(case: Case) -> Evidence:
+    inputs, names = case.problem.inputs, case.study.settings.predictors
+
+    def lagged(column: int) -> float:
+        late = inputs.copy()
+        late[1:, column] = inputs[:-1, column]
+        return case.mean_sharpe(case.refit(inputs=late))
+
+    real = case.mean_sharpe(case.few_draws)
+    sharpes = pd.Series(map(lagged, range(len(names))), pd.Index(names, name="predictor"))
+    lowest = sharpes.nsmallest(3)
+    listed = ", ".join(f"{sharpe:z.2f} for {name}" for name, sharpe in lowest.items())
+    sentence = (
+        f"The Sharpe ratio is {real:z.2f}. With one predictor at a time a period late, the lowest "
+        f"it gets is {listed}. A fall matters if that predictor is not really known by the end of "
+        "its period."
+    )
+    figures = {"sharpe": real, "draws": case.design.refit_draws}
+    return Evidence(real - sharpes.min(), sentence, figures, sharpes.to_frame("sharpe"))
+
+
+def noisy_predictors(case: Case) -> Evidence:
+    rng, inputs = case.random("noisy_predictors"), case.problem.inputs
+    unit = 1.0 if case.study.settings.scale_predictors else inputs.std(axis=0, ddof=1)
+    paths = [unit * rng.normal(size=inputs.shape) for _ in range(_NOISE_PATHS)]
+    sharpes = {0.0: case.mean_sharpe(case.few_draws)}
+    for level in _NOISE_LEVELS:
+        refits = [case.refit(inputs=inputs + level * noise) for noise in paths]
+        sharpes[level] = case.mean_sharpe(np.array(refits))
+    sentence = (
+        f"The Sharpe ratio is {sharpes[0.0]:z.2f}. With noise of a tenth of a standard deviation "
+        f"added to each predictor it is {sharpes[0.1]:z.2f}, and with a quarter "
+        f"{sharpes[_QUOTED_NOISE]:z.2f}, on average over {_NOISE_PATHS} series of noise."
+    )
+    data = pd.Series(sharpes).rename_axis("noise").to_frame("sharpe")
+    figures = {"sharpe": sharpes[0.0], "draws": case.design.refit_draws}
+    return Evidence(sharpes[_QUOTED_NOISE], sentence, figures, data)
+
+
+def subperiods(case: Case) -> Evidence:
+    periods, years = case.problem.windows, case.time.year.to_numpy()
+    if periods < 2 * LEAST_PERIODS:
+        raise Skip(
+            f"Two halves need {2 * LEAST_PERIODS} forecasts, and there are {periods}. Supply more "
+            "data."
+        )
+    gains, early = case.forecasts * case.realised, np.arange(periods) < periods // 2
+    best = np.argsort(gains.mean(0))[-max(round(_BEST_SHARE * periods), 1) :]
+    without_best, later = f"Less best {_BEST_SHARE:.0%}", f"After {LAST_MONTH.year}"
+    parts = {
+        "First half": early,
+        "Second half": ~early,
+        without_best: ~np.isin(np.arange(periods), best),
+        **{f"{decade}s": years // 10 * 10 == decade for decade in np.unique(years // 10 * 10)},
+        later: (years > LAST_MONTH.year) & (years[0] <= LAST_MONTH.year),
+    }
+
+    def statistics(part: np.ndarray) -> dict[str, float]:
+        own, asset = gains[:, part], case.realised[part]
+        return {
+            "periods": len(asset),
+            "sharpe": case.sharpe(own).mean(),
+            "sharpe_holding": float(case.sharpe(asset)),
+            "information_ratio": case.alpha(own, "information_ratio", asset).mean(),
+            "alpha_t_hac": spanning_t(own, [asset]).mean(),
+        }
+
+    rows = {name: statistics(part) for name, part in parts.items() if part.sum() >= LEAST_PERIODS}
+    data = pd.DataFrame.from_dict(rows, orient="index").rename_axis("sample")
+    ratios, t = data["information_ratio"], rows["Second half"]["alpha_t_hac"]
+    sentence = (
+        f"The information ratio is {ratios['First half']:z.2f} in the first half and "
+        f"{ratios['Second half']:z.2f} in the second, from {years[periods // 2]}, where alpha has "
+        f"a t-statistic of {t:z.2f}. Without the best {_BEST_SHARE:.0%} of periods it is "
+        f"{ratios[without_best]:z.2f}."
+    )
+    if later in rows:
+        sentence += f" {later}, where the paper's sample ends, it is {ratios[later]:z.2f}."
+    return Evidence(t, sentence, {}, data, p_value=alpha_p(t))

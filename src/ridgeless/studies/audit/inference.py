@@ -1,0 +1,102 @@
+"""The statistical machinery of the audit, on plain arrays. Time is the last axis."""
+
+import math
+from collections.abc import Sequence
+from itertools import accumulate
+
+import numpy as np
+
+from ridgeless.evaluation.statistics import hac_variance
+
+# Residuals below this share of the returns are rounding error.
+_ROUNDING = 1e-7
+_RESAMPLES_AT_ONCE = 100
+
+
+def alpha_scores(
+    gains: np.ndarray, benchmarks: Sequence[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The OLS intercept of gains (..., time) on benchmarks, and each period's part in its error."""
+    design = np.column_stack([np.ones(gains.shape[-1]), *benchmarks])
+    lengths = np.linalg.norm(design, axis=0)
+    # Equal lengths, so that a benchmark in small units is not taken for a collinear one.
+    design /= np.where(lengths > 0, lengths, 1.0)
+    solver = np.linalg.pinv(design, rcond=_ROUNDING)
+    residuals = gains - (gains @ solver.T) @ design.T
+    unexplained = np.abs(residuals).max(-1) > _ROUNDING * np.abs(gains).max(-1)
+    alpha_weights = solver[0] / lengths[0]
+    return gains @ alpha_weights * unexplained, residuals * alpha_weights * unexplained[..., None]
+
+
+def spanning_t(gains: np.ndarray, benchmarks: Sequence[np.ndarray]) -> np.ndarray:
+    """Newey-West t-statistic of that intercept; zero where the benchmarks explain everything."""
+    alpha, scores = alpha_scores(gains, benchmarks)
+    error = np.sqrt(hac_variance(scores))
+    return alpha / np.where(error > 0, error, 1.0)
+
+
+def alpha_p(t: float) -> float:
+    """The two-sided p-value of a positive alpha, and 1 for a negative one.
+
+    Forecasts built from past returns bias alpha downward in a short sample, so the lower tail
+    cannot be trusted; nor would a negative alpha answer any objection.
+    """
+    return math.erfc(max(t, 0) / math.sqrt(2))
+
+
+def rank_p(statistic: float, null: np.ndarray) -> float:
+    """The share of cases that do at least as well, the real one included. Ties count against it."""
+    return float((1 + np.sum(~(null < statistic - _ROUNDING * abs(statistic)))) / (1 + len(null)))
+
+
+def best_of_many(
+    gains: np.ndarray, benchmark: np.ndarray, resamples: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each strategy's t(alpha), and the null distribution of the largest.
+
+    This is Hansen's (2005) test of superior predictive ability with the consistent recentring,
+    studentised in each resample. `gains` is (strategies, time).
+    """
+    periods = gains.shape[-1]
+    alpha, scores = alpha_scores(gains, [benchmark])
+    t = _studentised(alpha, np.vecdot(scores, scores))
+    # A clearly poor strategy keeps its negative alpha, so that it does not blunt the test.
+    centre = np.where(t < -math.sqrt(2 * math.log(math.log(periods))), alpha, 0.0)
+    squares, best = scores**2, []
+    for done in range(0, resamples, _RESAMPLES_AT_ONCE):
+        counts = _stationary_counts(periods, min(_RESAMPLES_AT_ONCE, resamples - done), rng)
+        errors = counts @ scores.T
+        best.append(_studentised(centre + errors, counts @ squares.T - errors**2 / periods).max(1))
+    return t, np.concatenate(best)
+
+
+def look_alike(series: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A path of the series' own AR(1), with the signs of its shocks drawn afresh."""
+    level = series.mean()
+    before, after = series[:-1] - level, series[1:] - level
+    slope = before @ after / (before @ before) if before.any() else 0.0
+    # Kendall's correction: least squares understates persistence.
+    slope = float(np.clip(slope + (1 + 3 * slope) / len(series), -1, 1))
+    shocks = (after - slope * before) * rng.choice([-1.0, 1.0], len(after))
+    path = accumulate(shocks.tolist(), lambda last, shock: slope * last + shock, initial=before[0])
+    return level + np.array(list(path))
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def correlation(members: np.ndarray, other: np.ndarray) -> float:
+    """Of each series in (members, time) with another, averaged."""
+    return float(np.corrcoef(other, members)[0, 1:].mean())
+
+
+def _studentised(estimate: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    return estimate / np.sqrt(np.where(variance > 0, variance, np.inf))
+
+
+def _stationary_counts(periods: int, resamples: int, rng: np.random.Generator) -> np.ndarray:
+    """How often each period is in each resample, for blocks of mean length `periods**(1/3)`."""
+    places = np.arange(resamples * periods)
+    opens = (rng.random(len(places)) < periods ** (-1 / 3)) | (places % periods == 0)
+    offsets = rng.integers(periods, size=opens.sum())
+    drawn = (places + offsets[opens.cumsum() - 1]) % periods
+    counts = np.bincount(places - places % periods + drawn, minlength=len(places))
+    return counts.reshape(resamples, periods).astype(float)

@@ -1,0 +1,94 @@
+"""The result of an audit."""
+
+from __future__ import annotations
+
+import math
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ridgeless.studies.result import Study
+
+LEVEL = 0.05
+RULED_OUT, NOT_RULED_OUT, DESCRIBES, SKIPPED = "ruled out", "not ruled out", "describes", "skipped"
+
+
+@dataclass(frozen=True)
+class Design:
+    """How the audit was run, defaults filled in. See `ridgeless.audit`."""
+
+    average: str
+    refits: int
+    refit_draws: int
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What one test found.
+
+    Attributes
+    ----------
+    statistic : float
+    sentence : str
+        The finding in plain words, or why the test was skipped.
+    figures : dict of str to float
+        Further numbers, by name.
+    data : pandas.DataFrame
+        What the test's picture shows.
+    null : numpy.ndarray
+        The statistic in each simulated case, for a test that simulates.
+    p_value : float
+        NaN for a test that only describes.
+    """
+
+    statistic: float
+    sentence: str
+    figures: dict[str, float] = field(default_factory=dict)
+    data: pd.DataFrame = field(default_factory=pd.DataFrame)
+    null: np.ndarray = field(default_factory=lambda: np.empty(0))
+    p_value: float = math.nan
+
+    @property
+    def verdict(self) -> str:
+        """What becomes of the sceptic's explanation, at the 5% level."""
+        if math.isnan(self.statistic):
+            return SKIPPED
+        if math.isnan(self.p_value):
+            return DESCRIBES
+        return RULED_OUT if self.p_value <= LEVEL else NOT_RULED_OUT
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Audit:
+    """A backtest's headline model against each published objection.
+
+    Attributes
+    ----------
+    tests : pandas.DataFrame
+        By test name: `statistic`, `p_value` (NaN where there is none), `verdict`, `question`,
+        `measure` (what the statistic is), `explanation` (what a small p-value rules out) and
+        `sentence`. The verdict is "ruled out", "not ruled out", "describes" or "skipped".
+    evidence : dict of str to Evidence
+        By test name: further figures, and the data behind the picture.
+    study : Study
+        The backtest that was audited.
+    design : Design
+    """
+
+    tests: pd.DataFrame
+    evidence: dict[str, Evidence]
+    study: Study
+    design: Design
+
+    def report(self, path: str | os.PathLike[str]) -> Path:
+        """Write a self-contained HTML report."""
+        from ridgeless.report.audit import write_audit_report
+
+        return write_audit_report(self, path)
+
+    def __repr__(self) -> str:
+        table = self.tests[["statistic", "p_value", "verdict"]]
+        return f"Audit of {self.study!r}\n{table.to_string(float_format='{:.3f}'.format)}"
