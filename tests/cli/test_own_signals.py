@@ -91,6 +91,14 @@ def test_a_forecast_is_what_the_backtest_shows_even_with_a_new_column(project):
     assert pd.read_json("live/forecast.json", typ="series")["as_of"] == "1960-08"
 
 
+def test_a_new_column_does_not_join_a_model_of_the_past_return_alone(project):
+    table()[["ret"]].to_csv("data.csv")
+    run_json("backtest", "data.csv", *OPTIONS.split(), "--out", "alone")
+    before, _ = run_json("forecast", "--settings", "alone/settings.toml")
+    table().to_csv("data.csv")
+    assert run_json("forecast", "--settings", "alone/settings.toml")[0] == before
+
+
 def test_typed_options_win(project):
     _, output, _ = run("forecast", "--settings", "out/settings.toml", "--execution-lag", 0)
     assert output.startswith("As of 1960-10, for 1960-11:")

@@ -57,8 +57,7 @@ def request(arguments: argparse.Namespace) -> Request:
 def write_settings(path: Path, asked: Request, data: Reading, used: Settings) -> None:
     """Spell out the defaults and predictors, so that no upgrade or new column changes the model."""
     folder = path.parent.resolve()
-    names = [name for name in data.predictors if name != data.returns.name]
-    read = replace(asked.read, predictors=names)
+    read = replace(asked.read, predictors=list(data.predictors))
     if isinstance(read.welch_goyal, str):
         read = replace(read, welch_goyal=_relative(read.welch_goyal, folder))
     model = {key: getattr(used, key) for key in _KEYS["model"]}

@@ -10,6 +10,7 @@ from ridgeless.studies.result import Study
 
 # Newey-West t-statistics of fewer returns pass 1.96 by chance far too often.
 _FEWEST_FORECASTS = 36
+_NOT_THE_CAUSE = " It does not show that the predictors, rather than past returns, are the cause."
 
 
 def verdict(study: Study, evaluation: Evaluation | None = None) -> Finding:
@@ -42,7 +43,7 @@ def verdict(study: Study, evaluation: Evaluation | None = None) -> Finding:
         f"The headline model ({_headline(study)}) has an information ratio of "
         f"{number(float(study.headline['information_ratio']))} against holding. The Newey-West "
         f"t-statistic of its alpha is {number(t)}{traded}. Evidence takes {SIGNIFICANT_T} or "
-        "above, and more if other settings were tried.",
+        "above, and more if other settings were tried." + _NOT_THE_CAUSE * (t >= SIGNIFICANT_T),
     )
 
 
