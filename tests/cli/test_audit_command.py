@@ -9,6 +9,7 @@ from report.samples import Document, goyal_table, noise, written
 import ridgeless as rl
 from ridgeless.cli import main
 from ridgeless.report.audit.findings import explanations
+from ridgeless.report.text import number
 
 QUICK = ["--sizes", "2", "40", "--draws", "2", "--refits", "19", "--threads", "1"]
 HOSTILE = "=<b>$x^{"
@@ -40,7 +41,10 @@ def test_every_test_is_printed_and_pictured_and_names_stay_text(file, tmp_path, 
     assert {path.stem for path in (out / "figures").glob("*.svg")} == set(tests)
     page = Document(out / "report.html")
     assert all(question in page.text for question in expected["question"])
-    assert "Scaled returns, size 40, z = 1,000, forecasts averaged over 2 draws" in page.text
+    assert "z = 1,000, forecasts averaged over 2 draws" in page.text
+    other = rl.backtest(data.returns, data.predictors, sizes=40, draws=2, gamma=2).headline
+    sharpe = number(float(other["sharpe"]))
+    assert f"At gamma 2, the averaged forecast has a Sharpe ratio of {sharpe}" in page.text
     assert "Each refit has 1 draw." in page.text
     assert HOSTILE in page.text
     assert "b" not in page.tags
@@ -61,7 +65,7 @@ def test_paper_runs_both_settings_on_unlagged_inflation(tmp_path, capsys):
 
     output = " ".join(run(capsys, tmp_path, *options)[1].split())
     assert "The paper's settings: Scaled returns" in output
-    assert "Nagel's settings: Raw returns, size 12,000, ridgeless" in output
+    assert "Nagel's settings: Raw returns, size 12,000, gamma 2, ridgeless" in output
     assert "1 test could not run. subperiods: Two halves need 72 forecasts" in output
 
 

@@ -90,6 +90,12 @@ def planted(rows=320, lag=1):
     return noise / 3 + 0.04 * np.sin(2.5 * x["x0"]).shift(lag).fillna(0), x
 
 
+def trending():
+    """Returns with a slowly moving mean that the predictors know nothing of."""
+    noise, x = oracle.sample(400, persistence=0.95)
+    return noise + 0.025 * oracle.sample(400, 1, seed=1, persistence=0.9)[1]["x0"], x
+
+
 def test_every_test_has_a_row_a_statistic_and_a_sentence(audit):
     assert list(audit.tests.index) == NAMES
     assert np.isfinite(audit.tests["statistic"]).all()
@@ -209,17 +215,37 @@ def test_a_planted_signal_defeats_the_explanations():
 
 
 def test_planted_momentum_has_alpha_but_is_not_ruled_out():
-    noise, x = oracle.sample(400, persistence=0.95)
-    trend = oracle.sample(400, 1, seed=1, persistence=0.9)[1]["x0"]
-    audit = rl.audit(noise + 0.025 * trend, x, **SMALL | {"ridge": 1000, "gamma": 0.5})
+    audit = rl.audit(*trending(), **SMALL | {"ridge": 1000, "gamma": 0.5})
     verdicts = audit.tests["verdict"]
     assert verdicts["market"] == verdicts["noise_returns"] == "ruled out"
     assert verdicts["momentum"] == verdicts["shifted_predictors"] == "not ruled out"
 
 
+def test_a_backtests_verdict_tells_a_signal_from_momentum():
+    options = {"sizes": 60, "draws": 1, "importance": False}
+    signal = rl.evaluate(*planted(), window=24, **options)
+    assert "may not be the reason" not in signal.verdict
+    assert "The test momentum rules out that it is volatility-timed momentum" in signal.verdict
+    audit = rl.audit(*planted(), window=24, sizes=60, draws=1, tests=signal.checks.index)
+    pd.testing.assert_frame_equal(signal.checks, audit.tests)
+
+    trend = rl.evaluate(*trending(), gamma=0.5, **options)
+    assert ". The predictors may not be the reason." in trend.verdict
+    assert "The test shifted_predictors does not rule out" in trend.verdict
+    assert trend.study.evaluate().verdict.endswith("ridgeless.evaluate tests that.")
+    overlapping = rl.evaluate(*trending(), gamma=0.5, horizon=2, **options)
+    assert "momentum could not run. The test needs returns that do not" in overlapping.verdict
+
+
+def test_placebos_and_the_real_result_share_their_draws():
+    audit = rl.audit(*trending(), sizes=2, draws=60, tests="noise_returns")
+    fewer = rl.backtest(*trending(), sizes=2, draws=20).headline["sharpe"]
+    assert audit.tests.loc["noise_returns", "statistic"] == pytest.approx(float(fewer))
+
+
 def test_a_positive_alpha_has_the_usual_p_value():
     market = rl.audit(*planted(120), tests="market", **SMALL).tests.loc["market"]
-    assert market["p_value"] == pytest.approx(2 * norm.sf(market["statistic"]), abs=0)
+    assert market["p_value"] == pytest.approx(2 * norm.sf(market["statistic"]))
 
 
 def test_a_negative_alpha_rules_nothing_out():

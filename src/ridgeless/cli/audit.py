@@ -45,7 +45,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
         default="forecasts",
         help="what is averaged over draws (default: forecasts)",
     )
-    add("--refits", metavar="N", type=int, help="sets of artificial predictors (default: 99)")
+    add("--refits", metavar="N", type=int, help="sets of artificial predictors (default: 59)")
     add("--refit-draws", metavar="N", type=int, help="draws in a refit (default: draws / 50)")
     model.add_arguments(parser)
     add_output_options(parser, "audit")

@@ -17,6 +17,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
         "predictors known at that period's end: do not lag them yourself.",
     )
     model.add_arguments(parser)
+    model.add_trading_arguments(parser)
     switch = argparse.BooleanOptionalAction
     add = parser.add_argument_group("further backtests").add_argument
     add("--importance", action=switch, help="refit without each predictor (default: yes)")

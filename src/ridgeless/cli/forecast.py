@@ -16,6 +16,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
         "what a later backtest with the same settings shows for that period.",
     )
     model.add_arguments(parser)
+    model.add_trading_arguments(parser)
     add_output_options(parser, None)
     return parser
 

@@ -7,7 +7,7 @@ from ridgeless.cli.options import add_engine_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """All that `backtest` and `forecast` share. One left out is None, so that a file can set it."""
+    """The data, model and computing. One left out is None, so that a file can set it."""
     inputs.add_arguments(parser)
     parser.add_argument(
         "--settings", metavar="FILE", help="a TOML file as backtest writes; typed options win"
@@ -16,7 +16,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the model (defaults are for monthly data)").add_argument
     add("--window", metavar="T", type=int, help="training periods (default: 12)")
     add("--expanding", action=switch, help="train on all earlier rows, starting with --window")
-    add("--horizon", metavar="N", type=int, help="forecast the sum of N returns (default: 1)")
     add("--execution-lag", metavar="N", type=int, help="trade N periods late (default: 0)")
     add("--sizes", metavar="P", type=int, nargs="+", help="features (default: 2 to 12,000)")
     add("--ridge", metavar="Z", type=float, nargs="+", help="shrinkage (default: 0.001 to 1000)")
@@ -25,14 +24,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for name in ("returns", "predictors", "features"):
         add(f"--scale-{name}", action=switch, help="(default: yes)")
     add("--intercept", action=switch, help="(default: no)")
+    add_engine_options(parser, default_draws="100")
+    parser.set_defaults(seed=None)
 
+
+def add_trading_arguments(parser: argparse.ArgumentParser) -> None:
+    """How long a forecast is held, and how it becomes a position."""
+    switch = argparse.BooleanOptionalAction
     add = parser.add_argument_group("trading").add_argument
+    add("--horizon", metavar="N", type=int, help="forecast the sum of N returns (default: 1)")
     add("--volatility-target", metavar="V", type=float, help="a year (default: 0.1)")
     add("--max-leverage", metavar="L", type=float, help="times capital (default: 2)")
     add("--cost", metavar="C", type=float, help="of the value traded (default: 0.001)")
     add("--long-only", action=switch, help="hold cash instead of a short position")
-    add_engine_options(parser, default_draws="100")
-    parser.set_defaults(seed=None)
 
 
 def gamma(text: str) -> str | float:

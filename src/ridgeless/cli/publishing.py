@@ -44,5 +44,6 @@ def _json(result: Evaluation) -> dict[str, Any]:
             for other in result.other_gammas.values()
         ],
         "importance": None if result.importance is None else result.importance.to_dict("index"),
+        "checks": None if result.checks is None else result.checks.to_dict("index"),
         "suspects": study.suspects,
     }

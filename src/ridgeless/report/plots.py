@@ -55,7 +55,7 @@ def draw_curves(ax: Axes, per_draw: xr.DataArray, window: int, per_row: bool = F
         if ax.get_yscale() == "log":
             low = mean**2 / high  # as far below as above, and never negative
         ax.fill_between(x, low, high, color=colours[max(colours)], alpha=0.15, linewidth=0)
-        _size_axis(ax, x, 1 if per_row else window)
+        size_axis(ax, x, 1 if per_row else window)
         ax.set_xlabel("Complexity, c = P / T" if per_row else "Features, P")
 
 
@@ -82,7 +82,8 @@ def dates(labels: pd.Index) -> pd.DatetimeIndex:
     return labels.to_timestamp() if isinstance(labels, pd.PeriodIndex) else labels.tz_localize(None)
 
 
-def _size_axis(ax: Axes, x: np.ndarray, interpolation: float) -> None:
+def size_axis(ax: Axes, x: np.ndarray, interpolation: float) -> None:
+    """A log axis for these model sizes, with a dotted line at the interpolation point."""
     ax.set_xscale("log")
     ax.xaxis.set_minor_locator(NullLocator())
     ax.xaxis.set_major_formatter(FuncFormatter(_short_number))

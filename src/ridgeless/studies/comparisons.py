@@ -1,6 +1,5 @@
 """`ridgeless.evaluate`: a backtest, and the further ones that it is compared with."""
 
-from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -11,6 +10,7 @@ import pandas as pd
 from ridgeless.data.periods import align
 from ridgeless.errors import InputError
 from ridgeless.evaluation.trading import TradingRule
+from ridgeless.studies.audit.run import quick_check_draws, quick_checks
 from ridgeless.studies.evaluation import Evaluation
 from ridgeless.studies.job import (
     Comparisons,
@@ -18,15 +18,15 @@ from ridgeless.studies.job import (
     Job,
     ModelOptions,
     one_asset,
+    other_gammas,
     plan_job,
     split_options,
 )
 from ridgeless.studies.labelling import label
 from ridgeless.studies.leaks import warn_of_leaks
 from ridgeless.studies.result import Study
-from ridgeless.studies.settings import PAPER_GAMMA, listed, switch
+from ridgeless.studies.settings import listed, switch
 
-_MOST_DRAWS_AT_OTHER_GAMMA = 20
 _MOST_DRAWS_PER_SUBSET = 4
 _DRAWS_PER_SUBSET_DRAW = 50
 
@@ -65,14 +65,14 @@ def evaluate(
     groups: dict[str, dict[Any, Job]] = {
         "main": {None: main},
         "linear": {None: plan_job(main.sample, linear)},
-        "gammas": _other_gammas(main, model),
+        "gammas": other_gammas(main, model),
         "candidates": _candidates(main, model, wanted),
         "all": {None: _subset(main, everyone >= 0)} if drops or counts else {},
         "without": {i: _subset(main, everyone != i) for i in everyone if drops},
         "first": {i: _subset(main, everyone < i) for i in everyone[1:] if counts},
     }
     draws = sum(job.settings.draws for jobs in groups.values() for job in jobs.values())
-    with computing.solver(draws) as solve:
+    with computing.solver(draws + quick_check_draws(main)) as solve:
         done = {
             role: {
                 key: label(job, solve(job.problem, job.settings.draws), suspects=suspects)
@@ -80,6 +80,7 @@ def evaluate(
             }
             for role, jobs in groups.items()
         }
+        checks = quick_checks(main, done["main"][None], solve)
     importance = by_count = None
     if drops:
         losses = _headlines(done["all"]).iloc[0] - _headlines(done["without"])
@@ -98,20 +99,8 @@ def evaluate(
         importance=importance,
         by_predictor_count=by_count,
         subset_draws=_subset_draws(main),
+        checks=checks,
     )
-
-
-def _other_gammas(main: Job, model: ModelOptions) -> dict[Any, Job]:
-    """The automatic bandwidth and the paper's, since either can miss what the other finds."""
-    jobs = {}
-    draws = min(main.settings.draws, _MOST_DRAWS_AT_OTHER_GAMMA)
-    for gamma in ("auto", PAPER_GAMMA):
-        # A bandwidth that the user did not ask for must not stop the run.
-        with suppress(InputError):
-            job = plan_job(main.sample, replace(model, gamma=gamma, draws=draws))
-            if job.settings.gamma != main.settings.gamma:
-                jobs[gamma] = job
-    return jobs
 
 
 def _candidates(main: Job, model: ModelOptions, wanted: Comparisons) -> dict[Any, Job]:

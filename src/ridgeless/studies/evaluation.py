@@ -48,6 +48,8 @@ class Evaluation:
         The headline's statistics with only the first few predictors.
     subset_draws : int
         The draws behind those two tables.
+    checks : pandas.DataFrame or None
+        The rows `market`, `momentum` and `shifted_predictors` of `ridgeless.audit(...).tests`.
     """
 
     study: Study
@@ -59,6 +61,7 @@ class Evaluation:
     importance: pd.DataFrame | None = None
     by_predictor_count: pd.DataFrame | None = None
     subset_draws: int = 0
+    checks: pd.DataFrame | None = None
 
     def __post_init__(self) -> None:
         if not self.study.is_tradable:

@@ -3,8 +3,8 @@
 import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from ridgeless.studies.models import Choice, choose_model
 from ridgeless.studies.scaling import Scaled, scale
 from ridgeless.studies.settings import (
     DEFAULT_WINDOW,
+    PAPER_GAMMA,
     Settings,
     default_effort,
     default_ridge,
@@ -26,6 +27,8 @@ from ridgeless.studies.settings import (
     switch,
     whole_number,
 )
+
+_MOST_DRAWS_AT_OTHER_GAMMA = 20
 
 
 @dataclass(frozen=True)
@@ -180,6 +183,19 @@ def plan_job(sample: Sample, options: ModelOptions) -> Job:
         expanding=expanding,
     )
     return Job(sample, scaled, settings, problem)
+
+
+def other_gammas(main: Job, model: ModelOptions) -> dict[Any, Job]:
+    """The automatic bandwidth and the paper's, since either can miss what the other finds."""
+    jobs = {}
+    draws = min(main.settings.draws, _MOST_DRAWS_AT_OTHER_GAMMA)
+    for gamma in ("auto", PAPER_GAMMA):
+        # A bandwidth that the user did not ask for must not stop the run.
+        with suppress(InputError):
+            job = plan_job(main.sample, replace(model, gamma=gamma, draws=draws))
+            if job.settings.gamma != main.settings.gamma:
+                jobs[gamma] = job
+    return jobs
 
 
 def _draws(draws: int | None, choice: Choice, default: int) -> int:

@@ -20,6 +20,7 @@ def audit_findings(audit: Audit) -> list[Finding]:
         *_alpha(tests),
         *explanations(tests),
         *_chasing(audit),
+        *_bandwidth(audit),
         *_skipped(tests),
     ]
 
@@ -42,12 +43,12 @@ def explanations(tests: pd.DataFrame) -> list[Finding]:
     return findings
 
 
-def conclusion(test: pd.Series) -> str:
+def conclusion(test: pd.Series, subject: str = "This") -> str:
     """What a row of `Audit.tests` says of its explanation, to follow its sentence."""
     if test["verdict"] not in (RULED_OUT, NOT_RULED_OUT):
         return ""
     verb = "rules out" if test["verdict"] == RULED_OUT else "does not rule out"
-    return f" This {verb} {_clause(test)}."
+    return f" {subject} {verb} {_clause(test)}."
 
 
 def typeset(sentence: str) -> str:
@@ -60,6 +61,7 @@ def _clauses(tests: pd.DataFrame) -> str:
 
 
 def _clause(test: pd.Series) -> str:
+    """A row's explanation and p-value, to follow "rules out"."""
     p_value = test["p_value"]
     reason = "p < 0.0001" if p_value < 1e-4 else f"p = {text.p_value(p_value)}"
     return f"that {test['explanation']} ({reason})"
@@ -93,6 +95,16 @@ def _chasing(audit: Audit) -> list[Finding]:
     if found is None or found.figures.get("negative_share", 0) < _CHASING_SHARE:
         return []
     return [Finding("The model chases recent returns.", typeset(found.sentence))]
+
+
+def _bandwidth(audit: Audit) -> list[Finding]:
+    results = [
+        f"At gamma {study.settings.gamma:.3g}, the averaged forecast has a Sharpe ratio of "
+        f"{text.number(float(study.headline['sharpe']))} and its alpha a t-statistic of "
+        f"{text.number(float(study.headline['alpha_t_hac']))}."
+        for study in audit.other_gammas
+    ]
+    return [Finding("The tests are for one bandwidth.", " ".join(results))] if results else []
 
 
 def _skipped(tests: pd.DataFrame) -> list[Finding]:

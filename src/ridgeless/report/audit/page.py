@@ -12,6 +12,7 @@ from ridgeless.report.study import settings_facts, span
 from ridgeless.report.tables import Column, Table, blank_if_missing, label
 from ridgeless.studies.audit import Audit
 from ridgeless.studies.audit.result import DESCRIBES, SKIPPED
+from ridgeless.studies.settings import listed
 
 OWN_SETTINGS = "Your settings"
 _HOW_TO_READ = (
@@ -85,10 +86,11 @@ def describe(audit: Audit) -> str:
     """The settings that can change a verdict."""
     settings = audit.study.settings
     ridge = f"z = {text.penalty(settings.ridge[-1])}" if settings.ridge[-1] else "ridgeless"
+    gammas = "".join(f"gamma {gamma:.3g}, " for gamma in listed(settings.gamma or ()))
     return (
         f"{'Scaled' if settings.scale_returns else 'Raw'} returns, size "
-        f"{text.model_size(settings.sizes[-1])}, {ridge}, {audit.design.average} averaged over "
-        f"{text.counted(settings.draws, 'draw')}"
+        f"{text.model_size(settings.sizes[-1])}, {gammas}{ridge}, {audit.design.average} "
+        f"averaged over {text.counted(settings.draws, 'draw')}"
     )
 
 
@@ -108,6 +110,11 @@ def _facts(audit: Audit, origin: Mapping[str, str]) -> Facts:
         f"{design.refits:,} sets of artificial ones"
     )
     return Facts(
-        {**origin, "Averaged": design.average, "Refits": refits}
+        {
+            **origin,
+            "Averaged": design.average,
+            "Refits": refits,
+            "Weights on past returns": f"from {text.counted(design.weight_draws, 'draw')}",
+        }
         | settings_facts(audit.study).values
     )

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ridgeless.report import text
 from ridgeless.report.charts import BLUE, GREY, ORANGE, Chart
-from ridgeless.report.plots import MARKET_LINE, _size_axis, dates, draw_growth, draw_zero
+from ridgeless.report.plots import MARKET_LINE, dates, draw_growth, draw_zero, size_axis
 from ridgeless.studies.audit import Audit
 from ridgeless.studies.audit.result import SKIPPED, Evidence
 from ridgeless.studies.settings import Settings
@@ -100,7 +100,7 @@ def _by_size(ax: Axes, found: Evidence, settings: Settings, **labels: str) -> No
     if "trailing_mean" in found.figures:
         ax.axhline(found.figures["trailing_mean"], label="The window's mean alone", **MARKET_LINE)
     if len(sizes) > 1:
-        _size_axis(ax, x, settings.window)
+        size_axis(ax, x, settings.window)
     else:
         ax.set_xticks(x, [text.model_size(sizes[0])])
     ax.set(xlabel="Features, P", ylabel="Sharpe ratio")

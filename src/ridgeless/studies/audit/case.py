@@ -18,7 +18,8 @@ from ridgeless.studies.audit.result import Design
 from ridgeless.studies.job import Job
 from ridgeless.studies.result import Study
 
-LEAST_PERIODS = 36
+# Newey-West t-statistics of fewer returns pass 1.96 by chance far too often.
+FEWEST_FORECASTS = 36
 PATHS = 999
 _PATHS_AT_ONCE = 37
 
@@ -38,7 +39,6 @@ class Case:
     study: Study
     design: Design
     solve: Callable[[Problem, int], Outcome]
-    draws: int  # behind `weights`
 
     @cached_property
     def problem(self) -> Problem:
@@ -73,7 +73,7 @@ class Case:
     def weights(self) -> np.ndarray:
         """(members, time, window): each forecast's weights on `past_returns`."""
         self.require_rolling_window()
-        fits = self._members(replace(self.problem, return_weights=True), self.draws)
+        fits = self._members(replace(self.problem, return_weights=True), self.design.weight_draws)
         return np.ascontiguousarray(fits[:, 1:].swapaxes(1, 2))
 
     @cached_property
@@ -82,7 +82,12 @@ class Case:
         if self.design.average == "forecasts":
             return self.study.forecasts.to_numpy()[None, :, -1, -1]
         if self.problem.expanding:
-            return self._members(self.problem, self.draws)[:, 0]
+            return self._members(self.problem, self.design.weight_draws)[:, 0]
+        return self.from_weights
+
+    @property
+    def from_weights(self) -> np.ndarray:
+        """`forecasts` from only the draws behind `weights`."""
         return np.vecdot(self.weights, self.past_returns)
 
     @property

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from ridgeless.studies.audit.case import LEAST_PERIODS, Case, Skip
+from ridgeless.studies.audit.case import FEWEST_FORECASTS, Case, Skip
 from ridgeless.studies.audit.inference import alpha_p, spanning_t
 from ridgeless.studies.audit.result import Evidence
 from ridgeless.studies.replication.published import LAST_MONTH
 
-_NOISE_LEVELS = (0.05, 0.1, 0.25, 0.5, 1.0)
+_NOISE_LEVELS = (0.1, 0.25, 0.5, 1.0)
 _QUOTED_NOISE = 0.25
 _NOISE_PATHS = 5
 _BEST_SHARE = 0.01
@@ -55,10 +55,10 @@ def noisy_predictors(case: Case) -> Evidence:
 
 def subperiods(case: Case) -> Evidence:
     periods, years = case.problem.windows, case.time.year.to_numpy()
-    if periods < 2 * LEAST_PERIODS:
+    if periods < 2 * FEWEST_FORECASTS:
         raise Skip(
-            f"Two halves need {2 * LEAST_PERIODS} forecasts, and there are {periods}. Supply more "
-            "data."
+            f"Two halves need {2 * FEWEST_FORECASTS} forecasts, and there are {periods}. "
+            "Supply more data."
         )
     gains, early = case.forecasts * case.realised, np.arange(periods) < periods // 2
     best = np.argsort(gains.mean(0))[-max(round(_BEST_SHARE * periods), 1) :]
@@ -81,7 +81,9 @@ def subperiods(case: Case) -> Evidence:
             "alpha_t_hac": spanning_t(own, [asset]).mean(),
         }
 
-    rows = {name: statistics(part) for name, part in parts.items() if part.sum() >= LEAST_PERIODS}
+    rows = {
+        name: statistics(part) for name, part in parts.items() if part.sum() >= FEWEST_FORECASTS
+    }
     data = pd.DataFrame.from_dict(rows, orient="index").rename_axis("sample")
     ratios, t = data["information_ratio"], rows["Second half"]["alpha_t_hac"]
     sentence = (

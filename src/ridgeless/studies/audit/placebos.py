@@ -73,7 +73,7 @@ def noise_returns(case: Case) -> Evidence:
     null = case.on_paths(simulate, lambda gains, _: case.sharpe(gains))
     curve = case.sharpe_by_size(case.design.refit_draws, targets=simulate(_CURVE_PATHS).T.copy())
     placebo = "Trading {count:,} series of pure noise with the asset's mean and volatility"
-    found = _ranked(case.mean_sharpe(case.forecasts), null, "a Sharpe ratio", placebo)
+    found = _ranked(case.mean_sharpe(case.from_weights), null, "a Sharpe ratio", placebo)
     data = pd.DataFrame({"real": case.curve, "noise": curve.mean(0)})
     ends = {"noise_smallest": data["noise"].iloc[0], "noise_largest": data["noise"].iloc[-1]}
     rise = (

@@ -18,11 +18,15 @@ RULED_OUT, NOT_RULED_OUT, DESCRIBES, SKIPPED = "ruled out", "not ruled out", "de
 
 @dataclass(frozen=True)
 class Design:
-    """How the audit was run, defaults filled in. See `ridgeless.audit`."""
+    """How the audit was run, defaults filled in. See `ridgeless.audit`.
+
+    `weight_draws` are those behind the weights on past returns.
+    """
 
     average: str
     refits: int
     refit_draws: int
+    weight_draws: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,12 +80,15 @@ class Audit:
     study : Study
         The backtest that was audited.
     design : Design
+    other_gammas : tuple of Study
+        In a full audit, the backtest at "auto" and at 2, where `study` is not that already.
     """
 
     tests: pd.DataFrame
     evidence: dict[str, Evidence]
     study: Study
     design: Design
+    other_gammas: tuple[Study, ...]
 
     def report(self, path: str | os.PathLike[str]) -> Path:
         """Write a self-contained HTML report."""

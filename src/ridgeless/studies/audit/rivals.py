@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.engine.problem import GaussianKernel
-from ridgeless.studies.audit.case import LEAST_PERIODS, Case, Skip
+from ridgeless.studies.audit.case import FEWEST_FORECASTS, Case, Skip
 from ridgeless.studies.audit.inference import alpha_p, correlation, spanning_t
 from ridgeless.studies.audit.result import Evidence
 from ridgeless.studies.models import choose_model
@@ -84,7 +84,7 @@ def simple_model(case: Case) -> Evidence:
     choice = choose_model("linear", problem.inputs, problem.window, None, None, None, 0)
     # The linear model stays out of the market until it has more rows than predictors.
     wait = max(choice.sizes[0] + 1 - problem.window, 0)
-    if problem.windows - wait < LEAST_PERIODS:
+    if problem.windows - wait < FEWEST_FORECASTS:
         raise Skip(f"There are too few periods for a linear fit on {choice.sizes[0]} predictors.")
     linear = replace(
         problem,

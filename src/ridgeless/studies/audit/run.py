@@ -1,7 +1,7 @@
 """`rl.audit`: backtest, then run each test."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,20 +9,34 @@ import pandas as pd
 from tqdm.auto import tqdm
 
 from ridgeless.data.periods import align
+from ridgeless.engine.problem import Problem
+from ridgeless.engine.run import Outcome
 from ridgeless.errors import InputError
-from ridgeless.studies.audit.case import LEAST_PERIODS, Case, Skip
+from ridgeless.studies.audit.case import FEWEST_FORECASTS, Case, Skip
 from ridgeless.studies.audit.catalogue import OBJECTIONS
 from ridgeless.studies.audit.result import Audit, Design, Evidence
-from ridgeless.studies.job import Computing, ModelOptions, one_asset, plan_job, split_options
+from ridgeless.studies.job import (
+    Computing,
+    Job,
+    ModelOptions,
+    one_asset,
+    other_gammas,
+    plan_job,
+    split_options,
+)
 from ridgeless.studies.labelling import label
 from ridgeless.studies.leaks import warn_of_leaks
+from ridgeless.studies.result import Study
 from ridgeless.studies.settings import Settings, listed, whole_number
 
 _AVERAGES = ("forecasts", "statistics")
 # With fewer, no rank is significant at 5%.
 _LEAST_REFITS = 19
-_DEFAULT_REFITS = {"daily": _LEAST_REFITS, "weekly": 39, "monthly": 99, "quarterly": 99}
+_DEFAULT_REFITS = {"daily": _LEAST_REFITS, "weekly": 39, "monthly": 59, "quarterly": 59}
 _DRAWS_PER_REFIT_DRAW = 50
+_MOST_WEIGHT_DRAWS = 20
+_DRAWS_PER_QUICK_DRAW = 10
+_QUICK_TESTS = ("market", "momentum", "shifted_predictors")
 _BAR = "{n}/{total}|{bar:24}| {elapsed} elapsed  {desc}"
 
 
@@ -52,7 +66,7 @@ def audit(
         Test the forecast averaged over draws, as the paper's Table I does, or test each draw and
         average the statistics, as Nagel does.
     refits : int
-        Sets of artificial predictors in `bootstrap_predictors`. Default 99; 39 for weekly data,
+        Sets of artificial predictors in `bootstrap_predictors`. Default 59; 39 for weekly data,
         and 19 for daily data or an expanding window.
     refit_draws : int
         Draws in each fit on altered predictors. Default a fiftieth of `draws`, rounded up.
@@ -94,21 +108,37 @@ def audit(
     bar = tqdm(desc="backtest", total=1 + len(names), disable=not show, bar_format=_BAR)
     with bar, computing.solver(job.settings.draws) as solve:
         study = label(job, solve(job.problem, job.settings.draws), suspects=suspects)
-        case, evidence = Case(job, study, design, solve, job.settings.draws), {}
+        jobs = other_gammas(job, model).values() if tests is None else ()
+        others = tuple(label(other, solve(other.problem, other.settings.draws)) for other in jobs)
+        case, evidence = Case(job, study, design, solve), {}
         for name in names:
             bar.set_description_str(name, refresh=False)
             bar.update()
             evidence[name] = _examine(case, name)
         bar.set_description_str("done", refresh=False)
         bar.update()
-    return Audit(_table(evidence), evidence, study, design)
+    return Audit(_table(evidence), evidence, study, design, others)
+
+
+def quick_checks(job: Job, study: Study, solve: Callable[[Problem, int], Outcome]) -> pd.DataFrame:
+    """The rows of `Audit.tests` that the verdict of a finished backtest draws on."""
+    design = _design(job.settings, "forecasts", None, None)
+    case = Case(job, study, replace(design, weight_draws=quick_check_draws(job)), solve)
+    return _table({name: _examine(case, name) for name in _QUICK_TESTS})
+
+
+def quick_check_draws(job: Job) -> int:
+    """Weights on past returns take a second fit, so only some of the draws get one."""
+    return math.ceil(job.settings.draws / _DRAWS_PER_QUICK_DRAW)
 
 
 def _examine(case: Case, name: str) -> Evidence:
     try:
-        if case.problem.windows < LEAST_PERIODS:
+        if case.job.settings.horizon > 1:
+            raise Skip("The test needs returns that do not overlap, so a horizon of 1.")
+        if case.problem.windows < FEWEST_FORECASTS:
             raise Skip(
-                f"A test needs {LEAST_PERIODS} forecasts, and there are {case.problem.windows}. "
+                f"A test needs {FEWEST_FORECASTS} forecasts, and there are {case.problem.windows}. "
                 "Supply more data or shorten the window."
             )
         if not case.has_alpha_t:
@@ -162,4 +192,6 @@ def _design(settings: Settings, average: str, refits: Any, refit_draws: Any) -> 
         average,
         whole_number("refits", refits, least=_LEAST_REFITS),
         min(whole_number("refit_draws", refit_draws, least=1), settings.draws),
+        # Averaged statistics need each draw's forecasts, which the weights supply.
+        settings.draws if average == "statistics" else min(settings.draws, _MOST_WEIGHT_DRAWS),
     )
