@@ -85,7 +85,9 @@ class GpuBackend:
         per_row = 8 * min(sizes[-1], _FEATURES_PER_BULK)
         per_window = 8 * (matrices * 3 // 2 + narrow) + per_row
         results = 8 * 6 * problem.outputs * len(sizes) * len(problem.ridge) * problem.windows
-        per_draw = results + per_window * problem.windows + per_row * window
+        # Making the weights takes a few temporaries, each a row of features per predictor.
+        spare_rows = problem.span + 4 * problem.inputs.shape[1]
+        per_draw = results + per_window * problem.windows + per_row * spare_rows
         budget = _budget()
         draws = draws[:1] if problem.expanding else draws
         self.draws = draws[: min(max(budget // per_draw, 1), _LARGEST_BATCH)]
