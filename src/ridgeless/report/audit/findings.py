@@ -53,7 +53,7 @@ def conclusion(test: pd.Series, subject: str = "This") -> str:
 
 def typeset(sentence: str) -> str:
     """A test's sentence with true minus signs."""
-    return re.sub(r"(?<= )-(?=\d)", "−", sentence)
+    return re.sub(r"(?<=[ (])-(?=\d)", "−", sentence)
 
 
 def _clauses(tests: pd.DataFrame) -> str:

@@ -27,9 +27,9 @@ def publication_lag(case: Case) -> Evidence:
     lowest = sharpes.nsmallest(3)
     listed = ", ".join(f"{sharpe:z.2f} for {name}" for name, sharpe in lowest.items())
     sentence = (
-        f"The Sharpe ratio is {real:z.2f}. With one predictor at a time a period late, the lowest "
-        f"it gets is {listed}. A fall matters if that predictor is not really known by the end of "
-        "its period."
+        f"Refitted on the real predictors, the Sharpe ratio is {real:z.2f}. With one predictor at "
+        f"a time a period late, the lowest it gets is {listed}. A fall matters if that predictor "
+        "is not really known by the end of its period."
     )
     figures = {"sharpe": real, "draws": case.design.refit_draws}
     return Evidence(real - sharpes.min(), sentence, figures, sharpes.to_frame("sharpe"))
@@ -44,9 +44,9 @@ def noisy_predictors(case: Case) -> Evidence:
         refits = [case.refit(inputs=inputs + level * noise) for noise in paths]
         sharpes[level] = case.mean_sharpe(np.array(refits))
     sentence = (
-        f"The Sharpe ratio is {sharpes[0.0]:z.2f}. With noise of a tenth of a standard deviation "
-        f"added to each predictor it is {sharpes[0.1]:z.2f}, and with a quarter "
-        f"{sharpes[_QUOTED_NOISE]:z.2f}, on average over {_NOISE_PATHS} series of noise."
+        f"Refitted on the real predictors, the Sharpe ratio is {sharpes[0.0]:z.2f}. With noise of "
+        f"a tenth of a standard deviation added to each it is {sharpes[0.1]:z.2f}, and with a "
+        f"quarter {sharpes[_QUOTED_NOISE]:z.2f}, on average over {_NOISE_PATHS} series of noise."
     )
     data = pd.Series(sharpes).rename_axis("noise").to_frame("sharpe")
     figures = {"sharpe": sharpes[0.0], "draws": case.design.refit_draws}
