@@ -1,6 +1,7 @@
 """The engine against a window-by-window SVD."""
 
 import decimal
+import tracemalloc
 
 import numpy as np
 import oracle
@@ -82,6 +83,18 @@ def test_duplicate_and_constant_rows_get_the_minimum_norm_fit(rescale, intercept
 def test_a_long_expanding_sample_crosses_from_the_dual_to_the_primal():
     inputs = np.random.default_rng(3).normal(size=(220, 6))
     assert_matches_oracle(inputs, 20, [5, 60, 130], expanding=True, gap=2)
+
+
+def test_a_small_model_on_a_long_expanding_sample_needs_little_memory():
+    inputs = np.random.default_rng(3).normal(size=(400, 15))
+    job = (inputs, inputs[:, 0], ITSELF, 12, [15])
+    solve(*job, expanding=True)  # Compiling allocates too.
+    tracemalloc.start()
+    solve(*job, expanding=True)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    # A matrix of rows by rows for each window would take 500 MB.
+    assert peak < 20e6
 
 
 def test_one_slow_predictor_whose_features_have_huge_means():

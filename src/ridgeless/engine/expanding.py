@@ -9,6 +9,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -28,7 +29,10 @@ def sweep_expanding(backend: Backend, member: int, fits: Fits) -> None:
     every_window, targets = range(problem.windows), backend.place(problem.targets)
     widest = min(problem.sizes[-1], len(problem.inputs))
     step = round_up(max(_VALUES_AT_ONCE // widest**2, 1), WINDOW_MULTIPLE)
-    stretches = [every_window[start : start + step] for start in every_window[::step]]
+    # While some size still exceeds the rows, windows are padded to their stretch: keep those short.
+    outgrown = round_up(max(widest - problem.window + 1, 0), WINDOW_MULTIPLE)
+    starts = [*every_window[:outgrown:WINDOW_MULTIPLE], *every_window[outgrown::step]]
+    stretches = [range(start, stop) for start, stop in pairwise([*starts, problem.windows])]
 
     narrow = problem.sizes[: bisect_left(problem.sizes, problem.window + stretches[-1].start)]
     if narrow:
