@@ -35,7 +35,8 @@ def pairs(
 
 
 def expected(inputs, targets, gamma, activation="fourier", **options):
-    columns = (oracle.features(inputs, weights, gamma, activation) for weights in WEIGHTS)
+    turns = (np.roll(gamma, -draw) for draw in range(len(WEIGHTS)))
+    columns = (oracle.features(inputs, w, next(turns), activation) for w in WEIGHTS)
     return np.mean([oracle.rolling(c, targets, **GRID, **options) for c in columns], axis=0)
 
 

@@ -26,6 +26,14 @@ def row_blocks(table: Array) -> list[slice]:
     return [slice(start, start + step) for start in range(0, len(table), step)]
 
 
+def selection(mask: np.ndarray) -> slice | list[int]:
+    """An index of the true places: a slice, which copies nothing, if they are consecutive."""
+    places = np.flatnonzero(mask)
+    if len(places) and places[-1] - places[0] == len(places) - 1:
+        return slice(int(places[0]), int(places[-1]) + 1)
+    return places.tolist()
+
+
 def split(whole: range, longest: int, multiple: int = 1) -> list[range]:
     """Nearly equal parts of about `longest` items at most, cut at multiples of `multiple`."""
     parts = -(-len(whole) // max(longest, 1))

@@ -1,6 +1,9 @@
 """Reduce a draw's forecasts to the few sums that every statistic is made from."""
 
+from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 from ridgeless.engine.arrays import Array, namespace, row_blocks
 
@@ -24,6 +27,8 @@ def moments(forecasts: Array, norms: Array, realised: Array) -> Array:
     Returns (..., len(MOMENTS)).
     """
     xp = namespace(forecasts)
+    if not len(realised):
+        return xp.stack([forecasts.sum(-1)] * len(MOMENTS), -1)
     series = forecasts.reshape(-1, len(realised))
     powers = xp.stack([realised**0, realised, realised**2], 1)
     even_powers = xp.stack([realised**0, realised**2], 1)
@@ -36,3 +41,9 @@ def moments(forecasts: Array, norms: Array, realised: Array) -> Array:
         parts.append(xp.concat([*sums, xp.amin(block * realised, 1)[:, None]], axis=1))
     table = xp.concat([xp.concat(parts), norms.sum(-1).reshape(-1, 1)], axis=1)
     return table.reshape(*forecasts.shape[:-1], len(MOMENTS))
+
+
+def pooled(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """The moments of several stretches of time together."""
+    is_minimum = np.array(MOMENTS) == "worst_gain"
+    return np.where(is_minimum, np.min(parts, axis=0), np.sum(parts, axis=0))

@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,7 +16,11 @@ FEATURES_PER_UNIT = {"fourier": 2, "relu": 1, "tanh": 1}
 
 @dataclass(frozen=True, eq=False)
 class RandomFeatures:
-    """An activation of `gamma * w'x`. Each weight vector `w` is a "unit"; gammas take turns."""
+    """An activation of `gamma * w'x`. Each weight vector `w` is a "unit".
+
+    Gammas take turns over the units. Each draw begins one turn later than the last, so that the
+    smallest models meet every gamma too.
+    """
 
     activation: str
     gamma: tuple[float, ...]
@@ -39,9 +44,11 @@ class RandomFeatures:
             weights = normal_weights(place(draw_keys(self.seed, draws, predictors)), start, stop)
         else:
             weights = place(self.own_weights[list(draws), start:stop])
-        turns = len(self.gamma)
-        for turn, gamma in enumerate(self.gamma):
-            weights[:, (turn - start) % turns :: turns] *= gamma
+        if len(self.gamma) == 1:
+            weights *= self.gamma[0]
+        else:
+            turns = np.add.outer(draws, np.arange(start, stop)) % len(self.gamma)
+            weights *= place(np.take(self.gamma, turns))[:, :, None]
         return weights
 
 
@@ -65,7 +72,8 @@ class Problem:
 
     An expanding window starts at row 0 instead. The gap holds rows whose targets are not known
     yet. The penalty on the sum of squares is `ridge` times the training rows. Sizes and ridge
-    values rise.
+    values rise. A target may be NaN if the window rolls: the windows that touch that row are then
+    left out of its moments, and forecast NaN.
     """
 
     inputs: np.ndarray  # (rows, predictors); a row is known before its target
@@ -104,10 +112,24 @@ class Problem:
     def windows(self) -> int:
         return len(self.inputs) - self.span
 
+    @cached_property
+    def scored(self) -> np.ndarray:
+        """(targets, windows): where every row from the first to the test row has a value."""
+        missing_before = np.pad(np.isnan(self.targets.T).cumsum(1), [(0, 0), (1, 0)])
+        return missing_before[:, self.span + 1 :] == missing_before[:, : self.windows]
+
+    @property
+    def sums_weights(self) -> bool:
+        """Whether only the weights on the window's rows are summed over draws.
+
+        Forecasts are linear in the targets, so with many targets that is the smaller sum.
+        """
+        return self.targets.shape[1] > 2 * self.window and not self.expanding
+
     @property
     def outputs(self) -> int:
         """Forecast series per cell: the targets, then a weight on each row of the window."""
-        return self.targets.shape[1] + self.window * self.return_weights
+        return self.targets.shape[1] + self.window * (self.return_weights or self.sums_weights)
 
     @property
     def penalties(self) -> np.ndarray:

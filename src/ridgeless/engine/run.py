@@ -11,12 +11,12 @@ import numpy as np
 from ridgeless.engine import cost
 from ridgeless.engine.local import run_here
 from ridgeless.engine.problem import Problem
-from ridgeless.engine.tally import Tally
+from ridgeless.engine.tally import Tally, mean_forecasts
 
 
 @dataclass(frozen=True)
 class Outcome:
-    forecasts: np.ndarray  # (outputs, sizes, ridge, windows), averaged over draws
+    forecasts: np.ndarray  # (targets then any weights, sizes, ridge, windows), averaged over draws
     moments: np.ndarray  # (targets, sizes, ridge, draws, moments)
     device: str
 
@@ -69,8 +69,8 @@ def run(
         if store:
             store.save(tally)
 
-    shape = (problem.outputs, len(problem.sizes), len(problem.ridge), problem.windows)
-    forecasts = tally.high + tally.low
-    forecasts /= draws
+    forecasts, weights = mean_forecasts(problem, tally)
+    if problem.return_weights:
+        forecasts = np.concatenate([forecasts, weights])
     moments = np.stack([tally.moments[draw] for draw in range(draws)], 3)
-    return Outcome(forecasts.reshape(shape), moments, device)
+    return Outcome(forecasts, moments, device)

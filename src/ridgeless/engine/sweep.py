@@ -36,11 +36,13 @@ def sweep(backend: Backend, windows: range, fits: Fits) -> None:
 def window_targets(backend: Backend, windows: range) -> Array:
     """Each window's reflected targets. A forecast of a unit vector is a weight on that row."""
     problem = backend.problem
-    series = backend.place(problem.targets[windows.start : windows.stop + problem.window].T)
+    # A NaN would spread between the targets of a GPU tile. Its windows are dropped afterwards.
+    rows = np.nan_to_num(problem.targets[windows.start : windows.stop + problem.window])
+    series = backend.place(rows.T)
     xp = namespace(series)
     starts = backend.place(np.arange(len(windows)))
     targets = reflect(sliding(series, starts, problem.offsets[:-1]).swapaxes(0, 1))
-    if not problem.return_weights:
+    if problem.outputs == len(series):
         return targets
     units = reflect(backend.place(np.eye(problem.window)))
     return xp.concat([targets, xp.broadcast_to(units, (len(windows), *units.shape))], axis=1)

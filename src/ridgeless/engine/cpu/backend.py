@@ -1,5 +1,6 @@
 """Lays one draw out for the compiled kernels."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
@@ -25,7 +26,9 @@ _CACHED_CELLS = 28_000
 def new_fits(problem: Problem) -> Fits:
     sizes, windows = len(problem.sizes), round_up(problem.windows, WINDOW_MULTIPLE)
     shape = (1, problem.outputs, sizes, len(problem.ridge), windows)
-    return Fits(np.empty(shape), np.empty(shape), np.empty((1, sizes, windows)))
+    # Aligned, so that a vector of results touches one cache line and not two.
+    forecasts, norms = (_buffer(math.prod(shape[:-1]), windows).reshape(shape) for _ in range(2))
+    return Fits(forecasts, norms, np.empty((1, sizes, windows)))
 
 
 def longest_stretch(problem: Problem) -> int:

@@ -23,6 +23,8 @@ from ridgeless.engine.cpu.simd import (
 from ridgeless.engine.cpu.tridiagonal import SLOTS, tridiagonalise
 
 _TOGETHER = 4
+# Each result lands on a cache line of its own, which takes this many solves to arrive.
+_TARGETS_AHEAD = 6
 _PENALTIES, _ONE = rows(_TOGETHER), rows(1)
 
 
@@ -45,7 +47,7 @@ def new_path(
     padded = aligned_zeros(-(-len(penalties) // _TOGETHER) * _TOGETHER)
     padded[:] = penalties[-1]
     padded[: len(penalties)] = penalties[:, None]
-    width = (len(outputs[0]) + 2) // 2 * 2
+    width = 2 + -(-(len(outputs[0]) - 1) // 4) * 4
     work = aligned_zeros((2 + max(SLOTS, 2 * _TOGETHER)) * order + 2 * _TOGETHER)
     matrix = aligned_zeros(order * (order + 1) // 2)
     return Path(padded, tolerance, matrix, aligned_zeros(order, width), work, *outputs)
@@ -77,6 +79,14 @@ def _margin(
         scatter(out, _ONE, 0, if_greater(shift, 0.0, shift, least))
 
 
+@inlined
+def _prefetch(path: Path, first: int, penalties: int) -> None:
+    for k in range(penalties):
+        place = first + k * path.forecasts.shape[3]
+        prefetch(at(numbers(path.forecasts), place))
+        prefetch(at(numbers(path.norms), place))
+
+
 @helper
 def solve_path(
     path: Path, order: int, dual: bool, mean_share: float, lost: Stack, size: int, time: int
@@ -90,10 +100,8 @@ def solve_path(
     width = path.passengers.shape[1]
     passengers, diagonal = vectors(path.passengers), vectors(path.work)
     beside, work = at(diagonal, order), at(diagonal, 2 * order)
-    for k in range(penalties):
-        place = (size * penalties + k) * windows + time
-        prefetch(at(numbers(path.forecasts), place))
-        prefetch(at(numbers(path.norms), place))
+    cell, per_target = size * penalties * windows + time, sizes * penalties * windows
+    _prefetch(path, cell, penalties)
     tridiagonalise(vectors(path.matrix), order, passengers, width, diagonal, beside, work)
     margin = at(numbers(path.margins), size * windows + time)
     _margin(diagonal, beside, order, mean_share != 0, lost, path, margin)
@@ -105,6 +113,9 @@ def solve_path(
         penalty = gather(at(vectors(path.penalties), first), _PENALTIES, 1)
         inverse = schur = full(_TOGETHER, 0.0)
         for target in range(targets):
+            here, count = cell + target * per_target, min(_TOGETHER, penalties - first)
+            if target + _TARGETS_AHEAD < targets:
+                _prefetch(path, here + _TARGETS_AHEAD * per_target + first * windows, count)
             values = at(passengers, 1 + target)
             solved = carried = full(_TOGETHER, 0.0)
             for i in range(order):
@@ -132,7 +143,7 @@ def solve_path(
 
             scatter(results, _PENALTIES, 1, forecast)
             scatter(at(results, _TOGETHER), _PENALTIES, 1, norm)
-            for k in range(min(_TOGETHER, penalties - first)):
-                place = ((target * sizes + size) * penalties + first + k) * windows + time
+            for k in range(count):
+                place = here + (first + k) * windows
                 scatter(at(numbers(path.forecasts), place), _ONE, 0, results[k])
                 scatter(at(numbers(path.norms), place), _ONE, 0, results[_TOGETHER + k])
