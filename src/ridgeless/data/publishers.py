@@ -1,6 +1,5 @@
 """Series from Kenneth French's library and from FRED, by cached download."""
 
-import os
 import re
 
 import pandas as pd
@@ -8,6 +7,7 @@ import pandas as pd
 from ridgeless.data.download import fetch
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.periods import find_frequency, to_periods
+from ridgeless.data.sources import Publication
 from ridgeless.data.tables import read_table
 from ridgeless.errors import InputError
 
@@ -39,17 +39,17 @@ def french(
     """
 
     def parse(content: bytes) -> pd.DataFrame:
-        percent = _values(content, member)
+        percent = table_values(content, member)
         periods = to_periods(percent.index, find_frequency(percent.index, "returns"), "returns")
         return percent.set_axis(periods) / 100
 
-    file = _checked(name) if name.endswith(".zip") else f"{_checked(name)}_CSV.zip"
-    address = url or os.environ.get("RIDGELESS_FRENCH_URL") or FRENCH_URL
+    source = french_file(name)
+    file = source.file
     by_hand = (
         f"Check the name, or get {file} by hand from Kenneth French's Data Library and pass its "
         "path to ridgeless.read."
     )
-    return fetch(address.replace("{}", file), parse, name=file, by_hand=by_hand, refresh=refresh)
+    return fetch(source.address(url), parse, name=file, by_hand=by_hand, refresh=refresh)
 
 
 def fred(series: str, *, refresh: bool = False, url: str | None = None) -> pd.Series:
@@ -72,18 +72,30 @@ def fred(series: str, *, refresh: bool = False, url: str | None = None) -> pd.Se
     """
 
     def parse(content: bytes) -> pd.Series:
-        values = _values(content).rename(columns=str.upper)
+        values = table_values(content).rename(columns=str.upper)
         if name not in values:
             raise InputError(f"It has no column {name}, only {', '.join(values)}.")
         return values[name].dropna()
 
     name = _checked(series).upper()
-    address = url or os.environ.get("RIDGELESS_FRED_URL") or FRED_URL
+    address = fred_file(name).address(url)
     by_hand = (
         f"Check the name, or get the file by hand from https://fred.stlouisfed.org/series/{name} "
         "and pass its path to ridgeless.read."
     )
-    return fetch(address.replace("{}", name), parse, name=name, by_hand=by_hand, refresh=refresh)
+    return fetch(address, parse, name=name, by_hand=by_hand, refresh=refresh)
+
+
+def french_file(name: str) -> Publication:
+    """Where a file of French's library is."""
+    file = _checked(name) if name.endswith(".zip") else f"{_checked(name)}_CSV.zip"
+    return Publication(file, "Kenneth French's library", FRENCH_URL, "RIDGELESS_FRENCH_URL", file)
+
+
+def fred_file(name: str) -> Publication:
+    """Where a series of FRED's is."""
+    page = f"https://fred.stlouisfed.org/series/{name}"
+    return Publication(f"{name}.csv", page, FRED_URL, "RIDGELESS_FRED_URL", name)
 
 
 def _checked(name: str) -> str:
@@ -96,7 +108,8 @@ def _checked(name: str) -> str:
     return name
 
 
-def _values(content: bytes, member: str | None = None) -> pd.DataFrame:
+def table_values(content: bytes, member: str | None = None) -> pd.DataFrame:
+    """A publisher's table, in which no cell may be unreadable."""
     table = read_table(content, ReadOptions(sheet=member))
     for fault in table.faults.values():
         raise InputError(fault)
