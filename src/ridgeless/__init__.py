@@ -7,13 +7,17 @@ from ridgeless.errors import InputError, RidgelessError, RidgelessWarning
 
 if TYPE_CHECKING:
     from ridgeless import datasets, theory
+    from ridgeless.data.own_past import own_past
     from ridgeless.estimators.fourier import RandomFourierFeatures
     from ridgeless.estimators.ridge import RandomFeatureRidge
     from ridgeless.evaluation.trading import TradingRule
     from ridgeless.studies.audit import audit
     from ridgeless.studies.comparisons import evaluate
     from ridgeless.studies.evaluation import Evaluation
+    from ridgeless.studies.everywhere import everywhere
     from ridgeless.studies.forecasting import Forecast, forecast
+    from ridgeless.studies.pooling import PanelEvaluation
+    from ridgeless.studies.presets import preset
     from ridgeless.studies.replication import replicate
     from ridgeless.studies.result import Study
     from ridgeless.studies.settings import paper_sizes
@@ -25,6 +29,7 @@ __all__ = [
     "Evaluation",
     "Forecast",
     "InputError",
+    "PanelEvaluation",
     "RandomFeatureRidge",
     "RandomFourierFeatures",
     "ReadOptions",
@@ -37,9 +42,12 @@ __all__ = [
     "backtest",
     "datasets",
     "evaluate",
+    "everywhere",
     "forecast",
     "load",
+    "own_past",
     "paper_sizes",
+    "preset",
     "read",
     "replicate",
     "theory",
@@ -49,6 +57,7 @@ __all__ = [
 _HOMES = {
     "Evaluation": "studies.evaluation",
     "Forecast": "studies.forecasting",
+    "PanelEvaluation": "studies.pooling",
     "ReadOptions": "data.options",
     "Reading": "data.reading",
     "RandomFeatureRidge": "estimators.ridge",
@@ -58,9 +67,12 @@ _HOMES = {
     "audit": "studies.audit",
     "backtest": "studies.timing",
     "evaluate": "studies.comparisons",
+    "everywhere": "studies.everywhere",
     "forecast": "studies.forecasting",
     "load": "studies.storage",
+    "own_past": "data.own_past",
     "paper_sizes": "studies.settings",
+    "preset": "studies.presets",
     "read": "data.reading",
     "replicate": "studies.replication",
 }

@@ -53,7 +53,7 @@ def test_names_of_assets_and_predictors_stay_text(tmp_path):
     study = small(*noise(assets=["<b>$x$", ("株", 1)], predictors=["<script>", "a&b"]))
     document = Document(study.report(tmp_path / "report.html"))
     assert not {"b", "script"} & set(document.tags)
-    assert all(name in document.text for name in ("<b>$x$", "株", "<script>, a&b", "of 2 assets"))
+    assert all(name in document.text for name in ("<b>$x$", "株", "<script>, a&b", "2 assets"))
     assert study.plot().axes[0].get_title("left") == "Sharpe ratio, mean of assets"
 
 

@@ -19,6 +19,8 @@ from ridgeless.studies.settings import Settings
 FORMAT_1 = Path(__file__).with_name("study_format_1.nc")
 # Likewise, as with_format_2_fields(made_up_study()).
 FORMAT_2 = FORMAT_1.with_name("study_format_2.nc")
+# Likewise, as with_format_3_fields(made_up_study()).
+FORMAT_3 = FORMAT_1.with_name("study_format_3.nc")
 MONTHS = pd.period_range("1969-11", periods=4, freq="M")
 
 
@@ -66,6 +68,11 @@ def with_format_2_fields(study):
     history = xr.Dataset({"period_return": study.returns, "volatility": study.return_scale})
     settings = dataclasses.replace(study.settings, horizon=3, execution_lag=1, expanding=True)
     return dataclasses.replace(study, history=history, settings=settings, suspects=("b/m",))
+
+
+def with_format_3_fields(study):
+    settings = dataclasses.replace(study.settings, volatility_floor=0.25, scale_predictors="rms")
+    return dataclasses.replace(study, settings=settings)
 
 
 def assert_same(loaded, study):
@@ -134,6 +141,10 @@ def test_format_2_still_opens():
     assert_same(load(FORMAT_2), with_format_2_fields(made_up_study()))
 
 
+def test_format_3_still_opens():
+    assert_same(load(FORMAT_3), with_format_3_fields(made_up_study()))
+
+
 def test_plain_xarray_reads_the_arrays_and_dates():
     with xr.open_dataset(FORMAT_1, group="returns", engine="h5netcdf") as returns:
         assert returns.indexes["time"].equals(MONTHS.to_timestamp())
@@ -165,8 +176,8 @@ def test_a_dateutil_zone_comes_back_under_its_name(path):
 
 def test_newer_format(saved):
     with h5py.File(saved, "r+") as file:
-        file.attrs["format_version"] = 3
-    with pytest.raises(InputError, match=r"format version 3, .* up to version 2\. .*--upgrade"):
+        file.attrs["format_version"] = 4
+    with pytest.raises(InputError, match=r"format version 4, .* up to version 3\. .*--upgrade"):
         load(saved)
 
 

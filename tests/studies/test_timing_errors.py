@@ -61,7 +61,6 @@ DATA = {
     "values on only 2 dates": (R[:2], X),
     "two rows for 1950-01": (pd.concat([R, R[:1]]), X),
     "has values but no date": (R.set_axis(R.index.where(R.index != "1951-01")), X),
-    "zero throughout the year before 1953-07": (changed(R, slice(30, 45), 0.0), X),
     "do not move in the first window": (R, X * 0),
 }
 

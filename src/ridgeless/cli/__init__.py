@@ -12,10 +12,10 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from ridgeless import __version__
-from ridgeless.cli import audit, backtest, demo, forecast, replicate, theory
+from ridgeless.cli import audit, backtest, demo, everywhere, forecast, replicate, theory
 from ridgeless.errors import RidgelessError
 
-_COMMANDS = (demo, replicate, backtest, forecast, audit, theory)
+_COMMANDS = (demo, replicate, backtest, forecast, audit, everywhere, theory)
 _BAD_INPUT, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
 
 

@@ -35,11 +35,12 @@ def run(arguments: argparse.Namespace) -> None:
     import sys
     from pathlib import Path
 
-    from ridgeless import evaluate, read
+    from ridgeless import PanelEvaluation, evaluate, read
     from ridgeless.cli.output import note
-    from ridgeless.cli.publishing import publish
+    from ridgeless.cli.publishing import publish, publish_panel
     from ridgeless.cli.settings import SETTINGS_FILE, request, write_settings
     from ridgeless.report.backtest import backtest_page
+    from ridgeless.report.panel.page import panel_page
 
     asked = request(arguments)
     data = read(asked.files, options=asked.read)
@@ -55,5 +56,8 @@ def run(arguments: argparse.Namespace) -> None:
             "Files": ", ".join(Path(file).name for file in asked.files) or "Welch-Goyal",
             "Reading": " ".join(asked.notes(data)),
         }
-        publish(result, backtest_page(result.study, result, origin), arguments)
+        if isinstance(result, PanelEvaluation):
+            publish_panel(result, panel_page(result, origin=origin), arguments)
+        else:
+            publish(result, backtest_page(result.study, result, origin), arguments)
     note(f"For the next forecast: ridgeless forecast --settings {shlex.quote(str(settings))}")

@@ -31,11 +31,12 @@ def run(arguments: argparse.Namespace) -> None:
     import sys
     from dataclasses import replace
 
-    from ridgeless import datasets, evaluate
+    from ridgeless import datasets
     from ridgeless.cli.output import note
     from ridgeless.cli.publishing import publish
     from ridgeless.report.backtest import backtest_page
     from ridgeless.report.page import Finding
+    from ridgeless.studies.comparisons import evaluate_asset
     from ridgeless.studies.settings import PAPER_GAMMA
 
     data = datasets.demo()
@@ -48,7 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
         options |= {"window": arguments.window, "sizes": _SIZES, "draws": arguments.draws}
         if show := sys.stderr.isatty():
             note("Backtesting. A first run also compiles.")
-        result = evaluate(
+        result = evaluate_asset(
             data.returns, data.predictors, gamma=PAPER_GAMMA, progress=show, **options
         )
         page = backtest_page(

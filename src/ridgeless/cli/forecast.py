@@ -1,10 +1,13 @@
 """`ridgeless forecast`."""
 
 import argparse
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ridgeless.cli import model
 from ridgeless.cli.options import add_output_options, engine_options
+
+if TYPE_CHECKING:
+    from ridgeless import Forecast
 
 
 def add_parser(commands: Any) -> argparse.ArgumentParser:
@@ -51,10 +54,25 @@ def run(arguments: argparse.Namespace) -> None:
     note("\n".join(asked.notes(data)))
     horizon = result.settings.horizon
     periods = result.period if horizon == 1 else f"the {horizon} periods from {result.period}"
-    summary = (
-        f"As of {result.as_of}, for {periods}:\n"
+    body = _one_asset(result) if data.returns.ndim == 1 else _many_assets(result)
+    print(to_json(values) if arguments.json else f"As of {result.as_of}, for {periods}:\n{body}")
+
+
+def _one_asset(result: "Forecast") -> str:
+    return (
         f"  position         {result.position:+.3f} of capital\n"
         f"  expected return  {result.expected_return:+.3%}\n"
         f"  forecast         {result.forecast:+.6g} in scaled units"
     )
-    print(to_json(values) if arguments.json else summary)
+
+
+def _many_assets(result: "Forecast") -> str:
+    import pandas as pd
+
+    formats = {"position": "{:+.3f}", "expected_return": "{:+.3%}", "forecast": "{:+.6g}"}
+    table = pd.DataFrame({name: getattr(result, name) for name in formats})
+    return (
+        table.to_string(formatters={k: spec.format for k, spec in formats.items()}, na_rep="-")
+        + "\nA position is a share of the capital given to that asset. A dash marks an asset that "
+        "has stopped or is warming up."
+    )

@@ -2,6 +2,7 @@
 
 import argparse
 from dataclasses import fields, replace
+from pathlib import Path
 
 from ridgeless.data.options import RISK_FREE_UNITS, TARGET_FREQUENCIES, ReadOptions
 
@@ -16,7 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add = parser.add_argument_group("reading the files").add_argument
     switch = argparse.BooleanOptionalAction
-    add("--target", metavar="COLUMN", help="the column to forecast")
+    several = "the column to forecast, or several, or a pattern in quotes such as 'ret_*'"
+    add("--target", nargs="+", action="extend", metavar="COLUMN", help=several)
     add("--percent", action=switch, help="the target's returns are in percent")
     add("--prices", action=switch, help="the target holds prices, not returns")
     add("--frequency", choices=TARGET_FREQUENCIES, help="compound the target to this frequency")
@@ -25,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for flag, text in (("--predictors", "use these (default: all)"), ("--exclude", "omit these")):
         add(flag, nargs="+", action="extend", metavar="COLUMN", help=text)
     add("--past-return", action=switch, help="the target's return is a predictor (default: yes)")
+    add("--own-past", action=switch, help="each target's momentum over 1 to 12 months instead")
     add(
         "--lags",
         nargs="+",
@@ -46,6 +49,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="add the Welch-Goyal predictors, from FILE or by download; the market is then the "
         "default target",
     )
+
+
+def reclaim_files(arguments: argparse.Namespace) -> None:
+    """`--target` takes every word after it. With no file elsewhere, those that exist are files."""
+    if arguments.target and not arguments.files:
+        arguments.files = [word for word in arguments.target[1:] if Path(word).is_file()]
+        arguments.target = [word for word in arguments.target if word not in arguments.files]
 
 
 def read_options(arguments: argparse.Namespace, stored: ReadOptions | None = None) -> ReadOptions:

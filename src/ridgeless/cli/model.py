@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     switch = argparse.BooleanOptionalAction
     add = parser.add_argument_group("the model (defaults are for monthly data)").add_argument
+    add("--preset", metavar="NAME", help="everywhere: the recipe of that command")
     add("--window", metavar="T", type=int, help="training periods (default: 12)")
     add("--expanding", action=switch, help="train on all earlier rows, starting with --window")
     add("--execution-lag", metavar="N", type=int, help="trade N periods late (default: 0)")
@@ -23,6 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--features", choices=("fourier", "relu", "tanh", "linear", "kernel"))
     for name in ("returns", "predictors", "features"):
         add(f"--scale-{name}", action=switch, help="(default: yes)")
+    floor = "the least scale, as a share of the volatility to date (default: 0.1)"
+    add("--volatility-floor", metavar="F", type=float, help=floor)
     add("--intercept", action=switch, help="(default: no)")
     add_engine_options(parser, default_draws="100")
     parser.set_defaults(seed=None)

@@ -43,6 +43,8 @@ def print_summary(table: Table, findings: Iterable["Finding"]) -> None:
 def _plain(value: Any) -> Any:
     if isinstance(value, pd.DataFrame):
         value = value.to_dict("records")
+    elif isinstance(value, pd.Series):
+        value = value.to_dict()
     elif isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, Mapping):

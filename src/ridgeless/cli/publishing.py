@@ -1,13 +1,17 @@
-"""What `backtest` and `demo` do with an evaluation: fill the output folder, and print."""
+"""What commands do with an evaluation: fill the output folder, and print."""
 
 import argparse
 from typing import Any
 
+import xarray as xr
+
 from ridgeless.cli.output import note, print_json, print_summary
 from ridgeless.report import page as pages
+from ridgeless.report.panel.tables import class_table
 from ridgeless.report.study import size_table
 from ridgeless.report.trading import strategy_table
 from ridgeless.studies.evaluation import Evaluation
+from ridgeless.studies.pooling import ALL, PanelEvaluation
 
 
 def publish(result: Evaluation, page: pages.Page, arguments: argparse.Namespace) -> None:
@@ -24,6 +28,49 @@ def publish(result: Evaluation, page: pages.Page, arguments: argparse.Namespace)
         print_summary(size_table(result.study), [])
         print_summary(strategy_table(result), page.findings)
     note(f"Report: {report}")
+
+
+def publish_panel(result: PanelEvaluation, page: pages.Page, arguments: argparse.Namespace) -> None:
+    """The same for many assets."""
+    for name, group in result.classes.items():
+        stem = "study" if name == ALL else name
+        for file, study in ((stem, group.study), (f"{stem}_shifted", group.shifted)):
+            if study is not None:
+                study.save(arguments.out / "studies" / f"{file}.nc")
+    report = pages.write_folder(page, arguments.out)
+    if arguments.json:
+        print_json(_panel_json(result), report)
+    else:
+        print_summary(class_table(result), page.findings)
+    note(f"Report: {report}")
+
+
+def _panel_json(result: PanelEvaluation) -> dict[str, Any]:
+    summary, assets = result.summary(), result.by_asset()
+    classes = {
+        name: row | {"strategies": summary.loc[name].to_dict("index")}
+        for name, row in result.by_class().to_dict("index").items()
+    }
+    whole, studies = list(classes)[-1], [group.study for group in result.classes.values()]
+
+    def mean(tables: list[xr.Dataset]) -> dict[str, float]:
+        joined = xr.concat([table.reset_coords(drop=True) for table in tables], "asset")
+        return joined.mean("asset").to_pandas().to_dict()
+
+    return {
+        "periods": len(result.portfolio()),
+        "start": classes[whole]["start"],
+        "end": classes[whole]["end"],
+        "verdict": result.verdict,
+        "headline": mean([study.headline for study in studies]),
+        "net": result.trading().statistics,
+        "market": mean([study.market for study in studies]),
+        "classes": {name: classes[name] for name in result.classes},
+        "overall": classes[whole],
+        "missing": result.missing,
+        "by_asset": assets.reset_index(),
+        "suspects": [name for study in studies for name in study.suspects],
+    }
 
 
 def _json(result: Evaluation) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import tomli_w
 
-from ridgeless.cli.inputs import read_options
+from ridgeless.cli.inputs import read_options, reclaim_files
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.reading import Reading
 from ridgeless.data.sheets import read_bytes
@@ -17,6 +17,7 @@ from ridgeless.errors import InputError
 from ridgeless.evaluation.trading import TradingRule
 from ridgeless.files import atomic_path
 from ridgeless.studies.job import Comparisons, ModelOptions
+from ridgeless.studies.presets import preset
 from ridgeless.studies.settings import Settings
 
 SETTINGS_FILE = "settings.toml"
@@ -43,9 +44,11 @@ class Request:
 
 
 def request(arguments: argparse.Namespace) -> Request:
-    """The typed options, over those of any settings file."""
+    """The typed options, over those of any preset, over those of any settings file."""
+    reclaim_files(arguments)
     stored = {} if arguments.settings is None else _load(Path(arguments.settings).expanduser())
-    typed = {name: value for name, value in vars(arguments).items() if value is not None}
+    typed = {} if arguments.preset is None else preset(arguments.preset)
+    typed |= {name: value for name, value in vars(arguments).items() if value is not None}
     model, trading, report = (
         stored.get(section, {}) | {key: typed[key] for key in _KEYS[section] if key in typed}
         for section in ("model", "trading", "report")
@@ -57,7 +60,7 @@ def request(arguments: argparse.Namespace) -> Request:
 def write_settings(path: Path, asked: Request, data: Reading, used: Settings) -> None:
     """Spell out the defaults and predictors, so that no upgrade or new column changes the model."""
     folder = path.parent.resolve()
-    read = replace(asked.read, predictors=list(data.predictors))
+    read = data.pinned
     if isinstance(read.welch_goyal, str):
         read = replace(read, welch_goyal=_relative(read.welch_goyal, folder))
     model = {key: getattr(used, key) for key in _KEYS["model"]}
@@ -69,8 +72,9 @@ def write_settings(path: Path, asked: Request, data: Reading, used: Settings) ->
         "read": {key: value for key, value in asdict(read).items() if value is not None},
         "model": model,
         "trading": asdict(TradingRule(**asked.trading)),
-        "report": asdict(Comparisons(**asked.report)),
     }
+    if data.returns.ndim == 1:
+        document["report"] = asdict(Comparisons(**asked.report))
     with atomic_path(path) as scratch:
         scratch.write_bytes(tomli_w.dumps(document).encode(errors="replace"))
 

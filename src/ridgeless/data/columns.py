@@ -36,6 +36,10 @@ class Column:
     def has_percent_signs(self) -> bool:
         return self.heading in self.table.percent_signs
 
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        return self.name, self.heading, f"{_stem(self.file)}:{self.heading}"
+
     def values(self) -> pd.Series:
         """The values that are not missing, by date."""
         if self.is_text:
@@ -88,12 +92,7 @@ def load_columns(sources: Sequence[Source], options: ReadOptions) -> tuple[list[
 def find(columns: Sequence[Column], name: str) -> Column:
     """The column that the user means. Case and punctuation count only where they must."""
     for same in (str, str.casefold, key):
-        found = [
-            column
-            for column in columns
-            if same(name)
-            in map(same, (column.name, column.heading, f"{_stem(column.file)}:{column.heading}"))
-        ]
+        found = [column for column in columns if same(name) in map(same, column.spellings)]
         if found:
             break
     found = found or [column for column in columns if column.heading.startswith(f"{name}#")]

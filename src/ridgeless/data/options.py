@@ -1,7 +1,7 @@
 """How to read a user's files. It imports nothing heavy, so that a parser can be built from it."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 
@@ -17,8 +17,9 @@ class ReadOptions:
 
     Attributes
     ----------
-    target : str
-        The column to forecast. Write a name that two files share as ``file:column``.
+    target : str or sequence of str
+        The column to forecast. Write a name that two files share as ``file:column``. Several
+        names, or a pattern with ``*`` or ``?``, give many targets, which may have gaps.
     percent : bool, default False
         The target's returns are in percent.
     prices : bool, default False
@@ -31,11 +32,15 @@ class ReadOptions:
         Required with `risk_free`. The first two are returns over one period of the target.
     predictors : sequence of str, optional
         Use these columns, in this order, even if one starts late. By default every column of
-        numbers is used but the risk-free rate and those that start over a year late.
+        numbers is used but the risk-free rate and those that start over a year late. In a name
+        such as ``carry_{}``, the braces stand for each target, which then has its own column.
     exclude : sequence of str, optional
         Leave these columns out.
     past_return : bool, default True
-        Add the target's own return as the last predictor.
+        Add a single target's own return as the last predictor.
+    own_past : bool, default False
+        Add each target's momentum, as `ridgeless.own_past` makes it, in place of `past_return`.
+        Several targets get it anyway if there is no other predictor.
     lags : mapping of str to int, optional
         A predictor's publication delay, in periods of its own frequency.
     sheet : str, optional
@@ -51,7 +56,7 @@ class ReadOptions:
         ``mkt``, is then the default target.
     """
 
-    target: str | None = None
+    target: str | Sequence[str] | None = None
     percent: bool = False
     prices: bool = False
     frequency: str | None = None
@@ -60,6 +65,7 @@ class ReadOptions:
     predictors: Sequence[str] = ()
     exclude: Sequence[str] = ()
     past_return: bool = True
+    own_past: bool = False
     lags: Mapping[str, int] = field(default_factory=dict)
     sheet: str | None = None
     date_column: str | None = None
@@ -69,7 +75,11 @@ class ReadOptions:
     welch_goyal: bool | str = False
 
     def __post_init__(self) -> None:
-        for name in ("target", "risk_free", "sheet", "date_column", "start", "end"):
+        if self.target is not None:
+            is_one = isinstance(self.target, str) or not isinstance(self.target, Iterable)
+            names = tuple(map(str, [self.target] if is_one else self.target))
+            object.__setattr__(self, "target", names[0] if len(names) == 1 else names or None)
+        for name in ("risk_free", "sheet", "date_column", "start", "end"):
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, str(value))  # TOML has its own years and dates.
         for name in ("predictors", "exclude"):
@@ -80,7 +90,7 @@ class ReadOptions:
             object.__setattr__(self, "welch_goyal", os.fspath(self.welch_goyal))
         object.__setattr__(self, "lags", _checked_lags(self.lags))
         for name, allowed in (
-            *((switch, (True, False)) for switch in ("percent", "prices", "past_return")),
+            *((s, (True, False)) for s in ("percent", "prices", "past_return", "own_past")),
             ("day_first", (True, False, None)),
             ("frequency", (*TARGET_FREQUENCIES, None)),
             ("risk_free_unit", (*RISK_FREE_UNITS, None)),
@@ -100,6 +110,11 @@ class ReadOptions:
                 "0.25 in 'percent' (French's RF), 0.03 in 'annual-decimal' and 3 in "
                 "'annual-percent' (FRED's yields)."
             )
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        """`target` as a tuple."""
+        return (self.target,) if isinstance(self.target, str) else tuple(self.target or ())
 
 
 def option(name: str) -> str:

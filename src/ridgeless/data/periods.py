@@ -39,7 +39,7 @@ LONGEST_WEEKEND_DAYS = 4
 
 @dataclass(frozen=True)
 class Sample:
-    """Returns and predictors on one unbroken PeriodIndex. Values are missing only at the ends.
+    """Returns and predictors on one unbroken PeriodIndex.
 
     `labels` maps each period that has a return to the date that the user gave it.
     """
@@ -51,9 +51,12 @@ class Sample:
     periods_per_year: int
 
 
-def align(returns: Any, predictors: Any) -> Sample:
-    """Join returns and predictors on the period, without looking past the returns' dates."""
-    returns, predictors = _numbers(returns, "returns"), _numbers(predictors, "predictors")
+def align(returns: Any, predictors: Any, ragged: bool = False) -> Sample:
+    """Join returns and predictors on the period, without looking past the returns' dates.
+
+    Unless `ragged`, values may be missing only at the ends.
+    """
+    returns, predictors = numeric_table(returns, "returns"), numeric_table(predictors, "predictors")
     frequency, other = (
         find_frequency(table.index, what, TARGET_FREQUENCIES, fewest_dates=3)
         for table, what in ((returns, "returns"), (predictors, "predictors"))
@@ -90,12 +93,13 @@ def align(returns: Any, predictors: Any) -> Sample:
         frequency.name,
         frequency.per_year,
     )
-    _check_unbroken(sample.returns, "returns")
-    _check_unbroken(sample.predictors, "predictors")
+    if not ragged:
+        check_unbroken(sample.returns, "returns")
+        check_unbroken(sample.predictors, "predictors")
     return sample
 
 
-def _numbers(table: Any, what: str) -> pd.DataFrame:
+def numeric_table(table: Any, what: str) -> pd.DataFrame:
     """A float64 table in date order, without its empty rows."""
     if isinstance(table, pd.Series):
         table = table.to_frame(what if table.name is None else table.name)
@@ -216,7 +220,8 @@ def trading_days(returns: pd.PeriodIndex, predictors: pd.PeriodIndex) -> pd.Peri
     return days
 
 
-def _check_unbroken(table: pd.DataFrame, what: str) -> None:
+def check_unbroken(table: pd.DataFrame, what: str) -> None:
+    """Refuse a gap, and warn of columns that start or end apart."""
     known = table.notna().to_numpy()
     if not known.any(axis=0).all():
         name = table.columns[known.any(axis=0).argmin()]

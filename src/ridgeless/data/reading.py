@@ -20,9 +20,10 @@ from ridgeless.data.columns import (
     load_columns,
 )
 from ridgeless.data.options import ReadOptions, option
+from ridgeless.data.per_asset import find_targets, own_predictors, slot_columns
 from ridgeless.data.periods import Frequency, trading_days
 from ridgeless.data.sampling import CARRY_DAYS, Sampled, sample
-from ridgeless.data.target import Target, read_target
+from ridgeless.data.target import Target, read_targets
 from ridgeless.errors import InputError, RidgelessWarning
 
 # A twelve-month signal needs this long to begin, and is worth the wait.
@@ -36,10 +37,10 @@ class Reading:
 
     Attributes
     ----------
-    returns : pandas.Series
-        Decimal excess returns on a `PeriodIndex`, without gaps.
-    predictors : pandas.DataFrame
-        On the same index: what was known at each period's end. No value is missing.
+    returns : pandas.Series or DataFrame
+        Decimal excess returns on a `PeriodIndex`. Only several targets may have gaps.
+    predictors : pandas.DataFrame, or a dict of them by target
+        On the same index: what was known at each period's end. No shared value is missing.
     notes : tuple of str
         Sentences on the frequency, span and units, on what was left out and why, and on timing.
     last_period : pandas.Period
@@ -49,14 +50,17 @@ class Reading:
         `predictors` end earlier, and a forecast from their last row would be out of date.
     options : ReadOptions
         The options used.
+    pinned : ReadOptions
+        The same with every column spelt out, so that a new column in a file changes nothing.
     """
 
-    returns: pd.Series
-    predictors: pd.DataFrame
+    returns: pd.Series | pd.DataFrame
+    predictors: pd.DataFrame | dict[str, pd.DataFrame]
     notes: tuple[str, ...]
     last_period: pd.Period
     incomplete: tuple[str, ...]
     options: ReadOptions
+    pinned: ReadOptions
 
     def notes_for(self, horizon: int, execution_lag: int) -> tuple[str, ...]:
         """The notes, with the worked line at their end redone for a backtest's timing."""
@@ -70,7 +74,7 @@ class Reading:
 
 def read(
     files: Source | Sequence[Source] | None = None,
-    target: str | None = None,
+    target: str | Sequence[str] | None = None,
     *,
     options: ReadOptions | None = None,
     **changes: Any,
@@ -84,14 +88,14 @@ def read(
     ----------
     files : path, DataFrame or Series, or a sequence of them
         CSV or other text (also zipped or gzipped), xlsx, xls or Parquet.
-    target : str
-        The column to forecast.
+    target : str or sequence of str
+        The column to forecast, or several, or a pattern with ``*`` or ``?``.
     options : ReadOptions, optional
         Stored options, which `target` and the keywords override.
     **changes
         Any field of `ReadOptions`: `percent`, `prices`, `frequency`, `risk_free`,
-        `risk_free_unit`, `predictors`, `exclude`, `past_return`, `lags`, `sheet`, `date_column`,
-        `day_first`, `start`, `end`, `welch_goyal`.
+        `risk_free_unit`, `predictors`, `exclude`, `past_return`, `own_past`, `lags`, `sheet`,
+        `date_column`, `day_first`, `start`, `end`, `welch_goyal`.
 
     Returns
     -------
@@ -116,45 +120,58 @@ def read(
     columns, notes = load_columns(
         [files] if isinstance(files, _ONE_SOURCE) else list(files or ()), options
     )
-    column = _target_column(columns, options)
+    targets = _target_columns(columns, options)
     risk_free = find(columns, options.risk_free) if options.risk_free else None
-    series = read_target(column, risk_free, options)
+    series = read_targets(targets, risk_free, options)
     notes += series.notes
-    frequency = series.calendar.frequency
-    returns = series.returns[_within(series.calendar.periods, options)].rename(column.name)
-    if returns.isna().all():
+    frequency, is_one = series.calendar.frequency, len(targets) == 1
+    returns = series.returns[_within(series.calendar.periods, options)]
+    if returns.isna().all(axis=None):
         raise InputError(
-            f"{column.name!r} has no return in the periods asked for. Check {option('start')}, "
+            f"{targets[0].name!r} has no return in the periods asked for. Check {option('start')}, "
             f"{option('end')} and the dates of any risk-free rate."
         )
     returns = returns.loc[returns.first_valid_index() :]
 
-    excluded = find_all(columns, options.exclude)
-    chosen = find_all(columns, options.predictors) or [
-        other for other in columns if not other.is_text and other is not risk_free
-    ]
-    chosen = [other for other in chosen if other is not column and other not in excluded]
-    sampled = _sample_predictors(chosen, columns, series, returns.index, options, notes)
+    excluded, slots = find_all(columns, options.exclude), slot_columns(columns, targets, options)
+    slotted = list(slots[targets[0].name])
+    chosen = [other for other in columns if not other.is_text and other is not risk_free]
+    if options.predictors:
+        chosen = find_all(columns, [name for name in options.predictors if name not in slotted])
+    chosen = [other for other in chosen if other not in (*targets, *excluded)]
+    shared_lags = {name: lag for name, lag in options.lags.items() if name not in slotted}
+    for_shared = replace(options, lags=shared_lags)
+    sampled = _sample_predictors(chosen, columns, series, returns.index, for_shared, notes)
     predictors = pd.DataFrame({name: s.values for name, s in sampled.items()}, returns.index)
-    if options.past_return and column not in excluded:
-        predictors = predictors.join(returns)
-    if predictors.columns.empty:
+    own_past = options.own_past or not (is_one or sampled or slotted)
+    has_return = is_one and options.past_return and not own_past and targets[0] not in excluded
+    if not (sampled or slotted or own_past or has_return):
         raise InputError(f"No predictor is left. Add one, or allow the {option('past_return')}.")
 
-    needed = pd.concat([predictors[list(sampled)], returns], axis=1)
+    # One target may have no gap. Several may, so only their first and last periods count.
+    span = returns.mean(axis=1).ffill(limit_area="inside").rename("any target")
+    needed = pd.concat([predictors, returns if is_one else span], axis=1)
     kept = _complete_span(needed, series, notes)
     last_period, incomplete = _last_row(needed, sampled, series, options)
     notes += _describe_sampling(sampled, kept, frequency)
     if incomplete:
         notes.append(f"The last row, {last_period}, is incomplete: it lacks {listing(incomplete)}.")
-    own = " (the target's own return)" if column.name in predictors else ""
-    notes += [
-        f"Predictors ({predictors.shape[1]}): {listing(predictors.columns)}{own}.",
-        f"Sample: {len(kept):,} {frequency.name} periods, {kept[0]} to {kept[-1]}.",
-    ]
-    notes += _worked_line(kept, horizon=1, execution_lag=0)
+    predictors = needed if has_return else predictors
     returns, predictors = (t.loc[kept].rename_axis(frequency.unit) for t in (returns, predictors))
-    return Reading(returns, predictors, tuple(notes), last_period, incomplete, options)
+    named = [*slotted, *predictors.columns] or list(returns.columns)
+    pinned = replace(options, target=list(returns.columns), predictors=named, own_past=own_past)
+    own = " (the target's own return)" * has_return
+    names, table = predictors.columns, predictors
+    if own_past or slotted:
+        table = own_predictors(returns, predictors, slots, series.calendar, pinned)
+        names, table = table[targets[0].name].columns, table[targets[0].name] if is_one else table
+    notes += [
+        f"Predictors ({len(names)}): {listing(names)}{own}.",
+        f"Sample: {len(kept):,} {frequency.name} periods, {kept[0]} to {kept[-1]}.",
+        *_worked_line(kept, horizon=1, execution_lag=0),
+    ]
+    returns = returns.iloc[:, 0] if is_one else returns
+    return Reading(returns, table, tuple(notes), last_period, incomplete, options, pinned)
 
 
 def _worked_line(periods: pd.PeriodIndex, horizon: int, execution_lag: int) -> list[str]:
@@ -165,18 +182,18 @@ def _worked_line(periods: pd.PeriodIndex, horizon: int, execution_lag: int) -> l
     return [f"The predictors of {known} forecast the return of {span}."]
 
 
-def _target_column(columns: list[Column], options: ReadOptions) -> Column:
+def _target_columns(columns: list[Column], options: ReadOptions) -> list[Column]:
     if options.target is None and not options.welch_goyal:
         names = listing(column.name for column in columns if not column.is_text)
         raise InputError(f"Name the column to forecast with {option('target')}: one of {names}.")
-    column = find(columns, options.target or f"{WELCH_GOYAL}:mkt")
-    is_market = (column.file, column.heading) == (WELCH_GOYAL, "mkt")
+    targets = find_targets(columns, options) or [find(columns, f"{WELCH_GOYAL}:mkt")]
+    is_market = any((column.file, column.heading) == (WELCH_GOYAL, "mkt") for column in targets)
     if is_market and (options.percent or options.prices or options.risk_free):
         raise InputError(
             "The Welch-Goyal market return is already a decimal excess return. Leave out "
             f"{option('percent')}, {option('prices')} and {option('risk_free')}."
         )
-    return column
+    return targets
 
 
 def _within(periods: pd.PeriodIndex, options: ReadOptions) -> Any:

@@ -88,7 +88,7 @@ def read_table(content: bytes | pd.DataFrame, options: ReadOptions | None = None
             refusals.append(error)
             continue
         if layout and layout.positions:
-            if options.target and key(options.target) in map(key, layout.positions):
+            if set(map(key, options.targets)) & set(map(key, layout.positions)):
                 found = [(name, sheet, layout)]
                 break
             found.append((name, sheet, layout))

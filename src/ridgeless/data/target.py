@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ridgeless.data.columns import Column
+from ridgeless.data.columns import Column, listing
 from ridgeless.data.options import TARGET_FREQUENCIES, ReadOptions, option
 from ridgeless.data.periods import (
     FREQUENCIES,
@@ -29,14 +29,40 @@ _LONGEST_WEEKEND = pd.Timedelta(days=LONGEST_WEEKEND_DAYS)
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    returns: pd.Series  # On the calendar's periods, NaN where there is none.
+    returns: pd.DataFrame  # On the calendar's periods, NaN where there is none.
     calendar: Calendar
     days: pd.PeriodIndex  # Those with a value, if the column is daily.
     is_running: bool  # The period after the calendar's last has begun, and was left out.
     notes: list[str]
 
 
-def read_target(column: Column, risk_free: Column | None, options: ReadOptions) -> Target:
+def read_targets(columns: list[Column], risk_free: Column | None, options: ReadOptions) -> Target:
+    """The columns on one calendar. A period closes with the first of them to close."""
+    each = [_read_target(column, risk_free, options) for column in columns]
+    if len(each) == 1:
+        return each[0]
+    frequency = each[0].calendar.frequency
+    for column, target in zip(columns, each, strict=True):
+        if target.calendar.frequency.name != frequency.name:
+            raise InputError(
+                f"{columns[0].name!r} is {frequency.name} and {column.name!r} is "
+                f"{target.calendar.frequency.name}. Pass {option('frequency')} to compound the "
+                "faster one, or run them apart."
+            )
+    returns = pd.concat([target.returns for target in each], axis=1, sort=True)
+    if frequency.name != "daily":
+        returns = returns.reindex(pd.period_range(returns.index[0], returns.index[-1]))
+    closes = pd.concat([pd.Series(t.calendar.closes, t.calendar.periods) for t in each])
+    closes = closes.groupby(level=0).min().reindex(returns.index)
+    closes = closes.fillna(last_days(returns.index).to_series(returns.index))
+    days = each[0].days.append([target.days for target in each[1:]]).unique().sort_values()
+    names = listing(column.name for column in columns)
+    notes = [f"Targets ({len(each):,}), each read as the first is: {names}.", *each[0].notes]
+    calendar = Calendar(returns.index, pd.DatetimeIndex(closes), frequency)
+    return Target(returns, calendar, days, any(target.is_running for target in each), notes)
+
+
+def _read_target(column: Column, risk_free: Column | None, options: ReadOptions) -> Target:
     """Returns over the finished periods of the column, or of the slower frequency asked for."""
     values, what = column.values(), f"data in {column.name!r}"
     own = find_frequency(values.index, what, TARGET_FREQUENCIES)
@@ -75,7 +101,8 @@ def read_target(column: Column, risk_free: Column | None, options: ReadOptions) 
     if is_running:
         notes.append(f"{calendar.periods[-1]} is unfinished and is left out.")
         calendar = Calendar(calendar.periods[:-1], calendar.closes[:-1], calendar.frequency)
-    return Target((returns - rate).reindex(calendar.periods), calendar, days, is_running, notes)
+    excess = (returns - rate).reindex(calendar.periods).to_frame(column.name)
+    return Target(excess, calendar, days, is_running, notes)
 
 
 def _decimal_returns(
@@ -115,7 +142,7 @@ def _decimal_returns(
 
 
 def _warn(text: str, name: str) -> None:
-    warnings.warn(f"{text} {option(name)}.", RidgelessWarning, stacklevel=5)
+    warnings.warn(f"{text} {option(name)}.", RidgelessWarning, stacklevel=6)
 
 
 def _risk_free(

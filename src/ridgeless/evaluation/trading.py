@@ -109,15 +109,22 @@ def forecasts_per_position(periods_per_year: int, horizon: int) -> int:
 
 
 def trade(position: np.ndarray, returns: pd.Series, periods_per_year: int, cost: float) -> Trading:
-    """Hold these positions in an asset with these decimal excess returns, and pay for each change.
-
-    Trading starts from cash, and includes undoing the drift of the previous position.
-    """
-    gross = position * returns
-    drifted = (position * (1 + returns) / (1 + gross)).where(gross > -1, 0.0)
-    traded = (position - drifted.shift(1, fill_value=0.0)).abs()
+    """Hold positions in an asset with these decimal excess returns, and pay for each change."""
+    earned, by_asset = earn(position[:, None], returns.to_numpy()[:, None])
+    gross, traded = pd.Series(earned, returns.index), by_asset[:, 0]
     columns = {"position": position, "traded": traded, "asset": returns, "gross": gross}
     return Trading(pd.DataFrame(columns | {"net": gross - cost * traded}), periods_per_year)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def earn(weights: np.ndarray, returns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The gross return of weights (time, assets), and the value traded in each asset.
+
+    Trading starts from cash, and includes undoing the drift of the previous weights.
+    """
+    gross = (weights * returns).sum(axis=1, keepdims=True)
+    drifted = np.where(gross > -1, weights * (1 + returns) / (1 + gross), 0.0)
+    return gross[:, 0], np.abs(weights - np.pad(drifted[:-1], [(1, 0), (0, 0)]))
 
 
 def wealth(returns: pd.Series) -> pd.Series:

@@ -140,6 +140,7 @@ def settings_facts(study: Study) -> Facts:
         "Ridge": _abridged([text.penalty(ridge) for ridge in settings.ridge]),
         "Draws": f"{settings.draws:,}, from seed {settings.seed}",
         "Switches": ", ".join(f"{name}={getattr(settings, name)}" for name in switches),
+        "Volatility floor": f"{settings.volatility_floor:g}" * settings.scale_returns,
         "Device": provenance.device,
         "Versions": ", ".join(f"{name} {version}" for name, version in provenance.versions.items()),
     }

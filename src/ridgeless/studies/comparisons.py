@@ -11,19 +11,20 @@ from ridgeless.data.periods import align
 from ridgeless.errors import InputError
 from ridgeless.evaluation.trading import TradingRule
 from ridgeless.studies.audit.run import quick_check_draws, quick_checks
+from ridgeless.studies.controls import evaluate_panel
 from ridgeless.studies.evaluation import Evaluation
 from ridgeless.studies.job import (
     Comparisons,
     Computing,
     Job,
     ModelOptions,
-    one_asset,
     other_gammas,
     plan_job,
     split_options,
 )
 from ridgeless.studies.labelling import label
 from ridgeless.studies.leaks import warn_of_leaks
+from ridgeless.studies.pooling import PanelEvaluation
 from ridgeless.studies.result import Study
 from ridgeless.studies.settings import listed, switch
 
@@ -32,14 +33,17 @@ _DRAWS_PER_SUBSET_DRAW = 50
 
 
 def evaluate(
-    returns: pd.Series, predictors: pd.Series | pd.DataFrame, **options: Any
-) -> Evaluation:
-    """Backtest one asset, trade the forecasts, and set them beside simpler rules.
+    returns: pd.Series | pd.DataFrame, predictors: Any, **options: Any
+) -> Evaluation | PanelEvaluation:
+    """Backtest, trade the forecasts, and set them beside simpler rules.
 
     Parameters
     ----------
     returns, predictors
-        As in `ridgeless.backtest`, for one asset.
+        As in `ridgeless.backtest`.
+    classes : mapping, optional
+        For a DataFrame of returns: the name of each asset's class. The next four options are for
+        a Series.
     importance : bool, default True
         Refit the headline model without each predictor in turn.
     predictor_counts : bool, default False
@@ -51,11 +55,17 @@ def evaluate(
 
     Returns
     -------
-    Evaluation
+    Evaluation, or PanelEvaluation for a DataFrame of returns
     """
+    run = evaluate_panel if isinstance(returns, pd.DataFrame) else evaluate_asset
+    return run(returns, predictors, **options)
+
+
+def evaluate_asset(returns: pd.Series, predictors: Any, **options: Any) -> Evaluation:
+    """`ridgeless.evaluate` for a Series of returns."""
     kinds = (ModelOptions, TradingRule, Comparisons, Computing)
     model, rule, wanted, computing = split_options(options, *kinds)
-    main = plan_job(align(one_asset(returns, "evaluate"), predictors), model)
+    main = plan_job(align(returns, predictors), model)
     suspects = warn_of_leaks(main.sample, main.settings.horizon, main.settings.execution_lag)
     linear = replace(model, features="linear", sizes=None, weights=None, return_weights=False)
     names = main.settings.predictors

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.data.periods import last_days
-from ridgeless.errors import InputError
 from ridgeless.evaluation.bootstrap import resampled_sharpe
 from ridgeless.evaluation.selection import best_so_far
 from ridgeless.evaluation.statistics import against_benchmark
@@ -62,13 +61,6 @@ class Evaluation:
     by_predictor_count: pd.DataFrame | None = None
     subset_draws: int = 0
     checks: pd.DataFrame | None = None
-
-    def __post_init__(self) -> None:
-        if not self.study.is_tradable:
-            raise InputError(
-                "This study has several assets or was saved in format 1, so it cannot be traded. "
-                "Run the backtest again on a Series of returns."
-            )
 
     @cached_property
     def forecasts(self) -> pd.DataFrame:

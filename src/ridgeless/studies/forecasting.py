@@ -3,21 +3,26 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from ridgeless.data.periods import FREQUENCIES, Sample, align
+from ridgeless.data.periods import FREQUENCIES, Sample
 from ridgeless.data.sampling import days_later
 from ridgeless.engine.problem import GivenColumns, Problem
 from ridgeless.errors import InputError
-from ridgeless.evaluation.trading import TradingRule, forecasts_per_position, positions
-from ridgeless.studies.job import Computing, ModelOptions, one_asset, plan_job, split_options
-from ridgeless.studies.leaks import warn_of_leaks
+from ridgeless.evaluation.portfolio import asset_positions
+from ridgeless.evaluation.trading import TradingRule, forecasts_per_position
+from ridgeless.studies.job import Computing, ModelOptions, split_options
+from ridgeless.studies.panel import Panel, align_panel, find_leaks, joint_settings
 from ridgeless.studies.settings import Settings
 
 
 @dataclass(frozen=True)
 class Forecast:
     """The headline model's view of the next period.
+
+    For a DataFrame of returns the three numbers are Series by asset, NaN for one that has stopped
+    or is warming up. Each position is then what the asset would get if it were traded alone.
 
     Attributes
     ----------
@@ -36,13 +41,13 @@ class Forecast:
 
     as_of: pd.Period
     period: pd.Period
-    forecast: float
-    expected_return: float
-    position: float
+    forecast: float | pd.Series
+    expected_return: float | pd.Series
+    position: float | pd.Series
     settings: Settings
 
 
-def forecast(returns: pd.Series, predictors: pd.Series | pd.DataFrame, **options: Any) -> Forecast:
+def forecast(returns: pd.Series | pd.DataFrame, predictors: Any, **options: Any) -> Forecast:
     """Forecast the return after the last row, and size a position on it.
 
     Both numbers equal what `ridgeless.evaluate` shows for that period once its return is added.
@@ -50,7 +55,7 @@ def forecast(returns: pd.Series, predictors: pd.Series | pd.DataFrame, **options
     Parameters
     ----------
     returns, predictors
-        As in `ridgeless.backtest`, for one asset. Pass the whole history: it sets the scaling.
+        As in `ridgeless.backtest`. Pass the whole history: it sets the scaling.
     **options
         Any option of `ridgeless.backtest` or field of `ridgeless.TradingRule`.
 
@@ -64,32 +69,46 @@ def forecast(returns: pd.Series, predictors: pd.Series | pd.DataFrame, **options
         If the last row lacks the return or a predictor, and as `ridgeless.backtest` does.
     """
     model, rule, computing = split_options(options, ModelOptions, TradingRule, Computing)
-    sample = align(one_asset(returns, "forecast"), predictors)
-    as_of = _complete_last_period(sample)
-    horizon, lag = model.timing()
-    job = plan_job(_with_future(sample, horizon + lag), model)
-    warn_of_leaks(sample, horizon, lag)
+    panel = align_panel(returns, predictors)
+    sample, (horizon, lag) = panel.sample, model.timing()
+    _check_last_row(panel)
+    ahead = replace(panel, sample=_with_future(sample, horizon + lag))
+    every_job = ahead.plan(model)
+    find_leaks([replace(job, sample=_before(job.sample, sample)) for job in every_job])
+    period = ahead.sample.returns.index[-horizon]
+    jobs = [job for job in every_job if job.scaled.labels[-1] == period]
+    if not jobs:
+        raise InputError(
+            f"No asset has a forecast for {period}: each lacks a value in the last row, or has "
+            "too short a stretch before it. Supply the values, or end the data earlier."
+        )
 
-    per_year, draws = sample.periods_per_year, job.settings.draws
-    count = min(forecasts_per_position(per_year, horizon), job.problem.windows)
-    with computing.solver(draws) as solve:
-        recent = solve(_last_windows(job.problem, count), draws).forecasts[0, -1, -1]
-    held = positions(recent, job.scaled.volatility[-count:, 0], per_year, rule, horizon)
-    return Forecast(
-        as_of=as_of,
-        period=job.scaled.labels[-1],
-        forecast=float(recent[-1]),
-        expected_return=float(recent[-1] * job.scaled.return_scale[-1, 0]),
-        position=float(held[-1]),
-        settings=job.settings,
-    )
+    per_year, settings = sample.periods_per_year, joint_settings(jobs)
+    values = np.full((3, sample.returns.shape[1]), np.nan)
+    with computing.solver(settings.draws * len(jobs)) as solve:
+        for job in jobs:
+            count = min(forecasts_per_position(per_year, horizon), job.problem.windows)
+            recent = solve(_last_windows(job.problem, count), settings.draws).forecasts
+            recent = recent[: job.problem.targets.shape[1], -1, -1].T
+            held = asset_positions(recent, job.scaled.volatility[-count:], per_year, rule, horizon)
+            expected = recent[-1] * job.scaled.return_scale[-1]
+            values[:, ahead.places(job)] = recent[-1], expected, held[-1]
+    results = [float(v[0]) if panel.assets is None else pd.Series(v, panel.assets) for v in values]
+    return Forecast(sample.returns.index[-1], period, results[0], results[1], results[2], settings)
 
 
-def _complete_last_period(sample: Sample) -> pd.Period:
-    last = pd.concat([sample.returns.iloc[-1], sample.predictors.iloc[-1]])
-    if last.hasnans:
-        raise incomplete_row(sample.returns.index[-1], tuple(last.index[last.isna()].unique()))
-    return sample.returns.index[-1]
+def _check_last_row(panel: Panel) -> None:
+    """One of many assets may have stopped. What all of them need must be there."""
+    returns, predictors = panel.sample.returns.iloc[-1], panel.sample.predictors.iloc[-1]
+    lacking = [*returns.index[returns.isna() & returns.isna().all()]]
+    lacking += [] if panel.own_columns else [*predictors.index[predictors.isna()]]
+    if lacking:
+        raise incomplete_row(panel.sample.returns.index[-1], tuple(dict.fromkeys(lacking)))
+
+
+def _before(extended: Sample, known: Sample) -> Sample:
+    rows = len(known.returns)
+    return replace(extended, returns=extended.returns[:rows], predictors=extended.predictors[:rows])
 
 
 def incomplete_row(period: pd.Period, columns: tuple[Any, ...]) -> InputError:

@@ -18,13 +18,16 @@ from ridgeless.errors import InputError
 from ridgeless.studies.models import Choice, choose_model
 from ridgeless.studies.scaling import Scaled, scale
 from ridgeless.studies.settings import (
+    DEFAULT_FLOOR,
     DEFAULT_WINDOW,
     PAPER_GAMMA,
     Settings,
     default_effort,
     default_ridge,
+    predictor_scaling,
     ridge_grid,
     switch,
+    volatility_floor,
     whole_number,
 )
 
@@ -43,13 +46,14 @@ class ModelOptions:
     gamma: Any = "auto"
     weights: np.ndarray | None = None
     scale_returns: bool = True
-    scale_predictors: bool = True
+    scale_predictors: bool | str = True
     scale_features: bool = True
     intercept: bool = False
     features: Any = "fourier"
     horizon: int = 1
     execution_lag: int = 0
     expanding: bool = False
+    volatility_floor: float = DEFAULT_FLOOR
     return_weights: bool = False
 
     def timing(self) -> tuple[int, int]:
@@ -134,7 +138,8 @@ def one_asset(returns: Any, function: str) -> Any:
 def plan_job(sample: Sample, options: ModelOptions) -> Job:
     """Check the options, fill in the defaults and scale the data."""
     scale_returns = switch("scale_returns", options.scale_returns)
-    scale_predictors = switch("scale_predictors", options.scale_predictors)
+    scale_predictors = predictor_scaling(options.scale_predictors)
+    floor = volatility_floor(options.volatility_floor)
     expanding = switch("expanding", options.expanding)
     return_weights = switch("return_weights", options.return_weights)
     seed = whole_number("seed", options.seed, least=0)
@@ -142,7 +147,7 @@ def plan_job(sample: Sample, options: ModelOptions) -> Job:
     window = DEFAULT_WINDOW[sample.frequency] if options.window is None else options.window
     window = whole_number("window", window, least=2)
 
-    scaled = scale(sample, window, scale_returns, scale_predictors, horizon, execution_lag)
+    scaled = scale(sample, window, scale_returns, scale_predictors, horizon, execution_lag, floor)
     largest, default_draws = default_effort(sample.frequency, expanding)
     model = (options.sizes, options.gamma, options.weights)
     choice = choose_model(options.features, scaled.inputs, window, *model, seed, largest)
@@ -168,6 +173,7 @@ def plan_job(sample: Sample, options: ModelOptions) -> Job:
         horizon=horizon,
         execution_lag=execution_lag,
         expanding=expanding,
+        volatility_floor=floor,
     )
     problem = Problem(
         inputs=scaled.inputs,

@@ -2,6 +2,8 @@
 
 import hashlib
 import platform
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 
@@ -10,27 +12,51 @@ import pandas as pd
 import xarray as xr
 
 from ridgeless import __version__
+from ridgeless.data.stretches import column_stretches
+from ridgeless.engine.arrays import selection
+from ridgeless.engine.moments import pooled
+from ridgeless.engine.problem import Problem
 from ridgeless.engine.run import Outcome
 from ridgeless.evaluation.statistics import forecast_statistics, from_moments, hac_alpha_t
 from ridgeless.evaluation.trailing import trailing_mean
 from ridgeless.studies.job import Job
+from ridgeless.studies.panel import Panel, joint_settings
 from ridgeless.studies.result import Provenance, Study
+from ridgeless.studies.settings import Settings
 
 _MARKET_STATISTICS = ("sharpe", "expected_return", "volatility", "max_loss", "skew")
 
+Arrays = dict[str, np.ndarray]
 
-def label(
-    job: Job, outcome: Outcome, assets: pd.Index | None = None, suspects: tuple[str, ...] = ()
+
+@dataclass(frozen=True)
+class _Gathered:
+    """All jobs' results by asset, on one run of periods. NaN where an asset has no forecast."""
+
+    time: pd.Index
+    forecasts: np.ndarray  # (assets, sizes, ridge, time)
+    series: Arrays  # (assets, time)
+    moments: list[list[np.ndarray]]  # by asset, then by job
+    last: Outcome
+
+
+def label(job: Job, outcome: Outcome, *, suspects: tuple[str, ...] = ()) -> Study:
+    """The study of one asset that has been solved already."""
+    return label_panel(Panel(job.sample, None), [job], lambda *_: outcome, suspects)
+
+
+def label_panel(
+    panel: Panel,
+    jobs: Sequence[Job],
+    solve: Callable[[Problem, int], Outcome],
+    suspects: tuple[str, ...] = (),
 ) -> Study:
-    """Compute the statistics and name every axis. `assets` is None for a Series of returns."""
-    problem, sample, scaled, settings = job.problem, job.sample, job.scaled, job.settings
-    first, horizon = problem.span, settings.horizon
-    per_year = settings.periods_per_year / horizon
-    realised = np.ascontiguousarray(scaled.targets[first:].T)
-    forecasts, weights = np.split(outcome.forecasts, [len(realised)])
+    """Solve the jobs, compute each asset's statistics over its own periods, and name every axis."""
+    settings, found = joint_settings(jobs), _gather(panel, jobs, solve)
+    assets, problem = panel.assets, jobs[0].problem
     coordinates = xr.Coordinates(
         {
-            "time": scaled.labels[first:],
+            "time": found.time,
             "size": list(settings.sizes),
             "ridge": list(settings.ridge),
             "draw": np.arange(settings.draws),
@@ -39,74 +65,127 @@ def label(
         }
     )
 
-    def on_axes(variables: dict[str, xr.Variable]) -> xr.Dataset:
-        dimensions = next(iter(variables.values())).dims
+    def on_axes(arrays: Arrays, *dimensions: str) -> xr.Dataset:
+        variables = {name: (dimensions, values) for name, values in arrays.items()}
         return xr.Dataset(variables, coordinates.to_dataset()[list(dimensions)].coords)
 
-    def by_asset(parts: list[dict[str, np.ndarray]], *dimensions: str) -> xr.Dataset:
+    def by_asset(arrays: Arrays, *dimensions: str) -> xr.Dataset:
         if assets is None:
-            return on_axes({name: xr.Variable(dimensions, part) for name, part in parts[0].items()})
-        stacked = {name: np.stack([part[name] for part in parts], -1) for name in parts[0]}
-        return on_axes({k: xr.Variable((*dimensions, "asset"), v) for k, v in stacked.items()})
+            return on_axes({name: values[0] for name, values in arrays.items()}, *dimensions)
+        return on_axes({k: np.moveaxis(v, 0, -1) for k, v in arrays.items()}, *dimensions, "asset")
 
-    def series(name: str, values: np.ndarray, *dimensions: str) -> xr.DataArray:
-        parts = [{name: np.moveaxis(part, -1, 0)} for part in values]
-        return by_asset(parts, "time", *dimensions)[name]
-
-    metrics, ensemble, market = [], [], []
-    for asset, (forecast, outcomes) in enumerate(zip(forecasts, realised, strict=True)):
-        metrics.append(from_moments(outcome.moments[asset], outcomes, per_year))
-        averaged = forecast_statistics(forecast, outcomes, per_year)
-        if horizon > 1:
-            # Only one in `horizon` of the overlapping returns is a new observation.
-            for statistics in (metrics[-1], averaged):
-                statistics["alpha_t"] /= np.sqrt(horizon)
-            averaged["alpha_t_hac"] = _staggered_alpha_t(job, forecast, asset)
-        averaged["beta_norm_sq"] = metrics[-1]["beta_norm_sq"].mean(-1)
-        ensemble.append({name: averaged[name] for name in (*metrics[-1], "alpha_t_hac")})
-        held = forecast_statistics(np.ones_like(outcomes), outcomes, per_year)
-        market.append({name: held[name] for name in _MARKET_STATISTICS})
-
+    scores = {a: _score(found, a, settings) for a, sums in enumerate(found.moments) if sums}
+    metrics, ensemble, market = (
+        _stacked({asset: parts[kind] for asset, parts in scores.items()}, len(found.moments))
+        for kind in range(3)
+    )
     return_weights = None
     if problem.return_weights:
-        by_lag = xr.Variable(("time", "size", "ridge", "lag"), weights[::-1].transpose(3, 1, 2, 0))
-        return_weights = on_axes({"return_weight": by_lag})["return_weight"]
-    hashes = {"returns": _digest(sample.returns), "predictors": _digest(sample.predictors)}
+        weights = found.last.forecasts[problem.targets.shape[1] :][::-1].transpose(3, 1, 2, 0)
+        dated = {"return_weight": weights[jobs[0].scaled.labels[problem.span :].notna()]}
+        return_weights = on_axes(dated, "time", "size", "ridge", "lag")["return_weight"]
+    hashes = {name: _digest(getattr(panel.sample, name)) for name in ("returns", "predictors")}
     if (own_weights := getattr(problem.model, "own_weights", None)) is not None:
         hashes["weights"] = hashlib.sha256(own_weights).hexdigest()
+    series = by_asset(found.series, "time")
+    forecasts = {"forecast": np.moveaxis(found.forecasts, -1, 1)}
     return Study(
         metrics=by_asset(metrics, "size", "ridge", "draw"),
         ensemble=by_asset(ensemble, "size", "ridge"),
-        forecasts=series("forecast", forecasts, "size", "ridge"),
-        returns=series("return", realised),
-        return_scale=series("return_scale", scaled.return_scale[first:].T),
+        forecasts=by_asset(forecasts, "time", "size", "ridge")["forecast"],
+        returns=series["return"],
+        return_scale=series["return_scale"],
         market=by_asset(market),
         return_weights=return_weights,
         settings=settings,
-        provenance=Provenance(outcome.device, hashes, dict(_versions())),
-        history=xr.Dataset({name: series(name, rows.T) for name, rows in _history(job).items()}),
+        provenance=Provenance(found.last.device, hashes, dict(_versions())),
+        history=series.drop_vars(["return", "return_scale"]),
         suspects=suspects,
     )
 
 
-def _staggered_alpha_t(job: Job, forecasts: np.ndarray, asset: int) -> np.ndarray:
+def _gather(
+    panel: Panel, jobs: Sequence[Job], solve: Callable[[Problem, int], Outcome]
+) -> _Gathered:
+    sample, settings = panel.sample, joint_settings(jobs)
+    starts = [job.scaled.first_row + job.problem.span for job in jobs]
+    stop = max(job.scaled.first_row + len(job.scaled.labels) for job in jobs)
+    # A period in which no asset has a return has no label, and is left out.
+    periods = sample.returns.index[min(starts) : stop]
+    dated = periods.isin(sample.labels.index)
+    shape = (sample.returns.shape[1], int(dated.sum()))
+    forecasts = np.full((shape[0], len(settings.sizes), len(settings.ridge), shape[1]), np.nan)
+    series: Arrays = {}
+    moments: list[list[np.ndarray]] = [[] for _ in range(shape[0])]
+    for job, start in zip(jobs, starts, strict=True):
+        outcome, tables = solve(job.problem, settings.draws), _series(job)
+        if job.settings.gamma != settings.gamma:
+            tables["gamma"] = np.full(job.problem.scored.shape, job.settings.gamma).T
+        series = series or {name: np.full(shape, np.nan) for name in tables}
+        for column, asset in enumerate(panel.places(job)):
+            if not (scored := job.problem.scored[column]).any():
+                continue
+            own = selection(scored)
+            times = selection(
+                np.pad(scored, (start - min(starts), len(dated)))[: len(dated)][dated]
+            )
+            forecasts[asset][..., times] = outcome.forecasts[column][..., own]
+            moments[asset].append(outcome.moments[column])
+            for name, table in tables.items():
+                series[name][asset, times] = table[own, column]
+    time = pd.Index(sample.labels.loc[periods[dated]], name="time")
+    return _Gathered(time, forecasts, series, moments, outcome)
+
+
+def _series(job: Job) -> Arrays:
+    """(windows, assets) arrays. The means end where the model's training rows end."""
+    problem, scaled = job.problem, job.scaled
+    last_rows = slice(problem.window - 1, -1 - problem.gap)
+    to_date = np.full(scaled.targets.shape, np.nan)
+    for stretch in column_stretches(scaled.targets):
+        values = scaled.targets[stretch]
+        to_date[stretch] = values.cumsum() / np.arange(1, len(values) + 1)
+    recent = pd.DataFrame(scaled.targets).rolling(problem.window).mean().to_numpy()
+    return {
+        "return": scaled.targets[problem.span :],
+        "return_scale": scaled.return_scale[problem.span :],
+        "period_return": scaled.period_returns[problem.span :],
+        "volatility": scaled.volatility[problem.span :],
+        "historical_mean": to_date[last_rows],
+        "trailing_mean": recent[last_rows],
+    }
+
+
+def _score(found: _Gathered, asset: int, settings: Settings) -> tuple[Arrays, Arrays, Arrays]:
+    """One asset's statistics: of each draw, of the averaged forecast, and of holding it."""
+    times = selection(~np.isnan(found.series["return"][asset]))
+    own = {name: values[asset, times] for name, values in found.series.items()}
+    forecasts, outcomes = found.forecasts[asset][..., times], own["return"]
+    horizon, per_year = settings.horizon, settings.periods_per_year / settings.horizon
+    metrics = from_moments(pooled(found.moments[asset]), outcomes, per_year)
+    averaged = forecast_statistics(forecasts, outcomes, per_year)
+    if horizon > 1:
+        # Only one in `horizon` of the overlapping returns is a new observation.
+        for statistics in (metrics, averaged):
+            statistics["alpha_t"] /= np.sqrt(horizon)
+        averaged["alpha_t_hac"] = _staggered_alpha_t(forecasts, own, horizon)
+    averaged["beta_norm_sq"] = metrics["beta_norm_sq"].mean(-1)
+    held = forecast_statistics(np.ones_like(outcomes), outcomes, per_year)
+    ensemble = {name: averaged[name] for name in (*metrics, "alpha_t_hac")}
+    return metrics, ensemble, {name: held[name] for name in _MARKET_STATISTICS}
+
+
+def _staggered_alpha_t(forecasts: np.ndarray, series: Arrays, horizon: int) -> np.ndarray:
     """Regroup the gains by period, as Hodrick (1992) does, so that they no longer overlap."""
-    rows, horizon = np.s_[job.problem.span :, asset], job.settings.horizon
-    unit, returns = 1 / job.scaled.return_scale[rows], job.scaled.period_returns[rows]
+    unit, returns = 1 / series["return_scale"], series["period_return"]
     model, held = (trailing_mean(stake, horizon) * returns for stake in (forecasts * unit, unit))
     return hac_alpha_t(model, held)
 
 
-def _history(job: Job) -> dict[str, np.ndarray]:
-    """(time, assets) arrays. The means end where the model's training rows end."""
-    problem, scaled, targets = job.problem, job.scaled, pd.DataFrame(job.scaled.targets)
-    last_rows = slice(problem.window - 1, -1 - problem.gap)
-    return {
-        "period_return": scaled.period_returns[problem.span :],
-        "volatility": scaled.volatility[problem.span :],
-        "historical_mean": targets.expanding().mean().to_numpy()[last_rows],
-        "trailing_mean": targets.rolling(problem.window).mean().to_numpy()[last_rows],
-    }
+def _stacked(by_asset: dict[int, Arrays], count: int) -> Arrays:
+    """(assets, ...) arrays, with NaN for the assets that have no statistics."""
+    blank = {name: values * np.nan for name, values in next(iter(by_asset.values())).items()}
+    return {name: np.stack([by_asset.get(a, blank)[name] for a in range(count)]) for name in blank}
 
 
 def _digest(table: pd.DataFrame) -> str:

@@ -14,31 +14,50 @@ _SUSPICIOUS_CORRELATION = 0.6
 _STANDARD_ERRORS = 5.0
 
 
-def warn_of_leaks(sample: Sample, horizon: int, execution_lag: int) -> tuple[str, ...]:
+def warn_of_leaks(
+    sample: Sample, horizon: int, execution_lag: int, depth: int = 3
+) -> tuple[str, ...]:
     """Warn of each predictor whose level or change nearly is a later return; return the names."""
     returns, predictors = sample.returns, sample.predictors
-    target = sum_ahead(returns, horizon).shift(-1 - execution_lag)
-    futures = [returns.shift(-1), returns.shift(-2), target]
-    # A price from the future shows in its change, not in its level.
-    tables = [returns, predictors, predictors.diff(), *futures]
-    known = np.all([table.notna().all(axis=1) for table in tables], axis=0)
-    if known.sum() < _STANDARD_ERRORS**2:
-        return ()
-    now, *ranks = (_standardised_ranks(table[known]) for table in tables)
+    spans: dict[bytes, list[int]] = {}
+    for column, known in enumerate(returns.notna().to_numpy().T):
+        spans.setdefault(known.tobytes(), []).append(column)
     strongest = np.max(
-        [_partial_correlation(now, x, y) for x in ranks[:2] for y in ranks[2:]], axis=(0, 2)
+        [
+            _suspicious(returns.iloc[:, columns], predictors, horizon, execution_lag)
+            for columns in spans.values()
+        ],
+        axis=0,
     )
-    limit = max(_SUSPICIOUS_CORRELATION, _STANDARD_ERRORS / np.sqrt(known.sum()))
-    suspects = pd.Series(strongest, predictors.columns)[strongest > limit]
+    suspects = pd.Series(strongest, predictors.columns)[strongest > 0]
     for name, correlation in suspects.items():
         warnings.warn(
             f"Predictor {name!r} looks like the future: its level or change has a rank correlation "
             f"of {correlation:.2f} with a later return. A row must hold only what was known at its "
             "period's end. Check the dates, lag the predictor or leave it out.",
             RidgelessWarning,
-            stacklevel=3,
+            stacklevel=depth,
         )
     return tuple(map(str, suspects.index))
+
+
+def _suspicious(
+    returns: pd.DataFrame, predictors: pd.DataFrame, horizon: int, execution_lag: int
+) -> np.ndarray:
+    """Each predictor's strongest correlation with assets of equal span, or 0 if it is plausible."""
+    target = sum_ahead(returns, horizon).shift(-1 - execution_lag)
+    futures = [returns.shift(-1), returns.shift(-2), target]
+    # A price from the future shows in its change, not in its level.
+    tables = [returns, predictors, predictors.diff(), *futures]
+    known = np.all([table.notna().all(axis=1) for table in tables], axis=0)
+    if known.sum() < _STANDARD_ERRORS**2:
+        return np.zeros(predictors.shape[1])
+    now, *ranks = (_standardised_ranks(table[known]) for table in tables)
+    strongest = np.max(
+        [_partial_correlation(now, x, y) for x in ranks[:2] for y in ranks[2:]], axis=(0, 2)
+    )
+    limit = max(_SUSPICIOUS_CORRELATION, _STANDARD_ERRORS / np.sqrt(known.sum()))
+    return np.where(strongest > limit, strongest, 0.0)
 
 
 def _standardised_ranks(table: pd.DataFrame) -> np.ndarray:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import xarray as xr
 
+from ridgeless.errors import InputError
 from ridgeless.studies.settings import Settings
 
 if TYPE_CHECKING:
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from ridgeless.studies.evaluation import Evaluation
+    from ridgeless.studies.pooling import PanelEvaluation
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,8 @@ class Study:
     """Out-of-sample forecasts and their statistics.
 
     `time` carries the labels of the returns that were passed in, and names the period that a
-    forecast is for. A DataFrame of returns adds a last dimension, `asset`, to every field.
+    forecast is for. A DataFrame of returns adds a last dimension, `asset`, to every field. An
+    asset's statistics cover its own periods, and its series are NaN elsewhere.
 
     Attributes
     ----------
@@ -53,8 +57,8 @@ class Study:
         Each forecast's weight on the scaled return `lag` periods earlier, if asked for.
     history : xarray.Dataset (time) or None
         What trading and comparing take: the asset's unscaled `period_return`, its `volatility`
-        as known beforehand, and the forecasts `historical_mean` and `trailing_mean`. None in a
-        study loaded from format 1.
+        as known beforehand, and the forecasts `historical_mean` and `trailing_mean`. Also
+        `gamma`, where assets have their own. None in a study loaded from format 1.
     suspects : tuple of str
         The predictors that look like the future.
     """
@@ -76,18 +80,38 @@ class Study:
         """Ensemble statistics at the largest size and ridge, a cell chosen without hindsight."""
         return self.ensemble.isel(size=-1, ridge=-1)
 
-    @property
-    def is_tradable(self) -> bool:
-        """Whether `evaluate` can work: there is one asset, and its history was kept."""
-        return self.history is not None and "asset" not in self.returns.dims
+    def select(self, places: Sequence[int]) -> Study:
+        """The study of the assets at these positions."""
+        arrays: dict[str, Any] = {
+            name: value.isel(asset=list(places), missing_dims="ignore")
+            for name, value in vars(self).items()
+            if isinstance(value, xr.Dataset | xr.DataArray)
+        }
+        return replace(self, **arrays)
 
-    def evaluate(self, **rule: Any) -> Evaluation:
-        """Trade the forecasts by the fields of `ridgeless.TradingRule`, without refitting."""
+    def evaluate(
+        self, classes: Mapping[Any, str] | None = None, **rule: Any
+    ) -> Evaluation | PanelEvaluation:
+        """Trade the forecasts by the fields of `ridgeless.TradingRule`, without refitting.
+
+        With several assets, `classes` maps each to the name of its class.
+        """
         from ridgeless.evaluation.trading import TradingRule
         from ridgeless.studies.evaluation import Evaluation
         from ridgeless.studies.job import split_options
+        from ridgeless.studies.pooling import by_classes, class_places
 
-        return Evaluation(self, *split_options(rule, TradingRule))
+        if self.history is None:
+            raise InputError(
+                "This study was saved in format 1, so it cannot be traded. Run the backtest again."
+            )
+        (trading,) = split_options(rule, TradingRule)
+        if "asset" in self.returns.dims:
+            places = class_places(self.returns.indexes["asset"], classes)
+            return by_classes(self, None, trading, places)
+        if classes is not None:
+            raise InputError("classes divide several assets, and this study has one. Leave it out.")
+        return Evaluation(self, trading)
 
     def summary(self) -> pd.DataFrame:
         """Ensemble statistics by size at the largest ridge, then a row for holding the asset."""
@@ -105,7 +129,9 @@ class Study:
         """Write a self-contained HTML report: `ridgeless.evaluate`'s, less what takes refits."""
         from ridgeless.report.backtest import write_report
 
-        return write_report(self, self.evaluate() if self.is_tradable else None, path)
+        return (
+            write_report(self, None, path) if self.history is None else self.evaluate().report(path)
+        )
 
     def save(self, path: str | os.PathLike[str]) -> Any:
         """Write the study as netCDF, for `ridgeless.load`."""

@@ -1,20 +1,31 @@
 """Scale and lag a sample, using at each date only what was known then."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from ridgeless.data.periods import Sample
-from ridgeless.errors import InputError
+from ridgeless.data.stretches import column_stretches
+from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.studies.settings import DEFAULT_FLOOR
 
 RETURN_YEARS = 1
 PREDICTOR_YEARS = 3
+_CLIP = 5.0
+
+
+class TooFewRows(InputError):
+    """No asset has a stretch that outlasts the warm-up and the window."""
 
 
 @dataclass(frozen=True)
 class Scaled:
-    """Row t pairs the return from `labels[t]` on with the last predictors that could trade it."""
+    """Row t pairs the return from `labels[t]` on with the last predictors that could trade it.
+
+    An asset's values are NaN in the rows that it lacks.
+    """
 
     inputs: np.ndarray  # (rows, predictors)
     targets: np.ndarray  # (rows, assets)
@@ -22,58 +33,96 @@ class Scaled:
     labels: pd.Index
     period_returns: np.ndarray  # (rows, assets): unscaled, and of the one period `labels[t]`
     volatility: np.ndarray  # (rows, assets): per period, as known with the inputs
+    first_row: int  # on the sample's calendar
 
 
 def scale(
     sample: Sample,
     window: int,
     scale_returns: bool,
-    scale_predictors: bool,
+    scale_predictors: bool | str,
     horizon: int = 1,
     execution_lag: int = 0,
+    floor: float = DEFAULT_FLOOR,
 ) -> Scaled:
-    """Divide returns by last year's root mean square and predictors by their deviation so far."""
-    returns, predictors = sample.returns, sample.predictors
+    """Divide returns by last year's root mean square and predictors by their spread so far."""
     gap = horizon - 1 + execution_lag
-    if gap >= len(returns):
-        raise InputError(_too_few_rows(sample, 0, window, gap))
+    if gap >= len(sample.returns):
+        raise TooFewRows(_too_few_rows(sample, 0, window, gap))
+    inputs = _scale_predictors(sample, scale_predictors).shift(1 + execution_lag).to_numpy()
+    returns, owners = _by_stretch(sample.returns)
+    volatility = _volatility(returns, sample, floor, scale_returns)
+    divisor = pd.DataFrame(1.0, returns.index, returns.columns)
+    if scale_returns:
+        warm = volatility.where(_has_history(returns, sample, RETURN_YEARS) & (volatility > 0))
+        divisor = warm.shift(execution_lag) * np.sqrt(horizon)
+    targets = sum_ahead(returns, horizon) / divisor
+
+    usable = targets.notna().to_numpy() & ~np.isnan(inputs).any(axis=1, keepdims=True)
+    if (longest := int(usable.sum(axis=0).max(initial=0))) <= window + gap:
+        raise TooFewRows(_too_few_rows(sample, longest, window, gap))
+    times, pieces = np.nonzero(usable & (usable.sum(axis=0) > window + gap))
+    rows = slice(times[0], times[-1] + 1)
+
+    def by_asset(table: pd.DataFrame) -> np.ndarray:
+        values = np.full(sample.returns.shape, np.nan)
+        values[times, owners[pieces]] = table.to_numpy()[times, pieces]
+        return values[rows]
+
+    return Scaled(
+        inputs=np.ascontiguousarray(inputs[rows]),
+        targets=by_asset(targets),
+        return_scale=by_asset(divisor),
+        labels=pd.Index(sample.labels.reindex(returns.index[rows]), name="time"),
+        period_returns=by_asset(returns),
+        volatility=by_asset(volatility.shift(execution_lag)),
+        first_row=int(times[0]),
+    )
+
+
+def _by_stretch(returns: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
+    """A column for each unbroken stretch, so that nothing reaches over a gap; and its asset."""
+    values = returns.to_numpy()
+    found = column_stretches(values)
+    pieces = np.full((len(values), len(found)), np.nan)
+    for piece, stretch in enumerate(found):
+        pieces[stretch[0], piece] = values[stretch]
+    owners = np.array([column for _, column in found], int)
+    return pd.DataFrame(pieces, returns.index, returns.columns[owners]), owners
+
+
+def _volatility(returns: pd.DataFrame, sample: Sample, floor: float, warn: bool) -> pd.DataFrame:
+    """Before each period: last year's root mean square, or `floor` times that of all periods."""
     span = "365D" if sample.frequency == "daily" else sample.periods_per_year * RETURN_YEARS
     squares = (returns**2).set_axis(returns.index.to_timestamp())
-    volatility = np.sqrt(squares.rolling(span, min_periods=1).mean()).set_axis(returns.index)
-    volatility = volatility.shift(1)
-    return_scale = pd.DataFrame(1.0, returns.index, returns.columns)
-    if scale_returns:
-        warm = volatility.where(_has_history(returns, sample, RETURN_YEARS))
-        return_scale = warm.shift(execution_lag) * np.sqrt(horizon)
-    if scale_predictors:
-        deviation = predictors.expanding().std()
-        # A predictor that has not moved yet carries no information and counts as zero.
-        moved = deviation > 1e-12 * predictors.abs()
-        scaled = (predictors / deviation).where(moved, 0.0)
-        predictors = scaled.where(_has_history(predictors, sample, PREDICTOR_YEARS))
-
-    inputs = predictors.shift(1 + execution_lag).to_numpy()
-    raw, divisor = sum_ahead(returns, horizon).to_numpy(), return_scale.to_numpy()
-    usable = ~np.isnan(np.hstack([inputs, raw, divisor])).any(axis=1)
-    if usable.sum() <= window + gap:
-        raise InputError(_too_few_rows(sample, int(usable.sum()), window, gap))
-    stale = usable[:, None] & (divisor == 0)
-    if stale.any():
-        row, column = np.argwhere(stale)[0]
-        raise InputError(
+    recent = squares.rolling(span, min_periods=1).mean().set_axis(returns.index).shift(1)
+    stale = _has_history(returns, sample, RETURN_YEARS) & (recent.to_numpy() == 0)
+    for column in np.flatnonzero(stale.any(axis=0) & warn):
+        warnings.warn(
             f"Returns {returns.columns[column]!r} are zero throughout the year before "
-            f"{returns.index[row]}, so they have no volatility to scale by. Drop the stale "
-            "stretch, or pass scale_returns=False."
+            f"{returns.index[stale[:, column].argmax()]}. They are scaled by volatility_floor "
+            "there, or left out if that gives no scale. If the zeros stand for missing values, "
+            "remove them.",
+            RidgelessWarning,
+            stacklevel=2,
         )
-    labels = pd.Index(sample.labels.loc[returns.index[usable]], name="time")
-    return Scaled(
-        inputs=inputs[usable],
-        targets=raw[usable] / divisor[usable],
-        return_scale=divisor[usable],
-        labels=labels,
-        period_returns=returns.to_numpy()[usable],
-        volatility=volatility.shift(execution_lag).to_numpy()[usable],
-    )
+    least = floor**2 * squares.expanding().mean().shift(1).to_numpy()
+    return np.sqrt(np.maximum(recent, least))
+
+
+def _scale_predictors(sample: Sample, how: bool | str) -> pd.DataFrame:
+    predictors = sample.predictors
+    if not how:
+        return predictors
+    if how == "rms":
+        spread = np.sqrt((predictors**2).expanding().mean().shift(1))
+        scaled = (predictors / spread).clip(-_CLIP, _CLIP)
+    else:
+        spread = predictors.expanding().std()
+        scaled = predictors / spread
+    # A predictor that has not moved yet carries no information and counts as zero.
+    scaled = scaled.where(spread > 1e-12 * predictors.abs(), 0.0)
+    return scaled.where(_has_history(predictors, sample, PREDICTOR_YEARS))
 
 
 def sum_ahead(returns: pd.DataFrame, horizon: int) -> pd.DataFrame:

@@ -11,6 +11,8 @@ from ridgeless.errors import InputError
 
 PAPER_GAMMA = 2.0
 DEFAULT_RIDGE = (1e-3, 1e-2, 1e-1, 1.0, 10.0, 100.0, 1000.0)
+# This leaves ordinary assets alone: the US market's quietest year, 1964, reached 0.22.
+DEFAULT_FLOOR = 0.1
 DEFAULT_WINDOW = {"daily": 63, "weekly": 52, "monthly": 12, "quarterly": 12}
 DEFAULT_DRAWS = {"daily": 4, "weekly": 20, "monthly": 100, "quarterly": 100}
 _LARGEST_SIZE = {"daily": 2500, "weekly": 4000, "monthly": 12_000, "quarterly": 12_000}
@@ -25,7 +27,8 @@ class Settings:
     """The values that a backtest used, defaults filled in. See `ridgeless.backtest`.
 
     `sizes` is `(inf,)` for the kernel. `gamma` is a number, a tuple for a mixture, or None for
-    a model without one. `features` is "custom" for a function of the user's.
+    a model without one, or if each asset has its own. `features` is "custom" for a function
+    of the user's.
     """
 
     window: int
@@ -36,7 +39,7 @@ class Settings:
     gamma: float | tuple[float, ...] | None
     features: str
     scale_returns: bool
-    scale_predictors: bool
+    scale_predictors: bool | str
     scale_features: bool
     intercept: bool
     frequency: str
@@ -45,6 +48,7 @@ class Settings:
     horizon: int = 1
     execution_lag: int = 0
     expanding: bool = False
+    volatility_floor: float = 0.0
 
     @property
     def gap(self) -> int:
@@ -98,6 +102,20 @@ def switch(name: str, value: Any) -> bool:
     if not isinstance(value, Integral | np.bool_) or value not in (0, 1):
         raise InputError(f"{name} must be True or False; got {value!r}.")
     return bool(value)
+
+
+def predictor_scaling(value: Any) -> bool | str:
+    """True, False or "rms"."""
+    if isinstance(value, str) and value != "rms":
+        raise InputError(f'scale_predictors must be True, False or "rms"; got {value!r}.')
+    return value if isinstance(value, str) else switch("scale_predictors", value)
+
+
+def volatility_floor(value: Any) -> float:
+    """A share of the volatility to date."""
+    if not _is_finite(value) or not 0 <= value <= 1:
+        raise InputError(f"volatility_floor must be a number from 0 to 1; got {value!r}.")
+    return float(value)
 
 
 def size_grid(sizes: Any) -> tuple[int, ...]:

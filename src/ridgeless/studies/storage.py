@@ -25,7 +25,7 @@ from ridgeless.files import atomic_path
 from ridgeless.studies.result import Provenance, Study
 from ridgeless.studies.settings import Settings
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _FORMAT = "ridgeless study"
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _CF_UNITS = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}

@@ -1,22 +1,22 @@
 """Market timing: the rolling out-of-sample sweep over size, shrinkage and random draws."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ridgeless.data.periods import align
-from ridgeless.studies.job import Computing, ModelOptions, plan_job
-from ridgeless.studies.labelling import label
-from ridgeless.studies.leaks import warn_of_leaks
+from ridgeless.studies.job import Computing, ModelOptions
+from ridgeless.studies.labelling import label_panel
+from ridgeless.studies.panel import align_panel, find_leaks
 from ridgeless.studies.result import Study
+from ridgeless.studies.settings import DEFAULT_FLOOR
 
 
 def backtest(
     returns: pd.Series | pd.DataFrame,
-    predictors: pd.Series | pd.DataFrame,
+    predictors: pd.Series | pd.DataFrame | Mapping[Any, pd.DataFrame],
     window: int | None = None,
     sizes: Sequence[int] | int | None = None,
     ridge: Sequence[float] | float | None = None,
@@ -25,7 +25,7 @@ def backtest(
     gamma: str | float | Sequence[float] = "auto",
     weights: np.ndarray | None = None,
     scale_returns: bool = True,
-    scale_predictors: bool = True,
+    scale_predictors: bool | str = True,
     scale_features: bool = True,
     intercept: bool = False,
     threads: int | None = None,
@@ -36,6 +36,7 @@ def backtest(
     horizon: int = 1,
     execution_lag: int = 0,
     expanding: bool = False,
+    volatility_floor: float = DEFAULT_FLOOR,
     return_weights: bool = False,
     checkpoint: str | os.PathLike[str] | None = None,
     progress: bool | Callable[[int], object] = False,
@@ -49,9 +50,11 @@ def backtest(
     ----------
     returns : Series or DataFrame
         Decimal excess returns, indexed by periods or timestamps. A DataFrame adds an `asset`
-        dimension; its columns share one solve.
-    predictors : Series or DataFrame
-        At the same frequency: daily, weekly, monthly or quarterly.
+        dimension. Its columns may start, stop and have gaps; each starts afresh after a gap.
+    predictors : Series, DataFrame or mapping
+        At the same frequency: daily, weekly, monthly or quarterly. One table serves every asset
+        with one solve. A mapping from asset to table, as `ridgeless.own_past` makes, or columns
+        named (asset, predictor), gives each asset its own.
     window : int
         Training periods. Default 12; 52 for weekly data and 63 for daily.
     sizes : int or sequence of int
@@ -71,8 +74,9 @@ def backtest(
         Your own N(0, I) draws. ReLU and tanh take one row a feature, not one a pair.
     scale_returns : bool
         Divide each return by the root mean square of the year before it.
-    scale_predictors : bool
+    scale_predictors : bool or "rms"
         Divide each predictor by its standard deviation to date, after three years of warm-up.
+        "rms" divides by the root mean square of earlier rows instead, and clips at 5.
     scale_features : bool
         Divide each feature by its standard deviation in the window; constant ones drop out.
     intercept : bool
@@ -96,6 +100,9 @@ def backtest(
     expanding : bool
         Train on all earlier rows; `window` is the first window's length. The defaults are then
         8 draws and sizes up to 160 (weekly 4 and 100, daily 2 and 60), and ridge up to 10.
+    volatility_floor : float
+        A return's scale is at least this share of the root mean square of all earlier returns,
+        so that a pegged or stale year does not blow up the next return.
     return_weights : bool
         Also keep each forecast's weights on the window's returns.
     checkpoint : path
@@ -110,12 +117,13 @@ def backtest(
     Raises
     ------
     InputError
-        For gaps, infinities, too few rows, bad settings, or a job too large for memory.
+        For gaps in a Series or in shared predictors, infinities, too few rows, bad settings, or a
+        job too large for memory.
 
     Warns
     -----
     RidgelessWarning
-        If a predictor looks like a later return.
+        If a predictor looks like a later return, returns are stale, or an asset has no forecast.
 
     References
     ----------
@@ -138,11 +146,11 @@ def backtest(
         horizon=horizon,
         execution_lag=execution_lag,
         expanding=expanding,
+        volatility_floor=volatility_floor,
         return_weights=return_weights,
     )
-    job = plan_job(align(returns, predictors), options)
-    settings = job.settings
-    suspects = warn_of_leaks(job.sample, settings.horizon, settings.execution_lag)
-    assets = returns.columns if isinstance(returns, pd.DataFrame) else None
-    with Computing(threads, device, client, checkpoint, progress).solver(settings.draws) as solve:
-        return label(job, solve(job.problem, settings.draws), assets, suspects)
+    panel = align_panel(returns, predictors)
+    jobs = panel.plan(options)
+    suspects, computing = find_leaks(jobs), Computing(threads, device, client, checkpoint, progress)
+    with computing.solver(sum(job.settings.draws for job in jobs)) as solve:
+        return label_panel(panel, jobs, solve, suspects)

@@ -1,0 +1,112 @@
+"""What many assets' results show, in words that follow the numbers."""
+
+import pandas as pd
+
+from ridgeless.report import text
+from ridgeless.report.page import Finding
+from ridgeless.report.panel.names import class_name
+from ridgeless.report.text import number
+from ridgeless.report.verdict import FEWEST_FORECASTS, verdict
+from ridgeless.studies.pooling import PanelEvaluation
+
+_CONTROLS = {
+    "always_long": "staying long",
+    "trailing_mean": "the trailing mean",
+    "shifted": "shifted predictors",
+}
+
+
+def panel_findings(result: PanelEvaluation) -> list[Finding]:
+    """The verdict first. Each finding is about all assets, and names the classes that differ."""
+    whole = list(result.members)[-1]
+    findings = [verdict(g.study) for g in result.classes.values() if g.study.suspects][:1]
+    findings += [
+        _against_controls(result, whole),
+        *_curve(result, whole),
+        _portfolio(result, whole),
+    ]
+    return findings + [
+        Finding(f"Missing: {class_name(name)}.", reason) for name, reason in result.missing.items()
+    ]
+
+
+def interval(row: pd.Series, key: str) -> str:
+    """`0.31 (0.12 to 0.50)`."""
+    return f"{number(row[key])} ({number(row[f'{key}_low'])} to {number(row[f'{key}_high'])})"
+
+
+def _against_controls(result: PanelEvaluation, whole: str) -> Finding:
+    summary = result.summary()
+    rows = summary.loc[whole]
+    if len(result.portfolio(whole)) < FEWEST_FORECASTS or rows["mean_sharpe"].hasnans:
+        return Finding(
+            "These data allow no verdict.",
+            f"It takes at least {FEWEST_FORECASTS} periods of forecasts, and returns that vary.",
+        )
+    controls = summary.drop(index="model", level="strategy")
+    wins = (controls["model_lead_low"] > 0).groupby("class").all()
+    leads = [f"{interval(rows.loc[c], 'model_lead')} over {_CONTROLS[c]}" for c in rows.index[1:]]
+    evidence = (
+        f"Its mean of per-asset Sharpe ratios is {interval(rows.loc['model'], 'mean_sharpe')} "
+        f"before costs. Its lead is {text.listed(leads)}. Intervals are 95% and resample dates; "
+        "evidence takes every lead's interval above zero."
+    )
+    if len(result.classes) > 1:
+        winners = [class_name(name) for name in result.classes if wins[name]]
+        count = f"{len(winners)} of the {len(result.classes)} classes: {text.listed(winners)}"
+        evidence += f" That holds in {count if winners else 'no single class'}."
+    some = "evidence" if wins[whole] else "no evidence"
+    return Finding(f"There is {some} that the largest model beats all its controls.", evidence)
+
+
+def _curve(result: PanelEvaluation, whole: str) -> list[Finding]:
+    table, sizes = result.by_class(), result.study.settings.sizes
+    if len(sizes) == 1:
+        return []
+    row = table.loc[whole]
+
+    def trend(prefix: str, row: pd.Series = row) -> str:
+        ends = row[f"{prefix}_largest"], row[f"{prefix}_smallest"]
+        return text.compared(*ends, "rises", "is flat", "falls")
+
+    def change(prefix: str) -> str:
+        return f"{number(row[f'{prefix}_smallest'])} to {number(row[f'{prefix}_largest'])}"
+
+    claim = f"The curve {trend('sharpe')} with model size"
+    evidence = (
+        f"From {text.model_size(sizes[0])} to {text.model_size(sizes[-1])} features, the mean of "
+        f"Sharpe ratios goes from {change('sharpe')}"
+    )
+    if "sharpe_shifted_largest" not in row:
+        return [Finding(f"{claim}.", f"{evidence}. It can rise on useless predictors too.")]
+    is_mimicked = trend("sharpe") == trend("sharpe_shifted") == "rises"
+    claim += f", and {trend('sharpe_shifted')} on useless predictors{' too' * is_mimicked}."
+    evidence += f"; with the predictors shifted in time, from {change('sharpe_shifted')}."
+    if len(result.classes) > 1:
+        true, shifted = (
+            sum(trend(prefix, table.loc[name]) == "rises" for name in result.classes)
+            for prefix in ("sharpe", "sharpe_shifted")
+        )
+        evidence += f" It rises in {true} of {len(result.classes)} classes; shifted, in {shifted}."
+    if is_mimicked:
+        evidence += (
+            " A large model averages the window's returns whatever its predictors are, so the "
+            "rise alone shows no skill."
+        )
+    return [Finding(claim, evidence)]
+
+
+def _portfolio(result: PanelEvaluation, whole: str) -> Finding:
+    rows = result.summary().loc[whole]
+    model, sharpe = rows.loc["model"], rows["portfolio_sharpe"]
+    others = [f"{number(sharpe[control])} for {_CONTROLS[control]}" for control in rows.index[1:]]
+    t = rows["portfolio_alpha_t_hac"].map(number)
+    return Finding(
+        f"Traded as one portfolio, it has a Sharpe ratio of {interval(model, 'portfolio_sharpe')} "
+        "after costs.",
+        f"That compares with {text.listed(others)}. Before costs it is "
+        f"{number(model['portfolio_gross_sharpe'])}. The Newey-West t-statistic of its alpha on "
+        f"the long portfolio is {t['model']}, and that of the trailing mean's is "
+        f"{t['trailing_mean']}. A portfolio diversifies, so its ratio cannot be compared with a "
+        "mean of Sharpe ratios.",
+    )

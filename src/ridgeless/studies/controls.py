@@ -1,0 +1,55 @@
+"""Runs many assets' backtests together with the control that takes a refit."""
+
+from collections.abc import Callable
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+
+from ridgeless.data.options import option
+from ridgeless.engine.problem import Problem
+from ridgeless.engine.run import Outcome
+from ridgeless.errors import InputError
+from ridgeless.evaluation.trading import TradingRule
+from ridgeless.studies.job import Comparisons, Computing, Job, ModelOptions, split_options
+from ridgeless.studies.labelling import label_panel
+from ridgeless.studies.panel import Panel, align_panel, find_leaks
+from ridgeless.studies.pooling import PanelEvaluation, by_classes, class_places
+from ridgeless.studies.result import Study
+
+
+def evaluate_panel(
+    returns: Any, predictors: Any, classes: Any = None, **options: Any
+) -> PanelEvaluation:
+    """`ridgeless.evaluate` for a DataFrame of returns."""
+    for name in options.keys() & {field.name for field in fields(Comparisons)}:
+        if options.pop(name):
+            raise InputError(f"{option(name)} is for one asset. Leave it out, or pass one column.")
+    model, rule, computing = split_options(options, ModelOptions, TradingRule, Computing)
+    panel = align_panel(returns, predictors)
+    places, jobs = class_places(returns.columns, classes), panel.plan(model)
+    with computing.solver(draws_with_control(jobs)) as solve:
+        return by_classes(*solve_with_control(panel, jobs, solve), rule, places)
+
+
+def draws_with_control(jobs: list[Job]) -> int:
+    return 2 * sum(job.settings.draws for job in jobs)
+
+
+def solve_with_control(
+    panel: Panel, jobs: list[Job], solve: Callable[[Problem, int], Outcome]
+) -> tuple[Study, Study]:
+    """The backtest, and the same on time-shifted predictors."""
+    study = label_panel(panel, jobs, solve, find_leaks(jobs))
+    return study, label_panel(panel, [_shifted(job) for job in jobs], solve)
+
+
+def _shifted(job: Job) -> Job:
+    """The predictors moved in a circle by half the sample, at the largest ridge.
+
+    They keep their persistence and their links to each other, and lose any to the returns.
+    """
+    problem, ridge = job.problem, job.problem.ridge[-1:]
+    inputs = np.roll(problem.inputs, len(problem.inputs) // 2, axis=0)
+    problem = replace(problem, inputs=inputs, ridge=ridge, return_weights=False)
+    return replace(job, problem=problem, settings=replace(job.settings, ridge=ridge))
