@@ -67,3 +67,16 @@ def assert_agrees(actual, expected, tolerance=1e-8):
     assert actual.shape == expected.shape
     error = np.abs(actual - expected).max(axis=0) / (np.abs(expected).max(axis=0) + 1e-300)
     assert error.max() <= tolerance, error
+
+
+def ragged(rows=130, assets=4, seed=0):
+    """Returns in which r1 starts late, r2 stops early and r3 has a gap, and shared predictors."""
+    returns, predictors = sample(rows, seed=seed, assets=assets)
+    returns.iloc[: rows // 3, 1] = returns.iloc[-rows // 6 :, 2] = np.nan
+    returns.iloc[rows // 2 : rows // 2 + 1, 3] = np.nan
+    return returns, predictors
+
+
+def unbroken(series):
+    """The stretches of a series between its missing values."""
+    return [part.dropna() for _, part in series.groupby(series.isna().cumsum()) if part.count()]

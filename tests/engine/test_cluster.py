@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 import xarray as xr
-from oracle import assert_agrees, sample
+from oracle import assert_agrees, ragged, sample
 
 import ridgeless as rl
 from ridgeless.engine import cluster
@@ -45,6 +45,13 @@ def test_a_cluster_gives_the_local_numbers(client, options):
         study = rl.backtest(*DATA, client=client, **JOB, **options)
     assert_identical(study, rl.backtest(*DATA, **JOB, **options))
     assert len({task["worker"] for task in stream.data}) == 2
+
+
+def test_many_assets_with_gaps_on_shared_and_own_predictors(client):
+    returns, shared = ragged(150, assets=26)
+    few = returns.iloc[:, 2:4]
+    for data in ((returns, shared), (few, rl.own_past(few))):
+        assert_identical(rl.backtest(*data, client=client, **JOB), rl.backtest(*data, **JOB))
 
 
 def test_one_huge_draw_is_split_into_blocks_of_features(client, monkeypatch):

@@ -2,6 +2,7 @@ import os
 
 import numpy as np
 import pytest
+import xarray as xr
 from oracle import UNSCALED, assert_agrees, sample
 
 import ridgeless as rl
@@ -138,3 +139,14 @@ def test_a_share_of_the_gram_matrices_for_a_cluster():
     share = (range(problem.windows), range(33, 77))
     expected = CpuBackend(problem, 3).grams(*share)
     assert_agrees(backend.GpuBackend(problem, [3]).grams(*share).cpu(), expected, 1e-10)
+
+
+@pytest.mark.parametrize("assets", [4, 9])  # Above two windows, only weights are summed.
+def test_a_missing_return_stays_with_its_asset(assets):
+    returns, predictors = sample(12 + WINDOWS, predictors=6, assets=assets)
+    returns.iloc[:4, 1] = returns.iloc[-2:, 2] = returns.iloc[6, 3] = np.nan
+    options = {"window": 3, "sizes": [2, 9], "ridge": 1, "draws": 2, "gamma": (0.5, 1), **UNSCALED}
+    cpu, gpu = (rl.backtest(returns, predictors, device=d, **options) for d in ("cpu", "cuda"))
+    assert gpu.metrics["sharpe"].notnull().all()
+    xr.testing.assert_allclose(gpu.forecasts, cpu.forecasts, 1e-8)
+    xr.testing.assert_allclose(gpu.metrics, cpu.metrics, 1e-6)

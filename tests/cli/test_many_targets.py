@@ -1,0 +1,135 @@
+"""`ridgeless everywhere`, and `backtest` and `forecast` on several targets."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from cli.test_own_signals import HOSTILE, run, run_json
+from data.asset_files import PINK_SHEET, served, tables, write
+from oracle import ragged
+from report.samples import Document
+
+import ridgeless as rl
+from ridgeless.report import page
+
+QUICK = ("--sizes", 2, 30, "--ridge", 1000, "--draws", 2)
+OPTIONS = {"sizes": [2, 30], "ridge": 1000, "draws": 2}
+RETURNS, SHARED = ragged(150)
+
+
+@pytest.fixture(autouse=True)
+def without_figures(monkeypatch):
+    """They take most of a small run's time, and the report's tests draw them."""
+    monkeypatch.setattr(page, "figure_files", lambda *_: {})
+    monkeypatch.setattr(page, "panel_images", lambda *_: ([], []))
+
+
+@pytest.fixture
+def file(tmp_path):
+    carry = (RETURNS**2).add_prefix("carry_")
+    pd.concat([RETURNS, carry, SHARED], axis=1).rename_axis("month").to_csv(tmp_path / "data.csv")
+    return tmp_path / "data.csv"
+
+
+def test_everywhere_runs_six_classes_from_a_folder(tmp_path):
+    folder = write(tmp_path / "files", tables())
+    result, _ = run_json("everywhere", "--data", folder, *QUICK, "--out", tmp_path)
+    counts = {name: each["assets"] for name, each in result["classes"].items()}
+    assert counts == {
+        "us_equities": 9,
+        "international_equities": 4,
+        "bonds": 7,
+        "commodities": 23,
+        "currencies": 9,
+        "interest_rates": 5,
+    }
+    bonds, found = rl.datasets.asset_class("bonds", folder), result["classes"]["bonds"]
+    own = rl.own_past(bonds.returns, bonds.carry, bonds.shared)
+    study = rl.backtest(bonds.returns, own, **rl.preset("everywhere", **OPTIONS))
+    curve = study.metrics["sharpe"].mean(["ridge", "draw", "asset"]).values
+    assert (found["sharpe_smallest"], found["sharpe_largest"]) == pytest.approx(curve)
+    assert found["sharpe_always_long"] == pytest.approx(float(study.market["sharpe"].mean()))
+    assert rl.load(tmp_path / "studies" / "commodities.nc").settings.execution_lag == 1
+    assert not result["missing"]
+
+
+def test_an_unreachable_source_leaves_the_other_classes(tmp_path, monkeypatch):
+    folder = write(tmp_path / "files", tables())
+    (folder / PINK_SHEET).unlink()
+    with served(folder, tmp_path / "cache", monkeypatch):
+        classes = ("--classes", "commodities", "interest_rates")
+        result, notes = run_json("everywhere", *classes, *QUICK, "--out", tmp_path)
+    assert (list(result["classes"]), list(result["missing"])) == (
+        ["interest_rates"],
+        ["commodities"],
+    )
+    assert "Going on without commodities. Could not download" in notes
+    text = Document(tmp_path / "report.html").text
+    assert "Missing: Commodities." in text
+    assert f"404 File not found. Get {PINK_SHEET} from" in text
+
+
+def test_everywhere_without_any_data_is_an_error(tmp_path):
+    status, output, notes = run("everywhere", "--data", tmp_path, "--out", tmp_path / "out")
+    assert (status, output) == (2, "")
+    assert notes.startswith("Error: No asset class has its data.\n  us_equities: There is no 49_")
+
+
+@pytest.mark.parametrize(
+    "targets",
+    [
+        ["r?"],
+        ["r0", "r1,r2", "--target", "R3"],
+        ["*", "--exclude", "carry_r0,carry_r1,carry_r2,carry_r3"],
+    ],
+)
+def test_several_targets_or_a_pattern_share_the_predictors(file, tmp_path, targets):
+    predictors = ("--predictors", *SHARED)
+    result, _ = run_json(
+        "backtest", file, "--target", *targets, *predictors, *QUICK, "--out", tmp_path
+    )
+    expected = rl.evaluate(RETURNS, SHARED, **OPTIONS)
+    assert [row["asset"] for row in result["by_asset"]] == list(RETURNS)
+    sharpe = expected.summary().loc["all", "model"]
+    assert result["headline"]["sharpe"] == pytest.approx(sharpe["mean_sharpe"])
+    assert result["net"]["sharpe"] == pytest.approx(sharpe["portfolio_sharpe"])
+
+
+def test_own_columns_the_preset_and_the_settings_file(file, tmp_path):
+    chosen = ("--predictors", "carry_{}", "x0", "--lags", "carry_{}=1", "--own-past")
+    options = (*chosen, "--preset", "everywhere", *QUICK, "--out", tmp_path)
+    status, output, notes = run("backtest", "--target", "r?", file, *options)
+    assert status == 0, notes
+    assert "Mean of per-asset Sharpe ratios" in output
+    now, _ = run_json("forecast", "--settings", tmp_path / "settings.toml")
+    own = {
+        asset: table.assign(carry=RETURNS[asset].shift(1) ** 2, x0=SHARED["x0"])
+        for asset, table in rl.own_past(RETURNS).items()
+    }
+    expected = rl.forecast(RETURNS, own, **rl.preset("everywhere", **OPTIONS))
+    assert now["position"]["r2"] is None
+    for key in ("forecast", "position"):
+        np.testing.assert_allclose(pd.Series(now[key], dtype=float), getattr(expected, key), 1e-6)
+    assert "has stopped" in run("forecast", "--settings", tmp_path / "settings.toml")[1]
+
+
+def test_targets_alone_use_their_own_past_and_their_names_stay_text(tmp_path):
+    prices = (1 + RETURNS).cumprod().rename(columns={"r0": HOSTILE}).rename_axis("month")
+    prices.to_csv(tmp_path / "prices.csv")
+    arguments = (tmp_path / "prices.csv", "--target", "*", "--prices", *QUICK, "--out", tmp_path)
+    _, notes = run_json("backtest", *arguments)
+    assert "Predictors (4): momentum_1, momentum_3" in notes
+    assert "b" not in Document(tmp_path / "report.html").tags
+    assert pd.read_csv(tmp_path / "tables" / "assets.csv")["asset"][0] == f"'{HOSTILE}"
+    assert r"\textless{}b" in (tmp_path / "tables" / "assets.tex").read_text()
+    returns = rl.read(tmp_path / "prices.csv", "*", prices=True).returns["r3"]
+    assert list(returns.index[returns.isna()]) == list(RETURNS.index[75:77])
+
+
+def test_refusals(file):
+    with pytest.raises(rl.InputError, match=r"No column matches 'z\*'. The columns that could"):
+        rl.read(file, "z*")
+    with pytest.raises(rl.InputError, match="No column is named 'value_r0'"):
+        rl.read(file, "r?", predictors="value_{}")
+    quarterly = RETURNS[["r0"]][2::3].add_prefix("q")
+    with pytest.raises(rl.InputError, match=r"'r0' is monthly and 'qr0' is quarterly\. Pass"):
+        rl.read([file, quarterly], ["r0", "qr0"])
