@@ -167,3 +167,32 @@ def test_targets_share_a_solve_and_weights_rebuild_each_forecast(targets, interc
         assert_agrees(together[k], solve(inputs, values[:, k], *job)[0][0], 1e-11)
         past = np.lib.stride_tricks.sliding_window_view(values[:-1, k], 7)
         assert_agrees(np.einsum("itsz,ti->tsz", together[targets:], past), together[k])
+
+
+@pytest.mark.parametrize("ridge", [RIDGE, (0.0, 0.1)])
+@pytest.mark.parametrize("intercept", [False, True])
+@pytest.mark.parametrize("rescale", [False, True])
+def test_many_targets_with_gaps_and_singular_windows(rescale, intercept, ridge):
+    rng = np.random.default_rng(9)
+    inputs, targets = rng.normal(size=(47, 4)), rng.normal(size=(47, 15))
+    inputs[10:13], targets[[8, 30], -1] = inputs[9], np.nan
+    weights, sizes = rng.normal(size=(100, 4)), (3, 6, 7, 200)
+    model = RandomFeatures("fourier", (1.0,), 0, weights[None])
+    problem = Problem(inputs, targets, model, 6, sizes, ridge, rescale, intercept, gap=1)
+    assert problem.sums_weights
+    outcome, columns = run(problem, 1, device="cpu"), oracle.features(inputs, weights, 1.0)
+    for k in (0, 14):
+        values = targets[:, k]
+        kept = np.array([not np.isnan(values[t : t + 8]).any() for t in range(40)])
+        options = {"gap": 1, "rescale": rescale, "intercept": intercept}
+        f, norms = oracle.rolling(columns, np.nan_to_num(values), 6, sizes, ridge, **options)
+        found, f, y = (
+            np.moveaxis(outcome.forecasts[k], -1, 0),
+            f[kept],
+            values[7:, None, None][kept],
+        )
+        assert_agrees(found[kept], f)
+        assert np.isnan(found[~kept]).all()
+        sums = [each.sum(0) for each in (f, f * y, f * y**2, f**2, (f * y) ** 2, (f * y) ** 3)]
+        expected = np.stack([*sums, (f * y).min(0), norms[kept].sum(0)], -1)
+        np.testing.assert_allclose(outcome.moments[k, :, :, 0], expected, rtol=1e-6)

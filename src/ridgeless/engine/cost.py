@@ -92,13 +92,14 @@ def _driver_sees_gpu() -> bool:
 def check_memory(problem: Problem, draws: int, threads: int) -> None:
     """Refuse, before any work, a job whose results cannot fit."""
     cells = len(problem.sizes) * len(problem.ridge)
-    series = problem.outputs * cells * problem.windows
+    stored = problem.window if problem.sums_weights else problem.outputs
+    series = (2 * stored * min(threads + 1, draws) + 4 * problem.outputs) * cells * problem.windows
     statistics = problem.targets.shape[1] * cells * draws * (2 * len(MOMENTS) + 24)
     order = min(problem.sizes[-1], len(problem.inputs)) if problem.expanding else problem.window
     scratch = (
         threads * 40 * order * (order + problem.outputs + problem.expanding * problem.windows // 8)
     )
-    needed = 8 * (series * (2 * min(threads + 1, draws) + 4) + statistics + scratch)
+    needed = 8 * (series + statistics + scratch)
     available = psutil.virtual_memory().available
     if needed > available:
         raise InputError(

@@ -1,6 +1,5 @@
 """Lays one draw out for the compiled kernels."""
 
-import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
@@ -12,6 +11,7 @@ from ridgeless.engine.cpu import kernels
 from ridgeless.engine.cpu.band import LAGS_TOGETHER
 from ridgeless.engine.cpu.features import ACTIVATION_CODES, ROW_MULTIPLE
 from ridgeless.engine.cpu.gram import DEPTH, LEAST_ORDER, PACKED_TOGETHER
+from ridgeless.engine.cpu.norms import NO_NORM_SUMS, NormSums
 from ridgeless.engine.cpu.path import Path, new_path
 from ridgeless.engine.cpu.simd import LANES, aligned_zeros
 from ridgeless.engine.problem import GaussianKernel, GivenColumns, Problem, RandomFeatures
@@ -26,9 +26,7 @@ _CACHED_CELLS = 28_000
 def new_fits(problem: Problem) -> Fits:
     sizes, windows = len(problem.sizes), round_up(problem.windows, WINDOW_MULTIPLE)
     shape = (1, problem.outputs, sizes, len(problem.ridge), windows)
-    # Aligned, so that a vector of results touches one cache line and not two.
-    forecasts, norms = (_buffer(math.prod(shape[:-1]), windows).reshape(shape) for _ in range(2))
-    return Fits(forecasts, norms, np.empty((1, sizes, windows)))
+    return Fits(np.empty(shape), np.empty(shape), np.empty((1, sizes, windows)))
 
 
 def longest_stretch(problem: Problem) -> int:
@@ -48,8 +46,14 @@ def _is_banded(problem: Problem) -> bool:
 class CpuBackend:
     """See `backend.Backend`. `pause` is called between kernels, and may raise to stop the work."""
 
-    def __init__(self, problem: Problem, draw: int, pause: Callable[[], None] = lambda: None):
-        self.problem = problem
+    def __init__(
+        self,
+        problem: Problem,
+        draw: int,
+        pause: Callable[[], None] = lambda: None,
+        norm_sums: NormSums = NO_NORM_SUMS,
+    ):
+        self.problem, self.norm_sums = problem, norm_sums
         self.draws: Sequence[int] = [draw]
         self.longest_stretch = longest_stretch(problem)
         self._pause = pause
@@ -143,8 +147,8 @@ class CpuBackend:
         )
 
     def _path(self, order: int, fits: Fits) -> Path:
-        outputs = tuple(array[0] for array in fits)
-        return new_path(order, self.problem.penalties, self.problem.tolerance, outputs)
+        problem, outputs = self.problem, tuple(array[0] for array in fits)
+        return new_path(order, problem.penalties, problem.tolerance, outputs, self.norm_sums)
 
     @cached_property
     def _given(self) -> np.ndarray:

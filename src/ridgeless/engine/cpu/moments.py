@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ridgeless.engine.backend import Fits
+from ridgeless.engine.arrays import round_up
+from ridgeless.engine.backend import WINDOW_MULTIPLE, Fits
 from ridgeless.engine.cpu.compiling import SOURCES, kernel
+from ridgeless.engine.cpu.norms import TARGETS_TOGETHER
 from ridgeless.engine.cpu.simd import (
     LANES,
     aligned_zeros,
@@ -24,16 +26,25 @@ _ONE = rows(1)
 _COUNT, _WORST = len(MOMENTS), MOMENTS.index("worst_gain")
 
 
-def draw_moments(problem: Problem, fits: Fits) -> np.ndarray:
-    """(targets, sizes, ridge, moments) of one draw, over each target's scored windows."""
-    _, _, sizes, penalties, padded = fits.forecasts.shape
-    count = problem.targets.shape[1]
-    realised, scored = np.zeros((2, count, padded))
-    realised[:, : problem.windows] = problem.targets[problem.span :].T
-    scored[:, : problem.windows] = problem.scored
-    sums = np.empty((count, sizes * penalties, _COUNT))
-    _add_up(sums, fits.forecasts, fits.norms, realised, scored, aligned_zeros(_COUNT))
-    return sums.reshape(count, sizes, penalties, _COUNT)
+def padded_targets(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
+    """By target: its values with zeros for NaN, and 1 for each scored window. Both have slack."""
+    length, count = problem.targets.shape
+    series, scored = np.zeros((2, round_up(count, TARGETS_TOGETHER), length + WINDOW_MULTIPLE))
+    series[:count, :length] = np.nan_to_num(problem.targets.T)
+    scored[:count, : problem.windows] = problem.scored
+    return series, scored
+
+
+def draw_moments(problem: Problem, fits: Fits, from_weights: bool = False) -> np.ndarray:
+    """(targets, sizes, ridge, moments) of one draw, over each target's scored windows.
+
+    With `from_weights`, `fits` holds the weights on the window's rows, and the norms come out 0.
+    """
+    count, grid = problem.targets.shape[1], fits.forecasts.shape[2:4]
+    sums = np.empty((count, grid[0] * grid[1], _COUNT))
+    targets, lags = padded_targets(problem), problem.window * from_weights
+    _add_up(sums, fits.forecasts, fits.norms, *targets, problem.span, lags, aligned_zeros(_COUNT))
+    return sums.reshape(count, *grid, _COUNT)
 
 
 def _entry_point(sources: int) -> Any:
@@ -41,22 +52,31 @@ def _entry_point(sources: int) -> Any:
         sums: np.ndarray,
         forecasts: np.ndarray,
         norms: np.ndarray,
-        realised: np.ndarray,
+        series: np.ndarray,
         scored: np.ndarray,
+        span: int,
+        lags: int,
         by_lane: np.ndarray,
     ) -> int:
-        (targets, cells, _), times, out = sums.shape, scored.shape[1], vectors(by_lane)
-        for series in range(targets * cells):
-            target, cell = divmod(series, cells)
+        (targets, cells, _), times, out = sums.shape, forecasts.shape[4], vectors(by_lane)
+        for pair in range(targets * cells):
+            cell, target = divmod(pair, targets)
             level = gain = cross = square = second = third = norm = full(1, 0.0)
             worst = full(1, np.inf)
             for time in range(0, times, LANES):
-                own, shared = series * times + time, target * times + time
+                past = at(numbers(series), target * series.shape[1] + time)
+                counts = gather(at(numbers(scored), target * series.shape[1] + time), _ONE, 0)
                 # Unscored places may hold NaN, so they are passed over, not multiplied by zero.
-                counts = gather(at(numbers(scored), shared), _ONE, 0)
-                f = if_greater(counts, 0.0, gather(at(numbers(forecasts), own), _ONE, 0), 0.0)
-                y = if_greater(counts, 0.0, gather(at(numbers(realised), shared), _ONE, 0), 0.0)
-                norm += if_greater(counts, 0.0, gather(at(numbers(norms), own), _ONE, 0), 0.0)
+                if lags:
+                    f = full(1, 0.0)
+                    for lag in range(lags):
+                        weight = at(numbers(forecasts), (lag * cells + cell) * times + time)
+                        f += gather(weight, _ONE, 0) * gather(at(past, lag), _ONE, 0)
+                else:
+                    own = (target * cells + cell) * times + time
+                    f = gather(at(numbers(forecasts), own), _ONE, 0)
+                    norm += if_greater(counts, 0.0, gather(at(numbers(norms), own), _ONE, 0), 0.0)
+                f, y = if_greater(counts, 0.0, f, 0.0), gather(at(past, span), _ONE, 0)
                 g = f * y
                 level, gain, cross, square = level + f, gain + g, cross + g * y, square + f * f
                 second, third = second + g * g, third + g * g * g

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ridgeless.engine.cpu.compiling import helper, inlined
+from ridgeless.engine.cpu.norms import NormSums, add_norms, work_vectors
 from ridgeless.engine.cpu.simd import (
     LANES,
     Pointer,
@@ -23,8 +24,6 @@ from ridgeless.engine.cpu.simd import (
 from ridgeless.engine.cpu.tridiagonal import SLOTS, tridiagonalise
 
 _TOGETHER = 4
-# Each result lands on a cache line of its own, which takes this many solves to arrive.
-_TARGETS_AHEAD = 6
 _PENALTIES, _ONE = rows(_TOGETHER), rows(1)
 
 
@@ -39,18 +38,25 @@ class Path(NamedTuple):
     forecasts: np.ndarray  # (targets, sizes, penalties, windows)
     norms: np.ndarray
     margins: np.ndarray  # (sizes, windows): not positive where the matrix is too near singular
+    norm_sums: NormSums  # if it has targets, those of the path must be the window's unit vectors
 
 
 def new_path(
-    order: int, penalties: np.ndarray, tolerance: float, outputs: tuple[np.ndarray, ...]
+    order: int,
+    penalties: np.ndarray,
+    tolerance: float,
+    outputs: tuple[np.ndarray, ...],
+    norm_sums: NormSums,
 ) -> Path:
     padded = aligned_zeros(-(-len(penalties) // _TOGETHER) * _TOGETHER)
     padded[:] = penalties[-1]
     padded[: len(penalties)] = penalties[:, None]
-    width = 2 + -(-(len(outputs[0]) - 1) // 4) * 4
-    work = aligned_zeros((2 + max(SLOTS, 2 * _TOGETHER)) * order + 2 * _TOGETHER)
+    width = (len(outputs[0]) + 2) // 2 * 2
+    own = max(SLOTS, 2 * _TOGETHER) * order + 2 * _TOGETHER
+    work = aligned_zeros(2 * order + max(own, work_vectors(order, len(penalties))))
     matrix = aligned_zeros(order * (order + 1) // 2)
-    return Path(padded, tolerance, matrix, aligned_zeros(order, width), work, *outputs)
+    (forecasts, norms, margins), passengers = outputs, aligned_zeros(order, width)
+    return Path(padded, tolerance, matrix, passengers, work, forecasts, norms, margins, norm_sums)
 
 
 @inlined
@@ -79,14 +85,6 @@ def _margin(
         scatter(out, _ONE, 0, if_greater(shift, 0.0, shift, least))
 
 
-@inlined
-def _prefetch(path: Path, first: int, penalties: int) -> None:
-    for k in range(penalties):
-        place = first + k * path.forecasts.shape[3]
-        prefetch(at(numbers(path.forecasts), place))
-        prefetch(at(numbers(path.norms), place))
-
-
 @helper
 def solve_path(
     path: Path, order: int, dual: bool, mean_share: float, lost: Stack, size: int, time: int
@@ -100,11 +98,16 @@ def solve_path(
     width = path.passengers.shape[1]
     passengers, diagonal = vectors(path.passengers), vectors(path.work)
     beside, work = at(diagonal, order), at(diagonal, 2 * order)
-    cell, per_target = size * penalties * windows + time, sizes * penalties * windows
-    _prefetch(path, cell, penalties)
+    for k in range(penalties):
+        place = (size * penalties + k) * windows + time
+        prefetch(at(numbers(path.forecasts), place))
+        prefetch(at(numbers(path.norms), place))
     tridiagonalise(vectors(path.matrix), order, passengers, width, diagonal, beside, work)
     margin = at(numbers(path.margins), size * windows + time)
     _margin(diagonal, beside, order, mean_share != 0, lost, path, margin)
+    if len(path.norm_sums.series):
+        units, system = (at(passengers, 1), targets, width), (diagonal, beside, order, dual)
+        add_norms(path.norm_sums, units, system, vectors(path.penalties), margin, size, time, work)
 
     inverses, partial = work, at(work, _TOGETHER * order)
     results = at(partial, _TOGETHER * order)
@@ -113,9 +116,6 @@ def solve_path(
         penalty = gather(at(vectors(path.penalties), first), _PENALTIES, 1)
         inverse = schur = full(_TOGETHER, 0.0)
         for target in range(targets):
-            here, count = cell + target * per_target, min(_TOGETHER, penalties - first)
-            if target + _TARGETS_AHEAD < targets:
-                _prefetch(path, here + _TARGETS_AHEAD * per_target + first * windows, count)
             values = at(passengers, 1 + target)
             solved = carried = full(_TOGETHER, 0.0)
             for i in range(order):
@@ -143,7 +143,7 @@ def solve_path(
 
             scatter(results, _PENALTIES, 1, forecast)
             scatter(at(results, _TOGETHER), _PENALTIES, 1, norm)
-            for k in range(count):
-                place = here + (first + k) * windows
+            for k in range(min(_TOGETHER, penalties - first)):
+                place = ((target * sizes + size) * penalties + first + k) * windows + time
                 scatter(at(numbers(path.forecasts), place), _ONE, 0, results[k])
                 scatter(at(numbers(path.norms), place), _ONE, 0, results[_TOGETHER + k])

@@ -9,6 +9,8 @@ from itertools import islice
 from ridgeless.engine.arrays import split
 from ridgeless.engine.backend import WINDOW_MULTIPLE, Fits
 from ridgeless.engine.cpu.backend import CpuBackend, longest_stretch, new_fits
+from ridgeless.engine.cpu.many import ManyTargets
+from ridgeless.engine.cpu.norms import NO_NORM_SUMS
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.sweep import sweep
 from ridgeless.engine.tally import Tally, reduce_fits
@@ -31,6 +33,8 @@ def run_on_threads(
 ) -> Iterator[None]:
     """Add the draws to `tally`, yielding now and then; it holds still during a yield."""
     stopped = threading.Event()
+    many = ManyTargets(problem) if ManyTargets.serves(problem) else None
+    solved, multiple = (many.solved, many.block) if many else (problem, WINDOW_MULTIPLE)
 
     def pause() -> None:
         if stopped.is_set():
@@ -42,7 +46,10 @@ def run_on_threads(
             draw.pieces_left -= 1
             if draw.pieces_left:
                 return
-        reduced = reduce_fits(problem, draw.backend.draws, draw.fits)
+        if many:
+            reduced = many.reduce(draw.backend, draw.fits)
+        else:
+            reduced = reduce_fits(problem, draw.backend.draws, draw.fits)
         with tally_lock:
             tally.add(*reduced)
 
@@ -51,11 +58,12 @@ def run_on_threads(
         for position, number in enumerate(draws):
             # The draws that do not fill a round of threads are shared among all of them.
             shares = 1 if position < whole_rounds else threads
-            longest = longest_stretch(problem)
+            longest = longest_stretch(solved)
             count = -(-problem.windows // (longest * shares)) * shares
-            pieces = split(range(problem.windows), -(-problem.windows // count), WINDOW_MULTIPLE)
+            pieces = split(range(problem.windows), -(-problem.windows // count), multiple)
             pieces = [range(problem.windows)] if problem.expanding else pieces
-            draw = _Draw(CpuBackend(problem, number, pause), new_fits(problem), len(pieces))
+            backend = CpuBackend(solved, number, pause, many.new_sums() if many else NO_NORM_SUMS)
+            draw = _Draw(backend, new_fits(solved), len(pieces))
             yield from ((draw, piece) for piece in pieces)
 
     tally_lock, waiting = threading.Lock(), tasks()

@@ -26,7 +26,7 @@ from ridgeless.engine.cpu.simd import (
 # The four working vectors are interleaved, so that one register addresses them all.
 _V, _W, _U, _P, SLOTS = range(5)
 _HEIGHT = 4 if AVX512 else 3
-_PAIR, _FOUR = rows(2), rows(4)
+_PAIR = rows(2)
 # Below this a row is zero already, and its reflector would overflow.
 _NEGLIGIBLE = 1e-290
 
@@ -84,7 +84,7 @@ def tridiagonalise(
 ) -> None:
     """Destroy a packed `matrix`, leaving `diagonal[i]` and `beside[i]`, which joins i - 1 to i.
 
-    The `width` (2, 6, 10, ...) vectors `passengers[i][width]` move into the same basis.
+    The `width` (an even number) vectors `passengers[i][width]` move into the same basis.
     `work` holds `SLOTS * order` vectors.
     """
     zero = full(1, 0.0)
@@ -133,11 +133,11 @@ def _reflect_others(
     passengers: Pointer, width: int, work: Pointer, last: int, factor: Stack
 ) -> None:
     """The first two passengers ride along with the main loop; these are the rest."""
-    for first in range(2, width, 4):
-        shares = full(4, 0.0)
+    for first in range(2, width, 2):
+        shares = full(2, 0.0)
         for j in range(last):
-            shares += gather(at(passengers, j * width + first), _FOUR, 1) * work[j * SLOTS + _U]
+            shares += gather(at(passengers, j * width + first), _PAIR, 1) * work[j * SLOTS + _U]
         shares *= factor
         for j in range(last):
             place = at(passengers, j * width + first)
-            scatter(place, _FOUR, 1, gather(place, _FOUR, 1) - shares * work[j * SLOTS + _U])
+            scatter(place, _PAIR, 1, gather(place, _PAIR, 1) - shares * work[j * SLOTS + _U])
