@@ -68,6 +68,13 @@ def test_an_unreachable_source_leaves_the_other_classes(tmp_path, monkeypatch):
     assert f"404 File not found. Get {PINK_SHEET} from" in text
 
 
+def test_a_class_too_short_for_the_window_is_left_out(tmp_path):
+    folder, classes = write(tmp_path, tables()), ["commodities", "interest_rates"]
+    with pytest.warns(rl.RidgelessWarning, match="Going on without commodities. Too few rows"):
+        result = rl.everywhere(folder, classes, window=45, cost=0.002, **OPTIONS)
+    assert result.classes["interest_rates"].rule == rl.TradingRule(max_leverage=50, cost=0.002)
+
+
 def test_everywhere_without_any_data_is_an_error(tmp_path):
     status, output, notes = run("everywhere", "--data", tmp_path, "--out", tmp_path / "out")
     assert (status, output) == (2, "")

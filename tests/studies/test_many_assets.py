@@ -156,7 +156,8 @@ def test_pegged_and_stale_series_do_not_blow_up():
     assert np.isfinite(study.ensemble["sharpe"]).all()
     assert np.abs(study.returns).max() < 40
     assert study.returns.sel(asset="r2").dropna("time").indexes["time"][0] == returns.index[77]
-    bare = rl.backtest(returns["r0"], predictors, **FIXED, volatility_floor=0)
+    with pytest.warns(rl.RidgelessWarning, match="'r0' in 1957-07 is .* times its scale"):
+        bare = rl.backtest(returns["r0"], predictors, **FIXED, volatility_floor=0)
     assert np.abs(bare.returns).max() > 1e6
 
 

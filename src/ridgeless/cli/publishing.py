@@ -1,6 +1,8 @@
 """What commands do with an evaluation: fill the output folder, and print."""
 
 import argparse
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import xarray as xr
@@ -12,16 +14,14 @@ from ridgeless.report.study import size_table
 from ridgeless.report.trading import strategy_table
 from ridgeless.studies.evaluation import Evaluation
 from ridgeless.studies.pooling import ALL, PanelEvaluation
+from ridgeless.studies.result import Study
 
 
 def publish(result: Evaluation, page: pages.Page, arguments: argparse.Namespace) -> None:
     """Save the studies, write the report, and print the JSON or a summary."""
     others = {"auto": "gamma_auto", 2: "gamma_2"}
     studies = {others[gamma]: study for gamma, study in result.other_gammas.items()}
-    for name, study in (studies | {"study": result.study, "linear": result.linear}).items():
-        if study is not None:
-            study.save(arguments.out / "studies" / f"{name}.nc")
-    report = pages.write_folder(page, arguments.out)
+    report = _write(page, studies | {"study": result.study, "linear": result.linear}, arguments.out)
     if arguments.json:
         print_json(_json(result), report)
     else:
@@ -32,17 +32,23 @@ def publish(result: Evaluation, page: pages.Page, arguments: argparse.Namespace)
 
 def publish_panel(result: PanelEvaluation, page: pages.Page, arguments: argparse.Namespace) -> None:
     """The same for many assets."""
+    studies: dict[str, Study | None] = {}
     for name, group in result.classes.items():
         stem = "study" if name == ALL else name
-        for file, study in ((stem, group.study), (f"{stem}_shifted", group.shifted)):
-            if study is not None:
-                study.save(arguments.out / "studies" / f"{file}.nc")
-    report = pages.write_folder(page, arguments.out)
+        studies |= {stem: group.study, f"{stem}_shifted": group.shifted}
+    report = _write(page, studies, arguments.out)
     if arguments.json:
         print_json(_panel_json(result), report)
     else:
         print_summary(class_table(result), page.findings)
     note(f"Report: {report}")
+
+
+def _write(page: pages.Page, studies: Mapping[str, Study | None], folder: Path) -> Path:
+    for name, study in studies.items():
+        if study is not None:
+            study.save(folder / "studies" / f"{name}.nc")
+    return pages.write_folder(page, folder)
 
 
 def _panel_json(result: PanelEvaluation) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 import pandas as pd
 
-from ridgeless.data.columns import Column, find, find_all, listing
+from ridgeless.data.columns import WELCH_GOYAL, Column, find, find_all, listing
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.own_past import own_past
 from ridgeless.data.sampling import Calendar, sample
@@ -27,7 +27,7 @@ def find_targets(columns: Sequence[Column], options: ReadOptions) -> list[Column
         taken += [
             c for c in columns for r in roles if SLOT in r and _matches(c, r.replace(SLOT, "*"))
         ]
-        free = [column for column in columns if not column.is_text and column not in taken]
+        free = [c for c in columns if not (c.is_text or c in taken or c.file == WELCH_GOYAL)]
         if not (matches := [column for column in free if _matches(column, name)]):
             raise InputError(
                 f"No column matches {name!r}. The columns that could be targets: "

@@ -16,6 +16,7 @@ from ridgeless.studies.job import Computing, ModelOptions, split_options
 from ridgeless.studies.panel import align_panel
 from ridgeless.studies.pooling import Group, PanelEvaluation
 from ridgeless.studies.presets import preset
+from ridgeless.studies.scaling import TooFewRows
 from ridgeless.studies.settings import listed
 
 DRAWS = 10
@@ -57,7 +58,7 @@ def everywhere(
     Warns
     -----
     RidgelessWarning
-        For each class whose data are absent or unusable. `missing` lists them.
+        For each class whose data are absent, unusable or too short. `missing` lists them.
 
     References
     ----------
@@ -67,30 +68,28 @@ def everywhere(
     model, _, computing = split_options(recipe, ModelOptions, TradingRule, Computing)
     trading = {f.name: options[f.name] for f in fields(TradingRule) if f.name in options}
     names = [check_class(name) for name in listed(classes or list(BUILDERS))]
-    sources, found, missing = Sources(data), {}, {}
+    sources, plans, missing = Sources(data), {}, {}
     for name in dict.fromkeys(names):
         try:
-            found[name] = BUILDERS[name](sources)
+            assets = BUILDERS[name](sources)
         except RidgelessError as error:
             missing[name] = str(error)
-    if not found:
+            continue
+        panel = align_panel(assets.returns, own_past(assets.returns, assets.carry, assets.shared))
+        lag = max(model.timing()[1], assets.execution_lag)
+        try:
+            plans[name] = panel, panel.plan(replace(model, execution_lag=lag)), assets.description
+        except TooFewRows as error:
+            missing[name] = str(error)
+    if not plans:
         reasons = "".join(f"\n  {name}: {reason}" for name, reason in missing.items())
         raise RidgelessError(f"No asset class has its data.{reasons}")
     for name, reason in missing.items():
         warnings.warn(f"Going on without {name}. {reason}", RidgelessWarning, stacklevel=2)
 
-    plans = {}
-    for name, assets in found.items():
-        panel = align_panel(assets.returns, own_past(assets.returns, assets.carry, assets.shared))
-        lag = max(model.timing()[1], assets.execution_lag)
-        plans[name] = panel, panel.plan(replace(model, execution_lag=lag))
-    with computing.solver(sum(draws_with_control(jobs) for _, jobs in plans.values())) as solve:
-        groups = {
-            name: Group(
-                *solve_with_control(*plans[name], solve),
-                replace(_RULES.get(name, TradingRule()), **trading),
-                assets.description,
-            )
-            for name, assets in found.items()
-        }
+    groups = {}
+    with computing.solver(sum(draws_with_control(jobs) for _, jobs, _ in plans.values())) as solve:
+        for name, (panel, jobs, description) in plans.items():
+            rule = replace(_RULES.get(name, TradingRule()), **trading)
+            groups[name] = Group(*solve_with_control(panel, jobs, solve), rule, description)
     return PanelEvaluation(groups, missing)

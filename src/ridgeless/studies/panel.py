@@ -40,7 +40,7 @@ class Panel:
                     raise
                 raise InputError(f"For {sample.returns.columns[0]!r}: {error}") from None
         if not jobs:
-            raise next(iter(refusals), None) or InputError(
+            raise next(iter(refusals), None) or TooFewRows(
                 "No asset has a period with all of its predictors. Supply a longer sample."
             )
         if options.return_weights and len(jobs) > 1:

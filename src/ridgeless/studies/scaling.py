@@ -14,6 +14,8 @@ from ridgeless.studies.settings import DEFAULT_FLOOR
 RETURN_YEARS = 1
 PREDICTOR_YEARS = 3
 _CLIP = 5.0
+# No crash of a freely traded asset comes near this.
+_LARGEST_SCALED_RETURN = 100.0
 
 
 class TooFewRows(InputError):
@@ -63,6 +65,8 @@ def scale(
         raise TooFewRows(_too_few_rows(sample, longest, window, gap))
     times, pieces = np.nonzero(usable & (usable.sum(axis=0) > window + gap))
     rows = slice(times[0], times[-1] + 1)
+    if scale_returns:
+        _warn_of_broken_pegs(targets.where(usable))
 
     def by_asset(table: pd.DataFrame) -> np.ndarray:
         values = np.full(sample.returns.shape, np.nan)
@@ -108,6 +112,20 @@ def _volatility(returns: pd.DataFrame, sample: Sample, floor: float, warn: bool)
         )
     least = floor**2 * squares.expanding().mean().shift(1).to_numpy()
     return np.sqrt(np.maximum(recent, least))
+
+
+def _warn_of_broken_pegs(targets: pd.DataFrame) -> None:
+    """A series that was pegged from its first row has no past for the floor to use."""
+    sizes = np.nan_to_num(targets.abs().to_numpy())
+    for column in np.flatnonzero(sizes.max(axis=0) > _LARGEST_SCALED_RETURN):
+        row = sizes[:, column].argmax()
+        warnings.warn(
+            f"The return of {targets.columns[column]!r} in {targets.index[row]} is "
+            f"{sizes[row, column]:,.0f} times its scale, and will dominate its statistics. If a "
+            "peg broke there, start the series after it or raise volatility_floor.",
+            RidgelessWarning,
+            stacklevel=2,
+        )
 
 
 def _scale_predictors(sample: Sample, how: bool | str) -> pd.DataFrame:
