@@ -310,7 +310,7 @@ def test_typed_options_override_stored_ones():
     typed = ["a.csv", "--no-percent", "--lags", "cpi=1", "--exclude", "x", "y", "--welch-goyal"]
     options = read_options(parser.parse_args(typed), ReadOptions(target="ret", percent=True))
     assert options == ReadOptions(
-        target="ret", lags={"cpi": 1}, exclude=["x", "y"], welch_goyal=True
+        target="ret", percent=False, lags={"cpi": 1}, exclude=["x", "y"], welch_goyal=True
     )
     assert ReadOptions(**asdict(options)) == options
 

@@ -224,13 +224,14 @@ def test_planted_momentum_has_alpha_but_is_not_ruled_out():
 def test_a_backtests_verdict_tells_a_signal_from_momentum():
     options = {"sizes": 60, "draws": 1, "importance": False}
     signal = rl.evaluate(*planted(), window=24, **options)
+    assert signal.verdict.startswith("There is evidence that the model times the asset")
     assert "may not be the reason" not in signal.verdict
     assert "The test momentum rules out that it is volatility-timed momentum" in signal.verdict
     audit = rl.audit(*planted(), window=24, sizes=60, draws=1, tests=signal.checks.index)
     pd.testing.assert_frame_equal(signal.checks, audit.tests)
 
     trend = rl.evaluate(*trending(), gamma=0.5, **options)
-    assert ". The predictors may not be the reason." in trend.verdict
+    assert "the predictors are not shown to be the source" in trend.verdict.split(".")[0]
     assert "The test shifted_predictors does not rule out" in trend.verdict
     assert trend.study.evaluate().verdict.endswith("ridgeless.evaluate tests that.")
     overlapping = rl.evaluate(*trending(), gamma=0.5, horizon=2, **options)

@@ -56,7 +56,7 @@ def test_decades_split_the_sample(found):
 
 
 def test_the_verdict_tells_evidence_from_evidence_that_costs_erase(found):
-    assert found.verdict.startswith("There is evidence that the model times the asset, after costs")
+    assert found.verdict.startswith("There is evidence of an alpha, after costs too")
     assert "only before costs" in found.study.evaluate(cost=0.04).verdict
 
 

@@ -47,7 +47,9 @@ def run(arguments: argparse.Namespace) -> None:
     note("\n".join(asked.notes(data)))
     with engine_options(arguments) as options:
         del options["seed"]
-        options |= asked.model | asked.trading | asked.report
+        options |= (
+            asked.model | asked.trading | asked.report | {"check_units": False}
+        )  # Reading has checked.
         result = evaluate(data.returns, data.predictors, progress=sys.stderr.isatty(), **options)
         settings = arguments.out / SETTINGS_FILE
         write_settings(settings, asked, data, result.study.settings)

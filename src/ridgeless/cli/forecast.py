@@ -29,19 +29,26 @@ def run(arguments: argparse.Namespace) -> None:
     from ridgeless import forecast, read
     from ridgeless.cli.output import note, to_json
     from ridgeless.cli.settings import request
+    from ridgeless.data.reading import explain_codes
     from ridgeless.files import atomic_path
     from ridgeless.studies.forecasting import incomplete_row
 
-    asked = request(arguments)
+    # These describe the data as they were at the backtest, and would freeze or rush a forecast.
+    asked = request(arguments, only_typed=("end", "last_complete"))
     data = read(asked.files, options=asked.read)
     if data.incomplete:
-        raise incomplete_row(data.last_period, data.incomplete)
+        advice = explain_codes(data.codes, data.incomplete)
+        advice += " If a daily predictor stops short for a holiday, pass --last-complete."
+        raise incomplete_row(data.last_period, data.incomplete, advice)
     with engine_options(arguments) as options:
         del options["seed"], options["checkpoint"]
-        result = forecast(data.returns, data.predictors, **options | asked.model | asked.trading)
+        options |= asked.model | asked.trading
+        result = forecast(data.returns, data.predictors, check_units=False, **options)
+        has_begun = data.last_date >= result.period.start_time
         values = {
             "as_of": result.as_of,
             "period": result.period,
+            "period_has_begun": has_begun,
             "horizon": result.settings.horizon,
             "forecast": result.forecast,
             "expected_return": result.expected_return * (100 if asked.read.percent else 1),
@@ -55,6 +62,16 @@ def run(arguments: argparse.Namespace) -> None:
     horizon = result.settings.horizon
     periods = result.period if horizon == 1 else f"the {horizon} periods from {result.period}"
     body = _one_asset(result) if data.returns.ndim == 1 else _many_assets(result)
+    if has_begun:
+        warning = (
+            f"This forecast is for {result.period}, which has already begun: the data run to "
+            f"{data.last_date:%Y-%m-%d}."
+        )
+        if not (asked.read.end or asked.read.last_complete):
+            warning += " If that period is over, pass --last-complete to forecast the next."
+        if arguments.json:
+            note(warning)
+        body += f"\n{warning}"
     print(to_json(values) if arguments.json else f"As of {result.as_of}, for {periods}:\n{body}")
 
 

@@ -19,12 +19,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     switch = argparse.BooleanOptionalAction
     several = "the column to forecast, or several, or a pattern in quotes such as 'ret_*'"
     add("--target", nargs="+", action="extend", metavar="COLUMN", help=several)
-    add("--percent", action=switch, help="the target's returns are in percent")
+    add("--percent", action=switch, help="the target's returns are in percent, or (no) decimals")
     add("--prices", action=switch, help="the target holds prices, not returns")
     add("--frequency", choices=TARGET_FREQUENCIES, help="compound the target to this frequency")
     add("--risk-free", metavar="COLUMN", help="subtract this rate from the target's returns")
     add("--risk-free-unit", choices=RISK_FREE_UNITS, help="the first two are per period")
-    for flag, text in (("--predictors", "use these (default: all)"), ("--exclude", "omit these")):
+    for flag, text in (
+        (
+            "--predictors",
+            "use these (default: all), and the target's own past return unless --no-past-return",
+        ),
+        ("--exclude", "omit these"),
+    ):
         add(flag, nargs="+", action="extend", metavar="COLUMN", help=text)
     add("--past-return", action=switch, help="the target's return is a predictor (default: yes)")
     add("--own-past", action=switch, help="each target's momentum over 1 to 12 months instead")
@@ -36,11 +42,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN=N",
         help="a predictor is published N of its own periods late",
     )
-    add("--sheet", metavar="NAME", help="the sheet of a workbook or the member of a zip archive")
+    sheet = "a workbook's sheet (repeat it for several) or a zip archive's member"
+    add("--sheet", action="append", metavar="NAME", help=sheet)
+    add("--encoding", metavar="NAME", help="of text files, as cp1252 or utf-16 (default: utf-8)")
     add("--date-column", metavar="COLUMN", help="the heading of the dates")
     add("--day-first", action=switch, help="02/01/2020 is in January (default: from the dates)")
     add("--start", metavar="DATE", help="the first period to use, as 1990 or 1990-01")
     add("--end", metavar="DATE", help="the last period to use")
+    add("--last-complete", action=switch, help="the last period is over: it ended on a holiday")
     add(
         "--welch-goyal",
         nargs="?",

@@ -9,6 +9,7 @@ import xarray as xr
 
 from ridgeless.cli.output import note, print_json, print_summary
 from ridgeless.report import page as pages
+from ridgeless.report.comparisons import window_table
 from ridgeless.report.panel.tables import class_table
 from ridgeless.report.study import size_table
 from ridgeless.report.trading import strategy_table
@@ -21,12 +22,15 @@ def publish(result: Evaluation, page: pages.Page, arguments: argparse.Namespace)
     """Save the studies, write the report, and print the JSON or a summary."""
     others = {"auto": "gamma_auto", 2: "gamma_2"}
     studies = {others[gamma]: study for gamma, study in result.other_gammas.items()}
-    report = _write(page, studies | {"study": result.study, "linear": result.linear}, arguments.out)
+    named = {"study": result.study, "linear": result.linear, "longer_window": result.longer_window}
+    report = _write(page, studies | named, arguments.out)
     if arguments.json:
         print_json(_json(result), report)
     else:
-        print_summary(size_table(result.study), [])
-        print_summary(strategy_table(result), page.findings)
+        traded = strategy_table(result) if result.study.is_tradable else None
+        tables = list(filter(None, [size_table(result.study), window_table(result), traded]))
+        for table in tables:
+            print_summary(table, page.findings if table is tables[-1] else [])
     note(f"Report: {report}")
 
 
@@ -81,7 +85,7 @@ def _panel_json(result: PanelEvaluation) -> dict[str, Any]:
 
 def _json(result: Evaluation) -> dict[str, Any]:
     study, strategies = result.study, result.summary()
-    time = study.forecasts.indexes["time"]
+    time, longer = study.forecasts.indexes["time"], result.longer_window
     return {
         "periods": len(time),
         "start": time[0],
@@ -96,6 +100,8 @@ def _json(result: Evaluation) -> dict[str, Any]:
             {"gamma": other.settings.gamma, **other.headline.to_pandas()}
             for other in result.other_gammas.values()
         ],
+        "longer_window": longer
+        and {"window": longer.settings.window, **longer.headline.to_pandas()},
         "importance": None if result.importance is None else result.importance.to_dict("index"),
         "checks": None if result.checks is None else result.checks.to_dict("index"),
         "suspects": study.suspects,

@@ -43,9 +43,15 @@ class Request:
         return data.notes_for(*ModelOptions(**self.model).timing())
 
 
-def request(arguments: argparse.Namespace) -> Request:
-    """The typed options, over those of any preset, over those of any settings file."""
+def request(arguments: argparse.Namespace, only_typed: tuple[str, ...] = ()) -> Request:
+    """The typed options, over those of any preset, over those of any settings file.
+
+    The reading options in `only_typed` are not taken from the file.
+    """
     reclaim_files(arguments)
+    for file in arguments.files:
+        if file.lower().endswith(".toml"):
+            raise InputError(f"{file} holds settings, not data. Pass it as --settings {file}.")
     stored = {} if arguments.settings is None else _load(Path(arguments.settings).expanduser())
     typed = {} if arguments.preset is None else preset(arguments.preset)
     typed |= {name: value for name, value in vars(arguments).items() if value is not None}
@@ -53,14 +59,15 @@ def request(arguments: argparse.Namespace) -> Request:
         stored.get(section, {}) | {key: typed[key] for key in _KEYS[section] if key in typed}
         for section in ("model", "trading", "report")
     )
-    read = read_options(arguments, ReadOptions(**stored.get("read", {})))
+    kept = {key: value for key, value in stored.get("read", {}).items() if key not in only_typed}
+    read = read_options(arguments, ReadOptions(**kept))
     return Request(arguments.files or stored.get("files", []), read, model, trading, report)
 
 
 def write_settings(path: Path, asked: Request, data: Reading, used: Settings) -> None:
     """Spell out the defaults and predictors, so that no upgrade or new column changes the model."""
     folder = path.parent.resolve()
-    read = data.pinned
+    read = replace(data.pinned, last_complete=False)  # It will not hold for the next download.
     if isinstance(read.welch_goyal, str):
         read = replace(read, welch_goyal=_relative(read.welch_goyal, folder))
     model = {key: getattr(used, key) for key in _KEYS["model"]}

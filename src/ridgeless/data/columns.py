@@ -12,8 +12,8 @@ import pandas as pd
 
 from ridgeless.data.layout import key
 from ridgeless.data.options import ReadOptions
-from ridgeless.data.sheets import MOST_BYTES, read_bytes
-from ridgeless.data.tables import Table, read_table
+from ridgeless.data.sheets import ENCODING_ADVICE, MOST_BYTES, UNDECODED, read_bytes
+from ridgeless.data.tables import Table, read_tables
 from ridgeless.data.welch_goyal import welch_goyal
 from ridgeless.errors import InputError
 
@@ -31,6 +31,11 @@ class Column:
     @property
     def is_text(self) -> bool:
         return self.heading in self.table.text
+
+    @property
+    def is_data(self) -> bool:
+        """Whether it is used without being named."""
+        return not self.is_text and self.heading not in self.table.calendar
 
     @property
     def has_percent_signs(self) -> bool:
@@ -52,6 +57,7 @@ class Column:
 def load_columns(sources: Sequence[Source], options: ReadOptions) -> tuple[list[Column], list[str]]:
     """Every column of the files, in order, and a note on each file."""
     tables: dict[str, Table] = {}
+    unread = {key(sheet): sheet for sheet in options.sheets}
     for number, source in enumerate(sources, 1):
         content: bytes | pd.DataFrame
         if isinstance(source, pd.DataFrame | pd.Series):
@@ -61,12 +67,18 @@ def load_columns(sources: Sequence[Source], options: ReadOptions) -> tuple[list[
         if file in tables:
             raise InputError(f"{file} is listed twice. Give each file once.")
         try:
-            tables[file] = read_table(content, options)
+            for sheet, table in read_tables(content, options):
+                tables[f"{file}/{sheet}" if file in tables else file] = table
+                unread.pop(key(sheet), None)
         except InputError as error:
             raise InputError(f"Could not use {file}. {error}") from None
+    if unread and len(options.sheets) > 1:
+        raise InputError(f"No file has a table in sheet {min(unread.values())!r}. Check the name.")
     if options.welch_goyal:
         data = welch_goyal(None if options.welch_goyal is True else options.welch_goyal)
-        tables[WELCH_GOYAL] = Table(data.predictors.to_timestamp(), notes=(data.source,))
+        origin = "downloaded" if options.welch_goyal is True else Path(options.welch_goyal).name
+        note = f"{origin}, {data.source}"
+        tables[WELCH_GOYAL] = Table(data.predictors.to_timestamp(), notes=(note,))
     if not tables:
         raise InputError("There is nothing to read. Give a file, or welch_goyal (--welch-goyal).")
 
@@ -80,6 +92,8 @@ def load_columns(sources: Sequence[Source], options: ReadOptions) -> tuple[list[
             name = heading if counts[heading] == 1 else f"{prefix}:{heading}"
             columns.append(Column(name, heading, file, table))
         text = [f"text columns are not used: {listing(table.text)}"] if table.text else []
+        if table.calendar:
+            text.append(f"parts of the date are used only if named: {listing(table.calendar)}")
         facts = "; ".join([f"{len(table.values):,} dated rows", *table.notes, *text])
         notes.append(f"{Path(file).name}: {facts}.")
     if options.date_column and not any(
@@ -105,6 +119,8 @@ def find(columns: Sequence[Column], name: str) -> Column:
         )
     names = [column.name for column in columns]
     hint = "".join(f" Did you mean {close!r}?" for close in get_close_matches(name, names, n=1))
+    if any(UNDECODED in name for name in names):
+        hint += f" Some headings have undecodable characters. {ENCODING_ADVICE}."
     raise InputError(f"No column is named {name!r}.{hint} The columns are: {listing(names)}.")
 
 

@@ -23,6 +23,7 @@ _SERIAL_EPOCH = date(1899, 12, 30)
 _DAYS_FROM_1900_TO_1904 = 1462
 _ISO_DAY = re.compile(r"(?:1[6-9]|2[01])\d\d-\d\d-\d\d(?:[T ]\d\d:.*)?")
 _WEEKDAY = re.compile(r"^\s*(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b")
+_DOTTED_MONTH = re.compile(r"\d{4}\.(0[1-9]|1[012]?)")
 _ORDERS = ("dmy", "mdy", "ymd")
 
 # Year, month and day as written: the year may lack its century.
@@ -39,7 +40,10 @@ def read_dates(
     if all(isinstance(cell, str) and (_ISO_DAY.fullmatch(cell) or not cell) for cell in cells):
         with suppress(ValueError):  # The commonest spelling, at a tenth of the cost.
             return [date.fromisoformat(str(cell)[:10]) if cell else None for cell in cells], []
-    numbers = [_whole_number(cell) for cell in cells]
+    if any(_DOTTED_MONTH.fullmatch(str(cell)) and ".0" in str(cell) for cell in cells):
+        # Beside 2000.09, as Shiller writes months, 2000.1 is October without its zero.
+        cells = [f"{c}0" if re.fullmatch(r"\d{4}\.1", str(c)) else c for c in cells]
+    numbers = [whole_number(cell) for cell in cells]
     numbered, notes = _numbered_dates({n for n in numbers if n is not None}, counts_from_1904)
     spelt = [_readings(c) if n is None else {} for c, n in zip(cells, numbers, strict=True)]
     orders = _ORDERS if day_first is None else ("dmy" if day_first else "mdy",)
@@ -57,7 +61,7 @@ def read_dates(
 
 
 def could_be_date(cell: Cell) -> bool:
-    number = _whole_number(cell)
+    number = whole_number(cell)
     if number is not None:
         return number > 0 and any(_numbered_dates({number}, False)[0].values())
     return any(any(_with_centuries([parts])) for parts in _readings(cell).values())
@@ -100,7 +104,7 @@ def _evenly_spaced(dates: list[date | None]) -> bool:
     return bool(gaps) and max(gaps) <= (14 if min(gaps).days == 1 else 7) * min(gaps)
 
 
-def _whole_number(cell: Cell) -> int | None:
+def whole_number(cell: Cell) -> int | None:
     if isinstance(cell, int | float) and not isinstance(cell, bool):
         return int(cell) if float(cell).is_integer() else None
     if isinstance(cell, str) and (match := _WHOLE_NUMBER.fullmatch(cell.strip())):
@@ -139,6 +143,8 @@ def _readings(cell: Cell) -> dict[str, _Parts]:
     """What a cell says under each order of day, month and year. Empty if it is not a date."""
     if isinstance(cell, date):
         return dict.fromkeys(_ORDERS, (cell.year, cell.month, cell.day))
+    if isinstance(cell, float) and _DOTTED_MONTH.fullmatch(str(cell)):
+        cell = str(cell)
     if not isinstance(cell, str):
         return {}
     text = _WEEKDAY.sub("", _TIME_OF_DAY.sub("", cell.lower()))

@@ -67,20 +67,10 @@ def find_by_shape(sheet: Sheet, date_column: str | None) -> Layout | None:
     for at in (position, *parts):
         del headings[at]
     for at, heading in list(headings.items()):
-        if key(heading) and key(heading) == key(header[position]):
-            if cell_at(top[first], at) != top[first][position] or any(
-                cell_at(row, at) != cell_at(row, position) for row in body.values()
-            ):
-                raise InputError(
-                    f"Columns {position + 1} and {at + 1} hold different dates. Save tables that "
-                    "stand side by side as separate files."
-                )
-        elif not heading or re.fullmatch(r"Unnamed: \d+", heading) or _counts_rows(body, at):
+        if not heading or re.fullmatch(r"Unnamed: \d+", heading) or _counts_rows(body, at):
             if any(is_number(cell_at(row, at)) for row in body.values()):
                 notes.append(f"column {at + 1} has no heading or numbers the rows, and is not used")
-        else:
-            continue
-        del headings[at]
+            del headings[at]
     counts = Counter(headings.values())
     positions = {h if counts[h] == 1 else f"{h}#{at + 1}": at for at, h in headings.items()}
     return Layout(header, body, position, positions, tuple(notes), parts)

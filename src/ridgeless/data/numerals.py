@@ -26,12 +26,11 @@ _MISSING_WORDS = {
         "<na>",
         "nat",
         "missing",
-        "#n/a n/a",
         "\\n",
     ),
     *("#n/a", "#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!"),
 }
-_MISSING_CODES = {-99.0, -99.99, -999.0, -9999.0}
+_TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 
 
 def _unsigned_number(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -55,7 +54,7 @@ def plain_numbers(cells: np.ndarray, mark: str | None) -> tuple[np.ndarray, list
     """Convert a column's ordinary cells in bulk, and list the others, which need `readings`."""
     if type(cells[0]) is float and set(map(type, cells)) == {float}:
         values = cells.astype(float)
-        return values, np.flatnonzero(_is_special(values)).tolist()
+        return values, np.flatnonzero(np.isinf(values)).tolist()
     try:
         text, stored = pa.array(cells, pa.string()), None
     except pa.ArrowTypeError:
@@ -73,28 +72,26 @@ def plain_numbers(cells: np.ndarray, mark: str | None) -> tuple[np.ndarray, list
     values = numbers.cast(pa.float64()).to_numpy(zero_copy_only=False)
     is_other = np.isnan(values) & ~is_empty.to_numpy(zero_copy_only=False)
     values = values.copy() if stored is None else np.where(np.isnan(stored), values, stored)
-    return values, np.flatnonzero(is_other | _is_special(values)).tolist()
+    return values, np.flatnonzero(is_other | np.isinf(values)).tolist()
 
 
-def _is_special(values: np.ndarray) -> np.ndarray:
-    return np.isinf(values) | np.isin(values, list(_MISSING_CODES))
+def truth_as_number(cell: Cell) -> Cell:
+    """1 for true and 0 for false. Any other cell stays as it is."""
+    return _TRUTH_VALUES.get(str(cell).strip().lower(), cell)
 
 
 def readings(cell: Cell) -> Readings:
     """Every way to read a cell: ``1,234`` has two values, ``1,23`` has one, a missing cell NaN."""
     if isinstance(cell, str):
         text = cell.strip().lower()
-        found = dict.fromkeys(".,", math.nan) if text in _MISSING_WORDS else _spelt(text)
+        is_missing = text in _MISSING_WORDS or text.startswith("#n/a ")  # Bloomberg adds a reason.
+        found = dict.fromkeys(".,", math.nan) if is_missing else _spelt(text)
     elif isinstance(cell, int | float | Decimal) and not isinstance(cell, bool):
         # A number that the workbook stored is final, whatever the text cells around it look like.
         found = dict.fromkeys(".,", float(cell))
     else:
         found = {}
-    return {
-        mark: math.nan if value in _MISSING_CODES else value
-        for mark, value in found.items()
-        if not math.isinf(value)
-    }
+    return {mark: value for mark, value in found.items() if not math.isinf(value)}
 
 
 def is_number(cell: Cell) -> bool:

@@ -20,8 +20,9 @@ class ReadOptions:
     target : str or sequence of str
         The column to forecast. Write a name that two files share as ``file:column``. Several
         names, or a pattern with ``*`` or ``?``, give many targets, which may have gaps.
-    percent : bool, default False
-        The target's returns are in percent.
+    percent : bool, optional
+        The target's returns are in percent. By default they must look like decimals; False says
+        that they are decimals, however wild.
     prices : bool, default False
         The target holds prices, from which returns are computed.
     frequency : {"daily", "weekly", "monthly", "quarterly"}, optional
@@ -43,21 +44,25 @@ class ReadOptions:
         Several targets get it anyway if there is no other predictor.
     lags : mapping of str to int, optional
         A predictor's publication delay, in periods of its own frequency.
-    sheet : str, optional
-        The sheet of a workbook, or the member of a zip archive.
+    sheet : str or sequence of str, optional
+        The sheets of a workbook, or the member of a zip archive.
+    encoding : str, optional
+        That of the text files, such as ``cp1252`` or ``utf-16``. Default: UTF-8.
     date_column : str, optional
         The heading of the dates, in the files that have it.
     day_first : bool, optional
         Whether 02/01/2020 is in January. Needed only where the dates do not settle it.
     start, end : str, optional
         The first and last period to keep, as ``1990``, ``1990-01`` or ``1990-01-31``.
+    last_complete : bool, default False
+        The last period is over, and any days that it still lacks are holidays.
     welch_goyal : bool or str, default False
         Add the Welch-Goyal predictors, by download or from this path. Their market return,
         ``mkt``, is then the default target.
     """
 
     target: str | Sequence[str] | None = None
-    percent: bool = False
+    percent: bool | None = None
     prices: bool = False
     frequency: str | None = None
     risk_free: str | None = None
@@ -67,19 +72,22 @@ class ReadOptions:
     past_return: bool = True
     own_past: bool = False
     lags: Mapping[str, int] = field(default_factory=dict)
-    sheet: str | None = None
+    sheet: str | Sequence[str] | None = None
+    encoding: str | None = None
     date_column: str | None = None
     day_first: bool | None = None
     start: str | None = None
     end: str | None = None
+    last_complete: bool = False
     welch_goyal: bool | str = False
 
     def __post_init__(self) -> None:
-        if self.target is not None:
-            is_one = isinstance(self.target, str) or not isinstance(self.target, Iterable)
-            names = tuple(map(str, [self.target] if is_one else self.target))
-            object.__setattr__(self, "target", names[0] if len(names) == 1 else names or None)
-        for name in ("risk_free", "sheet", "date_column", "start", "end"):
+        for name in ("target", "sheet"):
+            if (value := getattr(self, name)) is not None:
+                is_one = isinstance(value, str) or not isinstance(value, Iterable)
+                names = tuple(map(str, [value] if is_one else value))
+                object.__setattr__(self, name, names[0] if len(names) == 1 else names or None)
+        for name in ("risk_free", "encoding", "date_column", "start", "end"):
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, str(value))  # TOML has its own years and dates.
         for name in ("predictors", "exclude"):
@@ -90,8 +98,8 @@ class ReadOptions:
             object.__setattr__(self, "welch_goyal", os.fspath(self.welch_goyal))
         object.__setattr__(self, "lags", _checked_lags(self.lags))
         for name, allowed in (
-            *((s, (True, False)) for s in ("percent", "prices", "past_return", "own_past")),
-            ("day_first", (True, False, None)),
+            *((s, (True, False)) for s in ("prices", "past_return", "own_past", "last_complete")),
+            *((s, (True, False, None)) for s in ("percent", "day_first")),
             ("frequency", (*TARGET_FREQUENCIES, None)),
             ("risk_free_unit", (*RISK_FREE_UNITS, None)),
         ):
@@ -115,6 +123,11 @@ class ReadOptions:
     def targets(self) -> tuple[str, ...]:
         """`target` as a tuple."""
         return (self.target,) if isinstance(self.target, str) else tuple(self.target or ())
+
+    @property
+    def sheets(self) -> tuple[str, ...]:
+        """`sheet` as a tuple."""
+        return (self.sheet,) if isinstance(self.sheet, str) else tuple(self.sheet or ())
 
 
 def option(name: str) -> str:

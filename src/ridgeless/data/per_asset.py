@@ -27,7 +27,7 @@ def find_targets(columns: Sequence[Column], options: ReadOptions) -> list[Column
         taken += [
             c for c in columns for r in roles if SLOT in r and _matches(c, r.replace(SLOT, "*"))
         ]
-        free = [c for c in columns if not (c.is_text or c in taken or c.file == WELCH_GOYAL)]
+        free = [c for c in columns if c.is_data and c not in taken and c.file != WELCH_GOYAL]
         if not (matches := [column for column in free if _matches(column, name)]):
             raise InputError(
                 f"No column matches {name!r}. The columns that could be targets: "

@@ -1,8 +1,13 @@
 """Dates to periods, and returns and predictors onto one calendar."""
 
+import re
 import warnings
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +15,8 @@ import pandas as pd
 
 from ridgeless.data.options import TARGET_FREQUENCIES
 from ridgeless.errors import InputError, RidgelessWarning
+
+WEEKDAYS = "1111100"
 
 
 class Frequency(NamedTuple):
@@ -19,6 +26,7 @@ class Frequency(NamedTuple):
     shortest_step: int  # Days between typical dates.
     longest_step: int
     per_year: int
+    week: str = WEEKDAYS  # The days on which daily data fall, from Monday.
 
 
 FREQUENCIES = {
@@ -35,6 +43,7 @@ FREQUENCIES = {
 _DATES_THAT_SHOW_FREQUENCY = 60
 _LONGEST_MARKET_CLOSURE_DAYS = 14
 LONGEST_WEEKEND_DAYS = 4
+_DAYS_A_YEAR = {5: 252, 6: 302, 7: 365}
 
 
 @dataclass(frozen=True)
@@ -108,6 +117,7 @@ def numeric_table(table: Any, what: str) -> pd.DataFrame:
             f"The {what} are a {type(table).__name__}. Pass a pandas Series or DataFrame indexed "
             "by date, since the dates give the frequency."
         )
+    table = table.set_axis(_as_dates(table.index))
     if not isinstance(table.index, pd.DatetimeIndex | pd.PeriodIndex):
         raise InputError(
             f"The {what} are indexed by {table.index.dtype}, not by date. Give them a "
@@ -117,7 +127,11 @@ def numeric_table(table: Any, what: str) -> pd.DataFrame:
         name = table.columns[table.columns.duplicated()][0]
         raise InputError(f"The {what} have two columns named {name!r}. Rename or drop one.")
     for name, dtype in table.dtypes.items():
-        if dtype.kind not in "biuf":
+        if dtype == np.dtype(object) and all(
+            isinstance(v, Real | Decimal) for v in table[name].dropna()
+        ):
+            table[name] = table[name].map(float, na_action="ignore").astype("Float64")
+        elif dtype.kind not in "biuf":
             raise InputError(
                 f"Column {name!r} of the {what} holds {dtype} values, not real numbers. "
                 "Convert it with pandas.to_numeric, or drop it."
@@ -134,6 +148,18 @@ def numeric_table(table: Any, what: str) -> pd.DataFrame:
     if table.index.hasnans:
         raise InputError(f"A row of the {what} has values but no date. Date it or drop it.")
     return table.sort_index(kind="stable")
+
+
+def _as_dates(index: pd.Index) -> pd.Index:
+    """Date objects and ISO strings as timestamps. Other spellings could be misread, and stay."""
+    if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex) or index.empty:
+        return index
+    with suppress(ValueError):
+        if all(isinstance(x, date) or re.match(r"\d{4}-\d\d($|-\d\d)", str(x)) for x in index):
+            return pd.DatetimeIndex(
+                [pd.Timestamp(x).tz_localize(None) for x in index], name=index.name
+            )
+    return index
 
 
 def _local_times(index: pd.Index) -> pd.DatetimeIndex:
@@ -154,12 +180,21 @@ def find_frequency(
     days = float(np.quantile(steps, 0.5, method="lower"))
     for frequency in map(FREQUENCIES.__getitem__, allowed):
         if frequency.shortest_step - 0.25 <= days <= frequency.longest_step:
-            has_sundays = frequency.name == "daily" and (times.day_of_week == 6).mean() > 1 / 14
-            return frequency._replace(per_year=365) if has_sundays else frequency
+            week = trading_week(times) if frequency.name == "daily" else WEEKDAYS
+            # Markets gave up Saturdays long ago, so a Saturday alone must not set a century's year.
+            if week[6] == "0":
+                return frequency
+            return frequency._replace(per_year=_DAYS_A_YEAR[week.count("1")], week=week)
     raise InputError(
         f"The {what} are typically {days:.3g} days apart. Resample them to one of: "
         f"{', '.join(allowed)}."
     )
+
+
+def trading_week(days: pd.Index) -> str:
+    """The days of the week that these dates regularly fall on, as NumPy's week mask."""
+    is_open = np.bincount(days.day_of_week, minlength=7) > len(days) / 14
+    return "".join(map(str, is_open.astype(int))) if is_open.sum() >= 5 else WEEKDAYS
 
 
 def to_periods(index: pd.Index, frequency: Frequency, what: str) -> pd.PeriodIndex:
@@ -172,7 +207,14 @@ def to_periods(index: pd.Index, frequency: Frequency, what: str) -> pd.PeriodInd
         period = periods[periods.duplicated()][0]
         first, second = index[periods == period][:2]
         dated = f"{first} and {second}".replace(" 00:00:00", "")
-        raise InputError(f"The {what} have two rows for {period}, dated {dated}. Keep one.")
+        is_faster = periods[periods >= period].value_counts().gt(1).mean() > 0.5
+        advice = (
+            f"They begin {frequency.name} and become more frequent there. Keep one frequency, or "
+            "only the rows from then on."
+            if is_faster and index.is_unique and periods[-1] > period + 1
+            else "Keep one."
+        )
+        raise InputError(f"The {what} have two rows for {period}, dated {dated}. {advice}")
     return periods
 
 

@@ -48,6 +48,10 @@ class Reading:
     incomplete : tuple of str
         The columns that have no value in `last_period`. If there are any, `returns` and
         `predictors` end earlier, and a forecast from their last row would be out of date.
+    last_date : pandas.Timestamp
+        That of the last value of the target or a faster predictor. It may lie in the next period.
+    codes : dict
+        The columns in which a number such as -99 was read as missing, and that number.
     options : ReadOptions
         The options used.
     pinned : ReadOptions
@@ -59,6 +63,8 @@ class Reading:
     notes: tuple[str, ...]
     last_period: pd.Period
     incomplete: tuple[str, ...]
+    last_date: pd.Timestamp
+    codes: dict[str, str]
     options: ReadOptions
     pinned: ReadOptions
 
@@ -95,7 +101,7 @@ def read(
     **changes
         Any field of `ReadOptions`: `percent`, `prices`, `frequency`, `risk_free`,
         `risk_free_unit`, `predictors`, `exclude`, `past_return`, `own_past`, `lags`, `sheet`,
-        `date_column`, `day_first`, `start`, `end`, `welch_goyal`.
+        `encoding`, `date_column`, `day_first`, `start`, `end`, `last_complete`, `welch_goyal`.
 
     Returns
     -------
@@ -135,7 +141,7 @@ def read(
 
     excluded, slots = find_all(columns, options.exclude), slot_columns(columns, targets, options)
     slotted = list(slots[targets[0].name])
-    chosen = [other for other in columns if not other.is_text and other is not risk_free]
+    chosen = [other for other in columns if other.is_data and other is not risk_free]
     if options.predictors:
         chosen = find_all(columns, [name for name in options.predictors if name not in slotted])
     chosen = [other for other in chosen if other not in (*targets, *excluded)]
@@ -151,7 +157,14 @@ def read(
     # One target may have no gap. Several may, so only their first and last periods count.
     span = returns.mean(axis=1).ffill(limit_area="inside").rename("any target")
     needed = pd.concat([predictors, returns if is_one else span], axis=1)
-    kept = _complete_span(needed, series, notes)
+    codes = {c.name: c.table.codes[c.heading] for c in columns if c.heading in c.table.codes}
+    kept = _complete_span(needed, series, codes, notes)
+    faster = [
+        c
+        for c in chosen
+        if c.name in sampled and sampled[c.name].frequency.per_year > frequency.per_year
+    ]
+    last_date = max([series.last_date, *(column.values().index[-1] for column in faster)])
     last_period, incomplete = _last_row(needed, sampled, series, options)
     notes += _describe_sampling(sampled, kept, frequency)
     if incomplete:
@@ -171,7 +184,15 @@ def read(
         *_worked_line(kept, horizon=1, execution_lag=0),
     ]
     returns = returns.iloc[:, 0] if is_one else returns
-    return Reading(returns, table, tuple(notes), last_period, incomplete, options, pinned)
+    return Reading(
+        returns, table, tuple(notes), last_period, incomplete, last_date, codes, options, pinned
+    )
+
+
+def explain_codes(codes: dict[str, str], names: Sequence[str]) -> str:
+    """A sentence to add to a message about values that these columns lack."""
+    coded = listing(f"{codes[name]} in {name!r}" for name in names if name in codes)
+    return coded and f" Read as missing, for lying far below the other values: {coded}."
 
 
 def _worked_line(periods: pd.PeriodIndex, horizon: int, execution_lag: int) -> list[str]:
@@ -257,7 +278,9 @@ def _sample_predictors(
     return sampled
 
 
-def _complete_span(needed: pd.DataFrame, target: Target, notes: list[str]) -> pd.PeriodIndex:
+def _complete_span(
+    needed: pd.DataFrame, target: Target, codes: dict[str, str], notes: list[str]
+) -> pd.PeriodIndex:
     """From the first period that has every column to the last. None between may lack one."""
     known, frequency = needed.notna(), target.calendar.frequency
     complete = needed.index[known.all(axis=1)]
@@ -281,6 +304,7 @@ def _complete_span(needed: pd.DataFrame, target: Target, notes: list[str]) -> pd
             f"{holes[-1]}). Nothing is filled in: supply the values, "
             + ("" if is_target else f"leave the column out with {option('exclude')}, ")
             + f"or keep one side of the gap with {option('start')} or {option('end')}."
+            + explain_codes(codes, [name])
         )
     first_day, last_day = complete[0].asfreq("D", "start"), complete[-1].asfreq("D", "end")
     days = target.days[(target.days >= first_day) & (target.days <= last_day)]
@@ -307,7 +331,7 @@ def _last_row(
     """The last period that the target, or a predictor of its frequency, has; and who lacks it."""
     frequency, last = target.calendar.frequency, needed.index[-1]
     ends = {n: s.last_period for n, s in sampled.items() if s.frequency == frequency}
-    latest = max([last, *ends.values()])
+    latest = max([last, target.last_row, *ends.values()])
     if end := _bound("end", options.end):
         latest = min(latest, end.asfreq(last.freq, "end"))
     if latest > last and last == target.calendar.periods[-1] and not target.is_running:

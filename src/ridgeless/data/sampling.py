@@ -5,11 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ridgeless.data.periods import Frequency, dated_after, find_frequency, last_days, to_periods
+from ridgeless.data.periods import (
+    Frequency,
+    dated_after,
+    find_frequency,
+    last_days,
+    to_periods,
+    trading_week,
+)
 
 # Long enough for Golden Week and the Lunar New Year.
 CARRY_DAYS = 10
 _FRIDAY = 4
+_RECENT_DAYS = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +27,7 @@ class Calendar:
     periods: pd.PeriodIndex
     closes: pd.DatetimeIndex
     frequency: Frequency
+    is_complete: bool = False  # The days that its last period lacks are holidays.
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +39,14 @@ class Sampled:
     is_late: bool = False  # It is dated after the target, so periods take the value before.
 
 
-def days_later(days: pd.DatetimeIndex, count: int, frequency: Frequency) -> pd.DatetimeIndex:
-    """Move on by weekdays, or by all days for a series that runs through weekends."""
-    week = "1111111" if frequency.per_year == 365 else "1111100"
+def next_trading_days(days: pd.DatetimeIndex, count: int) -> pd.DatetimeIndex:
+    """The days after these, by their latest week: markets have moved their weekends."""
+    week = trading_week(days[-_RECENT_DAYS:])
+    return days_later(days[-1:].repeat(count), np.arange(count) + 1, week)
+
+
+def days_later(days: pd.DatetimeIndex, count: int | np.ndarray, week: str) -> pd.DatetimeIndex:
+    """Move on by the days of a trading week."""
     moved = np.busday_offset(days.to_numpy("datetime64[D]"), count, roll="backward", weekmask=week)
     return pd.DatetimeIndex(moved)
 
@@ -52,8 +66,8 @@ def sample(series: pd.Series, calendar: Calendar, lag: int = 0) -> Sampled:
 
     closes = calendar.closes
     if frequency.name == "daily":
-        known = days_later(series.index, lag, frequency) if lag else series.index
-        next_due = days_later(known, 1, frequency)
+        known = days_later(series.index, lag, frequency.week) if lag else series.index
+        next_due = days_later(known, 1, frequency.week)
     elif frequency.name == "weekly":
         # A week dated on its Monday may hold Friday's close.
         to_friday = np.maximum(_FRIDAY - series.index.day_of_week.to_numpy(), 0)
@@ -68,6 +82,7 @@ def sample(series: pd.Series, calendar: Calendar, lag: int = 0) -> Sampled:
     is_current = (at >= 0) & (closes < next_due[at])
     # Only a later value shows that a missing day was a holiday and not a file awaiting its update.
     is_recent = closes - known[at] <= np.timedelta64(CARRY_DAYS, "D")
-    is_carried = (at >= 0) & (at < len(known) - 1) & is_recent & ~is_current
+    is_holiday = (at < len(known) - 1) | calendar.is_complete
+    is_carried = (at >= 0) & is_holiday & is_recent & ~is_current
     values = pd.Series(series.to_numpy()[at], calendar.periods).where(is_current | is_carried)
     return Sampled(values, frequency, periods[-1], pd.Series(is_carried, calendar.periods))

@@ -27,6 +27,8 @@ Loaded = TypeVar("Loaded")
 
 MOST_BYTES = 256 * 2**20
 MOST_CELLS = 30_000_000
+UNDECODED = "\ufffd"
+ENCODING_ADVICE = f"Pass the file's {option('encoding')}, such as utf-16 or cp1252"
 
 # Downloads often lose their extension, so the first bytes decide.
 _ZIP, _XLS, _GZIP, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"PAR1"
@@ -52,9 +54,11 @@ def read_bytes(path: str | os.PathLike[str], most: int = -1) -> bytes:
         raise InputError(f"Could not open {path}: {error.strerror}. Check the path.") from error
 
 
-def open_sheets(content: bytes, member: str | None = None) -> dict[str, Callable[[], Sheet]]:
+def open_sheets(
+    content: bytes, member: str | None = None, encoding: str | None = None
+) -> dict[str, Callable[[], Sheet]]:
     """A function to load each sheet, by name. Any file but a workbook is one sheet named ""."""
-    return _guarded(partial(_open, content, member))
+    return _guarded(partial(_open, content, member, encoding or "utf-8"))
 
 
 def frame_sheet(frame: pd.DataFrame) -> Sheet:
@@ -83,7 +87,7 @@ def _guarded(load: Callable[[], Loaded]) -> Loaded:
         ) from error
 
 
-def _open(content: bytes, member: str | None) -> dict[str, Callable[[], Sheet]]:
+def _open(content: bytes, member: str | None, encoding: str) -> dict[str, Callable[[], Sheet]]:
     _check_size(len(content))
     if content.startswith(_XLS):
         return _workbook_sheets(content, _XLS_1904_RECORD in content[:4096])
@@ -102,7 +106,9 @@ def _open(content: bytes, member: str | None) -> dict[str, Callable[[], Sheet]]:
             return _workbook_sheets(content, False)
         with archive.open(_member(names, member)) as file:
             content = file.read(MOST_BYTES)  # The sizes that an archive declares may be false.
-    return {"": partial(_parquet_sheet if content.startswith(_PARQUET) else _text_sheet, content)}
+    if content.startswith(_PARQUET):
+        return {"": partial(_parquet_sheet, content)}
+    return {"": partial(_text_sheet, content, encoding)}
 
 
 def _check_size(size: int) -> None:
@@ -166,12 +172,17 @@ def _parquet_sheet(content: bytes) -> Sheet:
         raise InputError(f"It does not open as Parquet ({error}). Get a fresh copy.") from error
 
 
-def _text_sheet(content: bytes) -> Sheet:
-    text = content.decode("utf-8-sig", errors="replace")
+def _text_sheet(content: bytes, encoding: str) -> Sheet:
+    try:
+        text = content.decode(encoding, errors="replace").removeprefix("\ufeff")
+    except (LookupError, ValueError):
+        raise InputError(f"There is no text encoding {encoding!r}. {ENCODING_ADVICE}.") from None
     if not text or text.isspace():
         raise InputError("It is empty. Get a fresh copy.")
     if "\0" in text[:1000]:
-        raise InputError("It is not UTF-8 text. Save it as CSV UTF-8, xlsx or Parquet.")
+        raise InputError(
+            f"It is not {encoding.upper()} text. {ENCODING_ADVICE}, or save it as xlsx."
+        )
     if text[:1000].lstrip().lower().startswith(("<!doctype html", "<html")):
         raise InputError(
             "It is a web page, not a table; perhaps a sign-in page. Download the file in a browser."

@@ -3,14 +3,16 @@
 import re
 import warnings
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date, time
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 import pandas as pd
 
 from ridgeless.data import numerals
+from ridgeless.data.date_columns import calendar_columns, without_other_dates
 from ridgeless.data.dates import read_dates
 from ridgeless.data.layout import (
     Headings,
@@ -21,13 +23,24 @@ from ridgeless.data.layout import (
     is_blank,
     key,
 )
+from ridgeless.data.missing_codes import CODES, without_codes
 from ridgeless.data.options import ReadOptions, option
-from ridgeless.data.sheets import Cell, Row, Sheet, frame_sheet, open_sheets
+from ridgeless.data.sheets import (
+    ENCODING_ADVICE,
+    UNDECODED,
+    Cell,
+    Row,
+    Sheet,
+    frame_sheet,
+    open_sheets,
+)
 from ridgeless.errors import InputError, RidgelessWarning
 
 # Only a column's first cells show its kind, so that appending rows cannot change it.
 _CELLS_THAT_SHOW_KIND = 40
 _SUMMARY = re.compile(r"\W*(grand |sub-?)?(total|average|mean|sum)\b", re.IGNORECASE)
+
+_Found = tuple[str, Sheet, Layout]
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +61,12 @@ class Table:
         The columns written as ``4.7%``, whose values are already decimals.
     notes : tuple of str
         What was inferred or skipped.
+    codes : dict
+        The columns in which a number such as -99 was taken for a missing value, and that number.
+    calendar : tuple of str
+        The columns that only repeat a part of the date.
+    last_date : date or None
+        That of the last dated row, even if it has no values.
     """
 
     values: pd.DataFrame
@@ -55,54 +74,92 @@ class Table:
     faults: dict[str, str] = field(default_factory=dict)
     percent_signs: frozenset[str] = frozenset()
     notes: tuple[str, ...] = ()
+    codes: dict[str, str] = field(default_factory=dict)
+    calendar: tuple[str, ...] = ()
+    last_date: date | None = None
 
 
 def read_table(content: bytes | pd.DataFrame, options: ReadOptions | None = None) -> Table:
-    """Read the first dated table in a file, whatever its columns are called.
+    """The first of `read_tables`."""
+    return next(read_tables(content, options or ReadOptions()))[1]
+
+
+def read_tables(content: bytes | pd.DataFrame, options: ReadOptions) -> Iterator[tuple[str, Table]]:
+    """Read a file's dated tables, whatever their columns are called, each with its sheet's name.
 
     Parameters
     ----------
     content : bytes or DataFrame
         The file. Messages call it "it", for the caller to put its name in front.
-    options : ReadOptions, optional
-        `sheet`, `date_column` and `day_first` apply. Without `sheet`, the first sheet that has
-        the `target` is read, or else the first that has a table.
+    options : ReadOptions
+        Without `sheet`, the first sheet that has the `target` is read, or else the first that has
+        a table. Others join it if they have columns that the options name, or if it has nothing
+        to predict with.
     """
-    options = options or ReadOptions()
     if isinstance(content, pd.DataFrame):
         sheets = {"": lambda: frame_sheet(content)}
     else:
-        sheets = open_sheets(content, options.sheet)
-    names = list(sheets)
-    if options.sheet and len(sheets) > 1:
-        names = [name for name in sheets if key(name) == key(options.sheet)]
-        if not names:
-            raise InputError(f"It has no sheet {options.sheet!r}, only {', '.join(sheets)}.")
-    found: list[tuple[str, Sheet, Layout]] = []
-    refusals = []
-    for name in names:
-        sheet = sheets[name]()
-        try:
-            layout = find_by_shape(sheet, options.date_column)
-        except InputError as error:  # A sheet of remarks must not hide the table behind it.
-            refusals.append(error)
-            continue
-        if layout and layout.positions:
-            if set(map(key, options.targets)) & set(map(key, layout.positions)):
-                found = [(name, sheet, layout)]
-                break
-            found.append((name, sheet, layout))
-    if not found:
+        sheets = open_sheets(content, next(iter(options.sheets), None), options.encoding)
+    names, asked = list(sheets), set(map(key, options.sheets))
+    if asked and len(sheets) > 1:
+        # One option serves all the files, so each need have only one of the sheets.
+        names = [name for name in sheets if key(name) in asked]
+    if not names:
+        raise InputError(f"It has no sheet {options.sheet!r}, only {', '.join(sheets)}.")
+    refusals: list[InputError] = []
+
+    def tables() -> Iterator[_Found]:
+        for name in names:
+            sheet = sheets[name]()
+            try:
+                layout = find_by_shape(sheet, options.date_column)
+            except InputError as error:  # A sheet of remarks must not hide the table behind it.
+                refusals.append(error)
+                continue
+            if layout and layout.positions:
+                yield name, sheet, layout
+
+    chosen = list(tables()) if asked else _choose_sheets(tables(), options)
+    if not chosen or (asked and refusals):
         raise next(iter(refusals), None) or InputError(
             "It has no column of dates with numbers beside it. Give it a header and a row for "
             f"each date, written as 2020-12-31 or 202012, or pass {option('date_column')}."
+            + f" Check {option('encoding')} too."
+            * bool(options.encoding)
         )
-    # A sheet that describes the data may list dates too, but seldom in its first column.
-    name, sheet, layout = min(found, key=lambda candidate: candidate[2].date_position > 0)
-    table = _read(sheet, layout, options.day_first)
-    if len(sheets) > 1:
-        return replace(table, notes=(f"sheet {name!r} of {len(sheets)} is read", *table.notes))
-    return table
+    for name, sheet, layout in chosen:
+        layout = without_other_dates(layout, options, sheet.counts_from_1904)
+        table = _read(sheet, layout, options.day_first)
+        if len(sheets) > 1:
+            note = f"sheet {name!r} of {len(sheets)} is read"
+            table = replace(table, notes=(note, *table.notes))
+        yield name, table
+
+
+def _choose_sheets(tables: Iterator[_Found], options: ReadOptions) -> list[_Found]:
+    def headings(found: _Found) -> set[str]:
+        return set(map(key, found[2].positions))
+
+    targets, seen = set(map(key, options.targets)), []
+    for main in tables:
+        seen.append(main)
+        if targets & headings(main):
+            break
+    else:
+        if not seen:
+            return []
+        # A sheet that describes the data may list dates too, but seldom in its first column.
+        main = min(seen, key=lambda found: found[2].date_position > 0)
+    roles = targets | {key(options.risk_free or "")}
+    named = roles | {key(part) for name in options.predictors for part in (name, *name.split(","))}
+    chosen, known = [main], headings(main)
+    is_bare = known <= roles and not options.predictors
+    for found in chain(seen, tables) if is_bare or named - known - {""} else ():
+        # A sheet with the same headings is another version of the data, not more of it.
+        if not headings(found) & known and (is_bare or headings(found) & named):
+            chosen.append(found)
+            known = known | headings(found)
+    return chosen
 
 
 def read_columns(content: bytes, columns: Headings, *, sheet: str) -> pd.DataFrame:
@@ -137,10 +194,11 @@ def _read(sheet: Sheet, layout: Layout, day_first: bool | None) -> Table:
     _check_widths(rows, layout.header)
     cells = np.array(list(rows.values()), dtype=object)
     columns = {name: cells[:, at] for name, at in layout.positions.items()}
-    samples = {
-        name: list(islice((c for c in column if c not in ("", "NA")), _CELLS_THAT_SHOW_KIND))
-        for name, column in columns.items()
-    }
+    samples = {name: _first_cells(column) for name, column in columns.items()}
+    for name, first in samples.items():
+        if _are_truth_values(first):
+            columns[name] = np.array(list(map(numerals.truth_as_number, columns[name])), object)
+            samples[name] = _first_cells(columns[name])
     text = tuple(
         name
         for name, sample in samples.items()
@@ -162,13 +220,35 @@ def _read(sheet: Sheet, layout: Layout, day_first: bool | None) -> Table:
     heading = str(cell_at(layout.header, layout.date_position)).strip() or None
     days = np.array([dates[number].toordinal() for number in rows]) - date(1970, 1, 1).toordinal()
     frame = pd.DataFrame(values, pd.DatetimeIndex(days.astype("datetime64[D]"), name=heading))
+    frame, codes = without_codes(frame.sort_index(kind="stable"))
+    frame = frame.dropna(how="all")
+    for code, count in Counter(codes.values()).items():
+        where = (
+            f"{count} columns" if count > 1 else next(repr(n) for n in codes if codes[n] == code)
+        )
+        notes.append(f"{code} is read as missing in {where}")
+    if garbled := [name for name in layout.positions if UNDECODED in name]:
+        notes.append(f"the heading {garbled[0]!r} has undecodable characters. {ENCODING_ADVICE}")
     return Table(
-        frame.dropna(how="all").sort_index(kind="stable"),
+        frame,
         text,
         faults,
         frozenset(name for name in shown if any("%" in str(cell) for cell in samples[name])),
         (*layout.notes, *notes),
+        codes,
+        calendar_columns(frame),
+        max(dates.values()),
     )
+
+
+def _first_cells(column: np.ndarray) -> list[Cell]:
+    return list(islice((c for c in column if c not in ("", "NA")), _CELLS_THAT_SHOW_KIND))
+
+
+def _are_truth_values(cells: list[Cell]) -> bool:
+    others = [cell for cell in cells if numerals.truth_as_number(cell) is cell]
+    is_filled = (numerals.is_number(cell) or numerals.is_text(cell) for cell in others)
+    return len(others) < len(cells) and not any(is_filled)
 
 
 def _dates_by_row(
@@ -227,7 +307,19 @@ def _numbers(cells: np.ndarray, mark: str | None) -> tuple[np.ndarray, tuple[int
             except InputError as error:
                 chosen[cell], fault = np.nan, fault or (at, str(error))
     values[others] = [chosen[cells[at]] for at in others]
+    if not fault and any("%" in str(cell) for cell in read):
+        fault = _mixed_percent_signs(cells, values)
     return values, fault
+
+
+def _mixed_percent_signs(cells: np.ndarray, values: np.ndarray) -> tuple[int, str] | None:
+    """The first written number whose unit is not the column's. Zero is the same in both."""
+    has_unit = ~np.isnan(values) & ~np.isin(values, [0, *CODES])
+    signs = {int(at): "%" in cells[at] for at in np.flatnonzero(has_unit) if type(cells[at]) is str}
+    is_usual = 2 * sum(signs.values()) >= len(signs)
+    kind = "has no percent sign" if is_usual else "has a percent sign"
+    reason = f"{kind}, unlike the other cells. Write the whole column in one unit."
+    return next(((at, reason) for at, has_sign in signs.items() if has_sign != is_usual), None)
 
 
 def _rows_before_1900(labels: dict[int, Cell], read: dict[int, date | None]) -> list[int]:

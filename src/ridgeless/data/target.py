@@ -2,11 +2,12 @@
 
 import re
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from ridgeless.data.columns import Column, listing
+from ridgeless.data import units
+from ridgeless.data.columns import WELCH_GOYAL, Column, listing
 from ridgeless.data.options import TARGET_FREQUENCIES, ReadOptions, option
 from ridgeless.data.periods import (
     FREQUENCIES,
@@ -17,13 +18,11 @@ from ridgeless.data.periods import (
     last_days,
     to_periods,
 )
-from ridgeless.data.sampling import Calendar, days_later, sample
+from ridgeless.data.sampling import Calendar, days_later, next_trading_days, sample
 from ridgeless.errors import InputError, RidgelessWarning
 
-# Median absolute return, times the root of the periods in a year. Bitcoin's is under 0.7, and
-# that of a bond index written in percent is over 2.
-_LARGEST_TYPICAL_MOVE = 1.2
-_SMALLEST_TYPICAL_MOVE = 0.003
+# Leverage can lose more than everything, but not as much as CRSP's codes, from -44 down.
+_WORST_STATED_RETURN = -10
 _LONGEST_WEEKEND = pd.Timedelta(days=LONGEST_WEEKEND_DAYS)
 
 
@@ -34,11 +33,13 @@ class Target:
     days: pd.PeriodIndex  # Those with a value, if the column is daily.
     is_running: bool  # The period after the calendar's last has begun, and was left out.
     notes: list[str]
+    last_row: pd.Period  # The last period that its file has a row for, even an empty one.
+    last_date: pd.Timestamp  # Of its last value.
 
 
 def read_targets(columns: list[Column], risk_free: Column | None, options: ReadOptions) -> Target:
     """The columns on one calendar. A period closes with the first of them to close."""
-    each = [_read_target(column, risk_free, options) for column in columns]
+    each = [_read_target(column, risk_free, options, len(columns) == 1) for column in columns]
     if len(each) == 1:
         return each[0]
     frequency = each[0].calendar.frequency
@@ -58,11 +59,15 @@ def read_targets(columns: list[Column], risk_free: Column | None, options: ReadO
     days = each[0].days.append([target.days for target in each[1:]]).unique().sort_values()
     names = listing(column.name for column in columns)
     notes = [f"Targets ({len(each):,}), each read as the first is: {names}.", *each[0].notes]
-    calendar = Calendar(returns.index, pd.DatetimeIndex(closes), frequency)
-    return Target(returns, calendar, days, any(target.is_running for target in each), notes)
+    calendar = Calendar(returns.index, pd.DatetimeIndex(closes), frequency, options.last_complete)
+    is_running = any(target.is_running for target in each)
+    last_row, last_date = max(t.last_row for t in each), max(t.last_date for t in each)
+    return Target(returns, calendar, days, is_running, notes, last_row, last_date)
 
 
-def _read_target(column: Column, risk_free: Column | None, options: ReadOptions) -> Target:
+def _read_target(
+    column: Column, risk_free: Column | None, options: ReadOptions, is_alone: bool
+) -> Target:
     """Returns over the finished periods of the column, or of the slower frequency asked for."""
     values, what = column.values(), f"data in {column.name!r}"
     own = find_frequency(values.index, what, TARGET_FREQUENCIES)
@@ -75,9 +80,9 @@ def _read_target(column: Column, risk_free: Column | None, options: ReadOptions)
         closes = closes.reindex(values.index).fillna(
             last_days(values.index).to_series(values.index)
         )
-    calendar = Calendar(values.index, pd.DatetimeIndex(closes), own)
+    calendar = Calendar(values.index, pd.DatetimeIndex(closes), own, options.last_complete)
 
-    returns, unit = _decimal_returns(values, column, own, options)
+    returns, unit = _decimal_returns(values, column, own, options, is_alone)
     notes = [f"The target {column.name!r} is {own.name}, read as {unit}."]
     if own.name == "daily" and (
         blank := len(column.table.values[dates[0] : dates[-1]]) - len(dates)
@@ -89,24 +94,32 @@ def _read_target(column: Column, risk_free: Column | None, options: ReadOptions)
     if risk_free:
         rate, note = _risk_free(risk_free, column, calendar, str(options.risk_free_unit))
         notes.append(note)
+    elif (column.file, column.heading) == (WELCH_GOYAL, "mkt"):
+        notes.append("It is the market's return less the risk-free rate in the same file.")
     else:
         notes.append("No risk-free rate is subtracted: the returns are taken as excess returns.")
 
     is_running = _is_running(calendar)
+    last_row = pd.Period(column.table.last_date or dates[-1], own.code)
     if options.frequency and options.frequency != own.name:
         slower = FREQUENCIES[options.frequency]
         returns, rate, calendar, is_partial = _compound(returns, rate, calendar, slower)
         is_running |= is_partial
+        last_row = calendar.periods[0]  # An empty row among faster ones is a holiday.
         notes.append(f"Its returns are compounded to whole {slower.unit}s.")
-    if is_running:
-        notes.append(f"{calendar.periods[-1]} is unfinished and is left out.")
-        calendar = Calendar(calendar.periods[:-1], calendar.closes[:-1], calendar.frequency)
+    if is_running := is_running and not options.last_complete:
+        notes.append(
+            f"{calendar.periods[-1]} is unfinished and is left out. If it is over, pass "
+            f"{option('last_complete')}."
+        )
+        calendar = replace(calendar, periods=calendar.periods[:-1], closes=calendar.closes[:-1])
+    notes.append(f"A year counts as {calendar.frequency.per_year} periods.")
     excess = (returns - rate).reindex(calendar.periods).to_frame(column.name)
-    return Target(excess, calendar, days, is_running, notes)
+    return Target(excess, calendar, days, is_running, notes, last_row, dates[-1])
 
 
 def _decimal_returns(
-    values: pd.Series, column: Column, frequency: Frequency, options: ReadOptions
+    values: pd.Series, column: Column, frequency: Frequency, options: ReadOptions, is_alone: bool
 ) -> tuple[pd.Series, str]:
     name = column.name
     if options.prices:
@@ -118,27 +131,29 @@ def _decimal_returns(
         return values / values.shift(1) - 1, "prices, of which the first gives no return"
     divide = options.percent and not column.has_percent_signs
     returns = values / 100 if divide else values
-    moves = returns[returns != 0].abs().dropna()
-    typical = moves.median() * frequency.per_year**0.5
-    examples = ", ".join(f"{value:g}" for value in values.dropna().iloc[:3])
-    # Gross returns and the prices of cheap things are small enough to pass for percentages.
-    is_level = (
-        len(moves) > 24
-        and returns.min() > 0
-        and returns.diff().abs().median() < (0.1 * moves.median())
-    )
-    if typical > _LARGEST_TYPICAL_MOVE or (moves > 1).mean() > 0.1:
-        hints = [] if options.percent else [f"{option('percent')} if they are in percent"]
+    is_percent = bool(options.percent or column.has_percent_signs)
+    if options.percent is False and not is_percent:
+        units.check_rows(returns, "", jumps=False, worst=_WORST_STATED_RETURN)
+        return returns, "decimal returns"
+    insist = "" if is_percent else "For true decimals, pass percent=False (--no-percent)."
+    limit = units.LARGEST_TYPICAL_MOVE if is_percent else units.LARGEST_UNSTATED_MOVE
+    is_level, examples = units.are_levels(returns), units.examples(values)
+    if units.are_too_large(returns, frequency.per_year, limit):
+        hints = [] if is_percent else [f"{option('percent')} if they are in percent"]
         hints.insert(0 if is_level else 1, f"{option('prices')} if they are prices")
-        raise InputError(
-            f"The values of {name!r} ({examples}, ...) are too large for {frequency.name} returns "
-            f"in {'percent' if options.percent else 'decimals'}. Pass {', or '.join(hints)}."
+        message = (
+            f"The values of {name!r} ({examples}) are too large for {frequency.name} returns in "
+            f"{'percent' if is_percent else 'decimals'}. Pass {', or '.join(hints)}. {insist}"
         )
+        raise InputError(message.strip())
+    either = insist and f"If the whole column is in percent, pass {option('percent')}. {insist}"
+    units.check_rows(returns, either, jumps=is_alone and not is_percent)
+    # Gross returns and the prices of cheap things are small enough to pass for percentages.
     if is_level:
         _warn(f"{name!r} is always positive and moves slowly. If it holds prices, pass", "prices")
-    elif divide and typical < _SMALLEST_TYPICAL_MOVE:
-        _warn(f"{name!r} ({examples}, ...) looks like decimals. If it is, leave out", "percent")
-    return returns, "percent" if divide or column.has_percent_signs else "decimal returns"
+    elif divide and units.typical_move(returns, frequency.per_year) < units.SMALLEST_TYPICAL_MOVE:
+        _warn(f"{name!r} ({examples}) looks like decimals. If it is, leave out", "percent")
+    return returns, "percent" if is_percent else "decimal returns"
 
 
 def _warn(text: str, name: str) -> None:
@@ -205,8 +220,8 @@ def _compound(
         )
     groups = calendar.periods.asfreq(slower.code)
     if own.name == "daily":
-        before = days_later(calendar.closes[:1], -1, own).to_period(slower.code)[0]
-        after = days_later(calendar.closes[-1:], 1, own).to_period(slower.code)[0]
+        before = days_later(calendar.closes[:1], -1, own.week).to_period(slower.code)[0]
+        after = next_trading_days(calendar.closes, 1).to_period(slower.code)[0]
     else:
         before, after = (
             (calendar.periods[at] + by).asfreq(slower.code) for at, by in ((0, -1), (-1, 1))
@@ -215,4 +230,5 @@ def _compound(
     whole = both.notna().groupby(level=0).all() & (groups.unique() != before)[:, None]
     both = ((1 + both).groupby(level=0).prod() - 1).where(whole)
     closes = pd.DatetimeIndex(calendar.closes.to_series(groups).groupby(level=0).last())
-    return both["returns"], both["rate"], Calendar(both.index, closes, slower), after == groups[-1]
+    calendar = Calendar(both.index, closes, slower, calendar.is_complete)
+    return both["returns"], both["rate"], calendar, after == groups[-1]

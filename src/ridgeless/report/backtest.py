@@ -15,7 +15,7 @@ from ridgeless.report.charts import single_figure
 from ridgeless.report.page import Facts, Page, Section, write_html
 from ridgeless.report.study import draw_map, headline_section, settings_facts, size_section, span
 from ridgeless.report.study_findings import study_findings
-from ridgeless.report.verdict import verdict
+from ridgeless.report.verdict import UNTRADABLE, allows_verdict, verdict
 from ridgeless.studies.evaluation import Evaluation
 from ridgeless.studies.result import Study
 
@@ -29,7 +29,7 @@ _PLOTS: dict[str, Callable[[Axes, Evaluation], None]] = {
 }
 _FROM_A_STUDY = (
     "This report was made from a study alone. ridgeless.evaluate also compares it with linear "
-    "ridge and the other gamma, and ranks the predictors."
+    "ridge, a longer window and the other gamma, and ranks the predictors."
 )
 
 
@@ -41,14 +41,19 @@ def backtest_page(
     sections = [size_section(study)]
     recipe: list[str | Facts] = []
     facts = {**(origin or {}), **settings_facts(study).values}
-    if evaluation is None:
+    if evaluation is None or not study.is_tradable:
+        findings[1:1] = [UNTRADABLE] * (evaluation is not None)
         sections.append(headline_section(study))
     else:
         findings[1:1] = trading.trading_findings(evaluation)
-        findings += comparisons.gamma_findings(evaluation)
-        sections += [trading.trading_section(evaluation), *comparisons.sections(evaluation)]
+        sections.append(trading.trading_section(evaluation))
         facts["Trading"] = ", ".join(f"{k}={v}" for k, v in vars(evaluation.rule).items())
+    if evaluation is not None:
+        findings += comparisons.gamma_findings(evaluation)
+        sections += comparisons.sections(evaluation)
         recipe += [_FROM_A_STUDY] * (evaluation.linear is None)
+    if not allows_verdict(study):
+        findings = findings[:1]
     facts |= {f"SHA-256 of the {k}": v for k, v in study.provenance.input_hashes.items()}
     sections.append(Section("How to reproduce it", [*recipe, Facts(facts)]))
     return Page("Out-of-sample backtest", span(study), findings, sections)

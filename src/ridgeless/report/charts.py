@@ -114,6 +114,14 @@ def panel_images(chart: Chart) -> tuple[list[tuple[str, bytes]], list[Key]]:
     return images, [_key(name, artist) for name, artist in legend.items()]
 
 
+def phone_images(chart: Chart) -> list[bytes]:
+    """A wide chart's panels, drawn again to fit a narrow screen."""
+    with house_style():
+        return [
+            _render(_draw([panel], False, columns=1, footer=0), "svg") for panel in chart.panels
+        ]
+
+
 def figure_files(chart: Chart, formats: Iterable[str]) -> dict[str, bytes]:
     """The whole chart on one sheet, in each format."""
     with house_style():

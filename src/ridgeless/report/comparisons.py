@@ -1,4 +1,4 @@
-"""A report's account of the refits: at the other bandwidth, and with fewer predictors."""
+"""A report's account of the refits: a longer window, the other bandwidth, fewer predictors."""
 
 from functools import partial
 
@@ -12,7 +12,7 @@ from ridgeless.report.charts import BLUE, Chart
 from ridgeless.report.page import Block, Finding, Section
 from ridgeless.report.plots import draw_zero
 from ridgeless.report.study import draw_statistic
-from ridgeless.report.tables import ALPHA_COLUMNS, SHARPE, Column, Table, label, percentage
+from ridgeless.report.tables import ALPHA_COLUMNS, SHARPE, Column, Table, label
 from ridgeless.studies.evaluation import Evaluation
 from ridgeless.studies.result import Study
 
@@ -48,7 +48,11 @@ def gamma_findings(evaluation: Evaluation) -> list[Finding]:
 
 def sections(evaluation: Evaluation) -> list[Section]:
     """A section for each kind of refit that was made."""
-    blocks = {"Bandwidth": _bandwidth(evaluation), "Predictors": _predictors(evaluation)}
+    blocks = {
+        "Window": _window(evaluation),
+        "Bandwidth": _bandwidth(evaluation),
+        "Predictors": _predictors(evaluation),
+    }
     return [Section(title, content) for title, content in blocks.items() if content]
 
 
@@ -72,6 +76,35 @@ def draw_predictor_count(ax: Axes, evaluation: Evaluation) -> None:
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set_xlabel("Predictors, in the order given")
     ax.set_title("Sharpe ratio")
+
+
+def window_table(evaluation: Evaluation) -> Table | None:
+    """The headline beside the same model with a longer window."""
+    if evaluation.longer_window is None:
+        return None
+    rows = [
+        {
+            "window": study.settings.window,
+            "size": study.settings.sizes[-1],
+            "draws": study.settings.draws,
+            "periods": len(study.returns),
+            **study.headline.to_pandas(),
+        }
+        for study in (evaluation.study, evaluation.longer_window)
+    ]
+    counts = {"window": "Window", "draws": "Draws", "periods": "Forecasts"}
+    window, *others = (Column(key, heading, "{:,}".format) for key, heading in counts.items())
+    return Table(
+        "windows",
+        "The headline, and a longer window",
+        "Before costs, with the most shrinkage. The longer window's forecasts begin later.",
+        pd.DataFrame(rows),
+        [window, Column("size", "Features", text.model_size), *others, SHARPE, *ALPHA_COLUMNS],
+    )
+
+
+def _window(evaluation: Evaluation) -> list[Block]:
+    return [table] if (table := window_table(evaluation)) else []
 
 
 def _bandwidth(evaluation: Evaluation) -> list[Block]:
@@ -114,7 +147,7 @@ def _predictors(evaluation: Evaluation) -> list[Block]:
         f"The headline model before costs, on {text.counted(evaluation.subset_draws, 'draw')} "
         "with the same gamma and random weights."
     )
-    columns = [SHARPE, ALPHA_COLUMNS[0], percentage("r2", "R²", 1)]
+    columns = [SHARPE, ALPHA_COLUMNS[0]]
     if (losses := evaluation.importance) is not None:
         data = losses.reset_index().assign(rank=range(1, len(losses) + 1))
         names = [Column("rank", "Rank", str, label=True), label("predictor", "Predictor")]

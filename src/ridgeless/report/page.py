@@ -10,7 +10,7 @@ import jinja2
 
 from ridgeless import __version__
 from ridgeless.files import atomic_path
-from ridgeless.report.charts import Chart, figure_files, panel_images
+from ridgeless.report.charts import Chart, figure_files, panel_images, phone_images
 from ridgeless.report.tables import Table, to_csv
 
 REPORT_FILE = "report.html"
@@ -76,6 +76,7 @@ def write_html(page: Page, path: str | os.PathLike[str]) -> Path:
     )
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
     environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters["phone_images"] = phone_images
     template = environment.get_template("page.html")
     return _write(path, template.render(page=page, panel_images=panel_images, version=__version__))
 

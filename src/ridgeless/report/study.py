@@ -22,7 +22,9 @@ from ridgeless.studies.result import Study
 
 _MOST_LISTED = 25
 _MOST_MAP_ROWS = 10
+_CELL_INCHES = 0.38  # The room that a cell's number needs.
 _CELL_TEXT: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": 7}
+_ON_GROUND = {"color": INK, "bbox": {"facecolor": "white", "linewidth": 0, "pad": 0.8}, "zorder": 4}
 _STATISTIC_COLUMNS = (SHARPE, *ALPHA_COLUMNS, percentage("r2", "R²", 1), Column("skew", "Skew"))
 
 
@@ -67,11 +69,15 @@ def draw_map(ax: Axes, study: Study) -> None:
     ax.pcolormesh(
         np.arange(columns + 1), np.arange(rows + 1), values, cmap="RdBu", vmin=-reach, vmax=reach
     )
-    places = [text.spread(columns, _MOST_LISTED), text.spread(rows, _MOST_MAP_ROWS)]
+    across = min(int(ax.bbox.width / ax.figure.dpi / _CELL_INCHES), _MOST_LISTED)
+    places = [text.spread(columns, max(across, 2)), text.spread(rows, _MOST_MAP_ROWS)]
+    # Where only some columns are labelled, a number is wider than its cell and needs a ground.
+    is_crowded = columns > across
     for column, row in product(*places):
         value = values[row, column]
         colour = "white" if abs(value) > 0.6 * reach else INK
-        ax.text(column + 0.5, row + 0.5, text.number(value), color=colour, **_CELL_TEXT)
+        style = _CELL_TEXT | (_ON_GROUND if is_crowded else {"color": colour})
+        ax.text(column + 0.5, row + 0.5, text.number(value), **style)
     ax.add_patch(Rectangle((columns - 1, rows - 1), 1, 1, fill=False, ec=INK, lw=2, clip_on=False))
     sizes = [text.model_size(size) for size in sharpe.columns[places[0]]]
     ax.set_xticks(np.add(places[0], 0.5), sizes, fontsize=7.5)

@@ -56,17 +56,23 @@ def sharpe_by_size(study: Study) -> pd.Series:
     return sharpe.mean([name for name in sharpe.dims if name != "size"]).to_series()
 
 
-def size_claim(study: Study) -> str:
-    """How the largest model compares with the smallest."""
-    curve = sharpe_by_size(study)
+def size_claim(curve: pd.Series) -> str:
+    """How the largest model compares with the smallest, by their Sharpe ratios."""
     verb = text.compared(curve.iloc[-1], curve.iloc[0], "beats", "ties with", "trails")
     return f"The largest model {verb} the smallest."
 
 
 def _size(study: Study) -> list[Finding]:
-    curve = sharpe_by_size(study)
+    """The claim follows the table by size, which averages forecasts over draws."""
+    sharpe = study.ensemble["sharpe"].isel(ridge=-1)
+    curve = (sharpe.mean("asset") if "asset" in sharpe.dims else sharpe).to_series()
     gain = curve.iloc[-1] - curve.iloc[0]
     if len(curve) == 1 or math.isnan(gain):
         return []
     caution = f" {_NOT_SKILL}" if gain > 0 else ""
-    return [Finding(size_claim(study), f"With the most shrinkage, {size_effect(study)}.{caution}")]
+    evidence = (
+        "With the most shrinkage and forecasts averaged over draws, its Sharpe ratio is "
+        f"{number(curve.iloc[-1])} against {number(curve.iloc[0])}. In the curves, "
+        f"{size_effect(study)}.{caution}"
+    )
+    return [Finding(size_claim(curve), evidence)]

@@ -95,7 +95,7 @@ def strategy_table(evaluation: Evaluation) -> Table:
             SHARPE,
             percentage("max_drawdown", "Drawdown"),
             Column("turnover", "Turnover", partial(number, spec=".1f")),
-            Column("break_even_cost", "Break-even", lambda cost: number(cost * 1e4, ",.0f")),
+            Column("break_even_cost", "Break-even (bp)", lambda cost: number(cost * 1e4, ",.0f")),
         ],
     )
 

@@ -14,6 +14,18 @@ from ridgeless.studies.evaluation import Evaluation
 from ridgeless.studies.result import Study
 
 _NOT_THE_CAUSE = " It does not show that the predictors, rather than past returns, are the cause."
+# Half the chance that SIGNIFICANT_T allows, because it is the second of two looks.
+SECOND_LOOK_T = 2.24
+UNTRADABLE = Finding(
+    "There are no trading figures.",
+    "The returns cannot be decimals, so wealth and costs would mean nothing. Divide percentages "
+    "by 100, or turn prices into returns, and run it again.",
+)
+
+
+def allows_verdict(study: Study) -> bool:
+    """Whether there are enough forecasts to claim anything."""
+    return len(study.returns) >= FEWEST_FORECASTS
 
 
 def verdict(study: Study, evaluation: Evaluation | None = None) -> Finding:
@@ -27,30 +39,61 @@ def verdict(study: Study, evaluation: Evaluation | None = None) -> Finding:
     if "asset" in study.returns.dims:
         return _count_of_assets(study)
     t = float(study.headline["alpha_t_hac"])
-    if len(study.returns) < FEWEST_FORECASTS or not math.isfinite(t):
+    if not allows_verdict(study) or not math.isfinite(t):
         return Finding(
             "These data allow no verdict.",
             f"It takes at least {FEWEST_FORECASTS} forecasts, and a strategy whose returns vary "
             "apart from the asset's.",
         )
-    net_t = evaluation.strategies["model"].statistics["alpha_t_hac"] if evaluation else math.nan
+    net_t = math.nan
+    if evaluation and study.is_tradable:
+        net_t = evaluation.strategies["model"].statistics["alpha_t_hac"]
     if t < SIGNIFICANT_T:
-        claim = "There is no evidence that the model times the asset."
-    elif net_t >= SIGNIFICANT_T:
-        claim = "There is evidence that the model times the asset, after costs too."
+        claim, more = _no_evidence(study, evaluation.longer_window if evaluation else None)
     else:
-        claim = "There is evidence that the model times the asset, but only before costs."
+        claim, more = _evidence(net_t, evaluation.checks if evaluation else None)
     traded = f", and {number(net_t)} as a position after costs" if math.isfinite(net_t) else ""
-    doubt, checked = "", ""
-    if t >= SIGNIFICANT_T:
-        doubt, checked = _other_explanations(evaluation.checks if evaluation else None)
     return Finding(
-        (claim if evaluation else claim.replace("but only ", "")) + doubt,
+        claim,
         f"The headline model ({_headline(study)}) has an information ratio of "
         f"{number(float(study.headline['information_ratio']))} against holding. The Newey-West "
         f"t-statistic of its alpha is {number(t)}{traded}. Evidence takes {SIGNIFICANT_T} or "
-        f"above, and more if other settings were tried.{checked}",
+        f"above, and more if other settings were tried.{more}",
     )
+
+
+def _no_evidence(study: Study, longer: Study | None) -> tuple[str, str]:
+    """The claim, and what to add to its evidence, for an alpha that is not significant."""
+    claim, window = "There is no evidence that the model times the asset.", study.settings.window
+    power = (
+        f" The window has {window:,} periods, and a short window has little power: it can miss a "
+        "real signal."
+    ) * (not study.settings.expanding)
+    if longer is None:
+        return claim, power
+    t, rows = float(longer.headline["alpha_t_hac"]), longer.settings.window
+    power += (
+        f" With a window of {rows:,} ({_headline(longer)}) the t-statistic is {number(t)} before "
+        f"costs; as a second look, it takes {SECOND_LOOK_T}."
+    )
+    if not t >= SECOND_LOOK_T:
+        return claim, power
+    return (
+        f"A longer window, of {rows:,} periods, finds evidence of an alpha that the headline's "
+        f"{window:,} does not.",
+        f"{power} To test its costs and its source, run with window={rows} (--window {rows}).",
+    )
+
+
+def _evidence(net_t: float, checks: pd.DataFrame | None) -> tuple[str, str]:
+    """The same for an alpha that is significant."""
+    costs = ", after costs too" if net_t >= SIGNIFICANT_T else ", though only before costs"
+    costs = costs if math.isfinite(net_t) else " before costs"
+    doubt, checked = _other_explanations(checks)
+    if checks is not None and checks.loc["shifted_predictors", "verdict"] == RULED_OUT:
+        return f"There is evidence that the model times the asset{costs}.{doubt}", checked
+    source = "but the predictors are not shown to be the source"
+    return f"There is evidence of an alpha{costs}, {source}.", checked
 
 
 def _other_explanations(checks: pd.DataFrame | None) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """`ridgeless.evaluate`: a backtest, and the further ones that it is compared with."""
 
+from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -8,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.data.periods import align
+from ridgeless.data.units import require_decimals
 from ridgeless.errors import InputError
 from ridgeless.evaluation.trading import TradingRule
+from ridgeless.studies.audit.case import FEWEST_FORECASTS
 from ridgeless.studies.audit.run import quick_check_draws, quick_checks
 from ridgeless.studies.controls import evaluate_panel
 from ridgeless.studies.evaluation import Evaluation
@@ -30,6 +33,10 @@ from ridgeless.studies.settings import listed, switch
 
 _MOST_DRAWS_PER_SUBSET = 4
 _DRAWS_PER_SUBSET_DRAW = 50
+_LONGER_WINDOW_FACTOR = 5
+# Features times squared rows, for each forecast: two draws of the monthly default.
+_LONGER_WINDOW_WORK = 2 * 12_000 * 60**2
+_LONGER_WINDOW_CHEAP_SIZE = 100
 
 
 def evaluate(
@@ -41,6 +48,8 @@ def evaluate(
     ----------
     returns, predictors
         As in `ridgeless.backtest`.
+    check_units : bool, default True
+        Refuse returns that do not look like decimals, as `ridgeless.read` does.
     classes : mapping, optional
         For a DataFrame of returns: the name of each asset's class. The next four options are for
         a Series.
@@ -61,11 +70,16 @@ def evaluate(
     return run(returns, predictors, **options)
 
 
-def evaluate_asset(returns: pd.Series, predictors: Any, **options: Any) -> Evaluation:
+def evaluate_asset(
+    returns: pd.Series, predictors: Any, *, check_units: bool = True, **options: Any
+) -> Evaluation:
     """`ridgeless.evaluate` for a Series of returns."""
     kinds = (ModelOptions, TradingRule, Comparisons, Computing)
     model, rule, wanted, computing = split_options(options, *kinds)
-    main = plan_job(align(returns, predictors), model)
+    sample = align(returns, predictors)
+    if switch("check_units", check_units):
+        require_decimals(sample)
+    main = plan_job(sample, model)
     suspects = warn_of_leaks(main.sample, main.settings.horizon, main.settings.execution_lag)
     linear = replace(model, features="linear", sizes=None, weights=None, return_weights=False)
     names = main.settings.predictors
@@ -76,6 +90,7 @@ def evaluate_asset(returns: pd.Series, predictors: Any, **options: Any) -> Evalu
         "main": {None: main},
         "linear": {None: plan_job(main.sample, linear)},
         "gammas": other_gammas(main, model),
+        "longer": _longer_window(main, model),
         "candidates": _candidates(main, model, wanted),
         "all": {None: _subset(main, everyone >= 0)} if drops or counts else {},
         "without": {i: _subset(main, everyone != i) for i in everyone if drops},
@@ -105,12 +120,30 @@ def evaluate_asset(returns: pd.Series, predictors: Any, **options: Any) -> Evalu
         linear=done["linear"][None],
         gamma_is_auto=main.settings.gamma is not None and isinstance(model.gamma, str),
         other_gammas=done["gammas"],
+        longer_window=done["longer"].get(None),
         candidates=tuple(done["candidates"].values()),
         importance=importance,
         by_predictor_count=by_count,
         subset_draws=_subset_draws(main),
         checks=checks,
     )
+
+
+def _longer_window(main: Job, model: ModelOptions) -> dict[Any, Job]:
+    """The headline cell with more rows to learn from, since a short window has little power."""
+    settings, window = main.settings, _LONGER_WINDOW_FACTOR * main.settings.window
+    is_kernel = settings.features == "kernel"
+    size = window if is_kernel else int(settings.sizes[-1])
+    draws = min(_LONGER_WINDOW_WORK // (size * window**2), settings.draws, 2)
+    if settings.expanding or (is_kernel and not draws):
+        return {}
+    sizes = None if is_kernel else size if draws else min(size, _LONGER_WINDOW_CHEAP_SIZE)
+    cell: dict[str, Any] = {"sizes": sizes, "ridge": settings.ridge[-1], "draws": draws or 1}
+    with suppress(InputError):  # The sample may be too short for it.
+        job = plan_job(main.sample, replace(model, window=window, return_weights=False, **cell))
+        if job.problem.windows >= FEWEST_FORECASTS:
+            return {None: job}
+    return {}
 
 
 def _candidates(main: Job, model: ModelOptions, wanted: Comparisons) -> dict[Any, Job]:
@@ -145,5 +178,6 @@ def _subset_draws(main: Job) -> int:
 
 
 def _headlines(studies: dict[Any, Study]) -> pd.DataFrame:
-    rows = [study.headline[["sharpe", "information_ratio", "r2"]] for study in studies.values()]
+    # No R²: a predictor at zero enlarges the forecasts, so any would seem to improve it.
+    rows = [study.headline[["sharpe", "information_ratio"]] for study in studies.values()]
     return pd.DataFrame([row.to_pandas() for row in rows], list(studies))

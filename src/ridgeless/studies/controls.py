@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ridgeless.data.options import option
+from ridgeless.data.units import require_decimals
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.run import Outcome
 from ridgeless.errors import InputError
@@ -16,10 +17,11 @@ from ridgeless.studies.labelling import label_panel
 from ridgeless.studies.panel import Panel, align_panel, find_leaks
 from ridgeless.studies.pooling import PanelEvaluation, by_classes, class_places
 from ridgeless.studies.result import Study
+from ridgeless.studies.settings import switch
 
 
 def evaluate_panel(
-    returns: Any, predictors: Any, classes: Any = None, **options: Any
+    returns: Any, predictors: Any, classes: Any = None, *, check_units: bool = True, **options: Any
 ) -> PanelEvaluation:
     """`ridgeless.evaluate` for a DataFrame of returns."""
     for name in options.keys() & {field.name for field in fields(Comparisons)}:
@@ -27,6 +29,8 @@ def evaluate_panel(
             raise InputError(f"{option(name)} is for one asset. Leave it out, or pass one column.")
     model, rule, computing = split_options(options, ModelOptions, TradingRule, Computing)
     panel = align_panel(returns, predictors)
+    if switch("check_units", check_units):
+        require_decimals(panel.sample)
     places, jobs = class_places(returns.columns, classes), panel.plan(model)
     with computing.solver(draws_with_control(jobs)) as solve:
         return by_classes(*solve_with_control(panel, jobs, solve), rule, places)

@@ -39,6 +39,8 @@ class Evaluation:
         Ridge on the predictors themselves.
     other_gammas : mapping to Study
         The backtest at "auto" and at 2, where `study` is not that already.
+    longer_window : Study or None
+        The headline cell with a window five times as long, where the sample allows.
     candidates : tuple of Study
         The other gammas and windows that the real-time choice could pick.
     importance : pandas.DataFrame or None
@@ -61,6 +63,7 @@ class Evaluation:
     by_predictor_count: pd.DataFrame | None = None
     subset_draws: int = 0
     checks: pd.DataFrame | None = None
+    longer_window: Study | None = None
 
     @cached_property
     def forecasts(self) -> pd.DataFrame:
@@ -141,7 +144,9 @@ class Evaluation:
     def _repr_html_(self) -> str:
         from ridgeless.report.backtest import notebook_html
 
-        return notebook_html(self.verdict, self.summary())
+        return notebook_html(
+            self.verdict, (self if self.study.is_tradable else self.study).summary()
+        )
 
     @cached_property
     def _history(self) -> pd.DataFrame:

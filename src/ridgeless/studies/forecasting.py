@@ -6,15 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ridgeless.data.periods import FREQUENCIES, Sample
-from ridgeless.data.sampling import days_later
+from ridgeless.data.columns import listing
+from ridgeless.data.periods import Sample
+from ridgeless.data.sampling import next_trading_days
+from ridgeless.data.units import require_decimals
 from ridgeless.engine.problem import GivenColumns, Problem
 from ridgeless.errors import InputError
 from ridgeless.evaluation.portfolio import asset_positions
 from ridgeless.evaluation.trading import TradingRule, forecasts_per_position
 from ridgeless.studies.job import Computing, ModelOptions, split_options
 from ridgeless.studies.panel import Panel, align_panel, find_leaks, joint_settings
-from ridgeless.studies.settings import Settings
+from ridgeless.studies.settings import Settings, switch
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,9 @@ class Forecast:
     settings: Settings
 
 
-def forecast(returns: pd.Series | pd.DataFrame, predictors: Any, **options: Any) -> Forecast:
+def forecast(
+    returns: pd.Series | pd.DataFrame, predictors: Any, *, check_units: bool = True, **options: Any
+) -> Forecast:
     """Forecast the return after the last row, and size a position on it.
 
     Both numbers equal what `ridgeless.evaluate` shows for that period once its return is added.
@@ -56,6 +60,8 @@ def forecast(returns: pd.Series | pd.DataFrame, predictors: Any, **options: Any)
     ----------
     returns, predictors
         As in `ridgeless.backtest`. Pass the whole history: it sets the scaling.
+    check_units : bool, default True
+        Refuse returns that do not look like decimals, as `ridgeless.read` does.
     **options
         Any option of `ridgeless.backtest` or field of `ridgeless.TradingRule`.
 
@@ -71,6 +77,8 @@ def forecast(returns: pd.Series | pd.DataFrame, predictors: Any, **options: Any)
     model, rule, computing = split_options(options, ModelOptions, TradingRule, Computing)
     panel = align_panel(returns, predictors)
     sample, (horizon, lag) = panel.sample, model.timing()
+    if switch("check_units", check_units):
+        require_decimals(sample)
     _check_last_row(panel)
     ahead = replace(panel, sample=_with_future(sample, horizon + lag))
     every_job = ahead.plan(model)
@@ -111,27 +119,25 @@ def _before(extended: Sample, known: Sample) -> Sample:
     return replace(extended, returns=extended.returns[:rows], predictors=extended.predictors[:rows])
 
 
-def incomplete_row(period: pd.Period, columns: tuple[Any, ...]) -> InputError:
+def incomplete_row(period: pd.Period, columns: tuple[Any, ...], more: str = "") -> InputError:
     """The refusal to pass off an older forecast as the latest."""
     return InputError(
-        f"The last row, {period}, is incomplete: it lacks {', '.join(map(repr, columns))}. Supply "
-        "the values, lag a predictor that is published late, or end the data a period earlier."
+        f"The last row, {period}, is incomplete: it lacks {listing(map(repr, columns), 8)}. "
+        "Supply the values, lag a predictor that is published late, or end the data a period "
+        f"earlier.{more}"
     )
 
 
 def _with_future(sample: Sample, periods: int) -> Sample:
-    """The sample with zeros for the returns to come. No training window or scale reaches them."""
+    """The sample with stand-ins for the returns to come, which no window or scale reaches."""
     known = sample.returns.index
     future = pd.period_range(known[-1] + 1, periods=min(periods, len(known)))
     if sample.frequency == "daily":
-        daily = FREQUENCIES["daily"]._replace(per_year=sample.periods_per_year)
-        today = known[-1:].to_timestamp()
-        days = [days_later(today, count + 1, daily)[0] for count in range(len(future))]
-        future = pd.PeriodIndex(days, freq="D")
+        future = next_trading_days(known.to_timestamp(), len(future)).to_period("D")
     calendar = known.append(future)
     return replace(
         sample,
-        returns=sample.returns.reindex(calendar, fill_value=0.0),
+        returns=sample.returns.reindex(calendar, fill_value=1.0),
         predictors=sample.predictors.reindex(calendar),
         labels=calendar.to_series(),
     )

@@ -90,6 +90,8 @@ class Computing:
         from tqdm.auto import tqdm
 
         threads = None if self.threads is None else whole_number("threads", self.threads, least=1)
+        if not isinstance(self.checkpoint, str | os.PathLike | None):
+            raise InputError(f"checkpoint must be the path of a folder; got {self.checkpoint!r}.")
         show = not callable(self.progress) and bool(self.progress)
         with one_blas_thread(), tqdm(total=total_draws, unit="draw", disable=not show) as bar:
             yield lambda problem, draws: run(

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import xarray as xr
 
+from ridgeless.data.units import can_be_decimals
 from ridgeless.errors import InputError
 from ridgeless.studies.settings import Settings
 
@@ -79,6 +80,14 @@ class Study:
     def headline(self) -> xr.Dataset:
         """Ensemble statistics at the largest size and ridge, a cell chosen without hindsight."""
         return self.ensemble.isel(size=-1, ridge=-1)
+
+    @property
+    def is_tradable(self) -> bool:
+        """Whether the returns can be decimals, without which wealth and costs mean nothing."""
+        if self.history is None:
+            return False
+        returns = pd.DataFrame(self.history["period_return"].to_pandas())
+        return all(can_be_decimals(column) for _, column in returns.items())
 
     def select(self, places: Sequence[int]) -> Study:
         """The study of the assets at these positions."""

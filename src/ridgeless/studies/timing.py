@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ridgeless.data.units import warn_of_levels
 from ridgeless.studies.job import Computing, ModelOptions
 from ridgeless.studies.labelling import label_panel
 from ridgeless.studies.panel import align_panel, find_leaks
@@ -123,7 +124,8 @@ def backtest(
     Warns
     -----
     RidgelessWarning
-        If a predictor looks like a later return, returns are stale, or an asset has no forecast.
+        If a predictor looks like a later return, returns are stale or look like prices, or an
+        asset has no forecast.
 
     References
     ----------
@@ -150,6 +152,7 @@ def backtest(
         return_weights=return_weights,
     )
     panel = align_panel(returns, predictors)
+    warn_of_levels(panel.sample)
     jobs = panel.plan(options)
     suspects, computing = find_leaks(jobs), Computing(threads, device, client, checkpoint, progress)
     with computing.solver(sum(job.settings.draws for job in jobs)) as solve:

@@ -6,7 +6,7 @@ from ridgeless.report import text
 from ridgeless.report.page import Finding
 from ridgeless.report.panel.names import class_name
 from ridgeless.report.text import number
-from ridgeless.report.verdict import FEWEST_FORECASTS, verdict
+from ridgeless.report.verdict import FEWEST_FORECASTS, UNTRADABLE, verdict
 from ridgeless.studies.pooling import PanelEvaluation
 
 _CONTROLS = {
@@ -23,11 +23,16 @@ def panel_findings(result: PanelEvaluation) -> list[Finding]:
     findings += [
         _against_controls(result, whole),
         *_curve(result, whole),
-        _portfolio(result, whole),
+        _portfolio(result, whole) if is_tradable(result) else UNTRADABLE,
     ]
     return findings + [
         Finding(f"Missing: {class_name(name)}.", reason) for name, reason in result.missing.items()
     ]
+
+
+def is_tradable(result: PanelEvaluation) -> bool:
+    """Whether every class's returns can be decimals."""
+    return all(group.study.is_tradable for group in result.classes.values())
 
 
 def interval(row: pd.Series, key: str) -> str:

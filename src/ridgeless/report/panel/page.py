@@ -7,7 +7,7 @@ from pathlib import Path
 from ridgeless.report import text
 from ridgeless.report.page import Block, Facts, Page, Section, write_html
 from ridgeless.report.panel import charts, tables
-from ridgeless.report.panel.findings import panel_findings
+from ridgeless.report.panel.findings import is_tradable, panel_findings
 from ridgeless.report.panel.names import class_name
 from ridgeless.report.study import settings_facts
 from ridgeless.studies.pooling import Group, PanelEvaluation
@@ -41,6 +41,7 @@ def panel_page(
     portfolios: list[Block] = [charts.growth_chart(result), tables.portfolio_table(result)]
     shared = {k: v for k, v in settings_facts(result.study).values.items() if k not in _BY_CLASS}
     recipes = {class_name(name): _recipe(group) for name, group in result.classes.items()}
+    traded = [Section("Portfolios", [_PORTFOLIOS, *portfolios])] * is_tradable(result)
     return Page(
         title,
         f"{text.counted(whole['assets'], 'asset')}, {settings.frequency} forecasts from "
@@ -48,7 +49,7 @@ def panel_page(
         panel_findings(result),
         [
             Section("Complexity and its controls", curves),
-            Section("Portfolios", [_PORTFOLIOS, *portfolios]),
+            *traded,
             Section("How to reproduce it", [Facts(recipes), Facts({**(origin or {}), **shared})]),
             Section("Each asset", [tables.asset_table(result)]),
         ],

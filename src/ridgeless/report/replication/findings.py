@@ -8,7 +8,7 @@ import pandas as pd
 from ridgeless.report import text
 from ridgeless.report.page import Finding
 from ridgeless.report.replication import names
-from ridgeless.report.study_findings import size_claim, size_effect
+from ridgeless.report.study_findings import sharpe_by_size, size_claim, size_effect
 from ridgeless.report.text import SIGNIFICANT_T, compared, listed, number, percent
 from ridgeless.studies.replication import Replication, published
 
@@ -70,7 +70,7 @@ def _agreement(result: Replication) -> Finding:
 def _size(result: Replication) -> Finding:
     study = result.complex[result.windows[0]]
     return Finding(
-        size_claim(study),
+        size_claim(sharpe_by_size(study)),
         f"At {_at(result.windows[:1])} and z = {published.RIDGE:,g}, {size_effect(study)}. The "
         "largest is called the complex model below.",
     )
