@@ -177,7 +177,9 @@ def test_a_dateutil_zone_comes_back_under_its_name(path):
 def test_newer_format(saved):
     with h5py.File(saved, "r+") as file:
         file.attrs["format_version"] = 4
-    with pytest.raises(InputError, match=r"format version 4, .* up to version 3\. .*--upgrade"):
+    with pytest.raises(
+        InputError, match=r"format version 4, .* up to version 3\. Upgrade ridgeless"
+    ):
         load(saved)
 
 

@@ -119,7 +119,7 @@ def _read_file(content: bytes) -> tuple[Record, dict[str, xr.Dataset]]:
         if (version := int(file.attrs["format_version"])) > FORMAT_VERSION:
             raise InputError(
                 f"It has format version {version}, and this release reads up to version "
-                f"{FORMAT_VERSION}. Run `pip install --upgrade ridgeless`."
+                f"{FORMAT_VERSION}. Upgrade ridgeless."
             )
         text, expected = file.attrs["record"], file.attrs["sha256"]
         record = json.loads(text)
