@@ -82,10 +82,15 @@ def test_what_is_not_a_path_gets_a_clear_error():
 
 def test_the_size_claim_follows_the_table_and_wide_charts_fit_a_phone(tmp_path):
     study = rl.backtest(R, X, **SMALL | {"draws": 3})
-    for sign, verb in ((1, "beats"), (-1, "trails")):
-        ensemble = study.ensemble * 0 + sign * study.ensemble["size"]
-        findings = backtest_page(replace(study, ensemble=ensemble), None).findings
-        assert findings[-1].claim == f"The largest model {verb} the smallest."
+    for single, averaged, words in (
+        (1, 1, "beats the smallest."),
+        (-1, -1, "trails the smallest."),
+        (1, -1, "beats the smallest draw by draw, but not once forecasts are averaged over draws."),
+    ):
+        metrics = study.metrics * 0 + single * study.metrics["size"]
+        ensemble = study.ensemble * 0 + averaged * study.ensemble["size"]
+        findings = backtest_page(replace(study, metrics=metrics, ensemble=ensemble), None).findings
+        assert findings[-1].claim == f"The largest model {words}"
     trades = study.report(tmp_path / "report.html").read_text().split('id="trades"')[1]
     assert trades.index('media="(max-width') < trades.index("Buy and hold")
     assert trades.index("Buy and hold") < trades.index(": Drawdown")

@@ -161,7 +161,11 @@ def _abridged(values: Sequence[str]) -> str:
 
 def size_table(study: Study) -> Table:
     cells = study.ensemble.isel(ridge=-1, drop=True)
-    note = "Statistics of the forecast averaged over draws, before costs; R² is against zero."
+    cells["single"] = study.metrics["sharpe"].isel(ridge=-1, drop=True).mean("draw")
+    note = (
+        "A single draw's mean Sharpe ratio, as in the curves; then statistics of the forecast "
+        "averaged over draws. All are before costs, and R² is against zero."
+    )
     if "asset" in cells.dims:
         cells, note = cells.mean("asset"), f"{note} Means over assets."
     sizes = cells.sizes["size"]
@@ -171,7 +175,11 @@ def size_table(study: Study) -> Table:
         f"By size, at z = {text.penalty(study.settings.ridge[-1])}",
         note + (f" {len(shown)} of the {sizes:,} sizes are shown." if len(shown) < sizes else ""),
         cells.isel(size=shown).to_dataframe().reset_index(),
-        [Column("size", "Features", text.model_size), *_STATISTIC_COLUMNS],
+        [
+            Column("size", "Features", text.model_size),
+            replace(SHARPE, key="single", heading="One draw's Sharpe"),
+            *_STATISTIC_COLUMNS,
+        ],
     )
 
 

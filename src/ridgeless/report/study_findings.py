@@ -63,16 +63,19 @@ def size_claim(curve: pd.Series) -> str:
 
 
 def _size(study: Study) -> list[Finding]:
-    """The claim follows the table by size, which averages forecasts over draws."""
+    """Averaging small models over draws makes a larger one, so the two readings can disagree."""
     sharpe = study.ensemble["sharpe"].isel(ridge=-1)
     curve = (sharpe.mean("asset") if "asset" in sharpe.dims else sharpe).to_series()
     gain = curve.iloc[-1] - curve.iloc[0]
     if len(curve) == 1 or math.isnan(gain):
         return []
-    caution = f" {_NOT_SKILL}" if gain > 0 else ""
+    single = sharpe_by_size(study)
+    claim = size_claim(single)
+    if claim != size_claim(curve):
+        claim = f"{claim[:-1]} draw by draw, but not once forecasts are averaged over draws."
+    caution = f" {_NOT_SKILL}" if gain > 0 or single.iloc[-1] > single.iloc[0] else ""
     evidence = (
-        "With the most shrinkage and forecasts averaged over draws, its Sharpe ratio is "
-        f"{number(curve.iloc[-1])} against {number(curve.iloc[0])}. In the curves, "
-        f"{size_effect(study)}.{caution}"
+        f"With the most shrinkage, {size_effect(study)}. Averaging forecasts gives "
+        f"{number(curve.iloc[0])} and {number(curve.iloc[-1])}.{caution}"
     )
-    return [Finding(size_claim(curve), evidence)]
+    return [Finding(claim, evidence)]
