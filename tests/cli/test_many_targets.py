@@ -33,7 +33,8 @@ def file(tmp_path):
 def test_everywhere_runs_six_classes_from_a_folder(tmp_path):
     folder = write(tmp_path / "files", tables())
     result, _ = run_json("everywhere", "--data", folder, *QUICK, "--out", tmp_path)
-    counts = {name: each["assets"] for name, each in result["classes"].items()}
+    counts = pd.DataFrame(result["by_asset"]).query("periods > 0")["class"].value_counts().to_dict()
+    assert (len(result["left_out"]), result["classes"]["commodities"]["assets"]) == (23, 0)
     assert counts == {
         "us_equities": 9,
         "international_equities": 4,
@@ -109,14 +110,16 @@ def test_own_columns_the_preset_and_the_settings_file(file, tmp_path):
     assert "Mean of per-asset Sharpe ratios" in output
     now, _ = run_json("forecast", "--settings", tmp_path / "settings.toml")
     own = {
-        asset: table.assign(carry=RETURNS[asset].shift(1) ** 2, x0=SHARED["x0"])
+        asset: table.assign(carry=RETURNS[asset].shift(1) ** 2, x0=SHARED["x0"]).where(
+            RETURNS[asset].notna(), axis=0
+        )
         for asset, table in rl.own_past(RETURNS).items()
     }
     expected = rl.forecast(RETURNS, own, **rl.preset("everywhere", **OPTIONS))
     assert now["position"]["r2"] is None
     for key in ("forecast", "position"):
         np.testing.assert_allclose(pd.Series(now[key], dtype=float), getattr(expected, key), 1e-6)
-    assert "has stopped" in run("forecast", "--settings", tmp_path / "settings.toml")[1]
+    assert "r2. It has no return" in run("forecast", "--settings", tmp_path / "settings.toml")[1]
 
 
 def test_targets_alone_use_their_own_past_and_their_names_stay_text(tmp_path):
@@ -130,6 +133,31 @@ def test_targets_alone_use_their_own_past_and_their_names_stay_text(tmp_path):
     assert r"\textless{}b" in (tmp_path / "tables" / "assets.tex").read_text()
     returns = rl.read(tmp_path / "prices.csv", "*", prices=True).returns["r3"]
     assert list(returns.index[returns.isna()]) == list(RETURNS.index[75:77])
+
+
+def test_the_past_return_of_several_targets_is_explicit(file, tmp_path):
+    chosen = ("--predictors", *SHARED, *QUICK)
+    assert "own return is not a predictor" in run("forecast", file, "--target", "r?", *chosen)[2]
+    run_json("backtest", file, "--target", "r?", "--past-return", *chosen, "--out", tmp_path)
+    many, _ = run_json("forecast", "--settings", tmp_path / "settings.toml")
+    for asset in ("r0", "r1"):
+        alone, _ = run_json("forecast", file, "--target", asset, *chosen)
+        assert many["position"][asset] == pytest.approx(alone["position"], 1e-6)
+
+
+@pytest.mark.parametrize("rows", [60, 150])
+def test_short_and_blank_targets_in_the_json(tmp_path, rows):
+    returns = RETURNS[["r0"]][:rows]
+    table = returns.assign(r1=returns["r0"][-5:], r2=returns["r0"][-28:], r3=np.nan).join(SHARED)
+    table.rename_axis("month").to_csv(tmp_path / "data.csv")
+    arguments = (tmp_path / "data.csv", "--target", "r?", *QUICK, "--out", tmp_path)
+    result, notes = run_json("backtest", *arguments)
+    assert "Targets left out for having no values: r3." in notes
+    assert result["by_asset"][1]["start"] is None
+    assert result["left_out"] == ["r0", "r1", "r2"][rows > 60 :]
+    expected = result["by_asset"][0]["sharpe_always_long"] if rows > 60 else None
+    assert result["market"]["sharpe"] == expected
+    assert "no placebo for calendar predictors" in Document(tmp_path / "report.html").text
 
 
 def test_refusals(file):

@@ -8,6 +8,7 @@ import xarray as xr
 from oracle import UNSCALED, assert_agrees, ragged, sample, unbroken
 
 import ridgeless as rl
+from ridgeless.report.audit.page import describe
 from ridgeless.studies import job
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -94,10 +95,68 @@ def test_own_predictors_equal_each_stretch_alone(variant):
     for asset in ("r1", "r3"):
         parts = []
         for part in unbroken(returns[asset]):
-            parts.append(rl.backtest(part, rl.own_past(part).dropna(), **options))
+            with pytest.warns(rl.RidgelessWarning, match="'momentum_12' of the predictors starts"):
+                parts.append(rl.backtest(part, rl.own_past(part), **options))
         assert_equals_alone(study, asset, parts)
         gammas = study.history["gamma"].sel(asset=asset).to_series().dropna().unique()
         np.testing.assert_allclose(gammas, [part.settings.gamma for part in parts])
+
+
+def test_a_late_predictor_or_asset_is_scaled_as_for_a_series():
+    returns, shared = ragged(150)
+    late = shared.assign(x0=shared["x0"][20:])
+    study = rl.backtest(returns[["r0"]], {"r0": late}, **SMALL)
+    with pytest.warns(rl.RidgelessWarning, match="of the predictors starts"):
+        assert_equals_alone(study, "r0", [rl.backtest(returns["r0"], late, **SMALL)])
+    with pytest.warns(rl.RidgelessWarning, match="of the predictors starts"):
+        panel, alone = (
+            rl.forecast(r, rl.own_past(r, r**2, shared), **SMALL) for r in (returns, returns["r1"])
+        )
+    assert panel.position["r1"] == pytest.approx(alone.position, 1e-7)
+    assert panel.missing["r2"] == f"It has no return in {returns.index[-1]}."
+
+
+def test_the_forecast_on_late_own_predictors_is_the_later_backtest():
+    returns, shared = ragged(150)
+    own = {a: shared.assign(x0=shared["x0"][9 * i :]) for i, a in enumerate(returns)}
+    now = rl.forecast(returns[:-1], {a: table[:-1] for a, table in own.items()}, **SMALL)
+    group = rl.backtest(returns, own, **SMALL).evaluate().classes["all"]
+    np.testing.assert_allclose(now.forecast, group.forecasts["model"].iloc[-1], 1e-8)
+    np.testing.assert_allclose(now.position, group.positions().iloc[-1], 1e-8)
+
+
+def test_an_asset_with_few_forecasts_is_in_no_mean():
+    returns, predictors = sample(130, assets=3)
+    returns.iloc[:-21, 2] = np.nan
+    found, expected = (rl.evaluate(r, predictors, **FIXED) for r in (returns, returns.iloc[:, :2]))
+    assert found.left_out == ["r2"]
+    assert found.verdict.startswith(expected.verdict)
+    assert found.verdict.endswith("under 36 forecasts: r2.")
+    pd.testing.assert_frame_equal(found.by_class(), expected.by_class())
+    pd.testing.assert_frame_equal(*(r.summary().filter(regex="^m") for r in (found, expected)))
+    for curves in zip(found.curves(), expected.curves(), strict=True):
+        xr.testing.assert_allclose(*curves)
+    assert repr(found.study) == repr(expected.study)
+
+
+def test_periods_without_a_live_asset_are_not_portfolio_returns():
+    returns, predictors = sample(130, assets=2)
+    returns.iloc[70] = np.nan
+    result = rl.evaluate(returns, predictors, **FIXED)
+    weights = result.classes["all"].weights().dropna(how="all")
+    assert result.portfolio().index.equals(weights.index)
+    back = weights.index[weights.index > returns.index[70]][0]
+    sold_and_bought = weights[:back][-2:].abs().sum(axis=None)
+    assert result.portfolio().loc[back, "traded"] == pytest.approx(sold_and_bought, 0.2)
+
+
+def test_the_audit_takes_a_panel_of_one_and_names_a_mixture():
+    returns = sample(130, assets=2)[0][["r0"]]
+    options = SMALL | {"gamma": [0.5, 2], "tests": "momentum"}
+    with pytest.warns(rl.RidgelessWarning, match="of the predictors starts"):
+        found, alone = (rl.audit(r, rl.own_past(r), **options) for r in (returns, returns["r0"]))
+    pd.testing.assert_frame_equal(found.tests, alone.tests)
+    assert "gamma 0.5; 2, z" in describe(found)
 
 
 def test_two_levels_of_columns_are_the_same_as_a_mapping():
@@ -162,8 +221,8 @@ def test_pegged_and_stale_series_do_not_blow_up():
 
 
 def test_an_asset_too_short_to_forecast_is_named_and_blank():
-    returns, predictors = sample(80, assets=15)
-    returns.iloc[:70, 1], returns.iloc[:, 2] = np.nan, np.nan
+    returns, predictors = sample(100, assets=15)
+    returns.iloc[:90, 1], returns.iloc[:, 2] = np.nan, np.nan
     for own in (predictors, rl.own_past(returns)):
         with pytest.warns(rl.RidgelessWarning, match="no forecast for 'r1', 'r2': no unbroken"):
             study = rl.backtest(returns, own, **FIXED)

@@ -67,7 +67,7 @@ def test_the_findings_tell_a_signal_from_a_drift(signal, drift):
     controls, curve, _ = (finding.claim for finding in panel_findings(result))
     assert controls.startswith("There is evidence" if signal else "There is no evidence")
     assert (
-        signal or curve == "The curve rises with model size, and rises on useless predictors too."
+        signal or curve == "The curve rises with model size, and rises on shifted predictors too."
     )
     means = result.by_class().loc["all"]
     assert (means["sharpe_largest"] > means["sharpe_shifted_largest"] + 0.2) == bool(signal)

@@ -55,6 +55,8 @@ def run(arguments: argparse.Namespace) -> None:
             "units": "percent" if asked.read.percent else "decimal",
             "position": result.position,
         }
+        if data.returns.ndim > 1:
+            values["missing"] = result.missing
         if arguments.out is not None:
             with atomic_path(arguments.out / "forecast.json") as scratch:
                 scratch.write_text(to_json(values) + "\n")
@@ -90,6 +92,6 @@ def _many_assets(result: "Forecast") -> str:
     table = pd.DataFrame({name: getattr(result, name) for name in formats})
     return (
         table.to_string(formatters={k: spec.format for k, spec in formats.items()}, na_rep="-")
-        + "\nA position is a share of the capital given to that asset. A dash marks an asset that "
-        "has stopped or is warming up."
+        + "\nA position is a share of the capital given to that asset."
+        + "".join(f"\nNo forecast for {asset}. {why}" for asset, why in result.missing.items())
     )

@@ -25,14 +25,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--risk-free", metavar="COLUMN", help="subtract this rate from the target's returns")
     add("--risk-free-unit", choices=RISK_FREE_UNITS, help="the first two are per period")
     for flag, text in (
-        (
-            "--predictors",
-            "use these (default: all), and the target's own past return unless --no-past-return",
-        ),
+        ("--predictors", "use these (default: all), and the return that --past-return adds"),
         ("--exclude", "omit these"),
     ):
         add(flag, nargs="+", action="extend", metavar="COLUMN", help=text)
-    add("--past-return", action=switch, help="the target's return is a predictor (default: yes)")
+    own = "each target's own return is a predictor (default: yes for one target, no for several)"
+    add("--past-return", action=switch, help=own)
     add("--own-past", action=switch, help="each target's momentum over 1 to 12 months instead")
     add(
         "--lags",

@@ -41,6 +41,8 @@ def print_summary(table: Table, findings: Iterable["Finding"]) -> None:
 
 
 def _plain(value: Any) -> Any:
+    if value is pd.NaT or value is pd.NA:
+        return None
     if isinstance(value, pd.DataFrame):
         value = value.to_dict("records")
     elif isinstance(value, pd.Series):

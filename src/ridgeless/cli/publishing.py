@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import xarray as xr
-
 from ridgeless.cli.output import note, print_json, print_summary
 from ridgeless.report import page as pages
 from ridgeless.report.comparisons import window_table
@@ -62,22 +60,19 @@ def _panel_json(result: PanelEvaluation) -> dict[str, Any]:
         for name, row in result.by_class().to_dict("index").items()
     }
     whole, studies = list(classes)[-1], [group.study for group in result.classes.values()]
-
-    def mean(tables: list[xr.Dataset]) -> dict[str, float]:
-        joined = xr.concat([table.reset_coords(drop=True) for table in tables], "asset")
-        return joined.mean("asset").to_pandas().to_dict()
-
+    headline = result.mean(lambda study: study.headline.reset_coords(drop=True))
     return {
         "periods": len(result.portfolio()),
         "start": classes[whole]["start"],
         "end": classes[whole]["end"],
         "verdict": result.verdict,
-        "headline": mean([study.headline for study in studies]),
+        "headline": headline.to_pandas(),
         "net": result.trading().statistics,
-        "market": mean([study.market for study in studies]),
+        "market": result.mean(lambda study: study.market).to_pandas(),
         "classes": {name: classes[name] for name in result.classes},
         "overall": classes[whole],
         "missing": result.missing,
+        "left_out": result.left_out,
         "by_asset": assets.reset_index(),
         "suspects": [name for study in studies for name in study.suspects],
     }

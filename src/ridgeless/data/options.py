@@ -37,8 +37,9 @@ class ReadOptions:
         such as ``carry_{}``, the braces stand for each target, which then has its own column.
     exclude : sequence of str, optional
         Leave these columns out.
-    past_return : bool, default True
-        Add a single target's own return as the last predictor.
+    past_return : bool, optional
+        Add each target's own return as the last predictor. By default one target gets it and
+        several do not, so that they share their predictors and one solve.
     own_past : bool, default False
         Add each target's momentum, as `ridgeless.own_past` makes it, in place of `past_return`.
         Several targets get it anyway if there is no other predictor.
@@ -69,7 +70,7 @@ class ReadOptions:
     risk_free_unit: str | None = None
     predictors: Sequence[str] = ()
     exclude: Sequence[str] = ()
-    past_return: bool = True
+    past_return: bool | None = None
     own_past: bool = False
     lags: Mapping[str, int] = field(default_factory=dict)
     sheet: str | Sequence[str] | None = None
@@ -98,8 +99,8 @@ class ReadOptions:
             object.__setattr__(self, "welch_goyal", os.fspath(self.welch_goyal))
         object.__setattr__(self, "lags", _checked_lags(self.lags))
         for name, allowed in (
-            *((s, (True, False)) for s in ("prices", "past_return", "own_past", "last_complete")),
-            *((s, (True, False, None)) for s in ("percent", "day_first")),
+            *((s, (True, False)) for s in ("prices", "own_past", "last_complete")),
+            *((s, (True, False, None)) for s in ("percent", "past_return", "day_first")),
             ("frequency", (*TARGET_FREQUENCIES, None)),
             ("risk_free_unit", (*RISK_FREE_UNITS, None)),
         ):

@@ -27,7 +27,7 @@ def own_past(
         Known at each period's end, in columns named as the assets are. It is averaged over the
         same spans. An asset may have none.
     shared : Series or DataFrame, optional
-        Further predictors, which every asset gets unchanged.
+        Further predictors, which every asset gets in the periods in which it has a return.
 
     Returns
     -------
@@ -57,6 +57,12 @@ def own_past(
     by_asset = {}
     for asset in assets:
         own = pd.DataFrame({name: mean[asset] for name, mean in means.items() if asset in mean})
-        table = pd.concat([own, *common], axis=1).loc[sample.labels.index]
+        table = while_live(pd.concat([own, *common], axis=1), sample.returns[asset])
+        table = table.loc[sample.labels.index]
         by_asset[asset] = table.set_axis(pd.Index(sample.labels))
     return by_asset if isinstance(returns, pd.DataFrame) else by_asset[assets[0]]
+
+
+def while_live(predictors: pd.DataFrame, returns: pd.Series) -> pd.DataFrame:
+    """Blank where the asset has no return, or other assets' dates would lengthen its history."""
+    return predictors.loc[returns.dropna().index].reindex(predictors.index)

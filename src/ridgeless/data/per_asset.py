@@ -7,7 +7,7 @@ import pandas as pd
 
 from ridgeless.data.columns import WELCH_GOYAL, Column, find, find_all, listing
 from ridgeless.data.options import ReadOptions
-from ridgeless.data.own_past import own_past
+from ridgeless.data.own_past import own_past, while_live
 from ridgeless.data.sampling import Calendar, sample
 from ridgeless.errors import InputError
 
@@ -19,7 +19,7 @@ def find_targets(columns: Sequence[Column], options: ReadOptions) -> list[Column
     """The columns named. A pattern passes over those that the options give another role."""
     found = []
     for name in options.targets:
-        if not {"*", "?"} & set(name) or any(name in (c.name, c.heading) for c in columns):
+        if not _is_pattern(name) or any(name in (c.name, c.heading) for c in columns):
             found += find_all(columns, [name])
             continue
         roles = [*options.exclude, *options.predictors, *filter(None, [options.risk_free])]
@@ -35,6 +35,13 @@ def find_targets(columns: Sequence[Column], options: ReadOptions) -> list[Column
             )
         found += matches
     return list(dict.fromkeys(found))
+
+
+def blank_matches(targets: Sequence[Column], options: ReadOptions) -> list[Column]:
+    """The targets without a value that a pattern brought in, unless no other target is left."""
+    patterns = list(filter(_is_pattern, options.targets))
+    blank = [c for c in targets if any(_matches(c, p) for p in patterns) and c.values().empty]
+    return blank if len(blank) < len(targets) else []
 
 
 def slot_columns(
@@ -54,11 +61,9 @@ def own_predictors(
     slots: Mapping[str, Mapping[str, Column]],
     calendar: Calendar,
     options: ReadOptions,
+    add_return: bool,
 ) -> dict[str, pd.DataFrame]:
-    """Each target's momentum if asked for, its own columns, and the shared ones.
-
-    A row that lacks any of them is blank.
-    """
+    """Each target's momentum if asked for, its own columns, the shared ones, and its return."""
     momentum = own_past(returns) if options.own_past else {}
     tables = {}
     for target, own in slots.items():
@@ -67,8 +72,13 @@ def own_predictors(
             for name, column in own.items()
         }
         parts = [momentum.get(target), pd.DataFrame(values, shared.index), shared]
-        tables[target] = pd.concat(parts, axis=1).dropna().reindex(shared.index)
+        parts += [returns[target].rename("past_return")] * add_return
+        tables[target] = while_live(pd.concat(parts, axis=1), returns[target])
     return tables
+
+
+def _is_pattern(name: str) -> bool:
+    return "*" in name or "?" in name
 
 
 def _matches(column: Column, pattern: str) -> bool:

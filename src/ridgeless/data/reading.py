@@ -20,7 +20,7 @@ from ridgeless.data.columns import (
     load_columns,
 )
 from ridgeless.data.options import ReadOptions, option
-from ridgeless.data.per_asset import find_targets, own_predictors, slot_columns
+from ridgeless.data.per_asset import blank_matches, find_targets, own_predictors, slot_columns
 from ridgeless.data.periods import Frequency, trading_days
 from ridgeless.data.sampling import CARRY_DAYS, Sampled, sample
 from ridgeless.data.target import Target, read_targets
@@ -116,7 +116,8 @@ def read(
     Warns
     -----
     RidgelessWarning
-        If a predictor is left out for starting late, or costs over a year at the sample's end.
+        If a predictor is left out for starting late, or costs over a year at the sample's end, or
+        a pattern matches a column without values.
     """
     if unknown := changes.keys() - (known := [field.name for field in fields(ReadOptions)]):
         raise InputError(f"There is no option {min(unknown)!r}. The options: {listing(known)}.")
@@ -127,6 +128,10 @@ def read(
         [files] if isinstance(files, _ONE_SOURCE) else list(files or ()), options
     )
     targets = _target_columns(columns, options)
+    if blank := blank_matches(targets, options):
+        notes.append(f"Targets left out for having no values: {listing(c.name for c in blank)}.")
+        warnings.warn(notes[-1], RidgelessWarning, stacklevel=2)
+        targets = [column for column in targets if column not in blank]
     risk_free = find(columns, options.risk_free) if options.risk_free else None
     series = read_targets(targets, risk_free, options)
     notes += series.notes
@@ -144,13 +149,15 @@ def read(
     chosen = [other for other in columns if other.is_data and other is not risk_free]
     if options.predictors:
         chosen = find_all(columns, [name for name in options.predictors if name not in slotted])
-    chosen = [other for other in chosen if other not in (*targets, *excluded)]
+    chosen = [other for other in chosen if other not in (*targets, *blank, *excluded)]
     shared_lags = {name: lag for name, lag in options.lags.items() if name not in slotted}
     for_shared = replace(options, lags=shared_lags)
     sampled = _sample_predictors(chosen, columns, series, returns.index, for_shared, notes)
     predictors = pd.DataFrame({name: s.values for name, s in sampled.items()}, returns.index)
-    own_past = options.own_past or not (is_one or sampled or slotted)
-    has_return = is_one and options.past_return and not own_past and targets[0] not in excluded
+    # Many targets share one solve only if they share every predictor.
+    past_return = is_one if options.past_return is None else options.past_return
+    own_past = options.own_past or not (is_one or sampled or slotted or past_return)
+    has_return = past_return and not own_past and not (is_one and targets[0] in excluded)
     if not (sampled or slotted or own_past or has_return):
         raise InputError(f"No predictor is left. Add one, or allow the {option('past_return')}.")
 
@@ -169,15 +176,22 @@ def read(
     notes += _describe_sampling(sampled, kept, frequency)
     if incomplete:
         notes.append(f"The last row, {last_period}, is incomplete: it lacks {listing(incomplete)}.")
-    predictors = needed if has_return else predictors
+    predictors = needed if has_return and is_one else predictors
     returns, predictors = (t.loc[kept].rename_axis(frequency.unit) for t in (returns, predictors))
     named = [*slotted, *predictors.columns] or list(returns.columns)
     pinned = replace(options, target=list(returns.columns), predictors=named, own_past=own_past)
+    pinned = replace(pinned, past_return=past_return)
     own = " (the target's own return)" * has_return
     names, table = predictors.columns, predictors
-    if own_past or slotted:
-        table = own_predictors(returns, predictors, slots, series.calendar, pinned)
+    add_return = has_return and not is_one
+    if own_past or slotted or add_return:
+        table = own_predictors(returns, predictors, slots, series.calendar, pinned, add_return)
         names, table = table[targets[0].name].columns, table[targets[0].name] if is_one else table
+    if options.past_return is None and not (is_one or own_past):
+        notes.append(
+            "With several targets, a target's own return is not a predictor, as it is for one. "
+            f"To add it, pass {option('past_return')}; each target then takes its own solve."
+        )
     notes += [
         f"Predictors ({len(names)}): {listing(names)}{own}.",
         f"Sample: {len(kept):,} {frequency.name} periods, {kept[0]} to {kept[-1]}.",

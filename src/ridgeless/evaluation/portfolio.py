@@ -43,9 +43,15 @@ def combine_classes(weights: list[pd.DataFrame]) -> pd.DataFrame:
 def trade_portfolio(weights: pd.DataFrame, returns: pd.DataFrame, cost: np.ndarray) -> pd.DataFrame:
     """By period: gross `exposure`, value `traded`, and `gross` and `net` excess returns.
 
-    `cost` is by asset. One that stops is sold at its last price, and pays for that.
+    `cost` is by asset. One that stops is sold at its last price, and pays for that. A period
+    without a live asset has no row, and a sale in it is charged to the next row or else the last.
     """
     held = np.nan_to_num(weights.to_numpy())
     gross, traded = earn(held, np.nan_to_num(returns.to_numpy()))
     columns = {"exposure": np.abs(held).sum(1), "traded": traded.sum(1), "gross": gross}
-    return pd.DataFrame(columns | {"net": gross - traded @ cost}, weights.index)
+    trades = pd.DataFrame(columns | {"net": gross - traded @ cost}, weights.index)
+    live = np.flatnonzero(returns.notna().any(axis=1))
+    if not len(live):
+        return trades
+    rows = np.searchsorted(live, np.arange(len(trades))).clip(max=len(live) - 1)
+    return trades.groupby(rows).sum().set_axis(trades.index[live])

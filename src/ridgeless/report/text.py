@@ -47,10 +47,10 @@ def penalty(ridge: float) -> str:
     return number(ridge, ",.6g")
 
 
-def gammas(gamma: float | tuple[float, ...] | None) -> str:
+def gammas(gamma: float | tuple[float, ...] | None, digits: int = 6) -> str:
     """A bandwidth or a mixture; nothing for a model without one."""
     values = gamma if isinstance(gamma, tuple) else [gamma] if gamma else []
-    return "; ".join(f"{value:.6g}" for value in values)
+    return "; ".join(f"{value:.{digits}g}" for value in values)
 
 
 def model_size(size: float) -> str:

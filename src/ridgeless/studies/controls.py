@@ -51,7 +51,8 @@ def solve_with_control(
 def _shifted(job: Job) -> Job:
     """The predictors moved in a circle by half the sample, at the largest ridge.
 
-    They keep their persistence and their links to each other, and lose any to the returns.
+    They keep their persistence and their links to each other. One that repeats with the calendar
+    also keeps its link to the returns, so for it this is no placebo.
     """
     problem, ridge = job.problem, job.problem.ridge[-1:]
     inputs = np.roll(problem.inputs, len(problem.inputs) // 2, axis=0)

@@ -1,6 +1,6 @@
 """The next period's forecast and position, from only the windows that they need."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,8 @@ class Forecast:
     position : float
         The share of capital to hold in the asset during `period`.
     settings : Settings
+    missing : dict
+        By asset, why it has no forecast.
     """
 
     as_of: pd.Period
@@ -47,6 +49,7 @@ class Forecast:
     expected_return: float | pd.Series
     position: float | pd.Series
     settings: Settings
+    missing: dict[Any, str] = field(default_factory=dict)
 
 
 def forecast(
@@ -102,7 +105,21 @@ def forecast(
             expected = recent[-1] * job.scaled.return_scale[-1]
             values[:, ahead.places(job)] = recent[-1], expected, held[-1]
     results = [float(v[0]) if panel.assets is None else pd.Series(v, panel.assets) for v in values]
-    return Forecast(sample.returns.index[-1], period, results[0], results[1], results[2], settings)
+    absent = np.flatnonzero(np.isnan(values[0]))
+    missing = {sample.returns.columns[place]: _why_missing(panel, int(place)) for place in absent}
+    as_of = sample.returns.index[-1]
+    return Forecast(as_of, period, results[0], results[1], results[2], settings, missing)
+
+
+def _why_missing(panel: Panel, place: int) -> str:
+    returns = panel.sample.returns.iloc[:, place]
+    if np.isnan(returns.iloc[-1]):
+        return f"It has no return in {returns.index[-1]}."
+    if panel.own_columns:
+        own = panel.sample.predictors.iloc[-1, panel.own_columns[place]]
+        if lacking := [repr(name) for _, name in own.index[own.isna()]]:
+            return f"It lacks {listing(lacking)} in {returns.index[-1]}."
+    return "Its last unbroken stretch does not yet outlast the warm-up and the window."
 
 
 def _check_last_row(panel: Panel) -> None:

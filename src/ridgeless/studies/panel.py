@@ -13,7 +13,7 @@ from ridgeless.data.columns import listing
 from ridgeless.data.periods import Sample, align, check_unbroken, numeric_table
 from ridgeless.data.stretches import column_stretches, stretches
 from ridgeless.errors import InputError, RidgelessWarning
-from ridgeless.studies.job import Job, ModelOptions, plan_job
+from ridgeless.studies.job import Job, ModelOptions, one_asset, plan_job
 from ridgeless.studies.leaks import warn_of_leaks
 from ridgeless.studies.scaling import TooFewRows
 from ridgeless.studies.settings import Settings, switch
@@ -80,8 +80,11 @@ class Panel:
         for asset, columns in enumerate(self.own_columns):
             own = whole.predictors.iloc[:, columns].rename(columns=lambda label: label[1])
             returns = whole.returns.iloc[:, [asset]]
-            for rows in stretches(own.notna().all(axis=1).to_numpy()):
-                yield replace(whole, returns=returns, predictors=_only(own, rows.start, rows.stop))
+            known = own.notna().to_numpy()
+            for rows in stretches(known.all(axis=1)):
+                # As for a Series, a column is scaled on all its past, back to its own last gap.
+                starts = [stretches(column[: rows.stop])[-1].start for column in known.T]
+                yield replace(whole, returns=returns, predictors=_only(own, starts, rows.stop))
 
     def _warn_of_idle_assets(self, jobs: list[Job]) -> None:
         served = {a for job in jobs for a in job.sample.returns.columns[job.problem.scored.any(1)]}
@@ -118,6 +121,14 @@ def align_panel(returns: Any, predictors: Any) -> Panel:
     return Panel(align(returns, joined, ragged=True), returns.columns, own_columns)
 
 
+def align_one(returns: Any, predictors: Any, function: str) -> Sample:
+    """Align one asset, which may come as a panel of one column."""
+    if isinstance(one_asset(returns, function), pd.DataFrame):
+        by_asset = _by_asset(returns.columns, predictors)
+        predictors = predictors if by_asset is None else by_asset[returns.columns[0]]
+    return align(returns, predictors)
+
+
 def joint_settings(jobs: Sequence[Job]) -> Settings:
     """What the jobs have in common, with every predictor that any of them uses."""
     names = dict.fromkeys(name for job in jobs for name in job.settings.predictors)
@@ -150,7 +161,8 @@ def _by_asset(assets: pd.Index, predictors: Any) -> dict[Any, pd.DataFrame] | No
     return {a: numeric_table(predictors[a], f"predictors of {a!r}") for a in assets}
 
 
-def _only(table: pd.DataFrame, start: int, stop: int) -> pd.DataFrame:
-    values = np.full(table.shape, np.nan)
-    values[start:stop] = table.to_numpy()[start:stop]
+def _only(table: pd.DataFrame, start: int | list[int], stop: int) -> pd.DataFrame:
+    """Blank outside these rows. `start` may be by column."""
+    rows = np.arange(len(table))[:, None]
+    values = np.where((rows >= np.asarray(start)) & (rows < stop), table.to_numpy(), np.nan)
     return pd.DataFrame(values, table.index, table.columns)

@@ -1,11 +1,11 @@
 """Many assets' backtests by asset and by class, beside three controls, and as portfolios."""
 
 import os
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 ALL, OVERALL = "all", "overall"
+_Labelled = TypeVar("_Labelled", xr.DataArray, xr.Dataset)
 _PORTFOLIO_STATISTICS = (
     *("sharpe", "gross_sharpe", "expected_return", "volatility"),
     *("max_drawdown", "turnover", "alpha_t_hac"),
@@ -81,6 +82,11 @@ class Group:
         """Decimal excess returns in the periods that have a forecast."""
         return self.history("period_return")
 
+    @cached_property
+    def in_means(self) -> np.ndarray:
+        """By asset, whether it has enough forecasts to enter a mean."""
+        return self.study.in_means.to_numpy()
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class PanelEvaluation:
@@ -88,7 +94,8 @@ class PanelEvaluation:
 
     The strategies are `model` (the largest size and ridge) and three controls: `always_long`,
     `trailing_mean` (of the window), and `shifted`, the model on predictors moved by half the
-    sample. With several classes, the class `overall` covers every asset.
+    sample. With several classes, the class `overall` covers every asset. An asset with fewer than
+    36 forecasts is in no mean of statistics; `left_out` names them.
 
     Attributes
     ----------
@@ -112,6 +119,11 @@ class PanelEvaluation:
         """The first class's backtest. All classes have its frequency and grid."""
         return next(iter(self.classes.values())).study
 
+    @property
+    def left_out(self) -> list[Hashable]:
+        """The assets with too few forecasts to enter a mean. Portfolios still trade them."""
+        return [a for g in self.classes.values() for a in g.returns.columns[~g.in_means]]
+
     def by_asset(self) -> pd.DataFrame:
         """Each asset's span, Sharpe ratios before costs, and the t-statistic of its alpha."""
         return self._by_asset.copy()
@@ -120,21 +132,28 @@ class PanelEvaluation:
         """Means over assets of the Sharpe ratios in `by_asset`. No portfolio earns these."""
         assets, rows = self.by_asset(), {}
         for name, members in self.members.items():
-            own = assets[assets.index.isin(members, "class") & (assets["periods"] > 0)]
-            span = {"assets": len(own), "start": own["start"].min(), "end": own["end"].max()}
+            live = assets[assets.index.isin(members, "class") & (assets["periods"] > 0)]
+            own = live[live["in_means"]]
+            span = {"assets": len(own), "start": live["start"].min(), "end": live["end"].max()}
             rows[name] = span | own.filter(like="sharpe").mean().to_dict()
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("class")
 
     def curves(self, name: str | None = None) -> tuple[xr.DataArray, xr.DataArray | None]:
         """A class's mean Sharpe ratio (size, ridge, draw), on true and on shifted predictors."""
+
+        def curve(shifted: bool) -> xr.DataArray:
+            return self.mean(lambda study: study.metrics["sharpe"], name, shifted)
+
+        return curve(False), curve(True) if "shifted" in self._strategies else None
+
+    def mean(
+        self, of: Callable[[Study], _Labelled], name: str | None = None, shifted: bool = False
+    ) -> _Labelled:
+        """The mean of a study's statistics over a class's assets, but for those `left_out`."""
         groups = [self.classes[member] for member in self.members[self._name(name)]]
-
-        def mean(studies: list[Study]) -> xr.DataArray:
-            sharpe = [study.metrics["sharpe"].drop_vars("asset") for study in studies]
-            return xr.concat(sharpe, "asset").mean("asset")
-
-        shifted = [group.shifted for group in groups if group.shifted is not None]
-        return mean([group.study for group in groups]), mean(shifted) if shifted else None
+        studies = filter(None, [group.shifted if shifted else group.study for group in groups])
+        tables = [of(study.for_means()).drop_vars("asset") for study in studies]
+        return xr.concat(tables, "asset").mean("asset")
 
     def portfolio(self, name: str | None = None, strategy: str = "model") -> pd.DataFrame:
         """By period, a portfolio's `exposure`, value `traded`, and `gross` and `net` returns."""
@@ -225,8 +244,11 @@ class PanelEvaluation:
     def _mean_sharpe(self, name: str) -> pd.DataFrame:
         groups, settings = [self.classes[m] for m in self.members[name]], self.study.settings
         per_year, point, resampled = settings.periods_per_year / settings.horizon, [], []
+        in_means = np.concatenate([group.in_means for group in groups])
         for strategy in self._strategies:
             gains = pd.concat([group.gains(strategy) for group in groups], axis=1, sort=True)
+            # The dates of an asset that is left out must not be resampled either.
+            gains = gains.loc[:, in_means].dropna(how="all") if in_means.any() else gains * np.nan
             point.append(_sharpe(gains, per_year).mean())
             # Every asset and strategy gets the same dates, which keeps their correlation.
             each = resampled_sharpe(gains.to_numpy().T, per_year, settings.horizon)
@@ -296,6 +318,7 @@ def _asset_table(group: Group) -> pd.DataFrame:
     per_year = study.settings.periods_per_year / study.settings.horizon
     columns = {
         "periods": returns.count(),
+        "in_means": group.in_means,
         "start": [column.first_valid_index() for _, column in returns.items()],
         "end": [column.last_valid_index() for _, column in returns.items()],
     }

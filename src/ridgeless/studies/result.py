@@ -89,6 +89,20 @@ class Study:
         returns = pd.DataFrame(self.history["period_return"].to_pandas())
         return all(can_be_decimals(column) for _, column in returns.items())
 
+    @property
+    def in_means(self) -> xr.DataArray:
+        """By asset, whether it has enough forecasts. The ratio of a few would swamp any mean."""
+        from ridgeless.studies.audit.case import FEWEST_FORECASTS
+
+        return self.returns.count("time") >= FEWEST_FORECASTS
+
+    def for_means(self) -> Study:
+        """The study with NaN statistics for the assets that are not `in_means`."""
+        if "asset" not in self.returns.dims:
+            return self
+        names = ("metrics", "ensemble", "market")
+        return replace(self, **{name: getattr(self, name).where(self.in_means) for name in names})
+
     def select(self, places: Sequence[int]) -> Study:
         """The study of the assets at these positions."""
         arrays: dict[str, Any] = {
@@ -132,7 +146,7 @@ class Study:
         """Draw a statistic, averaged over draws, against model size, with a line per ridge."""
         from ridgeless.report.study import plot_study
 
-        return plot_study(self, statistic, ax)
+        return plot_study(self.for_means(), statistic, ax)
 
     def report(self, path: str | os.PathLike[str]) -> Path:
         """Write a self-contained HTML report: `ridgeless.evaluate`'s, less what takes refits."""
@@ -155,8 +169,9 @@ class Study:
 
     def __repr__(self) -> str:
         settings, time = self.settings, self.forecasts.indexes["time"]
-        sharpe = float(self.headline["sharpe"].mean())
-        market = float(self.market["sharpe"].mean())
+        counted = self.for_means()
+        sharpe = float(counted.headline["sharpe"].mean())
+        market = float(counted.market["sharpe"].mean())
         label = "Mean headline Sharpe ratio" if "asset" in self.market.dims else "Headline Sharpe"
         return (
             f"<Study: {len(time)} {settings.frequency} forecasts, {time[0]} to {time[-1]}; "

@@ -12,7 +12,6 @@ from ridgeless.report.study import settings_facts, span
 from ridgeless.report.tables import Column, Table, blank_if_missing, label
 from ridgeless.studies.audit import Audit
 from ridgeless.studies.audit.result import DESCRIBES, SKIPPED
-from ridgeless.studies.settings import listed
 
 OWN_SETTINGS = "Your settings"
 _HOW_TO_READ = (
@@ -86,7 +85,7 @@ def describe(audit: Audit) -> str:
     """The settings that can change a verdict."""
     settings = audit.study.settings
     ridge = f"z = {text.penalty(settings.ridge[-1])}" if settings.ridge[-1] else "ridgeless"
-    gammas = "".join(f"gamma {gamma:.3g}, " for gamma in listed(settings.gamma or ()))
+    gammas = f"gamma {text.gammas(settings.gamma, digits=3)}, " if settings.gamma else ""
     return (
         f"{'Scaled' if settings.scale_returns else 'Raw'} returns, size "
         f"{text.model_size(settings.sizes[-1])}, {gammas}{ridge}, {audit.design.average} "

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ridgeless.data.columns import listing
 from ridgeless.report import text
 from ridgeless.report.page import Finding
 from ridgeless.report.panel.names import class_name
@@ -43,10 +44,11 @@ def interval(row: pd.Series, key: str) -> str:
 def _against_controls(result: PanelEvaluation, whole: str) -> Finding:
     summary = result.summary()
     rows = summary.loc[whole]
-    if len(result.portfolio(whole)) < FEWEST_FORECASTS or rows["mean_sharpe"].hasnans:
+    if rows["mean_sharpe"].hasnans:
         return Finding(
             "These data allow no verdict.",
-            f"It takes at least {FEWEST_FORECASTS} periods of forecasts, and returns that vary.",
+            f"It takes an asset with at least {FEWEST_FORECASTS} forecasts, and returns that vary."
+            + _left_out(result),
         )
     controls = summary.drop(index="model", level="strategy")
     wins = (controls["model_lead_low"] > 0).groupby("class").all()
@@ -60,15 +62,21 @@ def _against_controls(result: PanelEvaluation, whole: str) -> Finding:
         winners = [class_name(name) for name in result.classes if wins[name]]
         count = f"{len(winners)} of the {len(result.classes)} classes: {text.listed(winners)}"
         evidence += f" That holds in {count if winners else 'no single class'}."
+    evidence += _left_out(result)
     some = "evidence" if wins[whole] else "no evidence"
     return Finding(f"There is {some} that the largest model beats all its controls.", evidence)
 
 
+def _left_out(result: PanelEvaluation) -> str:
+    names = listing(map(str, result.left_out))
+    return names and f" Left out of every mean, with under {FEWEST_FORECASTS} forecasts: {names}."
+
+
 def _curve(result: PanelEvaluation, whole: str) -> list[Finding]:
     table, sizes = result.by_class(), result.study.settings.sizes
-    if len(sizes) == 1:
-        return []
     row = table.loc[whole]
+    if len(sizes) == 1 or not row["assets"]:
+        return []
 
     def trend(prefix: str, row: pd.Series = row) -> str:
         ends = row[f"{prefix}_largest"], row[f"{prefix}_smallest"]
@@ -85,7 +93,7 @@ def _curve(result: PanelEvaluation, whole: str) -> list[Finding]:
     if "sharpe_shifted_largest" not in row:
         return [Finding(f"{claim}.", f"{evidence}. It can rise on useless predictors too.")]
     is_mimicked = trend("sharpe") == trend("sharpe_shifted") == "rises"
-    claim += f", and {trend('sharpe_shifted')} on useless predictors{' too' * is_mimicked}."
+    claim += f", and {trend('sharpe_shifted')} on shifted predictors{' too' * is_mimicked}."
     evidence += f"; with the predictors shifted in time, from {change('sharpe_shifted')}."
     if len(result.classes) > 1:
         true, shifted = (

@@ -18,7 +18,9 @@ _CONTROLS = (
 )
 _SHIFTED = (
     " Shifted predictors are the same model with its predictors moved in a circle by half the "
-    "sample, which cuts their link to the returns. That is a placebo, not a strategy."
+    "sample. That is a placebo, not a strategy. It is no placebo for calendar predictors, such as "
+    "the month: shifted, they still tell the season, so the control can earn what the model does "
+    "and hide real skill."
 )
 _UNSHIFTED = " This report was made from a study alone; ridgeless.evaluate adds shifted predictors."
 _PORTFOLIOS = (
@@ -42,9 +44,10 @@ def panel_page(
     shared = {k: v for k, v in settings_facts(result.study).values.items() if k not in _BY_CLASS}
     recipes = {class_name(name): _recipe(group) for name, group in result.classes.items()}
     traded = [Section("Portfolios", [_PORTFOLIOS, *portfolios])] * is_tradable(result)
+    live = int((result.by_asset()["periods"] > 0).sum())
     return Page(
         title,
-        f"{text.counted(whole['assets'], 'asset')}, {settings.frequency} forecasts from "
+        f"{text.counted(live, 'asset')}, {settings.frequency} forecasts from "
         f"{text.date(whole['start'])} to {text.date(whole['end'])}",
         panel_findings(result),
         [

@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 from tqdm.auto import tqdm
 
-from ridgeless.data.periods import align
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.run import Outcome
 from ridgeless.errors import InputError
@@ -19,13 +18,13 @@ from ridgeless.studies.job import (
     Computing,
     Job,
     ModelOptions,
-    one_asset,
     other_gammas,
     plan_job,
     split_options,
 )
 from ridgeless.studies.labelling import label
 from ridgeless.studies.leaks import warn_of_leaks
+from ridgeless.studies.panel import align_one
 from ridgeless.studies.result import Study
 from ridgeless.studies.settings import Settings, listed, whole_number
 
@@ -93,7 +92,7 @@ def audit(
     """
     names = _test_names(tests)
     model, computing = split_options(options | {"window": window}, ModelOptions, Computing)
-    job = plan_job(align(one_asset(returns, "audit"), predictors), model)
+    job = plan_job(align_one(returns, predictors, "audit"), model)
     if job.settings.horizon > 1:
         raise InputError(
             f"horizon is {job.settings.horizon}, but the audit's p-values need returns that do not "
