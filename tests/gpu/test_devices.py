@@ -24,7 +24,7 @@ def compile_only(kernel, *arguments, grid, warmup, num_warps, **constants):
     types = {k: pointers[v.dtype] if torch.is_tensor(v) else "i32" for k, v in values.items()}
     source = ASTSource(kernel, types | dict.fromkeys(fixed, "constexpr"), fixed)
     compiled = triton.compile(source, GPUTarget("cuda", 90, 32), {"num_warps": num_warps})
-    assert compiled.asm["cubin"] and compiled.metadata.shared <= 227 * 1024
+    assert compiled.asm["cubin"] and compiled.metadata.shared <= 64 * 1024  # as on small cards
     print(kernel.__name__, fixed.get("N", fixed.get("ACTIVATION", "")), sep="")
 
 triton.JITFunction.run, backend.DEVICE = compile_only, "cpu"

@@ -24,7 +24,7 @@ REDUCTION_TILES = {
     16: {"BATCH": 8, "DOWN": 2, "ACROSS": 2, "num_warps": 1},
     32: {"BATCH": 2, "DOWN": 8, "ACROSS": 2, "num_warps": 1},
     64: {"BATCH": 1, "DOWN": 16, "ACROSS": 4, "num_warps": 2},
-    128: {"BATCH": 1, "DOWN": 64, "ACROSS": 4, "num_warps": 8},
+    128: {"BATCH": 1, "DOWN": 32, "ACROSS": 8, "num_warps": 8},
 }
 PATH_TILE = {"BATCH": 32, "PENALTIES": 8, "num_warps": 4}
 
