@@ -17,13 +17,16 @@ from ridgeless.engine.gpu import backend
 from ridgeless.engine.problem import Problem, RandomFeatures
 from ridgeless.engine.sweep import window_targets
 
-def compile_only(kernel, *arguments, grid, warmup, num_warps, **constants):
+def compile_only(kernel, *arguments, grid, warmup, num_warps, enable_fp_fusion, **constants):
     values = dict(zip(kernel.arg_names, arguments)) | constants
     fixed = {p.name: values[p.name] for p in kernel.params if p.is_constexpr}
     pointers = {torch.float64: "*fp64", torch.int32: "*i32"}
     types = {k: pointers[v.dtype] if torch.is_tensor(v) else "i32" for k, v in values.items()}
     source = ASTSource(kernel, types | dict.fromkeys(fixed, "constexpr"), fixed)
-    compiled = triton.compile(source, GPUTarget("cuda", 90, 32), {"num_warps": num_warps})
+    options = {"num_warps": num_warps, "enable_fp_fusion": enable_fp_fusion}
+    compiled = triton.compile(source, GPUTarget("cuda", 90, 32), options)
+    # A tile laid out across the wrong threads needs over a thousand shuffles a step.
+    assert compiled.asm["ptx"].count("shfl.") < 600
     assert compiled.asm["cubin"] and compiled.metadata.shared <= 64 * 1024  # as on small cards
     print(kernel.__name__, fixed.get("N", fixed.get("ACTIVATION", "")), sep="")
 

@@ -148,24 +148,22 @@ def tridiagonalise(
     its link to the row above. What is left goes to rest (count, N / 2, N / 2), where a smaller
     tile takes over.
     """
-    # Loading in five axes spreads a matrix over DOWN x ACROSS threads, so that each one needs
-    # only a short piece of the vectors that update it.
+    # Triton gives a load's last axis to the threads. Loading this way spreads each matrix over
+    # DOWN x ACROSS of them, so that each needs only a short piece of the vectors that update it.
     first = tl.program_id(0).to(tl.int64) * BATCH
-    member = tl.minimum(first + tl.arange(0, BATCH), count - 1)
-    window = (member // n_sizes)[None, :, None, None, None]
-    size = (member % n_sizes)[None, :, None, None, None]
-    i = (
-        tl.arange(0, N // DOWN)[:, None, None] * DOWN
-        + tl.arange(0, DOWN)[:, None, None, None, None]
-    )
-    j = tl.arange(0, N // ACROSS)[:, None] * ACROSS + tl.arange(0, ACROSS)
+    thread = tl.arange(0, BATCH * DOWN * ACROSS)[None, None, :]
+    owner = tl.minimum(first + thread // (DOWN * ACROSS), count - 1)
+    window, size = owner // n_sizes, owner % n_sizes
+    i = tl.arange(0, N // DOWN)[:, None, None] * DOWN + thread // ACROSS % DOWN
+    j = tl.arange(0, N // ACROSS)[None, :, None] * ACROSS + thread % ACROSS
     end = width + order
     inner = matrices + window * matrix_window + size * matrix_size + (i - width) * matrix_row
     test = tests + window * test_window + size * test_size
     target = targets + window % target_windows * target_window + size * target_size
     line = tl.where(i >= width, inner, tl.where(i == 0, test, target + (i - 1) * target_row))
     tile = tl.load(line + (j - width), (i < end) & (j >= width) & (j < end), 0.0)
-    tile = tl.reshape(tl.permute(tile, (1, 2, 0, 3, 4)), (BATCH, N, N))
+    tile = tl.reshape(tile, (N // DOWN, N // ACROSS, BATCH, DOWN, ACROSS))
+    tile = tl.reshape(tl.permute(tile, (2, 0, 3, 1, 4)), (BATCH, N, N))
 
     index = tl.arange(0, N)[None, :]
     row, column = index[:, :, None], index[:, None, :]
@@ -189,6 +187,7 @@ def tridiagonalise(
         tile -= u[:, :, None] * p[:, None, :]
         last -= 1
 
+    member = tl.minimum(first + tl.arange(0, BATCH), count - 1)
     bands += (member[:, None] * length + index - width) * (width + 2)
     finished = (index >= width + keep) & (index < end)
     tl.store(bands + width, diagonal, finished)

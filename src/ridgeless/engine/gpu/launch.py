@@ -27,6 +27,8 @@ REDUCTION_TILES = {
     128: {"BATCH": 1, "DOWN": 32, "ACROSS": 8, "num_warps": 8},
 }
 PATH_TILE = {"BATCH": 32, "PENALTIES": 8, "num_warps": 4}
+# Newer Tritons warn unless fused multiply-adds are asked for.
+_FUSED = {"enable_fp_fusion": True}
 
 
 def tile_size(rows: int) -> int:
@@ -41,7 +43,9 @@ def random_features(inputs: Tensor, weights: Tensor, activation: str, per_unit: 
     grid = (padded // FEATURE_TILE["UNITS"], triton.cdiv(rows, FEATURE_TILE["ROWS"]), draws)
     by_predictor = weights.swapaxes(1, 2).contiguous()
     sizes = (rows, units, predictors, columns.stride(1))
-    kernels.random_features[grid](inputs, by_predictor, columns, *sizes, activation, **FEATURE_TILE)
+    kernels.random_features[grid](
+        inputs, by_predictor, columns, *sizes, activation, **FEATURE_TILE, **_FUSED
+    )
     return columns[:, :, : units * per_unit]
 
 
@@ -63,6 +67,7 @@ def nested_grams(columns: Tensor, edges: list[int], start: Tensor, problem: Prob
         problem.rescale,
         tile,
         **GRAM_TILES[tile],
+        **_FUSED,
     )
     return grams
 
@@ -90,6 +95,7 @@ def solve(systems: Systems, constants: Tensor, out: Fits) -> None:
             *out.forecasts.stride()[:4],
             out.margins.stride(0),
             **PATH_TILE,
+            **_FUSED,
         )
 
 
@@ -117,6 +123,7 @@ def _tridiagonalise(matrices: Tensor, tests: Tensor, targets: Tensor) -> Tensor:
             *targets.stride()[:3],
             tile,
             **shape,
+            **_FUSED,
         )
         if keep:
             rest = rest[..., width:]
