@@ -1,6 +1,7 @@
 """Inputs and timers that the benchmarks share."""
 
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,11 @@ def timed(function, *arguments, repeats=1, **options):
         result = function(*arguments, **options)
         seconds.append(time.perf_counter() - started)
     return min(seconds), result
+
+
+def peak_mebibytes():
+    """This process's peak memory, on Linux. `ru_maxrss` would count the parent's too."""
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) // 1024
 
 
 def print_row(*cells):

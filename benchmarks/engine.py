@@ -152,10 +152,10 @@ def daily():
 
 def footprint():
     code = """
-import resource, common, ridgeless as rl
+import common, ridgeless as rl
 data = common.persistent_sample({rows}, frequency="D")
 seconds = common.timed(rl.backtest, *data, {job}, device="cpu", **common.PAPER)[0]
-print(f"{{seconds:.1f}}", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
+print(f"{{seconds:.1f}}", common.peak_mebibytes())
 """
     print_header("Job, in a new process, on all cores", "Seconds", "Peak MiB")
     with tempfile.TemporaryDirectory() as cache:
@@ -164,6 +164,7 @@ print(f"{{seconds:.1f}}", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 
             ("A tiny job, compiling", 100, "12, [2, 20], draws=1"),
             ("The same, from the cache", 100, "12, [2, 20], draws=1"),
             ("Window 12, one draw of 1.2 million features", 1092, "12, 1_200_000, draws=1"),
+            ("Window 252, 25,000 rows, 300 features", 25_000, "252, 300, draws=1"),
             ("Window 12, the paper's sizes, 100 draws", 1092, "12, rl.paper_sizes(12), draws=100"),
             ("The same, 1,000 draws", 1092, "12, rl.paper_sizes(12), draws=1000"),
         ):

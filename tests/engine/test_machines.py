@@ -133,12 +133,12 @@ assert pytest.main(["-q", "-k", "any_shape or many_blocks or many_targets", test
     assert " passed" in python(code, NUMBA_CACHE_DIR=str(tmp_path))
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_memory_does_not_grow_with_size_or_draws():
     code = """
-import resource, sys, oracle, ridgeless as rl
+import oracle, ridgeless as rl
 data = oracle.sample(150, 15)
-unit = 2**20 if sys.platform == "darwin" else 2**10
-peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
+peak = lambda: int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 1024
 rl.backtest(*data, sizes=rl.paper_sizes(12), draws=4, threads=2)
 before = peak()
 rl.backtest(*data, sizes=1_200_000, draws=1, threads=2)

@@ -12,7 +12,7 @@ from ridgeless.engine.problem import Problem
 from ridgeless.errors import InputError, RidgelessError
 
 # Sustained FLOP/s in the Gram and ridge-path kernels, for an AVX2 core and for an H100.
-_RATES = {"cpu": (4e10, 2.8e10), "cuda": (1.5e13, 4e12)}
+_RATES = {"cpu": (4e10, 2.8e10), "cuda": (1.2e13, 2.5e12)}
 # Importing PyTorch, starting CUDA and compiling take about this long.
 _GPU_START_SECONDS = 30.0
 

@@ -17,8 +17,8 @@ FEATURE_TILE = {"ROWS": 8, "UNITS": 64, "num_warps": 4}
 GRAM_TILES = {
     16: {"DEPTH": 32, "num_warps": 1},
     32: {"DEPTH": 32, "num_warps": 1},
-    64: {"DEPTH": 32, "num_warps": 4},
-    128: {"DEPTH": 32, "num_warps": 8},
+    64: {"DEPTH": 32, "num_warps": 2},
+    128: {"DEPTH": 64, "num_warps": 8},
 }
 REDUCTION_TILES = {
     16: {"BATCH": 8, "DOWN": 2, "ACROSS": 2, "num_warps": 1},
@@ -26,7 +26,7 @@ REDUCTION_TILES = {
     64: {"BATCH": 1, "DOWN": 16, "ACROSS": 4, "num_warps": 2},
     128: {"BATCH": 1, "DOWN": 32, "ACROSS": 8, "num_warps": 8},
 }
-PATH_TILE = {"BATCH": 32, "PENALTIES": 8, "num_warps": 4}
+PATH_TILE = {"BATCH": 32, "PENALTIES": 8, "num_warps": 1}
 # Newer Tritons warn unless fused multiply-adds are asked for.
 _FUSED = {"enable_fp_fusion": True}
 
