@@ -59,7 +59,9 @@ def test_long_windows_on_either_side_of_the_largest_tile(window):
         {"ridge": [0], "intercept": True},
         {"ridge": np.logspace(-3, 6, 17)},
         {"features": "relu"},
-        {"features": "tanh", "gamma": [1e-3, 0.01, 1, 30]},
+        # A saturated tanh is nearly constant, and rescaling it would magnify its last bit.
+        {"features": "tanh", "gamma": [1e-3, 0.01, 1]},
+        {"features": "tanh", "gamma": 30, "scale_features": False},
         {"features": lambda x, rng: np.cos(x @ rng.normal(size=(6, 200)))},
     ],
 )
