@@ -74,7 +74,6 @@ def run(arguments: argparse.Namespace) -> None:
         and own["average"] == "forecasts"
     )
     with engine_options(arguments) as options:
-        del options["seed"]
         options |= {"gamma": PAPER_GAMMA} if arguments.paper else {}
         options |= asked.model | own | {"progress": sys.stderr.isatty()}
         first = audit(data.returns, data.predictors, **options)

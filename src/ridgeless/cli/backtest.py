@@ -46,7 +46,6 @@ def run(arguments: argparse.Namespace) -> None:
     data = read(asked.files, options=asked.read)
     note("\n".join(asked.notes(data)))
     with engine_options(arguments) as options:
-        del options["seed"]
         options |= (
             asked.model | asked.trading | asked.report | {"check_units": False}
         )  # Reading has checked.

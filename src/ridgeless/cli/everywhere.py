@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from ridgeless.cli.options import add_engine_options, add_output_options, engine_options
+from ridgeless.cli.options import add_engine_options, add_output_options, engine_options, given
 
 _NOT_FUTURES = (
     "The paper times futures and 159 equity factors. These are public stand-ins, described under "
@@ -49,8 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
     from ridgeless.report.page import Finding
     from ridgeless.report.panel.page import panel_page
 
-    names = ("window", "sizes", "ridge", "cost", "draws")
-    typed = {name: value for name in names if (value := getattr(arguments, name)) is not None}
+    typed = given(arguments, ("window", "sizes", "ridge", "cost", "draws"))
     with engine_options(arguments) as options:
         options |= typed | {"progress": sys.stderr.isatty()}
         result = everywhere(arguments.data, arguments.classes, **options)

@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
         advice += " If a daily predictor stops short for a holiday, pass --last-complete."
         raise incomplete_row(data.last_period, data.incomplete, advice)
     with engine_options(arguments) as options:
-        del options["seed"], options["checkpoint"]
+        del options["checkpoint"]
         options |= asked.model | asked.trading
         result = forecast(data.returns, data.predictors, check_units=False, **options)
         has_begun = data.last_date >= result.period.start_time

@@ -60,12 +60,17 @@ def engine_options(arguments: argparse.Namespace) -> Iterator[dict[str, Any]]:
 
             client = stack.enter_context(connect(arguments.scheduler))
         yield {
-            "seed": arguments.seed,
+            **given(arguments, ("seed",)),  # Left out, a settings file or the study supplies it.
             "threads": arguments.threads,
             "device": arguments.device,
             "client": client,
             "checkpoint": arguments.out and arguments.out / "checkpoints",
         }
+
+
+def given(arguments: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
+    """Those of these options that have a value."""
+    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
 
 
 def _folder(name: str) -> Path:

@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from ridgeless.cli import inputs
-from ridgeless.cli.options import add_output_options
+from ridgeless.cli.options import add_output_options, given
 from ridgeless.data.options import ReadOptions
 from ridgeless.errors import InputError
 
@@ -56,8 +56,8 @@ def _figures(arguments: argparse.Namespace) -> None:
     from ridgeless.report.theory import optimum_table, theory_findings, theory_page
     from ridgeless.theory.curves import paper_figures
 
-    simulation = _given(arguments, _RANDOM_OPTIONS) if arguments.simulate else None
-    figures = paper_figures(**_given(arguments, ("signal", "c")), simulation=simulation)
+    simulation = given(arguments, _RANDOM_OPTIONS) if arguments.simulate else None
+    figures = paper_figures(**given(arguments, ("signal", "c")), simulation=simulation)
     report = write_folder(theory_page(figures), arguments.out)
     if arguments.json:
         result = {
@@ -88,7 +88,7 @@ def _plan(arguments: argparse.Namespace) -> None:
 
     data = read(arguments.files, options=inputs.read_options(arguments))
     note("\n".join(data.notes))
-    options = _given(arguments, _PLAN_OPTIONS + _RANDOM_OPTIONS)
+    options = given(arguments, _PLAN_OPTIONS + _RANDOM_OPTIONS)
     result = plan(data.returns, data.predictors, **options)
     report = write_folder(plan_page(result), arguments.out)
     if arguments.json:
@@ -99,12 +99,8 @@ def _plan(arguments: argparse.Namespace) -> None:
     note(f"Report: {report}")
 
 
-def _given(arguments: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
-
-
 def _refuse(arguments: argparse.Namespace, names: tuple[str, ...], reason: str) -> None:
-    for name in _given(arguments, names):
+    for name in given(arguments, names):
         raise InputError(f"--{name.replace('_', '-')} {reason}")
 
 

@@ -61,7 +61,9 @@ def worker_device(client: Any, device: str, cpu_seconds: float) -> str:
         )
     if device != "cuda":
         cost.choose_device(device, 0.0)
-    chosen = set(client.run(_device_or_error, device, cpu_seconds / _slots(client)).values())
+    chosen = set(
+        client.run(_device_or_error, device, cpu_seconds / worker_threads(client)).values()
+    )
     for problem in chosen - {"cpu", "cuda"}:
         raise RidgelessError(f"On a worker, {problem}")
     return "cuda" if device == "cuda" or chosen == {"cuda"} else "cpu"
@@ -103,7 +105,8 @@ def run_on_cluster(
             yield
 
 
-def _slots(client: Any) -> int:
+def worker_threads(client: Any) -> int:
+    """How many tasks can run at once; one while no worker has joined."""
     return max(sum(client.nthreads().values()), 1)
 
 
@@ -124,7 +127,7 @@ def _batches(
 ) -> Iterator[Sequence[int]]:
     per_draw, done = cost.problem_seconds(problem, device), 0
     while done < len(draws):
-        slots = _slots(client)
+        slots = worker_threads(client)
         seconds = max(_TASK_SECONDS, _SECONDS_PER_RESULT * slots)
         # Batches shrink toward the end, so that the workers finish together.
         count = max(min(int(seconds / per_draw), (len(draws) - done) // (2 * slots)), 1)
@@ -144,7 +147,9 @@ def _results(
     waiting, running = iter(tasks), deque[Any]()
     try:
         while True:
-            for function, *arguments in islice(waiting, max(3 * _slots(client) - len(running), 0)):
+            for function, *arguments in islice(
+                waiting, max(3 * worker_threads(client) - len(running), 0)
+            ):
                 task = (_on_worker, function, shared, device, *arguments)
                 running.append(client.submit(*task, pure=False))
             if not running:

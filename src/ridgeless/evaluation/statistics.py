@@ -6,6 +6,7 @@ from ridgeless.engine.moments import MOMENTS, moments
 
 # A variance below this share of the mean square is rounding error, whatever the units.
 _ROUNDING = 1e-13
+_OF_HOLDING = ("sharpe", "expected_return", "volatility", "max_loss", "skew")
 
 
 def forecast_statistics(
@@ -16,6 +17,13 @@ def forecast_statistics(
     statistics = from_moments(sums, realised, periods_per_year)
     del statistics["beta_norm_sq"]
     return statistics | {"alpha_t_hac": hac_alpha_t(forecasts * realised, realised)}
+
+
+def holding_statistics(returns: np.ndarray, periods_per_year: float) -> dict[str, np.ndarray]:
+    """Of holding one unit of a series (time,): those that need no forecast or benchmark."""
+    sums = moments(np.ones_like(returns), np.zeros(1), returns)
+    statistics = from_moments(sums, returns, periods_per_year)
+    return {name: statistics[name] for name in _OF_HOLDING}
 
 
 @np.errstate(divide="ignore", invalid="ignore")

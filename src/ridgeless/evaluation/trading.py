@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.errors import InputError
-from ridgeless.evaluation.statistics import alpha_statistics, forecast_statistics, hac_alpha_t
+from ridgeless.evaluation.statistics import alpha_statistics, hac_alpha_t, holding_statistics
 from ridgeless.evaluation.trailing import trailing_mean
 
-_RETURN_STATISTICS = ("sharpe", "expected_return", "volatility", "max_loss", "skew")
 # The limits catch percentages and basis points given where fractions belong.
 _RANGES = {
     "volatility_target": (1e-4, 2.0, "0.1 is 10% a year"),
@@ -143,8 +142,7 @@ def return_statistics(
 ) -> dict[str, float]:
     """Statistics of any series of excess returns, with its alpha on a benchmark."""
     own, other = gains.to_numpy(), benchmark.to_numpy()
-    held = forecast_statistics(np.ones_like(own), own, periods_per_year)
-    statistics = {name: held[name] for name in _RETURN_STATISTICS}
+    statistics = holding_statistics(own, periods_per_year)
     statistics |= alpha_statistics(own, other, periods_per_year)
     statistics["alpha_t_hac"] = hac_alpha_t(own, other)
     return {name: float(value) for name, value in statistics.items()}

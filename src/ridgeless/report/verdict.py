@@ -8,10 +8,10 @@ from ridgeless.report import text
 from ridgeless.report.audit.findings import conclusion
 from ridgeless.report.page import Finding
 from ridgeless.report.text import SIGNIFICANT_T, number
-from ridgeless.studies.audit.case import FEWEST_FORECASTS
 from ridgeless.studies.audit.result import RULED_OUT, SKIPPED
 from ridgeless.studies.evaluation import Evaluation
 from ridgeless.studies.result import Study
+from ridgeless.studies.settings import FEWEST_FORECASTS
 
 _NOT_THE_CAUSE = " It does not show that the predictors, rather than past returns, are the cause."
 # Half the chance that SIGNIFICANT_T allows, because it is the second of two looks.

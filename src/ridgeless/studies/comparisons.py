@@ -12,7 +12,6 @@ from ridgeless.data.periods import align
 from ridgeless.data.units import require_decimals
 from ridgeless.errors import InputError
 from ridgeless.evaluation.trading import TradingRule
-from ridgeless.studies.audit.case import FEWEST_FORECASTS
 from ridgeless.studies.audit.run import quick_check_draws, quick_checks
 from ridgeless.studies.controls import evaluate_panel
 from ridgeless.studies.evaluation import Evaluation
@@ -29,7 +28,7 @@ from ridgeless.studies.labelling import label
 from ridgeless.studies.leaks import warn_of_leaks
 from ridgeless.studies.pooling import PanelEvaluation
 from ridgeless.studies.result import Study
-from ridgeless.studies.settings import listed, switch
+from ridgeless.studies.settings import FEWEST_FORECASTS, listed, switch
 
 _MOST_DRAWS_PER_SUBSET = 4
 _DRAWS_PER_SUBSET_DRAW = 50

@@ -17,14 +17,17 @@ from ridgeless.engine.arrays import selection
 from ridgeless.engine.moments import pooled
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.run import Outcome
-from ridgeless.evaluation.statistics import forecast_statistics, from_moments, hac_alpha_t
+from ridgeless.evaluation.statistics import (
+    forecast_statistics,
+    from_moments,
+    hac_alpha_t,
+    holding_statistics,
+)
 from ridgeless.evaluation.trailing import trailing_mean
 from ridgeless.studies.job import Job
 from ridgeless.studies.panel import Panel, joint_settings
 from ridgeless.studies.result import Provenance, Study
 from ridgeless.studies.settings import Settings
-
-_MARKET_STATISTICS = ("sharpe", "expected_return", "volatility", "max_loss", "skew")
 
 Arrays = dict[str, np.ndarray]
 
@@ -170,9 +173,8 @@ def _score(found: _Gathered, asset: int, settings: Settings) -> tuple[Arrays, Ar
             statistics["alpha_t"] /= np.sqrt(horizon)
         averaged["alpha_t_hac"] = _staggered_alpha_t(forecasts, own, horizon)
     averaged["beta_norm_sq"] = metrics["beta_norm_sq"].mean(-1)
-    held = forecast_statistics(np.ones_like(outcomes), outcomes, per_year)
     ensemble = {name: averaged[name] for name in (*metrics, "alpha_t_hac")}
-    return metrics, ensemble, {name: held[name] for name in _MARKET_STATISTICS}
+    return metrics, ensemble, holding_statistics(outcomes, per_year)
 
 
 def _staggered_alpha_t(forecasts: np.ndarray, series: Arrays, horizon: int) -> np.ndarray:

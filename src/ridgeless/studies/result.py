@@ -13,7 +13,7 @@ import xarray as xr
 
 from ridgeless.data.units import can_be_decimals
 from ridgeless.errors import InputError
-from ridgeless.studies.settings import Settings
+from ridgeless.studies.settings import FEWEST_FORECASTS, Settings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -92,8 +92,6 @@ class Study:
     @property
     def in_means(self) -> xr.DataArray:
         """By asset, whether it has enough forecasts. The ratio of a few would swamp any mean."""
-        from ridgeless.studies.audit.case import FEWEST_FORECASTS
-
         return self.returns.count("time") >= FEWEST_FORECASTS
 
     def for_means(self) -> Study:

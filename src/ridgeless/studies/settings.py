@@ -10,6 +10,8 @@ import numpy as np
 from ridgeless.errors import InputError
 
 PAPER_GAMMA = 2.0
+# Newey-West t-statistics of fewer returns pass 1.96 by chance far too often.
+FEWEST_FORECASTS = 36
 DEFAULT_RIDGE = (1e-3, 1e-2, 1e-1, 1.0, 10.0, 100.0, 1000.0)
 # This leaves ordinary assets alone: the US market's quietest year, 1964, reached 0.22.
 DEFAULT_FLOOR = 0.1
@@ -120,13 +122,13 @@ def volatility_floor(value: Any) -> float:
 
 def size_grid(sizes: Any) -> tuple[int, ...]:
     """Distinct sizes in rising order."""
-    values = _listed("sizes", sizes)
+    values = at_least_one("sizes", sizes)
     return tuple(sorted({whole_number("Each of sizes", size, least=1) for size in values}))
 
 
 def ridge_grid(ridge: Any) -> tuple[float, ...]:
     """Distinct penalties in rising order."""
-    values = _listed("ridge", ridge)
+    values = at_least_one("ridge", ridge)
     for value in values:
         if not _is_finite(value) or value < 0:
             raise InputError(
@@ -137,7 +139,7 @@ def ridge_grid(ridge: Any) -> tuple[float, ...]:
 
 def gamma_values(gamma: Any) -> tuple[float, ...]:
     """One bandwidth or a mixture, in the order given."""
-    values = _listed("gamma", gamma)
+    values = at_least_one("gamma", gamma)
     for value in values:
         if not _is_finite(value) or value <= 0:
             raise InputError(
@@ -157,7 +159,8 @@ def listed(values: Any) -> list[Any]:
     return list(values) if np.iterable(values) and not isinstance(values, str) else [values]
 
 
-def _listed(name: str, values: Any) -> list[Any]:
+def at_least_one(name: str, values: Any) -> list[Any]:
+    """`listed`, for an option that may not be empty."""
     if not (items := listed(values)):
         raise InputError(f"{name} is empty. Give at least one value, or leave it out.")
     return items

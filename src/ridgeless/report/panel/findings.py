@@ -7,8 +7,9 @@ from ridgeless.report import text
 from ridgeless.report.page import Finding
 from ridgeless.report.panel.names import class_name
 from ridgeless.report.text import number
-from ridgeless.report.verdict import FEWEST_FORECASTS, UNTRADABLE, verdict
+from ridgeless.report.verdict import UNTRADABLE, verdict
 from ridgeless.studies.pooling import PanelEvaluation
+from ridgeless.studies.settings import FEWEST_FORECASTS
 
 _CONTROLS = {
     "always_long": "staying long",

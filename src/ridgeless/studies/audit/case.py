@@ -18,8 +18,6 @@ from ridgeless.studies.audit.result import Design
 from ridgeless.studies.job import Job
 from ridgeless.studies.result import Study
 
-# Newey-West t-statistics of fewer returns pass 1.96 by chance far too often.
-FEWEST_FORECASTS = 36
 PATHS = 999
 _PATHS_AT_ONCE = 37
 

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from ridgeless.studies.audit.case import FEWEST_FORECASTS, Case, Skip
+from ridgeless.studies.audit.case import Case, Skip
 from ridgeless.studies.audit.inference import alpha_p, spanning_t
 from ridgeless.studies.audit.result import Evidence
 from ridgeless.studies.replication.published import LAST_MONTH
+from ridgeless.studies.settings import FEWEST_FORECASTS
 
 _NOISE_LEVELS = (0.1, 0.25, 0.5, 1.0)
 _QUOTED_NOISE = 0.25

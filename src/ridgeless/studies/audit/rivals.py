@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.engine.problem import GaussianKernel
-from ridgeless.studies.audit.case import FEWEST_FORECASTS, Case, Skip
+from ridgeless.studies.audit.case import Case, Skip
 from ridgeless.studies.audit.inference import alpha_p, correlation, spanning_t
 from ridgeless.studies.audit.result import Evidence
 from ridgeless.studies.models import choose_model
+from ridgeless.studies.settings import FEWEST_FORECASTS
 
 _LINEAR_RIDGE = (0.01, 0.1, 1.0, 10.0)
 

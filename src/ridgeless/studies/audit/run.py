@@ -11,7 +11,7 @@ from tqdm.auto import tqdm
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.run import Outcome
 from ridgeless.errors import InputError
-from ridgeless.studies.audit.case import FEWEST_FORECASTS, Case, Skip
+from ridgeless.studies.audit.case import Case, Skip
 from ridgeless.studies.audit.catalogue import OBJECTIONS
 from ridgeless.studies.audit.result import Audit, Design, Evidence
 from ridgeless.studies.job import (
@@ -26,7 +26,7 @@ from ridgeless.studies.labelling import label
 from ridgeless.studies.leaks import warn_of_leaks
 from ridgeless.studies.panel import align_one
 from ridgeless.studies.result import Study
-from ridgeless.studies.settings import Settings, listed, whole_number
+from ridgeless.studies.settings import FEWEST_FORECASTS, Settings, listed, whole_number
 
 _AVERAGES = ("forecasts", "statistics")
 # With fewer, no rank is significant at 5%.

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from ridgeless.data.welch_goyal import welch_goyal
+from ridgeless.engine.cluster import worker_threads
 from ridgeless.engine.cost import available_cores, choose_device, seconds_per_draw
-from ridgeless.errors import InputError
 from ridgeless.studies.replication import published
 from ridgeless.studies.replication.plan import Job, plan
 from ridgeless.studies.replication.progress import announce, weighted_bar
 from ridgeless.studies.replication.result import Replication
 from ridgeless.studies.result import Study
-from ridgeless.studies.settings import switch, whole_number
+from ridgeless.studies.settings import at_least_one, switch, whole_number
 from ridgeless.studies.timing import backtest
 
 
@@ -71,7 +71,7 @@ def replicate(
         device = choose_device(device, cpu_seconds / cores)
         workers = 1 if device == "cuda" else cores
     else:
-        workers = max(sum(client.nthreads().values()), 1)
+        workers = worker_threads(client)
     costs = [_draw_seconds(job, "cuda" if device == "cuda" else "cpu") for job in jobs]
     total = sum(job.draws * cost for job, cost in zip(jobs, costs, strict=True))
     if progress:
@@ -99,11 +99,8 @@ def replicate(
 def _windows(window: Any) -> tuple[int, ...]:
     if window is None:
         return published.WINDOWS
-    listed = window if isinstance(window, Iterable) and not isinstance(window, str) else [window]
-    windows = tuple(sorted({whole_number("window", months, least=2) for months in listed}))
-    if not windows:
-        raise InputError("window is empty. Give at least one value, or leave it out.")
-    return windows
+    months = at_least_one("window", window)
+    return tuple(sorted({whole_number("window", each, least=2) for each in months}))
 
 
 def _draw_seconds(job: Job, device: str) -> float:
