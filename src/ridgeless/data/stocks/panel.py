@@ -1,0 +1,98 @@
+"""What a cross-sectional study runs on: stocks period by period, or ready-made factors."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class StockPanel:
+    """A row for each stock in each formation period, ordered by period and then by name.
+
+    A row holds what was known at its period's end, beside the return of the period after.
+
+    Attributes
+    ----------
+    periods : pandas.PeriodIndex
+        The formation periods, rising. Skipped periods leave gaps.
+    return_periods : pandas.PeriodIndex
+        The period after each, in which its `next_returns` are earned.
+    frequency : str
+    periods_per_year : int
+    offsets : numpy.ndarray
+        int64, (periods + 1,). Period ``t`` has the rows ``offsets[t]:offsets[t + 1]``.
+    stocks : numpy.ndarray
+        int32, (rows,). Each row's place in `stock_names`, rising within a period.
+    stock_names : numpy.ndarray
+        The identifiers as text, sorted.
+    characteristics : numpy.ndarray
+        float32, (rows, characteristics), in C order. Ranks within the period, between -0.5 and
+        0.5, and 0 where the value is missing.
+    characteristic_names : tuple of str
+    next_returns : numpy.ndarray
+        float64, (rows,). Decimal excess returns. NaN in an open last period, and nowhere else.
+    market_values : numpy.ndarray or None
+        float64, (rows,). At the end of the formation period: positive, or NaN where unknown.
+    is_open : bool
+        Whether the last period's next returns are still to come. It then only gives the weights
+        to hold now.
+    counts : dict
+        What was filled in or left out, by name: see `ridgeless.cross_section`.
+    notes : tuple of str
+        Sentences on how the data were read.
+    """
+
+    periods: pd.PeriodIndex
+    return_periods: pd.PeriodIndex
+    frequency: str
+    periods_per_year: int
+    offsets: np.ndarray
+    stocks: np.ndarray
+    stock_names: np.ndarray
+    characteristics: np.ndarray
+    characteristic_names: tuple[str, ...]
+    next_returns: np.ndarray
+    market_values: np.ndarray | None = None
+    is_open: bool = True
+    counts: dict[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def realised(self) -> int:
+        """How many periods, from the first, have their next returns."""
+        return len(self.periods) - self.is_open
+
+    def rows(self, period: int) -> slice:
+        """The rows of the period at this place in `periods`. Negative places count from the end."""
+        period = range(len(self.periods))[period]
+        return slice(int(self.offsets[period]), int(self.offsets[period + 1]))
+
+    def __repr__(self) -> str:
+        return "\n".join(self.notes)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class FactorReturns:
+    """Ready-made factors, which take the place of those made from characteristics.
+
+    Attributes
+    ----------
+    returns : pandas.DataFrame
+        Decimal excess returns, a column for each factor, on the `PeriodIndex` of the periods in
+        which they were earned. NaN where a factor has no return; every row has some.
+    next_period : pandas.Period
+        The period after the last.
+    frequency, periods_per_year, counts, notes
+        As in `StockPanel`.
+    """
+
+    returns: pd.DataFrame
+    next_period: pd.Period
+    frequency: str
+    periods_per_year: int
+    counts: dict[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return "\n".join(self.notes)
