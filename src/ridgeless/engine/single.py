@@ -12,14 +12,13 @@ import numpy as np
 
 from ridgeless.engine.arrays import Array, split
 from ridgeless.engine.exact import RANK_CUTOFF
+from ridgeless.engine.gram_path import GramPath
 
 _BLOCK_VALUES = 1 << 20
 # Up to this size, the dual side keeps its blocks instead of making them again.
 _KEPT_VALUES = 1 << 24
 # With thinner blocks, adding up their Gram matrices would rival computing them.
 _THINNEST_BLOCK = 3072
-# Below this share of the trace, a penalised eigenvalue of a Gram matrix has too few digits left.
-_GRAM_TOLERANCE = 1e-8
 # A row whose least-squares leverage is this near one is fitted exactly.
 _LEVERAGE_TOLERANCE = 1e-10
 
@@ -181,11 +180,11 @@ def _from_gram(
     gram: np.ndarray, penalty: float, known_zeros: int
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """Nonzero singular values and their vectors, or None if they are too inexact for `penalty`."""
-    squares, vectors = np.linalg.eigh(gram)
-    if squares[known_zeros] + penalty < _GRAM_TOLERANCE * squares.sum():
+    path = GramPath(gram)
+    if not path.is_accurate(penalty, known_zeros):
         return None
-    zeros = np.searchsorted(squares, squares[-1] * np.finfo(float).eps, side="right")
-    return np.sqrt(squares[zeros:]), vectors[:, zeros:]
+    zeros = np.count_nonzero(~path.nonzero)
+    return np.sqrt(path.eigenvalues[zeros:]), path.vectors[:, zeros:]
 
 
 def _triangle(blocks: Iterator[np.ndarray]) -> np.ndarray:
