@@ -194,10 +194,17 @@ def test_statistics_can_be_averaged_in_place_of_forecasts(reference):
 
 
 @pytest.mark.parametrize(
-    "features", ["fourier", "relu", lambda x, rng: np.tanh(x @ rng.normal(size=(3, 60)))]
+    "model",
+    [
+        {"features": "fourier"},
+        {"features": "relu"},
+        {"features": lambda x, rng: np.tanh(x @ rng.normal(size=(3, 60)))},
+        {"gamma": (0.1, 1, 5)},
+        {"gamma": (0.1, 1, 5), "weights": DRAWS, "sizes": 29},
+    ],
 )
-def test_each_draw_is_the_backtests_own(features):
-    options = SMALL | {"features": features, "average": "statistics", "tests": "market"}
+def test_each_draw_is_the_backtests_own(model):
+    options = SMALL | model | {"average": "statistics", "tests": "market"}
     audit = rl.audit(*oracle.sample(120), **options)
     expected = float(audit.study.metrics["alpha_t"][-1, -1].mean())
     assert audit.evidence["market"].figures["alpha_t"] == pytest.approx(expected)

@@ -12,7 +12,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ridgeless.engine.problem import GivenColumns, Problem, RandomFeatures
 from ridgeless.engine.run import Outcome
-from ridgeless.engine.weights import draw_keys, normal_weights
 from ridgeless.evaluation.statistics import alpha_statistics, from_moments
 from ridgeless.studies.audit.result import Design
 from ridgeless.studies.job import Job
@@ -188,9 +187,6 @@ def _one_draw(problem: Problem, draw: int) -> Problem:
         return replace(problem, model=GivenColumns(lambda inputs, _: columns))
     if not isinstance(model, RandomFeatures):
         return problem
-    if model.own_weights is None:
-        keys = draw_keys(model.seed, [draw], problem.inputs.shape[1])
-        weights = normal_weights(keys, 0, -(-problem.sizes[-1] // model.per_unit))
-    else:
-        weights = model.own_weights[[draw]]
-    return replace(problem, model=replace(model, own_weights=weights))
+    # The gammas go into the weights, because their turns in a mixture depend on the draw.
+    weights = model.weights([draw], range(problem.sizes[-1]), problem.inputs.shape[1], np.asarray)
+    return replace(problem, model=replace(model, gamma=(1.0,), own_weights=weights))
