@@ -8,7 +8,7 @@ from scipy.stats import skew
 
 import ridgeless as rl
 from ridgeless.evaluation.bootstrap import resampled_sharpe
-from ridgeless.evaluation.statistics import against_benchmark, hac_mean_t
+from ridgeless.evaluation.statistics import against_benchmark, hac_alpha_t, hac_mean_t, sharpe_ratio
 from ridgeless.evaluation.trading import return_statistics
 
 
@@ -81,3 +81,18 @@ def test_the_bootstrap_agrees_with_arch_on_dependent_returns():
     ours, doubled = resampled_sharpe(np.stack([returns, 2 * returns]), 12)
     np.testing.assert_allclose(*(np.quantile(x, [0.025, 0.975]) for x in (ours, theirs)), atol=0.04)
     np.testing.assert_allclose(ours, doubled)
+
+
+def test_sharpe_ratios_skip_missing_periods_and_are_undefined_for_constants():
+    row = [0.02, np.nan, -0.01, 0.03, np.nan, 0]
+    gains = np.array([row, np.multiply(row, 1e-12), [0.1] * 6, [0] * 6, [np.nan] * 5 + [1]])
+    expected = [1.8974, 1.8974, np.nan, np.nan, np.nan]
+    assert list(sharpe_ratio(gains, 12)) == pytest.approx(expected, abs=1e-4, nan_ok=True)
+    assert np.isnan(resampled_sharpe(np.full((1, 50), 0.1), 12)).all()
+
+
+def test_alpha_has_no_t_where_it_cannot_be_told_from_the_benchmarks():
+    gains, asset = np.random.default_rng(0).normal(0.2, 1, (2, 50))
+    assert np.isfinite(hac_alpha_t(gains, asset))
+    for benchmarks in ([2 * gains], [0 * asset + 0.1], [asset, 1 - asset], [asset * np.nan]):
+        assert np.isnan(hac_alpha_t(gains, *benchmarks))

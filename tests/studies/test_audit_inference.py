@@ -17,9 +17,9 @@ def test_a_rank_counts_the_real_case_and_ties():
 def test_spanning_ignores_units_and_repeats_and_finds_nothing_in_a_copy():
     rng = np.random.default_rng(0)
     gains, asset, rival = rng.normal(0.2, 1, (3, 200))
-    t = spanning_t(gains, [asset, rival])
-    assert spanning_t(1e-9 * gains, [asset, 1e-12 * rival, rival, 0 * rival]) == pytest.approx(t)
-    assert spanning_t(asset + 2 * rival, [asset, rival]) == 0
+    t = spanning_t(gains, asset, rival)
+    assert spanning_t(1e-9 * gains, asset, 1e-12 * rival, rival, 0 * rival) == pytest.approx(t)
+    assert spanning_t(asset + 2 * rival, asset, rival) == 0
 
 
 def test_look_alikes_keep_the_start_the_shock_sizes_and_the_persistence():

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from ridgeless.evaluation.statistics import sharpe_from_means
+
 _RESAMPLES = 2000
 
 
@@ -23,6 +25,4 @@ def resampled_sharpe(returns: np.ndarray, periods_per_year: float, overlap: int 
     cells = (starts.ravel(), np.indices(starts.shape)[1].ravel())
     picks = csr_array((np.ones(starts.size), cells), (periods, _RESAMPLES))
     count, total, total_square = np.split(block_sums @ picks, 3)
-    mean, square = total / count, total_square / count
-    sharpe = mean / np.sqrt((square - mean**2) * count / (count - 1) / periods_per_year)
-    return np.where(np.isfinite(sharpe), sharpe, np.nan)
+    return sharpe_from_means(total / count, total_square / count, count, periods_per_year)

@@ -35,15 +35,14 @@ def from_moments(
     named = dict(zip(MOMENTS, np.moveaxis(sums, -1, 0), strict=True))
     mean, square, cube = (named[key] / n for key in ("gain", "gain_squared", "gain_cubed"))
     variance = _without_rounding(square - mean**2, square)
-    volatility = np.sqrt(variance * n / (n - 1) * periods_per_year)
     cross = named["gain_times_return"] / n
     return_square = np.mean(realised**2)
     error_square = return_square - 2 * mean + named["forecast_squared"] / n
     error_variance = error_square - (realised.mean() - named["forecast"] / n) ** 2
     return {
-        "sharpe": _ratio(mean * periods_per_year, volatility),
+        "sharpe": sharpe_from_means(mean, square, n, periods_per_year),
         "expected_return": mean * periods_per_year,
-        "volatility": volatility,
+        "volatility": np.sqrt(variance * n / (n - 1) * periods_per_year),
         **_alpha(mean, square, cross, realised, periods_per_year),
         "r2": 1 - _ratio(error_square, return_square),
         "r2_paper": 1 - _ratio(error_variance, _without_rounding(realised.var(), return_square)),
@@ -51,6 +50,24 @@ def from_moments(
         "max_loss": -named["worst_gain"],
         "skew": _ratio(cube - 3 * mean * variance - mean**3, variance**1.5),
     }
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def sharpe_ratio(gains: np.ndarray, periods_per_year: float) -> np.ndarray:
+    """Of returns (..., time), in which a NaN is a period without one."""
+    known = ~np.isnan(gains)
+    values, count = np.where(known, gains, 0.0), known.sum(-1)
+    mean, square = values.sum(-1) / count, np.vecdot(values, values) / count
+    return sharpe_from_means(mean, square, count, periods_per_year)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def sharpe_from_means(
+    mean: np.ndarray, square: np.ndarray, count: np.ndarray | np.float64, periods_per_year: float
+) -> np.ndarray:
+    """From the mean and mean square of `count` returns. NaN if they do not vary."""
+    variance = _without_rounding(square - mean**2, square)
+    return _ratio(mean, np.sqrt(variance * count / (count - 1) / periods_per_year))
 
 
 def alpha_statistics(
@@ -61,16 +78,31 @@ def alpha_statistics(
     return _alpha(gains.mean(-1), (gains**2).mean(-1), cross, benchmark, periods_per_year)
 
 
-def hac_alpha_t(gains: np.ndarray, benchmark: np.ndarray) -> np.ndarray:
-    """Newey-West t-statistic of the intercept, regressing (..., time) on a benchmark."""
-    centred = benchmark - benchmark.mean()
-    slope_weights = _ratio(centred, _without_rounding(centred @ centred, benchmark @ benchmark))
-    alpha_weights = 1 / len(benchmark) - benchmark.mean() * slope_weights
-    alpha = gains @ alpha_weights
-    residuals = gains - np.stack([alpha, gains @ slope_weights], -1) @ [benchmark**0, benchmark]
-    explained = _without_rounding(np.vecdot(residuals, residuals), np.vecdot(gains, gains)) == 0
-    residuals *= alpha_weights
-    return _ratio(alpha, np.where(explained, 0, np.sqrt(hac_variance(residuals))))
+def hac_alpha_t(gains: np.ndarray, *benchmarks: np.ndarray) -> np.ndarray:
+    """Newey-West t-statistic of the intercept, regressing (..., time) on benchmarks.
+
+    NaN where the benchmarks explain the gains entirely, or add up to a constant themselves.
+    """
+    alpha, scores = alpha_scores(gains, *benchmarks)
+    return _ratio(alpha, np.sqrt(hac_variance(scores)))
+
+
+def alpha_scores(gains: np.ndarray, *benchmarks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """That intercept, and each period's part in its error; no part where the t-statistic is NaN."""
+    design = np.column_stack([np.ones(gains.shape[-1]), *benchmarks])
+    if not (len(design) and np.isfinite(design).all()):
+        return gains.sum(-1) * np.nan, np.zeros_like(gains)
+    lengths = np.linalg.norm(design, axis=0)
+    # Equal lengths, so that a benchmark in small units is not taken for a collinear one.
+    design /= np.where(lengths > 0, lengths, 1.0)
+    solver = np.linalg.pinv(design, rtol=_ROUNDING**0.5)
+    coefficients = gains @ solver.T
+    scores = gains - coefficients @ design.T
+    unexplained = _without_rounding(np.vecdot(scores, scores), np.vecdot(gains, gains)) > 0
+    has_intercept = np.isclose(solver[0] @ design[:, 0], 1)
+    scores *= solver[0] / lengths[0]
+    scores[~(unexplained & has_intercept)] = 0
+    return coefficients[..., 0] / lengths[0], scores
 
 
 def hac_mean_t(values: np.ndarray, lags: int | None = None) -> np.ndarray:

@@ -19,6 +19,7 @@ from ridgeless.evaluation.portfolio import (
     combine_classes,
     trade_portfolio,
 )
+from ridgeless.evaluation.statistics import sharpe_ratio
 from ridgeless.evaluation.trading import Trading, TradingRule
 from ridgeless.studies.result import Study
 
@@ -249,7 +250,7 @@ class PanelEvaluation:
             gains = pd.concat([group.gains(strategy) for group in groups], axis=1, sort=True)
             # The dates of an asset that is left out must not be resampled either.
             gains = gains.loc[:, in_means].dropna(how="all") if in_means.any() else gains * np.nan
-            point.append(_sharpe(gains, per_year).mean())
+            point.append(pd.Series(sharpe_ratio(gains.to_numpy().T, per_year)).mean())
             # Every asset and strategy gets the same dates, which keeps their correlation.
             each = resampled_sharpe(gains.to_numpy().T, per_year, settings.horizon)
             resampled.append(pd.DataFrame(each).mean().to_numpy())
@@ -304,11 +305,6 @@ def _table(array: xr.DataArray) -> pd.DataFrame:
     return pd.DataFrame(array.to_numpy(), array.indexes["time"], array.indexes["asset"])
 
 
-def _sharpe(gains: pd.DataFrame, per_year: float) -> pd.Series:
-    deviation = gains.std()
-    return gains.mean() / deviation.where(deviation > 0) * per_year**0.5
-
-
 def _interval(resampled: np.ndarray) -> np.ndarray:
     return pd.DataFrame(resampled.T).quantile([0.025, 0.975]).to_numpy().T
 
@@ -328,7 +324,7 @@ def _asset_table(group: Group) -> pd.DataFrame:
             columns |= {f"{prefix}_smallest": curve[0], f"{prefix}_largest": curve[-1]}
     columns |= {
         "sharpe_always_long": study.market["sharpe"],
-        "sharpe_trailing_mean": _sharpe(group.gains("trailing_mean"), per_year),
+        "sharpe_trailing_mean": sharpe_ratio(group.gains("trailing_mean").to_numpy().T, per_year),
         "alpha_t_hac": study.headline["alpha_t_hac"],
     }
     return pd.DataFrame({name: np.asarray(v) for name, v in columns.items()}, returns.columns)

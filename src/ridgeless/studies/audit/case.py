@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ridgeless.engine.problem import GivenColumns, Problem, RandomFeatures
 from ridgeless.engine.run import Outcome
-from ridgeless.evaluation.statistics import alpha_statistics, from_moments
+from ridgeless.evaluation.statistics import alpha_statistics, from_moments, sharpe_ratio
 from ridgeless.studies.audit.result import Design
 from ridgeless.studies.job import Job
 from ridgeless.studies.result import Study
@@ -150,9 +150,7 @@ class Case:
         return np.array(values)
 
     def sharpe(self, gains: np.ndarray) -> np.ndarray:
-        """Annualised, over the last axis; zero for a strategy that never trades."""
-        deviation = gains.std(-1, ddof=1) / self.study.settings.periods_per_year**0.5
-        return gains.mean(-1) / np.where(deviation > 0, deviation, np.inf)
+        return sharpe_ratio(gains, self.study.settings.periods_per_year)
 
     def mean_sharpe(self, forecasts: np.ndarray) -> float:
         return float(self.sharpe(forecasts * self.realised).mean())

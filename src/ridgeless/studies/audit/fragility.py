@@ -79,7 +79,7 @@ def subperiods(case: Case) -> Evidence:
             "sharpe": case.sharpe(own).mean(),
             "sharpe_holding": float(case.sharpe(asset)),
             "information_ratio": case.alpha(own, "information_ratio", asset).mean(),
-            "alpha_t_hac": spanning_t(own, [asset]).mean(),
+            "alpha_t_hac": spanning_t(own, asset),
         }
 
     rows = {

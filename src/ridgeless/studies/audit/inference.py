@@ -1,38 +1,20 @@
 """The statistical machinery of the audit, on plain arrays. Time is the last axis."""
 
 import math
-from collections.abc import Sequence
 from itertools import accumulate
 
 import numpy as np
 
-from ridgeless.evaluation.statistics import hac_variance
+from ridgeless.evaluation.statistics import alpha_scores, hac_alpha_t
 
-# Residuals below this share of the returns are rounding error.
+# Statistics that differ by less than this share are tied.
 _ROUNDING = 1e-7
 _RESAMPLES_AT_ONCE = 100
 
 
-def alpha_scores(
-    gains: np.ndarray, benchmarks: Sequence[np.ndarray]
-) -> tuple[np.ndarray, np.ndarray]:
-    """The OLS intercept of gains (..., time) on benchmarks, and each period's part in its error."""
-    design = np.column_stack([np.ones(gains.shape[-1]), *benchmarks])
-    lengths = np.linalg.norm(design, axis=0)
-    # Equal lengths, so that a benchmark in small units is not taken for a collinear one.
-    design /= np.where(lengths > 0, lengths, 1.0)
-    solver = np.linalg.pinv(design, rcond=_ROUNDING)
-    residuals = gains - (gains @ solver.T) @ design.T
-    unexplained = np.abs(residuals).max(-1) > _ROUNDING * np.abs(gains).max(-1)
-    alpha_weights = solver[0] / lengths[0]
-    return gains @ alpha_weights * unexplained, residuals * alpha_weights * unexplained[..., None]
-
-
-def spanning_t(gains: np.ndarray, benchmarks: Sequence[np.ndarray]) -> np.ndarray:
-    """Newey-West t-statistic of that intercept; zero where the benchmarks explain everything."""
-    alpha, scores = alpha_scores(gains, benchmarks)
-    error = np.sqrt(hac_variance(scores))
-    return alpha / np.where(error > 0, error, 1.0)
+def spanning_t(gains: np.ndarray, *benchmarks: np.ndarray) -> float:
+    """The members' mean t(alpha). One that the benchmarks explain entirely has no alpha: zero."""
+    return float(np.nan_to_num(hac_alpha_t(gains, *benchmarks)).mean())
 
 
 def alpha_p(t: float) -> float:
@@ -58,7 +40,7 @@ def best_of_many(
     studentised in each resample. `gains` is (strategies, time).
     """
     periods = gains.shape[-1]
-    alpha, scores = alpha_scores(gains, [benchmark])
+    alpha, scores = alpha_scores(gains, benchmark)
     t = _studentised(alpha, np.vecdot(scores, scores))
     # A clearly poor strategy keeps its negative alpha, so that it does not blunt the test.
     centre = np.where(t < -math.sqrt(2 * math.log(math.log(periods))), alpha, 0.0)

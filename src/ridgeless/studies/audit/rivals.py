@@ -167,7 +167,7 @@ def _evidence(
 def _t_beyond(case: Case, forecasts: np.ndarray, *rivals: np.ndarray) -> float:
     """t(alpha) against holding the asset and trading on each rival's forecasts."""
     benchmarks = [case.realised, *(rival * case.realised for rival in rivals)]
-    return float(spanning_t(forecasts * case.realised, benchmarks).mean())
+    return spanning_t(forecasts * case.realised, *benchmarks)
 
 
 def _returns(case: Case, **gains: np.ndarray) -> pd.DataFrame:
