@@ -1,8 +1,9 @@
-"""Public data, ready for `ridgeless.backtest`."""
+"""Public data, ready for `ridgeless.backtest`, and labelled images."""
 
 from ridgeless.data.asset_classes import AssetClass, asset_class
 from ridgeless.data.dataset import Dataset
 from ridgeless.data.demo import demo
+from ridgeless.data.images import Images, fashion_mnist, read_images
 from ridgeless.data.publishers import fred, french
 from ridgeless.data.recessions import nber_recessions
 from ridgeless.data.welch_goyal import welch_goyal
@@ -10,10 +11,13 @@ from ridgeless.data.welch_goyal import welch_goyal
 __all__ = [
     "AssetClass",
     "Dataset",
+    "Images",
     "asset_class",
     "demo",
+    "fashion_mnist",
     "fred",
     "french",
     "nber_recessions",
+    "read_images",
     "welch_goyal",
 ]
