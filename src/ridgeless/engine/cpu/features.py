@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from ridgeless.engine.cpu.compiling import helper, inlined
 from ridgeless.engine.cpu.simd import (
     LANES,
@@ -11,6 +13,7 @@ from ridgeless.engine.cpu.simd import (
     full,
     gather,
     if_greater,
+    is_single,
     rows,
     scatter,
     xor_shifted,
@@ -29,6 +32,11 @@ _PI_REMAINDER = math.sin(math.pi)
 # Taylor coefficients, highest first, enough for 2e-17 on the reduced ranges.
 _SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(10, -1, -1))
 _COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(10, -1, -1))
+# The same in float32. These interpolate at the Chebyshev points of the square, within 5e-8.
+_SINGLE_ROUNDER = 1.5 * 2.0**23
+_SINGLE_PI_REMAINDER = math.pi - float(np.float32(math.pi))
+_SINGLE_SINE = (2.605107634e-06, -0.0001980901741, 0.008333050171, -0.1666665795, 0.9999999957)
+_SINGLE_COSINE = (2.315241666e-05, -0.001385362954, 0.04166357316, -0.4999990478, 0.999999953)
 _EXPM1 = tuple(1 / math.factorial(k) for k in range(13, 0, -1))
 _LOG_TWO = math.log(2)
 _TANH_SATURATES = 20.0
@@ -44,13 +52,18 @@ def _polynomial(coefficients: tuple[float, ...], x: Stack) -> Stack:
 
 @inlined
 def sine_cosine(angle: Stack) -> tuple[Stack, Stack]:
-    rounded = angle * (1 / math.pi) + _ROUNDER
-    half_turns = rounded - _ROUNDER
-    rest = angle - half_turns * math.pi - half_turns * _PI_REMAINDER
+    """In the precision of the angles."""
+    single = is_single(angle)
+    rounder, sign_bit = (_SINGLE_ROUNDER, 31) if single else (_ROUNDER, 63)
+    rounded = angle * (1 / math.pi) + rounder
+    half_turns = rounded - rounder
+    rest = angle - half_turns * math.pi
+    rest -= half_turns * (_SINGLE_PI_REMAINDER if single else _PI_REMAINDER)
     square = rest * rest
+    sine = _polynomial(_SINGLE_SINE, square) if single else _polynomial(_SINE, square)
+    cosine = _polynomial(_SINGLE_COSINE, square) if single else _polynomial(_COSINE, square)
     # An odd number of half turns flips the sign bit.
-    sine = xor_shifted(rest * _polynomial(_SINE, square), rounded, 63)
-    return sine, xor_shifted(_polynomial(_COSINE, square), rounded, 63)
+    return xor_shifted(rest * sine, rounded, sign_bit), xor_shifted(cosine, rounded, sign_bit)
 
 
 @inlined

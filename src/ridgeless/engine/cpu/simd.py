@@ -2,7 +2,8 @@
 
 A `Vectors` value is a short stack of float64 vectors, each held in a register. Arithmetic is
 elementwise; a stack of one, or a plain number, is repeated to match. Stacks are how a kernel
-keeps several independent sums in flight. Kernels address memory through raw pointers.
+keeps several independent sums in flight. Kernels address memory through raw pointers. A pointer
+to a float32 array gives float32 vectors, of `2 * LANES` numbers; the two kinds do not mix.
 """
 
 import operator
@@ -28,21 +29,29 @@ Lowering: TypeAlias = tuple[Any, Callable[..., Any]]
 # Kernels call an intrinsic without its first argument, the typing context.
 intrinsic: Callable[..., Callable[..., Any]] = extending.intrinsic
 
-_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
-_BITS = ir.VectorType(ir.IntType(64), LANES)
 _WORD = ir.IntType(32)
 
 
 class Vectors(types.Type):
-    def __init__(self, count: int) -> None:
-        self.count = count
-        super().__init__(f"Vectors({count})")
+    def __init__(self, count: int, element: Any = types.float64) -> None:
+        self.count, self.element = count, element
+        super().__init__(f"Vectors({count}, {element})")
+
+
+def _register(element: Any) -> ir.VectorType:
+    single = element == types.float32
+    return ir.VectorType(ir.FloatType() if single else ir.DoubleType(), LANES << single)
+
+
+def _element(kind: Any) -> Any:
+    """The precision of the vectors behind a pointer."""
+    return types.float32 if kind.dtype == types.float32 else types.float64
 
 
 @register_model(Vectors)
 class _VectorsModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Vectors) -> None:
-        super().__init__(manager, kind, ir.ArrayType(_VECTOR, kind.count))
+        super().__init__(manager, kind, ir.ArrayType(_register(kind.element), kind.count))
 
 
 def aligned_zeros(*shape: int) -> np.ndarray:
@@ -53,25 +62,28 @@ def aligned_zeros(*shape: int) -> np.ndarray:
     return memory[start : start + count].reshape(*shape, LANES)
 
 
-def _members(context: Any, builder: Any, value: Any, kind: Any, count: int) -> list[Any]:
+def _members(context: Any, builder: Any, value: Any, kind: Any, result: Vectors) -> list[Any]:
     if isinstance(kind, Vectors):
-        return [builder.extract_value(value, i % kind.count) for i in range(count)]
-    number = context.cast(builder, value, kind, types.float64)
-    first = builder.insert_element(_VECTOR(ir.Undefined), number, _WORD(0))
-    return [builder.shuffle_vector(first, first, ir.VectorType(_WORD, LANES)(None))] * count
+        return [builder.extract_value(value, i % kind.count) for i in range(result.count)]
+    number, register = context.cast(builder, value, kind, result.element), _register(result.element)
+    first = builder.insert_element(register(ir.Undefined), number, _WORD(0))
+    everywhere = ir.VectorType(_WORD, register.count)(None)
+    return [builder.shuffle_vector(first, first, everywhere)] * result.count
 
 
 def _result_type(*kinds: Any) -> Vectors | None:
     counts = {kind.count for kind in kinds if isinstance(kind, Vectors)}
+    elements = {kind.element for kind in kinds if isinstance(kind, Vectors)}
     known = all(isinstance(kind, Vectors | types.Number) for kind in kinds)
-    return Vectors(max(counts)) if known and counts and len(counts - {1}) <= 1 else None
+    fits = known and len(elements) == 1 and len(counts - {1}) <= 1
+    return Vectors(max(counts), *elements) if fits else None
 
 
 def _elementwise(emit: Callable[..., Any]) -> Callable[..., Any]:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        count = signature.return_type.count
+        result = signature.return_type
         pairs = zip(values, signature.args, strict=True)
-        operands = zip(*(_members(context, builder, *pair, count) for pair in pairs), strict=True)
+        operands = zip(*(_members(context, builder, *pair, result) for pair in pairs), strict=True)
         return cgutils.pack_array(builder, [emit(builder, *each) for each in operands])
 
     return lower
@@ -98,8 +110,8 @@ def _signature(*kinds: Any) -> Any:
 @intrinsic
 def sqrt(_: Any, x: Any) -> Lowering:
     def emit(builder: Any, value: Any) -> Any:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR])
-        name = f"llvm.sqrt.v{LANES}f64"
+        kind = ir.FunctionType(value.type, [value.type])
+        name = f"llvm.sqrt.v{value.type.count}f{x.element.bitwidth}"
         return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [value])
 
     return _signature(x), _elementwise(emit)
@@ -117,21 +129,36 @@ def xor_shifted(_: Any, x: Any, source: Any, places: Any) -> Lowering:
     """The bits of `x`, exclusive-or the bits of `source` shifted left by `places`."""
 
     def emit(b: Any, x: Any, source: Any, places: Any) -> Any:
-        moved = b.shl(b.bitcast(source, _BITS), b.fptoui(places, _BITS))
-        return b.bitcast(b.xor(b.bitcast(x, _BITS), moved), _VECTOR)
+        bits = ir.VectorType(ir.IntType(64 * LANES // x.type.count), x.type.count)
+        moved = b.shl(b.bitcast(source, bits), b.fptoui(places, bits))
+        return b.bitcast(b.xor(b.bitcast(x, bits), moved), x.type)
 
     return _signature(x, source, places), _elementwise(emit)
 
 
+@intrinsic
+def is_single(_: Any, stack: Any) -> Lowering:
+    """Whether a stack is float32. It is a constant, so a branch on it costs nothing."""
+    return types.boolean(stack), lambda *_: ir.IntType(1)(stack.element == types.float32)
+
+
+@intrinsic
+def lanes(_: Any, pointer: Any) -> Lowering:
+    """How many of the numbers behind a pointer make a vector, as a constant."""
+    return types.int64(pointer), lambda *_: ir.IntType(64)(_register(_element(pointer)).count)
+
+
 @intrinsic(prefer_literal=True)
 def full(_: Any, count: Any, value: Any) -> Lowering:
-    """A stack of `count` copies of a number or a vector."""
+    """A stack of `count` copies of a vector, or of a number in float64."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        copies = _members(context, builder, values[1], value, count.literal_value)
+        copies = _members(context, builder, values[1], value, signature.return_type)
         return cgutils.pack_array(builder, copies)
 
-    return Vectors(count.literal_value)(count, value), lower
+    return Vectors(count.literal_value, getattr(value, "element", types.float64))(
+        count, value
+    ), lower
 
 
 @intrinsic
@@ -165,8 +192,8 @@ def vectors(_: Any, array: Any) -> Lowering:
 
 @intrinsic
 def numbers(_: Any, array: Any) -> Lowering:
-    """A pointer that indexes a float64 array by numbers, so a vector can start anywhere."""
-    return _data_as(types.float64, array)
+    """A pointer that indexes an array by numbers, so a vector can start anywhere."""
+    return _data_as(_element(array), array)
 
 
 @intrinsic
@@ -192,12 +219,14 @@ def rows(count: int) -> tuple[tuple[int, int], ...]:
     return tuple((i, 0) for i in range(count))
 
 
-def _addresses(builder: Any, pointer: Any, pattern: Any, stride: Any) -> list[Any]:
+def _addresses(builder: Any, element: Any, pointer: Any, pattern: Any, stride: Any) -> list[Any]:
     addresses = []
     for entry in cgutils.unpack_tuple(builder, pattern):
         strides, offset = cgutils.unpack_tuple(builder, entry)
         row = builder.gep(pointer, [builder.mul(strides, stride)])
-        addresses.append(builder.bitcast(builder.gep(row, [offset]), _VECTOR.as_pointer()))
+        addresses.append(
+            builder.bitcast(builder.gep(row, [offset]), _register(element).as_pointer())
+        )
     return addresses
 
 
@@ -206,10 +235,11 @@ def gather(_: Any, pointer: Any, pattern: Any, stride: Any) -> Lowering:
     """Stack the vectors at `a * stride + b`, for each pair (a, b) of a constant pattern."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        loads = [builder.load(address, align=8) for address in _addresses(builder, *values)]
+        addresses = _addresses(builder, _element(pointer), *values)
+        loads = [builder.load(address, align=4) for address in addresses]
         return cgutils.pack_array(builder, loads)
 
-    return Vectors(len(pattern))(pointer, pattern, types.int64), lower
+    return Vectors(len(pattern), _element(pointer))(pointer, pattern, types.int64), lower
 
 
 @intrinsic
@@ -217,7 +247,7 @@ def scatter(_: Any, pointer: Any, pattern: Any, stride: Any, stack: Any) -> Lowe
     """Store a stack where `gather` would find it."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        for i, address in enumerate(_addresses(builder, *values[:3])):
-            builder.store(builder.extract_value(values[3], i), address, align=8)
+        for i, address in enumerate(_addresses(builder, _element(pointer), *values[:3])):
+            builder.store(builder.extract_value(values[3], i), address, align=4)
 
     return types.void(pointer, pattern, types.int64, stack), lower
