@@ -8,6 +8,8 @@ from pathlib import Path
 
 from ridgeless.errors import InputError, RidgelessError
 
+_being_written: set[Path] = set()
+
 
 @contextmanager
 def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
@@ -18,6 +20,7 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     scratch = target.with_name(f".{target.stem}.{uuid.uuid4().hex[:8]}.partial{target.suffix}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
+        _being_written.add(scratch)
         try:
             yield scratch
             with scratch.open("rb+") as written:
@@ -25,8 +28,15 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
             scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)
+            _being_written.discard(scratch)
     except OSError as error:
         raise RidgelessError(
             f"Could not write {target}: {error.strerror or error}. Any earlier file there is "
             "intact. Free some disk space or choose another folder."
         ) from error
+
+
+def discard_partial_files() -> None:
+    """Remove the scratch files of writes in progress, before the process ends abruptly."""
+    for scratch in list(_being_written):
+        scratch.unlink(missing_ok=True)

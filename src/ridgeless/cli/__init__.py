@@ -5,18 +5,21 @@ inside `run`, so that `--help` and usage errors are instant.
 """
 
 import argparse
+import gc
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from ridgeless import __version__
-from ridgeless.cli import audit, backtest, demo, everywhere, forecast, replicate, theory
+from ridgeless.cli import audit, backtest, demo, everywhere, forecast, interrupts, replicate, theory
 from ridgeless.errors import RidgelessError
 
 _COMMANDS = (demo, replicate, backtest, forecast, audit, everywhere, theory)
-_BAD_INPUT, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
+_BAD_INPUT, _BROKEN_PIPE = 2, 141
+_OBJECTS_BETWEEN_SWEEPS = 50_000
 
 
 class _Parser(argparse.ArgumentParser):
@@ -25,7 +28,23 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command and return its exit status."""
+    """Run one command and return its exit status. Without `argv`, it has the process to itself."""
+    if argv is not None:
+        return _run(argv)
+    # Importing and drawing make many small objects that stay, and sweeping them is wasted time.
+    gc.set_threshold(_OBJECTS_BETWEEN_SWEEPS)
+    try:
+        interrupts.watch()
+        return _run(sys.argv[1:])
+    finally:
+        # Libraries turn an interrupt into errors of their own, such as a failed import.
+        if interrupts.pressed.is_set():
+            interrupts.leave()
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        gc.freeze()  # Spares the last sweep, at exit.
+
+
+def _run(argv: Sequence[str]) -> int:
     arguments = _parser().parse_args(argv)
     try:
         with warnings.catch_warnings():
@@ -33,11 +52,13 @@ def main(argv: Sequence[str] | None = None) -> int:
             arguments.run(arguments)
         sys.stdout.flush()
     except RidgelessError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        if not interrupts.pressed.is_set():
+            print(f"Error: {error}", file=sys.stderr)
         return _BAD_INPUT
     except KeyboardInterrupt:
-        print("Interrupted. Run the same command again to resume.", file=sys.stderr)
-        return _INTERRUPTED
+        if not interrupts.pressed.is_set():
+            print(interrupts.MESSAGE, file=sys.stderr)
+        return interrupts.STATUS
     except BrokenPipeError:
         # The reader has left, as `head` does. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,8 +1,6 @@
 """What commands do with an evaluation: fill the output folder, and print."""
 
 import argparse
-from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from ridgeless.cli.output import note, print_json, print_summary
@@ -21,7 +19,7 @@ def publish(result: Evaluation, page: pages.Page, arguments: argparse.Namespace)
     others = {"auto": "gamma_auto", 2: "gamma_2"}
     studies = {others[gamma]: study for gamma, study in result.other_gammas.items()}
     named = {"study": result.study, "linear": result.linear, "longer_window": result.longer_window}
-    report = _write(page, studies | named, arguments.out)
+    report = pages.write_folder(page, arguments.out, arguments.threads, studies | named)
     if arguments.json:
         print_json(_json(result), report)
     else:
@@ -38,19 +36,12 @@ def publish_panel(result: PanelEvaluation, page: pages.Page, arguments: argparse
     for name, group in result.classes.items():
         stem = "study" if name == ALL else name
         studies |= {stem: group.study, f"{stem}_shifted": group.shifted}
-    report = _write(page, studies, arguments.out)
+    report = pages.write_folder(page, arguments.out, arguments.threads, studies)
     if arguments.json:
         print_json(_panel_json(result), report)
     else:
         print_summary(class_table(result), page.findings)
     note(f"Report: {report}")
-
-
-def _write(page: pages.Page, studies: Mapping[str, Study | None], folder: Path) -> Path:
-    for name, study in studies.items():
-        if study is not None:
-            study.save(folder / "studies" / f"{name}.nc")
-    return pages.write_folder(page, folder)
 
 
 def _panel_json(result: PanelEvaluation) -> dict[str, Any]:

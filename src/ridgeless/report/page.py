@@ -2,15 +2,19 @@
 
 import base64
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
 from ridgeless import __version__
+from ridgeless.engine.cost import available_cores
 from ridgeless.files import atomic_path
 from ridgeless.report.charts import Chart, figure_files, panel_images, phone_images
+from ridgeless.report.forking import Tasks, started
 from ridgeless.report.tables import Table, to_csv
 
 REPORT_FILE = "report.html"
@@ -67,6 +71,49 @@ class Page:
 
 def write_html(page: Page, path: str | os.PathLike[str]) -> Path:
     """Write the page as one file that needs no network. Only a widget brings a script."""
+    return _write(path, _html(page, _drawings(page, with_files=False)))
+
+
+def write_folder(
+    page: Page,
+    folder: str | os.PathLike[str],
+    threads: int | None = None,
+    studies: Mapping[str, Any] | None = None,
+) -> Path:
+    """Write the page, each chart as PDF and SVG, each table as CSV and LaTeX, and the studies.
+
+    Charts are drawn on `threads` cores, by default all. `studies` maps a file's stem to anything
+    with a `save`, or to None. Returns the path of the page.
+    """
+    folder = Path(folder)
+    with started(_drawings(page, with_files=True), threads or available_cores()) as drawn:
+        for name, study in (studies or {}).items():
+            if study is not None:
+                study.save(folder / "studies" / f"{name}.nc")
+        for place, block in enumerate(page.blocks()):
+            if isinstance(block, Chart):
+                for suffix, content in drawn["files", place]().items():
+                    _write(folder / "figures" / f"{block.name}.{suffix}", content)
+            if isinstance(block, Chart | Table) and block.data is not None:
+                _write(folder / "tables" / f"{block.name}.csv", to_csv(block.data))
+            if isinstance(block, Table):
+                _write(folder / "tables" / f"{block.name}.tex", block.to_latex())
+        return _write(folder / REPORT_FILE, _html(page, drawn))
+
+
+def _drawings(page: Page, with_files: bool) -> Tasks:
+    """By kind and the chart's place in the page. The slowest kind is first, so cores end level."""
+    charts = {i: block for i, block in enumerate(page.blocks()) if isinstance(block, Chart)}
+    files = partial(figure_files, formats=("pdf", "svg"))
+    return {
+        **{("files", i): partial(files, chart) for i, chart in charts.items() if with_files},
+        **{("panels", i): partial(panel_images, chart) for i, chart in charts.items()},
+        **{("phone", i): partial(phone_images, chart) for i, chart in charts.items() if chart.wide},
+    }
+
+
+def _html(page: Page, drawn: Tasks) -> str:
+    places = {id(block): place for place, block in enumerate(page.blocks())}
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("ridgeless.report"),
         autoescape=True,
@@ -76,26 +123,8 @@ def write_html(page: Page, path: str | os.PathLike[str]) -> Path:
     )
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
     environment.filters["kind"] = lambda block: type(block).__name__
-    environment.filters["phone_images"] = phone_images
-    template = environment.get_template("page.html")
-    return _write(path, template.render(page=page, panel_images=panel_images, version=__version__))
-
-
-def write_folder(page: Page, folder: str | os.PathLike[str]) -> Path:
-    """Write the page, each chart as PDF and SVG, and each table as CSV and LaTeX.
-
-    Returns the path of the page.
-    """
-    folder = Path(folder)
-    for block in page.blocks():
-        if isinstance(block, Chart):
-            for suffix, content in figure_files(block, ("pdf", "svg")).items():
-                _write(folder / "figures" / f"{block.name}.{suffix}", content)
-        if isinstance(block, Chart | Table) and block.data is not None:
-            _write(folder / "tables" / f"{block.name}.csv", to_csv(block.data))
-        if isinstance(block, Table):
-            _write(folder / "tables" / f"{block.name}.tex", block.to_latex())
-    return write_html(page, folder / REPORT_FILE)
+    environment.filters["images"] = lambda chart, kind: drawn[kind, places[id(chart)]]()
+    return environment.get_template("page.html").render(page=page, version=__version__)
 
 
 def _write(path: str | os.PathLike[str], content: str | bytes) -> Path:

@@ -1,0 +1,60 @@
+"""Draws on several cores. Matplotlib holds the interpreter's lock, so threads would not help."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from typing import Any
+
+Tasks = Mapping[Any, Callable[[], Any]]
+
+_inherited: dict[Any, Callable[[], Any]] = {}
+
+
+@contextmanager
+def started(tasks: Tasks, workers: int) -> Iterator[Tasks]:
+    """Begin the tasks, and yield for each a function that returns its result.
+
+    Only a fork can be handed a closure, and starts faster than a chart is drawn. Where forking is
+    unsafe or pointless, each task runs here when its result is asked for.
+    """
+    workers = min(workers, len(tasks))
+    if sys.platform != "linux" or workers < 2 or multiprocessing.current_process().daemon:
+        yield tasks
+        return
+    try:
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _adopt, (tasks,))
+    except (OSError, NotImplementedError):  # Some containers have no shared semaphores.
+        yield tasks
+        return
+    try:
+        # Workers inherit the mask, so Ctrl-C reaches this process alone.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            futures = {key: pool.submit(_run, key) for key in tasks}
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        yield {key: future.result for key, future in futures.items()}
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _adopt(tasks: Tasks) -> None:
+    _inherited.update(tasks)
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
+
+
+def _leave_with_parent() -> None:
+    """An orphan would wait for ever, and keep the output folder locked."""
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)
+
+
+def _run(key: Any) -> Any:
+    return _inherited[key]()
