@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ridgeless.evaluation.trading import TradingRule
     from ridgeless.studies.audit import audit
     from ridgeless.studies.comparisons import evaluate
+    from ridgeless.studies.cross_section import CrossSection, cross_section
     from ridgeless.studies.evaluation import Evaluation
     from ridgeless.studies.everywhere import everywhere
     from ridgeless.studies.forecasting import Forecast, forecast
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "CrossSection",
     "Evaluation",
     "Forecast",
     "InputError",
@@ -40,6 +42,7 @@ __all__ = [
     "TradingRule",
     "audit",
     "backtest",
+    "cross_section",
     "datasets",
     "evaluate",
     "everywhere",
@@ -55,6 +58,7 @@ __all__ = [
 
 # Loaded on first use, so that `ridgeless --help` does not wait for pandas and Numba.
 _HOMES = {
+    "CrossSection": "studies.cross_section",
     "Evaluation": "studies.evaluation",
     "Forecast": "studies.forecasting",
     "PanelEvaluation": "studies.pooling",
@@ -66,6 +70,7 @@ _HOMES = {
     "TradingRule": "evaluation.trading",
     "audit": "studies.audit",
     "backtest": "studies.timing",
+    "cross_section": "studies.cross_section",
     "evaluate": "studies.comparisons",
     "everywhere": "studies.everywhere",
     "forecast": "studies.forecasting",

@@ -57,16 +57,20 @@ def fingerprint(problem: Problem) -> str:
     of_model = (
         [model.make(problem.inputs, 0)] if isinstance(model, GivenColumns) else _fields(model)
     )
-    parts: list[Any] = [
-        type(model).__name__,
-        *of_model,
-        *(v for v in _fields(problem) if v is not model),
-    ]
+    return digest_of(
+        type(model).__name__, *of_model, *(v for v in _fields(problem) if v is not model)
+    )
+
+
+def digest_of(*parts: Any) -> str:
+    """Of arrays, and of values whose `repr` says all about them."""
     digest = hashlib.sha256()
     for part in parts:
         is_array = isinstance(part, np.ndarray)
         digest.update(repr(part.shape if is_array else part).encode())
-        digest.update(part.tobytes() if is_array else b";")
+        digest.update(
+            np.ascontiguousarray(part).reshape(-1).view(np.uint8).data if is_array else b";"
+        )
     return digest.hexdigest()[:32]
 
 
@@ -78,8 +82,8 @@ def _fields(value: object) -> list[Any]:
 class Checkpoint:
     """One job's file in a folder that the caller holds: `<fingerprint>-<draws asked for>.npz`."""
 
-    def __init__(self, folder: Path, problem: Problem, draws: int) -> None:
-        self._fingerprint, self._draws = fingerprint(problem), draws
+    def __init__(self, folder: Path, fingerprint: str, draws: int) -> None:
+        self._fingerprint, self._draws = fingerprint, draws
         self._path = folder / f"{self._fingerprint}-{draws}.npz"
         self._saved, self._due = 0, time.monotonic() + _SECONDS_BETWEEN_SAVES
 

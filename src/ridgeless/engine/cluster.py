@@ -3,10 +3,10 @@
 import pickle
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -76,8 +76,8 @@ def run_on_cluster(
     block = _features_per_task(problem, device)
     if block is None:
         tasks = ((_whole_draws, batch) for batch in _batches(client, problem, draws, device))
-        with closing(_results(client, problem, device, tasks)) as results:
-            for result in results:
+        with sharing(client, problem, device) as results_of:
+            for result in results_of(tasks):
                 tally.merge(result)
                 yield
         return
@@ -92,7 +92,8 @@ def run_on_cluster(
             yield from [(_small_sizes, draw, head)] if head else []
             yield from ((_gram_share, draw, features) for features in blocks)
 
-    with closing(_results(client, problem, device, parts())) as results:
+    with sharing(client, problem, device) as results_of:
+        results = results_of(parts())
         for draw in draws:
             fits, grams = new_fits(problem), 0.0
             if head:
@@ -135,17 +136,25 @@ def _batches(
         done += count
 
 
-def _results(
-    client: Any, problem: Problem, device: str, tasks: Iterable[Task]
-) -> Generator[Any, None, None]:
-    """Results in order, with a bounded backlog. Dask reruns the tasks of a worker that dies."""
+@contextmanager
+def sharing(
+    client: Any, value: Any, device: str
+) -> Iterator[Callable[[Iterable[Task]], Iterator[Any]]]:
+    """Send a value once, and yield a function from tasks to their results, in order.
+
+    A task `(function, *arguments)` runs as `function(value, device, *arguments)`. The backlog is
+    bounded. Dask reruns the tasks of a worker that dies.
+    """
     from distributed import KilledWorker
     from distributed.protocol.pickle import dumps
 
     # Unlike scattered data, a task's result can be made again after its worker is lost.
-    shared = client.submit(pickle.loads, dumps(problem), pure=False)
-    waiting, running = iter(tasks), deque[Any]()
-    try:
+    shared = client.submit(pickle.loads, dumps(value), pure=False)
+    backlogs: list[deque[Any]] = []
+
+    def results_of(tasks: Iterable[Task]) -> Iterator[Any]:
+        waiting, running = iter(tasks), deque[Any]()
+        backlogs.append(running)
         while True:
             for function, *arguments in islice(
                 waiting, max(3 * worker_threads(client) - len(running), 0)
@@ -155,13 +164,16 @@ def _results(
             if not running:
                 return
             yield running.popleft().result()
+
+    try:
+        yield results_of
     except KilledWorker as error:
         raise RidgelessError(
             "Several workers died on the same task, most likely for lack of memory. Give each "
             "worker more, or fewer threads."
         ) from error
     finally:
-        client.cancel([shared, *running])
+        client.cancel([shared, *chain(*backlogs)])
 
 
 def _solve_size(backend: CpuBackend, grams: Any, size: int, fits: Fits) -> None:
@@ -183,9 +195,9 @@ def _device_or_error(device: str, cpu_seconds: float) -> str:
         return str(error)
 
 
-def _on_worker(function: Callable[..., Any], problem: Problem, device: str, *arguments: Any) -> Any:
+def _on_worker(function: Callable[..., Any], shared: Any, device: str, *arguments: Any) -> Any:
     with one_blas_thread(), _gpu_turn if device == "cuda" else nullcontext():
-        return function(problem, device, *arguments)
+        return function(shared, device, *arguments)
 
 
 def _whole_draws(problem: Problem, device: str, draws: Sequence[int]) -> Tally:

@@ -99,13 +99,19 @@ def check_memory(problem: Problem, draws: int, threads: int) -> None:
     scratch = (
         threads * 40 * order * (order + problem.outputs + problem.expanding * problem.windows // 8)
     )
-    needed = 8 * (series + statistics + scratch)
+    require_memory(
+        8 * (series + statistics + scratch),
+        f"It has {len(problem.sizes):,} sizes, {len(problem.ridge):,} ridge values, {draws:,} "
+        f"draws, {problem.windows:,} windows of {problem.window:,} and {problem.outputs:,} series "
+        "to forecast or weigh. Reduce one of these, or the threads.",
+    )
+
+
+def require_memory(needed: int, advice: str) -> None:
+    """Refuse a job that needs more bytes than are free."""
     available = psutil.virtual_memory().available
     if needed > available:
         raise InputError(
             f"This job needs about {needed / 2**30:,.1f} GiB of memory and "
-            f"{available / 2**30:,.1f} GiB is free. It has {len(problem.sizes):,} sizes, "
-            f"{len(problem.ridge):,} ridge values, {draws:,} draws, {problem.windows:,} windows of "
-            f"{problem.window:,} and {problem.outputs:,} series to forecast or weigh. "
-            "Reduce one of these, or the threads."
+            f"{available / 2**30:,.1f} GiB is free. {advice}"
         )

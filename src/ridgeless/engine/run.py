@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ridgeless.engine import cost
-from ridgeless.engine.local import run_here
+from ridgeless.engine.local import Steps, run_here
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.tally import Tally, mean_forecasts
 
@@ -34,24 +34,47 @@ def run(
     """Call inside `local.one_blas_thread`. `progress` is given counts of newly finished draws."""
     threads = threads or cost.available_cores()
     cost.check_memory(problem, draws, 1 if client else threads)
+
+    def start(missing: list[int], tally: Tally) -> Steps:
+        nonlocal device
+        seconds = cost.problem_seconds(problem) * len(missing)
+        if client is None:
+            device = cost.choose_device(device, seconds / threads)
+            return run_here(problem, missing, tally, threads, device)
+        from ridgeless.engine.cluster import run_on_cluster, worker_device
+
+        device = worker_device(client, device, seconds)
+        return run_on_cluster(client, problem, missing, tally, device)
+
+    def identify() -> str:
+        from ridgeless.engine.checkpoint import fingerprint
+
+        return fingerprint(problem)
+
+    tally = tally_draws(start, draws, checkpoint, identify, progress)
+    forecasts, weights = mean_forecasts(problem, tally)
+    if problem.return_weights:
+        forecasts = np.concatenate([forecasts, weights])
+    moments = np.stack([tally.moments[draw] for draw in range(draws)], 3)
+    return Outcome(forecasts, moments, device)
+
+
+def tally_draws(
+    start: Callable[[list[int], Tally], Steps],
+    draws: int,
+    checkpoint: str | os.PathLike[str] | None,
+    identify: Callable[[], str],
+    progress: Callable[[int], object],
+) -> Tally:
+    """Restore the job that `identify` names, then `start` the missing draws and save them."""
     with ExitStack() as stack:
         store, tally = None, Tally()
         if checkpoint is not None:
             from ridgeless.engine.checkpoint import Checkpoint, exclusive
 
-            store = Checkpoint(stack.enter_context(exclusive(checkpoint)), problem, draws)
+            store = Checkpoint(stack.enter_context(exclusive(checkpoint)), identify(), draws)
             tally = store.restore()
-        missing = [draw for draw in range(draws) if draw not in tally.moments]
-        seconds = cost.problem_seconds(problem) * len(missing)
-        if client is None:
-            device = cost.choose_device(device, seconds / threads)
-            steps = run_here(problem, missing, tally, threads, device)
-        else:
-            from ridgeless.engine.cluster import run_on_cluster, worker_device
-
-            device = worker_device(client, device, seconds)
-            steps = run_on_cluster(client, problem, missing, tally, device)
-
+        steps = start([draw for draw in range(draws) if draw not in tally.moments], tally)
         counted = len(tally.moments)
         progress(counted)
         try:
@@ -68,9 +91,4 @@ def run(
         progress(draws - counted)
         if store:
             store.save(tally)
-
-    forecasts, weights = mean_forecasts(problem, tally)
-    if problem.return_weights:
-        forecasts = np.concatenate([forecasts, weights])
-    moments = np.stack([tally.moments[draw] for draw in range(draws)], 3)
-    return Outcome(forecasts, moments, device)
+    return tally

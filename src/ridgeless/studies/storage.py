@@ -1,4 +1,4 @@
-"""A study as a netCDF file: a group of arrays for each field, and one JSON record for the rest.
+"""A result as a netCDF file: a group of arrays for each field, and one JSON record for the rest.
 
 docs/storage.md describes the format. Every later release must open what this one writes.
 """
@@ -12,7 +12,7 @@ import re
 from dataclasses import asdict, fields
 from datetime import timedelta, timezone, tzinfo
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import h5netcdf
 import numpy as np
@@ -25,20 +25,26 @@ from ridgeless.files import atomic_path
 from ridgeless.studies.result import Provenance, Study
 from ridgeless.studies.settings import Settings
 
+if TYPE_CHECKING:
+    from ridgeless.studies.cross_section.result import CrossSection
+
 FORMAT_VERSION = 3
-_FORMAT = "ridgeless study"
+CROSS_SECTION_VERSION = 1
+_FORMAT, _CROSS_SECTION = "ridgeless study", "ridgeless cross section"
+# Dimensions whose labels are text.
+_NAMED = ("model", "group")
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _CF_UNITS = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
 
 Record = dict[str, Any]
 
 
-def save(study: Study, path: str | os.PathLike[str]) -> Path:
+def save(study: "Study | CrossSection", path: str | os.PathLike[str]) -> Path:
     """Write a study as netCDF-4. A failed write leaves any earlier file as it was.
 
     Parameters
     ----------
-    study : Study
+    study : Study or CrossSection
     path : str or path
         By convention it ends in ``.nc``. Missing folders are made.
 
@@ -51,20 +57,21 @@ def save(study: Study, path: str | os.PathLike[str]) -> Path:
     for field in fields(study):
         if isinstance(value := getattr(study, field.name), xr.Dataset | xr.DataArray):
             groups[field.name], layouts[field.name] = _encode_field(value)
+    if isinstance(study, Study):
+        kind, version = _FORMAT, FORMAT_VERSION
+        own: Record = {"settings": _encode_settings(study.settings), "suspects": study.suspects}
+    else:
+        kind, version = _CROSS_SECTION, CROSS_SECTION_VERSION
+        own = {"settings": asdict(study.settings), "notes": study.notes, "counts": study.counts}
     record = json.dumps(
-        {
-            "settings": _encode_settings(study.settings),
-            "provenance": asdict(study.provenance),
-            "suspects": study.suspects,
-            "fields": layouts,
-        },
+        own | {"provenance": asdict(study.provenance), "fields": layouts},
         default=lambda number: number.item(),
     )
     # Built in memory, because HDF5 does not recover from a full disk as a plain write does.
     content = io.BytesIO()
     with h5netcdf.File(content, "w") as file:
-        file.attrs["format"] = _FORMAT
-        file.attrs["format_version"] = FORMAT_VERSION
+        file.attrs["format"] = kind
+        file.attrs["format_version"] = version
         file.attrs["record"] = record
         file.attrs["sha256"] = _digest(record, groups)
         for name, dataset in groups.items():
@@ -74,8 +81,8 @@ def save(study: Study, path: str | os.PathLike[str]) -> Path:
     return Path(path).expanduser()
 
 
-def load(path: str | os.PathLike[str]) -> Study:
-    """Read a study that `Study.save` wrote. Nothing in the file is run as code.
+def load(path: str | os.PathLike[str]) -> "Study | CrossSection":
+    """Read what `Study.save` or `CrossSection.save` wrote. Nothing in the file is run as code.
 
     Parameters
     ----------
@@ -83,7 +90,7 @@ def load(path: str | os.PathLike[str]) -> Study:
 
     Returns
     -------
-    Study
+    Study or CrossSection
         Equal to the one saved, wholly in memory.
 
     Raises
@@ -93,40 +100,52 @@ def load(path: str | os.PathLike[str]) -> Study:
     """
     content = read_bytes(path)
     try:
-        record, groups = _read_file(content)
+        kind, record, groups = _read_file(content)
     except InputError as error:
         raise InputError(f"Could not load {path}. {error}") from None
     except Exception as error:  # HDF5 reports damage as almost any kind of error.
         raise InputError(
             f"Could not load {path}. It is damaged or cut short ({error}). Restore it from a "
-            "copy, or run the backtest again."
+            "copy, or run the study again."
         ) from error
-    values: Record = dict.fromkeys(field.name for field in fields(Study))
-    values |= {name: _decode_field(groups[name], record["fields"][name]) for name in groups}
-    values["settings"] = _decode_settings(record["settings"])
+    values: Record = {name: _decode_field(groups[name], record["fields"][name]) for name in groups}
     values["provenance"] = Provenance(**record["provenance"])
+    if kind == _CROSS_SECTION:
+        return _cross_section(values, record)
+    values = dict.fromkeys(field.name for field in fields(Study)) | values
+    values["settings"] = _decode_settings(record["settings"])
     values["suspects"] = tuple(record.get("suspects", ()))
     return Study(**values)
 
 
-def _read_file(content: bytes) -> tuple[Record, dict[str, xr.Dataset]]:
+def _cross_section(values: Record, record: Record) -> "CrossSection":
+    from ridgeless.studies.cross_section.result import CrossSection
+    from ridgeless.studies.cross_section.settings import CrossSectionSettings
+
+    settings = CrossSectionSettings(**_with_tuples(record["settings"]))
+    notes, counts = tuple(record["notes"]), record["counts"]
+    return CrossSection(**values, settings=settings, notes=notes, counts=counts)
+
+
+def _read_file(content: bytes) -> tuple[str, Record, dict[str, xr.Dataset]]:
     foreign = "It is not a saved study: {}. Pass a file that Study.save wrote."
     if not content.startswith(_HDF5_SIGNATURE):
         raise InputError(foreign.format("it is not netCDF-4" if content else "it is empty"))
     with h5netcdf.File(io.BytesIO(content), "r", decode_vlen_strings=True) as file:
-        if str(file.attrs.get("format")) != _FORMAT:
+        newest = {_FORMAT: FORMAT_VERSION, _CROSS_SECTION: CROSS_SECTION_VERSION}
+        if (kind := str(file.attrs.get("format"))) not in newest:
             raise InputError(foreign.format("another program wrote it"))
-        if (version := int(file.attrs["format_version"])) > FORMAT_VERSION:
+        if (version := int(file.attrs["format_version"])) > newest[kind]:
             raise InputError(
                 f"It has format version {version}, and this release reads up to version "
-                f"{FORMAT_VERSION}. Upgrade ridgeless."
+                f"{newest[kind]}. Upgrade ridgeless."
             )
         text, expected = file.attrs["record"], file.attrs["sha256"]
         record = json.loads(text)
         groups = {name: _read_group(file[name]) for name in record["fields"]}
     if _digest(text, groups) != expected:
         raise ValueError("its content does not match its checksum")
-    return record, groups
+    return kind, record, groups
 
 
 def _write_group(group: h5netcdf.Group, dataset: xr.Dataset) -> None:
@@ -162,10 +181,14 @@ def _encode_settings(settings: Settings) -> Record:
     return asdict(settings) | {"sizes": sizes}
 
 
-def _decode_settings(stored: Record) -> Settings:
-    values: Record = {
+def _with_tuples(stored: Record) -> Record:
+    return {
         name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()
     }
+
+
+def _decode_settings(stored: Record) -> Settings:
+    values = _with_tuples(stored)
     values["sizes"] = tuple(math.inf if size == "inf" else size for size in stored["sizes"])
     return Settings(**values)
 
@@ -182,6 +205,8 @@ def _encode_field(field: xr.Dataset | xr.DataArray) -> tuple[xr.Dataset, Record]
     if "asset" in field.indexes:
         layout["assets"] = [_encode_label(label) for label in field.indexes["asset"].tolist()]
         field = field.drop_vars(list(field.xindexes.get_all_coords("asset")))
+    if named := {name: field.indexes[name].tolist() for name in _NAMED if name in field.indexes}:
+        layout["labels"], field = named, field.drop_vars(list(named))
     return field, layout
 
 
@@ -192,6 +217,7 @@ def _decode_field(dataset: xr.Dataset, layout: Record) -> xr.Dataset | xr.DataAr
     if "assets" in layout:
         labels = [tuple(label) if isinstance(label, list) else label for label in layout["assets"]]
         dataset = dataset.assign_coords(asset=pd.Index(labels, tupleize_cols=False))
+    dataset = dataset.assign_coords(layout.get("labels", {}))
     if "array_name" not in layout:
         return dataset
     array = dataset["values"]

@@ -1,0 +1,120 @@
+"""A period's features in blocks (features, stocks), as NumPy arrays or PyTorch tensors.
+
+Nothing on a GPU's path waits for the card: the panel is copied once, and results stay there.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ridgeless.engine.arrays import Array, namespace, round_up, split, to_numpy
+from ridgeless.engine.cross_section.fourier import UNITS_TOGETHER, fill_fourier, new_block, tiled
+from ridgeless.engine.cross_section.job import Job
+from ridgeless.engine.cross_section.ranks import centred_ranks
+from ridgeless.engine.problem import RandomFeatures
+
+# A CPU's block stays in cache. A GPU's is large enough to hide the cost of starting its steps.
+_BLOCK_VALUES = {"cpu": 1 << 18, "cuda": 1 << 26}
+_FEWEST_FEATURES = 32
+_FEATURES_TOGETHER = 2 * UNITS_TOGETHER
+
+_resident: WeakKeyDictionary[Job, tuple[Array, Array]] = WeakKeyDictionary()
+
+
+def place(array: np.ndarray, device: str) -> Array:
+    if device == "cpu":
+        return array
+    import torch
+
+    from ridgeless.engine.gpu.backend import DEVICE
+
+    return torch.tensor(np.ascontiguousarray(array), device=DEVICE)
+
+
+def cast(array: Array, precision: str) -> Array:
+    xp = namespace(array)
+    return xp.asarray(array, dtype=getattr(xp, precision))
+
+
+def panel_arrays(job: Job, device: str) -> tuple[Array, Array]:
+    """The characteristics and the targets, on the device for as long as the job lives."""
+    if device == "cpu":
+        return job.panel.characteristics, job.targets
+    if job not in _resident:
+        _resident[job] = place(job.panel.characteristics, device), place(job.targets, device)
+    return _resident[job]
+
+
+def feature_blocks(
+    job: Job, device: str, draw: int, period: int, features: range
+) -> Iterator[tuple[slice, Array]]:
+    """Yield places within `features`, which start on a sine, and a block that lasts one turn.
+
+    Blocks are ranked if the job says so. Demeaning is linear, and is left to the caller.
+    """
+    inputs = panel_arrays(job, device)[0][job.panel.rows(period)]
+    if job.model is None:
+        yield slice(None), cast(inputs[:, features.start : features.stop].T, job.precision)
+        return
+    weights = _weights(job.model, draw, features, inputs.shape[1], job.precision, device)
+    longest = max(_BLOCK_VALUES[device] // len(inputs), _FEWEST_FEATURES)
+    parts = split(range(len(features)), longest, _FEATURES_TOGETHER)
+    step = round_up(len(parts[0]), _FEATURES_TOGETHER)
+    fill = _cpu_filler(inputs, step, job) if device == "cpu" else _gpu_filler(inputs, step, job)
+    for part in parts:
+        block = fill(weights[part.start // 2 : (part.start + step) // 2])[
+            : len(part), : len(inputs)
+        ]
+        yield slice(part.start, part.stop), centred_ranks(block) if job.rerank == "rank" else block
+
+
+def combine(
+    job: Job, device: str, draw: int, periods: range, features: range, coefficients: np.ndarray
+) -> np.ndarray:
+    """Features times coefficients (periods or 1, outputs, features): (outputs, the rows)."""
+    placed, results = cast(place(coefficients, device), job.precision), []
+    xp = namespace(placed)
+    for number, period in enumerate(periods):
+        own = placed[number % len(placed)]
+        shape = (len(own), int(job.counts[period]))
+        total = xp.zeros(shape, dtype=xp.float64, device=placed.device)
+        for part, block in feature_blocks(job, device, draw, period, features):
+            total += own[:, part] @ block
+        results.append(total - total.mean(1)[:, None] if job.centred else total)
+    return to_numpy(xp.concat(results, axis=1))
+
+
+@lru_cache(maxsize=4)
+def _weights(
+    model: RandomFeatures, draw: int, features: range, predictors: int, precision: str, device: str
+) -> Array:
+    padded = range(features.start, features.start + round_up(len(features), _FEATURES_TOGETHER))
+    weights = model.weights([draw], padded, predictors, partial(place, device=device))
+    return cast(weights[0], precision)
+
+
+def _cpu_filler(inputs: np.ndarray, features: int, job: Job) -> Any:
+    tiles = tiled(inputs, job.precision)
+    block = new_block(tiles, features)
+
+    def fill(weights: np.ndarray) -> np.ndarray:
+        fill_fourier(block, tiles, weights)
+        return block
+
+    return fill
+
+
+def _gpu_filler(inputs: Array, features: int, job: Job) -> Any:
+    torch, columns = namespace(inputs), cast(inputs, job.precision).T
+    pairs = columns.new_empty((features // 2, 2, len(inputs)))
+
+    def fill(weights: Array) -> Array:
+        angles = weights @ columns
+        torch.sin(angles, out=pairs[: len(weights), 0])
+        torch.cos(angles, out=pairs[: len(weights), 1])
+        return pairs.view(features, -1)
+
+    return fill

@@ -1,0 +1,75 @@
+"""What a cross-sectional fit is asked."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ridgeless.data.stocks.panel import StockPanel
+from ridgeless.engine.problem import RandomFeatures
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """Period `t`, from `window` on, is fitted on periods before it. Sizes and ridge values rise.
+
+    Without a `model` the features are the characteristics themselves, unless factors are `given`.
+    The panel's "stocks" are then those factors.
+    """
+
+    panel: StockPanel
+    model: RandomFeatures | None
+    window: int
+    sizes: tuple[int, ...]
+    ridge: tuple[float, ...]
+    scale_ridge: bool
+    rerank: str  # "none", "demean" or "rank"
+    precision: str
+    seed: int
+    refit: int = 1
+    given: np.ndarray | None = None  # (periods, factors)
+
+    @property
+    def periods(self) -> int:
+        return len(self.panel.periods)
+
+    @property
+    def tested(self) -> range:
+        """The periods that get weights. The last may have no returns yet."""
+        return range(self.window, self.periods)
+
+    @property
+    def centred(self) -> bool:
+        """Whether each feature has mean zero in each period."""
+        return self.rerank != "none"
+
+    def penalties(self, size: int) -> np.ndarray:
+        return np.array(self.ridge) * (size if self.scale_ridge else 1)
+
+    def rows(self, periods: range) -> slice:
+        return slice(int(self.panel.offsets[periods.start]), int(self.panel.offsets[periods.stop]))
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """Stocks by period."""
+        return np.diff(self.panel.offsets)
+
+    @cached_property
+    def market(self) -> np.ndarray:
+        """Each period's mean next return."""
+        return np.add.reduceat(self.panel.next_returns, self.panel.offsets[:-1]) / self.counts
+
+    @cached_property
+    def targets(self) -> np.ndarray:
+        """The next returns, 0 while unknown. Centring them does what centring features would."""
+        returns = self.panel.next_returns
+        return np.nan_to_num(returns - self.market.repeat(self.counts) if self.centred else returns)
+
+    def stretches(self, periods: range, rows: int) -> list[range]:
+        """The periods in runs, each ending once it holds this many rows."""
+        offsets, found, start = self.panel.offsets, [], periods.start
+        while start < periods.stop:
+            stop = min(int(np.searchsorted(offsets, offsets[start] + rows)), periods.stop)
+            found.append(range(start, stop))
+            start = stop
+        return found

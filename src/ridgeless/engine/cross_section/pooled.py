@@ -1,0 +1,83 @@
+"""Ridge of returns on features, over every stock in a window of periods of equal weight."""
+
+from collections import deque
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from ridgeless.engine.arrays import namespace, to_numpy
+from ridgeless.engine.cross_section.features import feature_blocks, panel_arrays, place
+from ridgeless.engine.cross_section.job import Job
+from ridgeless.engine.cross_section.run import Workers
+from ridgeless.engine.gram_path import GramPath
+
+# With fewer rows in a product, adding up the Gram matrices would rival computing them.
+_ROWS_PER_PRODUCT = 4096
+
+
+def refits(job: Job) -> list[range]:
+    """The periods that each fit serves. It trains on the `window` periods before the first."""
+    return [job.tested[start : start + job.refit] for start in range(0, len(job.tested), job.refit)]
+
+
+def pooled_fits(job: Job, workers: Workers, draw: int) -> Iterator[tuple[range, np.ndarray]]:
+    """Each of `refits`, with its coefficients (sizes * ridge, features), padded with zeros."""
+    solved = workers.map((_solve, means) for means in _window_means(job, workers, draw))
+    return zip(refits(job), solved, strict=True)
+
+
+def blocks(job: Job) -> list[range]:
+    """The training periods, cut wherever a window starts or ends."""
+    edges = {edge for fit in refits(job) for edge in (fit.start - job.window, fit.start)}
+    return [range(*pair) for pair in pairwise(sorted(edges))]
+
+
+def _window_means(job: Job, workers: Workers, draw: int) -> Iterator[np.ndarray]:
+    """A running sum: each block is made once, and kept only if a later window must drop it."""
+    stops = [fit.start for fit in refits(job)]
+    pieces = {block: job.stretches(block, workers.rows_per_task) for block in blocks(job)}
+    sums = workers.map((_products, draw, piece) for each in pieces.values() for piece in each)
+    total, kept = np.zeros((job.sizes[-1] + 1,) * 2), deque[tuple[int, np.ndarray]]()
+    for block, own in pieces.items():
+        added = next(sums)
+        for _ in own[1:]:
+            added = added + next(sums)
+        total += added
+        if block.start < stops[-1] - job.window:
+            kept.append((block.start, added))
+        while kept and kept[0][0] < block.stop - job.window:
+            total -= kept.popleft()[1]
+        if block.stop in stops:
+            yield total / job.window
+
+
+def _products(job: Job, device: str, draw: int, periods: range) -> np.ndarray:
+    """The sum over periods of A'A / stocks, in float64, for A the features and then the target."""
+    targets, size = panel_arrays(job, device)[1], job.sizes[-1]
+    xp, total = namespace(targets), 0
+    for batch in job.stretches(periods, _ROWS_PER_PRODUCT):
+        rows = job.rows(batch)
+        table = xp.empty(
+            (size + 1, rows.stop - rows.start), dtype=xp.float64, device=targets.device
+        )
+        table[size] = targets[rows]
+        for period in batch:
+            first, count = int(job.panel.offsets[period]) - rows.start, int(job.counts[period])
+            own = table[:, first : first + count]
+            for part, block in feature_blocks(job, device, draw, period, range(size)):
+                own[:size][part] = block
+            if job.centred:
+                own -= own.mean(1)[:, None]
+            own *= count**-0.5
+        total += table @ table.T
+    return to_numpy(total)
+
+
+def _solve(job: Job, device: str, means: np.ndarray) -> np.ndarray:
+    placed = place(means, device)
+    coefficients = np.zeros((len(job.sizes), len(job.ridge), job.sizes[-1]))
+    for own, size in zip(coefficients, job.sizes, strict=True):
+        path = GramPath(placed[:size, :size])
+        own[:, :size] = to_numpy(path.coefficients(placed[:size, -1:], job.penalties(size))).T[0]
+    return coefficients.reshape(-1, job.sizes[-1])

@@ -1,0 +1,95 @@
+"""Ranks along the rows of a table, with exact ties.
+
+NumPy sorts plain integers with SIMD several times faster than it finds an order. So each value is
+rounded to a key whose low bits hold its place, and the few that round alike are then compared.
+"""
+
+import numpy as np
+
+from ridgeless.engine.arrays import Array, namespace
+from ridgeless.engine.cpu.compiling import SOURCES, kernel
+
+# Longer rows would leave a 32-bit key too few bits to tell the values apart.
+_LONGEST_SHORT_KEYS = 1 << 15
+
+
+def centred_ranks(table: Array) -> Array:
+    """(rank - 0.5) / n - 0.5 along each row, with average ranks for ties. It may reuse `table`."""
+    xp, count = namespace(table), table.shape[1]
+    if xp is np:
+        return award(table, (np.arange(count) + 0.5) / count - 0.5)
+    table = table.contiguous()
+    ordered = table.sort(1).values
+    below = xp.searchsorted(ordered, table, out_int32=True)
+    below += xp.searchsorted(ordered, table, out_int32=True, right=True)
+    return (below - count).to(table.dtype) / (2 * count)
+
+
+def award(table: np.ndarray, prizes: np.ndarray) -> np.ndarray:
+    """Replace the k-th smallest of each row by `prizes[k]`, in place. Ties share theirs equally.
+
+    The values must be finite.
+    """
+    count = table.shape[1]
+    keys = np.empty(table.shape, np.int32 if count <= _LONGEST_SHORT_KEYS else np.int64)
+    place_bits = (count - 1).bit_length()
+    levels = 2.0 ** min(8 * keys.itemsize - 1 - place_bits, 40) - 1
+    lows = table.min(1).astype(float)
+    scales = levels / np.maximum(table.max(1) - lows, 1e-250)
+    for_kernels = _whole_rows(table)
+    _pack(keys, for_kernels, lows, scales, place_bits)
+    keys.sort()
+    _settle(keys, for_kernels, prizes, place_bits)
+    return table
+
+
+def _whole_rows(table: np.ndarray) -> np.ndarray:
+    """A view that takes in any padding between the rows, which lets loops over it vectorise."""
+    if table.flags.c_contiguous:
+        return table
+    shape = (len(table), table.strides[0] // table.itemsize)
+    assert table.strides[1] == table.itemsize
+    return np.lib.stride_tricks.as_strided(table, shape)
+
+
+def _entry_points(sources: int) -> tuple[Array, Array]:
+    def pack(
+        keys: np.ndarray, table: np.ndarray, lows: np.ndarray, scales: np.ndarray, place_bits: int
+    ) -> int:
+        for row in range(len(keys)):
+            low, scale = lows[row], scales[row]
+            for place in range(keys.shape[1]):
+                level = keys.dtype.type((table[row, place] - low) * scale)
+                keys[row, place] = level << place_bits | place
+        return sources
+
+    def settle(keys: np.ndarray, table: np.ndarray, prizes: np.ndarray, place_bits: int) -> int:
+        count, mask = keys.shape[1], (1 << place_bits) - 1
+        for row in range(len(keys)):
+            order, values, start = keys[row], table[row], 0
+            while start < count:
+                while start + 1 < count and order[start] ^ order[start + 1] > mask:
+                    values[np.uint64(order[start] & mask)] = prizes[np.uint64(start)]
+                    start += 1
+                stop = start + 1
+                while stop < count and order[start] ^ order[stop] <= mask:
+                    key, slot = order[stop], stop
+                    while slot > start and values[order[slot - 1] & mask] > values[key & mask]:
+                        order[slot] = order[slot - 1]
+                        slot -= 1
+                    order[slot] = key
+                    stop += 1
+                while start < stop:
+                    value, end, total = values[order[start] & mask], start + 1, prizes[start]
+                    while end < stop and values[order[end] & mask] == value:
+                        total += prizes[end]
+                        end += 1
+                    for tied in range(start, end):
+                        values[order[tied] & mask] = total / (end - start)
+                    start = end
+        return sources
+
+    return kernel(pack), kernel(settle)
+
+
+_pack, _settle = _entry_points(SOURCES)

@@ -1,0 +1,131 @@
+"""The stochastic discount factor: the rolling ridge of the constant 1 on managed factors.
+
+A first pass over the features leaves only the factors. A second, over the tested periods alone
+and for one penalty in each, turns the coefficients into weights on stocks.
+"""
+
+from itertools import product
+
+import numpy as np
+
+from ridgeless.engine.arrays import Array, namespace, split, to_numpy
+from ridgeless.engine.cross_section.features import (
+    cast,
+    combine,
+    feature_blocks,
+    panel_arrays,
+    place,
+)
+from ridgeless.engine.cross_section.job import Job
+from ridgeless.engine.cross_section.run import Workers
+from ridgeless.engine.problem import GivenColumns, Problem
+from ridgeless.engine.run import run
+
+_WINDOWS_PER_TASK = {"cpu": 64, "cuda": 512}
+# Without a penalty, eigenvalues below this share of the largest are rounding error.
+_GRAM_CUTOFF = 1e-14
+
+
+def managed_factors(job: Job, workers: Workers, draw: int) -> np.ndarray:
+    """(periods, features): S'R over the root of the number of stocks; 0 in an open period."""
+    factors = np.zeros((job.periods, job.sizes[-1]))
+    pieces = _pieces(job, workers, range(job.panel.realised))
+    results = workers.map((_factor_piece, draw, *piece) for piece in pieces)
+    for (periods, features), result in zip(pieces, results, strict=True):
+        factors[periods.start : periods.stop, features.start : features.stop] = result
+    factors /= np.sqrt(job.counts)[:, None]
+    return factors
+
+
+def sdf_returns(job: Job, workers: Workers, factors: np.ndarray) -> np.ndarray:
+    """(sizes, ridge, tested periods): what the portfolio earned, which is one less the SDF."""
+    ones, model = np.ones((job.periods, 1)), GivenColumns(lambda inputs, draw: factors)
+    # The engine gives all the sizes of a problem the same penalties.
+    groups = [(size,) for size in job.sizes] if job.scale_ridge else [job.sizes]
+    returns = []
+    for sizes in groups:
+        ridge = tuple(job.penalties(sizes[-1]))
+        problem = Problem(ones, ones, model, job.window, sizes, ridge, False, False)
+        returns.append(run(problem, 1, threads=workers.threads, device=workers.device).forecasts[0])
+    return np.concatenate(returns)
+
+
+def factor_weights(
+    job: Job, workers: Workers, factors: np.ndarray, penalties: np.ndarray
+) -> np.ndarray:
+    """(tested periods, features): the coefficients at one penalty for each period.
+
+    The engine never forms coefficients, so each of these takes a linear system of its own.
+    """
+    weights = np.empty((len(penalties), factors.shape[1]), job.precision)
+    parts = split(range(len(penalties)), _WINDOWS_PER_TASK[workers.device])
+    tasks = (
+        (_coefficients, factors[p.start : p.stop + job.window - 1], penalties[p.start : p.stop])
+        for p in parts
+    )
+    for part, result in zip(parts, workers.map_here(tasks), strict=True):
+        weights[part.start : part.stop] = result
+    return weights
+
+
+def stock_weights(job: Job, workers: Workers, draw: int, coefficients: np.ndarray) -> np.ndarray:
+    """A weight for each row of the tested periods."""
+    weights, pieces = np.zeros(job.panel.offsets[-1]), _pieces(job, workers, job.tested)
+
+    def own(periods: range, features: range) -> np.ndarray:
+        times = slice(periods.start - job.window, periods.stop - job.window)
+        return coefficients[times, None, features.start : features.stop]
+
+    results = workers.map((combine, draw, *piece, own(*piece)) for piece in pieces)
+    for (periods, _), result in zip(pieces, results, strict=True):
+        weights[job.rows(periods)] += result[0]
+    return (weights / np.sqrt(job.counts).repeat(job.counts))[job.rows(job.tested)]
+
+
+def _pieces(job: Job, workers: Workers, periods: range) -> list[tuple[range, range]]:
+    """Features change slowest, so that their weights are made once."""
+    size, step = job.sizes[-1], workers.features_per_task
+    features = [range(size)[start : start + step] for start in range(0, size, step)]
+    stretches = job.stretches(periods, workers.rows_per_task)
+    return [(periods, part) for part, periods in product(features, stretches)]
+
+
+def _factor_piece(job: Job, device: str, draw: int, periods: range, features: range) -> np.ndarray:
+    targets = panel_arrays(job, device)[1]
+    xp = namespace(targets)
+    sums = xp.empty((len(periods), len(features)), dtype=xp.float64, device=targets.device)
+    for number, period in enumerate(periods):
+        returns = cast(targets[job.panel.rows(period)], job.precision)
+        for part, block in feature_blocks(job, device, draw, period, features):
+            sums[number, part] = block @ returns
+    return to_numpy(sums)
+
+
+def _coefficients(job: Job, device: str, factors: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+    """For consecutive windows of `factors`, each solved on its smaller side."""
+    placed, window = place(factors, device), job.window
+    xp = namespace(placed)
+    if factors.shape[1] < window:
+        samples = (placed[t : t + window] for t in range(len(penalties)))
+        solved = [
+            _solve(sample.T @ sample, sample.sum(0), penalty * window)
+            for sample, penalty in zip(samples, penalties.tolist(), strict=True)
+        ]
+        return to_numpy(cast(xp.stack(solved), job.precision))
+    gram, ones = placed @ placed.T, xp.ones_like(placed[:window, 0])
+    duals = xp.zeros((len(penalties), len(gram)), dtype=gram.dtype, device=gram.device)
+    for t, penalty in enumerate(penalties.tolist()):
+        own = slice(t, t + window)
+        duals[t, own] = _solve(gram[own, own], ones, penalty * window)
+    return to_numpy(cast(duals @ placed, job.precision))
+
+
+def _solve(gram: Array, moments: Array, penalty: float) -> Array:
+    xp = namespace(gram)
+    if not penalty:
+        return xp.linalg.pinv(gram, rtol=_GRAM_CUTOFF, hermitian=True) @ moments
+    shifted = gram + penalty * xp.eye(len(gram), dtype=gram.dtype, device=gram.device)
+    # PyTorch's plain solver would wait for the card, to check the result.
+    return (
+        np.linalg.solve(shifted, moments) if xp is np else xp.linalg.solve_ex(shifted, moments)[0]
+    )

@@ -1,0 +1,78 @@
+"""One draw of each method: the whole grid's results, and the largest model's scores.
+
+A draw chooses the largest model's penalty at each date from its own results before that date.
+"""
+
+import numpy as np
+
+from ridgeless.engine.cross_section import sdf
+from ridgeless.engine.cross_section.features import combine
+from ridgeless.engine.cross_section.job import Job
+from ridgeless.engine.cross_section.pooled import pooled_fits
+from ridgeless.engine.cross_section.run import Workers, record
+from ridgeless.engine.weights import draw_keys, normal_weights
+from ridgeless.evaluation.selection import best_so_far
+from ridgeless.evaluation.stocks import GROSS_EXPOSURE, rank_correlations, spread_weights
+
+# Until this many results are known, the penalty is the middle one of the grid.
+LEAST_RESULTS = 12
+# A task's forecasts are held for every size and penalty at once.
+_MOST_FORECAST_ROWS = 1 << 17
+
+
+def choose_ridge(results: np.ndarray) -> np.ndarray:
+    """For each period, the row of (ridge, periods) with the best mean to deviation before it."""
+    return best_so_far(results, 1, LEAST_RESULTS, len(results) // 2)
+
+
+def fit_sdf(job: Job, workers: Workers, draw: int) -> tuple[np.ndarray, np.ndarray]:
+    """The scores are weights at one gross exposure, so that draws and penalties count alike."""
+    if job.given is None:
+        factors = sdf.managed_factors(job, workers, draw)
+    else:
+        keys = draw_keys(job.seed, [draw], job.given.shape[1])
+        order = normal_weights(keys, 0, 1)[0, 0].argsort()
+        factors = job.given[:, order]
+    returns = sdf.sdf_returns(job, workers, factors)
+    chosen, counts = choose_ridge(returns[-1]), job.counts[job.window :]
+    coefficients = sdf.factor_weights(job, workers, factors, job.penalties(job.sizes[-1])[chosen])
+    if job.given is None:
+        weights = sdf.stock_weights(job, workers, draw, coefficients)
+    else:
+        columns = order.argsort()[job.panel.stocks[job.rows(job.tested)]]
+        weights = coefficients[np.arange(len(counts)).repeat(counts), columns]
+    exposure = np.add.reduceat(np.abs(weights), counts.cumsum() - counts)
+    weights *= (GROSS_EXPOSURE / np.where(exposure > 0, exposure, np.inf)).repeat(counts)
+    return record(returns=returns, chosen=chosen, exposure=exposure), weights
+
+
+def fit_pooled(job: Job, workers: Workers, draw: int) -> tuple[np.ndarray, np.ndarray]:
+    """The scores are forecasts. The penalty is chosen by the rank correlation."""
+    tasks = (
+        (_judge, draw, periods, coefficients)
+        for served, coefficients in pooled_fits(job, workers, draw)
+        for periods in job.stretches(served, min(workers.rows_per_task, _MOST_FORECAST_ROWS))
+    )
+    results, largest = zip(*workers.map(tasks), strict=True)
+    ic, returns, errors = np.concatenate(results, -1)
+    chosen = choose_ridge(ic[-1])
+    by_row = chosen.repeat(job.counts[job.window :])
+    forecasts = np.take_along_axis(np.concatenate(largest, 1), by_row[None], 0)[0]
+    return record(returns=returns, chosen=chosen, ic=ic, errors=errors), forecasts
+
+
+def _judge(
+    job: Job, device: str, draw: int, periods: range, coefficients: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Results (3, sizes, ridge, periods), and the largest model's forecasts (ridge, rows)."""
+    forecasts = combine(job, device, draw, periods, range(job.sizes[-1]), coefficients[None])
+    results = np.zeros((3, len(coefficients), len(periods)))
+    edges = job.counts[periods.start : periods.stop - 1].cumsum()
+    for number, scores in enumerate(np.split(forecasts, edges, 1)):
+        if periods[number] < job.panel.realised:
+            returns = job.panel.next_returns[job.panel.rows(periods[number])]
+            results[0, :, number] = rank_correlations(scores, returns)
+            results[1, :, number] = spread_weights(scores) @ returns
+            results[2, :, number] = (returns - scores).var(1) * len(returns)
+    by_size = results.reshape(3, len(job.sizes), len(job.ridge), -1)
+    return by_size, forecasts[-len(job.ridge) :].copy()

@@ -1,0 +1,113 @@
+"""From data and settings to the engine's job, and what that job will cost."""
+
+import hashlib
+from dataclasses import replace
+
+import numpy as np
+
+from ridgeless.data.stocks.panel import FactorReturns, StockPanel
+from ridgeless.engine.cost import require_memory
+from ridgeless.engine.cross_section.job import Job
+from ridgeless.engine.cross_section.pooled import blocks, refits
+from ridgeless.engine.problem import RandomFeatures
+from ridgeless.errors import InputError
+from ridgeless.studies.cross_section.settings import CrossSectionSettings
+
+# On an AVX2 core: FLOP/s in float32 and in float64, and the seconds to rank one value.
+_SINGLE_RATE, _DOUBLE_RATE, _RANK_SECONDS = 8e10, 4e10, 7e-9
+
+
+def plan(data: StockPanel | FactorReturns, settings: CrossSectionSettings) -> Job:
+    model = given = None
+    if isinstance(data, FactorReturns):
+        data, given = _as_panel(data)
+    elif data.characteristics.any():
+        model = RandomFeatures("fourier", settings.gamma, settings.seed)
+    else:
+        raise InputError(
+            "No characteristic differs between stocks in any period, so there is nothing to "
+            "choose them by. Give at least one that does."
+        )
+    names = ("window", "sizes", "ridge", "scale_ridge", "rerank", "precision", "seed", "refit")
+    return Job(data, model, given=given, **{name: getattr(settings, name) for name in names})
+
+
+def linear_job(job: Job) -> Job:
+    """The same fit on the characteristics themselves; for ready-made factors, without shrinkage."""
+    if job.given is not None:
+        return replace(job, sizes=job.sizes[-1:], ridge=(0.0,))
+    return replace(job, model=None, sizes=(job.panel.characteristics.shape[1],))
+
+
+def input_hashes(job: Job) -> dict[str, str]:
+    """SHA-256 of what the draws depend on."""
+    panel = job.panel
+    returns = [panel.periods.asi8, panel.offsets, panel.stocks, panel.next_returns]
+    parts = {"returns": returns, "characteristics": [panel.characteristics]}
+    if job.given is not None:
+        parts["characteristics"] = [job.given]
+    digests = {name: hashlib.sha256() for name in parts}
+    for name, arrays in parts.items():
+        for array in arrays:
+            digests[name].update(np.ascontiguousarray(array).data)
+    return {name: digest.hexdigest() for name, digest in digests.items()}
+
+
+def seconds_per_draw(job: Job, method: str) -> float:
+    """On one core; good to about a factor of two."""
+    if job.model is None:
+        return 0.0
+    (rows, predictors), size = job.panel.characteristics.shape, job.sizes[-1]
+    per_value = (predictors + 25) / _SINGLE_RATE + _RANK_SECONDS * (job.rerank == "rank")
+    features = (2 - job.window / job.periods) * rows * size * per_value
+    if method == "sdf":
+        return features
+    return features + (rows + 8 * size * len(refits(job))) * size**2 / _DOUBLE_RATE
+
+
+def check_memory(job: Job, settings: CrossSectionSettings, threads: int, weights: bool) -> None:
+    """Refuse, before any work, a job that cannot fit beside its panel."""
+    size, tested, rows = job.sizes[-1], len(job.tested), len(job.panel.stocks)
+    cells = len(job.sizes) * len(job.ridge)
+    values = 12 * rows + 8 * cells * tested * settings.draws
+    values += weights * tested * len(job.panel.stock_names)
+    if settings.method == "sdf":
+        values += size * (job.periods + tested) + 40 * threads * job.window**2
+    else:
+        # Blocks wait for the window to pass them, but only those that it will pass.
+        last = refits(job)[-1].start - job.window
+        kept = min(sum(block.start < last for block in blocks(job)), 2 * job.window // job.refit)
+        values += size**2 * (kept + 3 + 7 * threads) + 2 * len(job.ridge) * rows
+        values += threads * size * (int(job.counts.max()) + 4096)
+    require_memory(
+        8 * values,
+        f"It has {size:,} features, {job.periods:,} periods, a window of {job.window:,} and "
+        f"{settings.draws:,} draws. Reduce the largest size, the window, the draws or the threads.",
+    )
+
+
+def _as_panel(factors: FactorReturns) -> tuple[StockPanel, np.ndarray]:
+    """Factors as stocks, each held only after a period in which it had a return.
+
+    A missing return earns nothing. The last period is open.
+    """
+    table = factors.returns.to_numpy(float)
+    given = np.pad(np.nan_to_num(table), [(0, 1), (0, 0)])
+    live = ~np.isnan(np.concatenate([table[:1], table]))
+    times, columns = np.nonzero(live)
+    earned = factors.returns.index.insert(len(table), factors.next_period)
+    panel = StockPanel(
+        periods=earned - 1,
+        return_periods=earned,
+        frequency=factors.frequency,
+        periods_per_year=factors.periods_per_year,
+        offsets=np.append(0, live.sum(1).cumsum()),
+        stocks=columns.astype(np.int32),
+        stock_names=np.array([str(name) for name in factors.returns.columns], object),
+        characteristics=np.empty((len(times), 0), np.float32),
+        characteristic_names=(),
+        next_returns=np.where(times < len(table), given[times, columns], np.nan),
+        counts=factors.counts,
+        notes=factors.notes,
+    )
+    return panel, given

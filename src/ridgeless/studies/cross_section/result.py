@@ -1,0 +1,159 @@
+"""The result of a cross-sectional study."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+import xarray as xr
+
+from ridgeless.studies.cross_section.settings import CrossSectionSettings
+from ridgeless.studies.result import Provenance
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_SUMMARY = (
+    *("sharpe", "net_sharpe", "expected_return", "volatility", "alpha", "alpha_t_hac"),
+    *("turnover", "hjd", "ic", "ic_t", "r2", "value_weighted_sharpe"),
+)
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class CrossSection:
+    """Out-of-sample portfolios of stocks, and their statistics.
+
+    The headline is the largest model, with its penalty chosen at each date from earlier results.
+    The linear model is the same fit on the characteristics themselves. Both are traded at a gross
+    exposure of 2: the SDF's weights rescaled, or the top decile less the bottom one. The market
+    holds every stock equally. `time` names the period in which a return is earned.
+
+    Attributes
+    ----------
+    metrics : xarray.Dataset (size, ridge, draw)
+        Each fixed model's `sharpe`, `expected_return` and `volatility`: of the unscaled SDF
+        portfolio, with its pricing error `hjd`, or of the decile spread, with `ic`, `ic_t`, `r2`.
+    linear_metrics : xarray.Dataset (ridge)
+        The same for the linear model.
+    history : xarray.Dataset (time, model)
+        Returns `gross` and `net` of costs, the value `traded`, the gross `exposure`, the `ridge`
+        chosen (the median over draws), the `market` and the number of `stocks`. The SDF adds
+        its unscaled `sdf_exposure`. Pooled forecasts add `ic` and `decile_return`, and with
+        market values `decile_return_value` and the `value_weighted` spread.
+    statistics : xarray.Dataset (model)
+        What `headline`, `linear` and `market` show.
+    latest : xarray.Dataset
+        What `next_weights`, `next_period` and `next_ridge` show.
+    groups : xarray.Dataset (group) or None
+        What `size_groups` shows.
+    weights : xarray.DataArray (time, asset) or None
+        The headline's weights, if asked for; NaN where a stock is not in the panel.
+    notes, counts
+        How the panel was read, and what was filled in or left out.
+    """
+
+    metrics: xr.Dataset
+    linear_metrics: xr.Dataset
+    history: xr.Dataset
+    statistics: xr.Dataset
+    latest: xr.Dataset
+    groups: xr.Dataset | None = None
+    weights: xr.DataArray | None = None
+    settings: CrossSectionSettings
+    provenance: Provenance
+    notes: tuple[str, ...]
+    counts: dict[str, int]
+
+    @property
+    def headline(self) -> pd.Series:
+        """Statistics before costs unless named `net_`; `max_drawdown` is after them.
+
+        `alpha` is over the market, `alpha_linear` over the linear model, and `alpha_both` over
+        the two at once. `turnover` is the value traded in a year as a share of capital.
+        """
+        return self._table.loc["headline"]
+
+    @property
+    def linear(self) -> pd.Series:
+        """As `headline`, for the linear model."""
+        row = self._table.loc["linear"]
+        return row[~row.index.str.startswith(("alpha_linear", "alpha_both"))]
+
+    @property
+    def market(self) -> pd.Series:
+        """Statistics of the equal-weighted market."""
+        return self._table.loc[
+            "market", ["sharpe", "expected_return", "volatility", "max_loss", "skew"]
+        ]
+
+    @property
+    def returns(self) -> pd.DataFrame:
+        """Of the headline, the linear model and the market, by period and before costs."""
+        return self.history["gross"].to_pandas().assign(market=self.history["market"].to_numpy())
+
+    @property
+    def size_groups(self) -> pd.DataFrame | None:
+        """The same scores, not refitted, traded within each third by market value."""
+        return None if self.groups is None else self.groups.to_dataframe()
+
+    @property
+    def next_weights(self) -> pd.DataFrame:
+        """Each stock's `weight` and `score` for `next_period`, best first.
+
+        The score is the unscaled SDF weight, or the pooled forecast, which also has a `decile`.
+        """
+        return self.latest.drop_dims("time").to_dataframe()
+
+    @property
+    def next_period(self) -> pd.Period:
+        """The period after the panel's last characteristics."""
+        return self.latest.indexes["time"][0]
+
+    @property
+    def next_ridge(self) -> float:
+        """The shrinkage chosen for `next_period`."""
+        return float(self.latest["ridge"][0])
+
+    @property
+    def _table(self) -> pd.DataFrame:
+        return self.statistics.to_dataframe()
+
+    def summary(self) -> pd.DataFrame:
+        """The main statistics of the headline, the linear model and the market."""
+        return self._table.filter(_SUMMARY)
+
+    def plot(self, statistic: str = "sharpe", ax: Axes | None = None) -> Figure:
+        """Draw one of `metrics`, averaged over draws, against size, with a line per ridge."""
+        from ridgeless.report.cross_section import plot_cross_section
+
+        return plot_cross_section(self, statistic, ax)
+
+    def report(self, path: str | os.PathLike[str]) -> Path:
+        """Write a self-contained HTML report."""
+        from ridgeless.report.cross_section import write_report
+
+        return write_report(self, path)
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write the result as netCDF, for `ridgeless.load`."""
+        from ridgeless.studies.storage import save
+
+        return save(self, path)
+
+    def _repr_html_(self) -> str:
+        from ridgeless.report.backtest import notebook_html
+
+        return notebook_html(repr(self)[1:-1], self.summary())
+
+    def __repr__(self) -> str:
+        settings, time, sharpe = self.settings, self.history.indexes["time"], self._table["sharpe"]
+        return (
+            f"<CrossSection ({settings.method}): {len(time)} {settings.frequency} returns, "
+            f"{time[0]} to {time[-1]}; window {settings.window}, sizes to {settings.sizes[-1]:,}. "
+            f"Headline Sharpe {sharpe['headline']:.2f}, against {sharpe['linear']:.2f} for the "
+            f"linear model and {sharpe['market']:.2f} for the market>"
+        )
