@@ -105,19 +105,26 @@ def load_columns(sources: Sequence[Source], options: ReadOptions) -> tuple[list[
 
 def find(columns: Sequence[Column], name: str) -> Column:
     """The column that the user means. Case and punctuation count only where they must."""
+    return columns[find_place([column.spellings for column in columns], name)]
+
+
+def find_place(spellings: Sequence[Sequence[str]], name: str) -> int:
+    """`find`, among columns that each have a name and any other spellings."""
+    names = [each[0] for each in spellings]
     for same in (str, str.casefold, key):
-        found = [column for column in columns if same(name) in map(same, column.spellings)]
+        found = [at for at, each in enumerate(spellings) if same(name) in map(same, each)]
         if found:
             break
-    found = found or [column for column in columns if column.heading.startswith(f"{name}#")]
+    found = found or [
+        at for at, each in enumerate(spellings) if any(s.startswith(f"{name}#") for s in each)
+    ]
     if len(found) == 1:
         return found[0]
     if found:
         raise InputError(
             f"{len(found)} columns are named {name!r}. Write "
-            f"{' or '.join(repr(column.name) for column in found)}."
+            f"{' or '.join(repr(names[at]) for at in found)}."
         )
-    names = [column.name for column in columns]
     hint = "".join(f" Did you mean {close!r}?" for close in get_close_matches(name, names, n=1))
     if any(UNDECODED in name for name in names):
         hint += f" Some headings have undecodable characters. {ENCODING_ADVICE}."

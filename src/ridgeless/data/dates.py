@@ -31,11 +31,15 @@ _Parts = tuple[int, int, int]
 
 
 def read_dates(
-    cells: Sequence[Cell], day_first: bool | None = None, counts_from_1904: bool = False
+    cells: Sequence[Cell],
+    day_first: bool | None = None,
+    counts_from_1904: bool = False,
+    in_order: bool = True,
 ) -> tuple[list[date | None], list[str]]:
     """Each cell's date, or None where it holds none, and a note on each thing that was inferred.
 
     The column is read as a whole, since only its other cells can tell what 01/02/2020 or 19271 is.
+    Unless the cells are `in_order`, a two-digit year lies within the last hundred.
     """
     if all(isinstance(cell, str) and (_ISO_DAY.fullmatch(cell) or not cell) for cell in cells):
         with suppress(ValueError):  # The commonest spelling, at a tenth of the cost.
@@ -49,7 +53,9 @@ def read_dates(
     orders = _ORDERS if day_first is None else ("dmy" if day_first else "mdy",)
     candidates: list[list[date | None]] = []
     for written in dict.fromkeys(tuple(cell.get(order) for cell in spelt) for order in orders):
-        if (dates := _with_centuries(written)) not in candidates:
+        if (
+            dates := _with_centuries(written) if in_order else _each_alone(written)
+        ) not in candidates:
             candidates.append(dates)
     dates = _most_regular(candidates, cells)
     # The last of them, since on 01/01 every order agrees.
@@ -96,6 +102,10 @@ def _with_centuries(written: Sequence[_Parts | None]) -> list[date | None]:
     century = (date.today().year + 1 - max(years, default=0)) // 100 * 100
     full = (century + year for year in years)
     return [_date(p[0] if p[0] >= 100 else next(full), *p[1:]) if p else None for p in written]
+
+
+def _each_alone(written: Sequence[_Parts | None]) -> list[date | None]:
+    return [_with_centuries([parts])[0] for parts in written]
 
 
 def _evenly_spaced(dates: list[date | None]) -> bool:

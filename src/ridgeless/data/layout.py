@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
+from statistics import median_low
 
 from ridgeless.data.dates import could_be_date
 from ridgeless.data.numerals import is_number, is_text
@@ -33,8 +34,8 @@ class Layout:
 
     def date_label(self, row: Row) -> Cell:
         label = cell_at(row, self.date_position)
-        parts = [_text(cell_at(row, at)) for at in self.date_parts]
-        return "-".join([_text(label), *parts]) if any(parts) else label
+        parts = [cell_text(cell_at(row, at)) for at in self.date_parts]
+        return "-".join([cell_text(label), *parts]) if any(parts) else label
 
 
 def key(heading: Cell) -> str:
@@ -62,18 +63,59 @@ def find_by_shape(sheet: Sheet, date_column: str | None) -> Layout | None:
     above = {number: row for number, row in top.items() if number < first}
     number, header = _header(above, top[first], position, date_keys, sheet.is_spaced)
     body, notes = _first_block(sheet.rows, number, first, position)
-    headings = {at: " ".join(_text(cell).split()) for at, cell in enumerate(header)}
-    parts = _date_parts(header, position)
-    for at in (position, *parts):
-        del headings[at]
-    for at, heading in list(headings.items()):
-        if not heading or re.fullmatch(r"Unnamed: \d+", heading) or _counts_rows(body, at):
-            if any(is_number(cell_at(row, at)) for row in body.values()):
-                notes.append(f"column {at + 1} has no heading or numbers the rows, and is not used")
-            del headings[at]
+    parts = date_parts(header, position)
+    positions, unused = _named_columns(header, body, (position, *parts))
+    return Layout(header, body, position, positions, (*notes, *unused), parts)
+
+
+def find_records(sheet: Sheet, named: Sequence[str]) -> tuple[int, Layout] | None:
+    """The number of the header's row, and the table under it, which need have no dates.
+
+    The header is the row with the most of the `named` headings, or else the first full row.
+    """
+    top = {n: row for n, row in enumerate(sheet.rows[:_ROWS_SEARCHED], 1) if not is_blank(*row)}
+    filled = {number: len(_others(row, -1)) for number, row in top.items()}
+    if len(top) < 2:
+        return None
+    usual, wanted = median_low(filled.values()), set(map(key, named)) - {""}
+    number = max(
+        top, key=lambda n: (len(wanted & set(map(key, top[n]))), 4 * filled[n] >= 3 * usual)
+    )
+    header, body = top[number], dict(enumerate(sheet.rows[number:], number + 1))
+    rows = [row for n, row in top.items() if n > number and len(row) > 1]
+    if not rows or not (wanted & set(map(key, header)) or any(map(is_text, header))):
+        return None
+    if (width := median_low(map(len, rows))) == len(header) + 1:
+        ends_blank = is_blank(*(cell_at(row, width - 1) for row in rows))
+        header = [*header, ""] if ends_blank else ["", *header]  # R leaves row names unheaded.
+    positions, notes = _named_columns(header, body, ())
+    kept = {at for at, cell in enumerate(header) if key(cell) in wanted} - {*positions.values()}
+    positions = {cell_text(header[at]).strip(): at for at in kept} | positions
+    return number, Layout(header, body, -1, positions, () if kept else tuple(notes))
+
+
+def wrong_width(number: int, row: Row, expected: int) -> InputError:
+    return InputError(
+        f"Row {number} has {len(row)} cells where {expected} were expected. Look for a "
+        "line that is cut short, or a number with a comma that is not in quotation marks."
+    )
+
+
+def _named_columns(
+    header: Row, body: dict[int, Row], taken: Sequence[int]
+) -> tuple[dict[str, int], list[str]]:
+    """The place of each column that has a heading, and a note on those that have none."""
+    headings, notes = {}, []
+    for at, cell in enumerate(header):
+        heading = " ".join(cell_text(cell).split())
+        if at in taken:
+            continue
+        if heading and not re.fullmatch(r"Unnamed: \d+", heading) and not _counts_rows(body, at):
+            headings[at] = heading
+        elif any(is_number(cell_at(row, at)) for row in body.values()):
+            notes.append(f"column {at + 1} has no heading or numbers the rows, and is not used")
     counts = Counter(headings.values())
-    positions = {h if counts[h] == 1 else f"{h}#{at + 1}": at for at, h in headings.items()}
-    return Layout(header, body, position, positions, tuple(notes), parts)
+    return {h if counts[h] == 1 else f"{h}#{at + 1}": at for at, h in headings.items()}, notes
 
 
 def find_by_headings(sheets: Iterator[Sheet], columns: Headings) -> tuple[Sheet, Layout]:
@@ -97,11 +139,11 @@ def find_by_headings(sheets: Iterator[Sheet], columns: Headings) -> tuple[Sheet,
     )
 
 
-def _text(cell: Cell) -> str:
+def cell_text(cell: Cell) -> str:
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
-def _date_parts(header: Row, position: int) -> tuple[int, ...]:
+def date_parts(header: Row, position: int) -> tuple[int, ...]:
     keys = [key(cell) for cell in header]
     if keys[position] != "year" or "month" not in keys:
         return ()
@@ -110,7 +152,7 @@ def _date_parts(header: Row, position: int) -> tuple[int, ...]:
 
 def _counts_rows(body: dict[int, Row], position: int) -> bool:
     """Whether this is a first column that numbers the rows, under whatever heading."""
-    cells = (_text(cell_at(row, position)) for row in body.values())
+    cells = (cell_text(cell_at(row, position)) for row in body.values())
     first = list(islice(filter(None, cells), 20))
     return any(first == [str(n + start) for n in range(20)] for start in (0, 1)) and position == 0
 
@@ -133,7 +175,7 @@ def _date_candidates(top: dict[int, Row], date_keys: Sequence[str]) -> Iterator[
     used = [at for at in columns if not is_blank(*(cell_at(row, at) for row in sample))]
     for at in used:
         cells = [cell_at(row, at) for row in sample]
-        if any(is_text(c) or re.fullmatch(r"(18|19|20)\d{4,6}", _text(c)) for c in cells):
+        if any(is_text(c) or re.fullmatch(r"(18|19|20)\d{4,6}", cell_text(c)) for c in cells):
             yield at
     yield from used[:1]
 
@@ -180,7 +222,9 @@ def _header(
     names = _others(stack[min(stack)], position)
     if len(set(names)) == len(names):
         return min(stack), stack[min(stack)]
-    joined = [" ".join(map(_text, cells)) for cells in zip_longest(*stack.values(), fillvalue="")]
+    joined = [
+        " ".join(map(cell_text, cells)) for cells in zip_longest(*stack.values(), fillvalue="")
+    ]
     return max(stack), joined
 
 
@@ -189,7 +233,7 @@ def _first_block(
 ) -> tuple[dict[int, Row], list[str]]:
     """The rows under the header, as far as the header of another table."""
     body = dict(enumerate(rows[header:], header + 1))
-    labels = [_text(cell_at(row, position)).strip() for row in rows]
+    labels = [cell_text(cell_at(row, position)).strip() for row in rows]
     for at in range(first, len(rows)):
         if re.search(r"\d", labels[at]):
             continue

@@ -14,14 +14,23 @@ def without_codes(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
     A code is judged by the first values and those before it, so later rows cannot change it.
     """
     values, found = table.to_numpy(float, copy=True), {}
-    is_code = np.isin(values, list(CODES))
-    for at in np.flatnonzero(is_code.any(axis=0)):
-        column, rows = values[:, at], np.flatnonzero(is_code[:, at])
-        others = np.where(is_code[:, at], np.nan, column)
-        first = others[~np.isnan(others)][:_VALUES_THAT_SHOW_RANGE].min(initial=np.inf)
-        lowest = np.fmin(np.fmin.accumulate(others), first)
-        missing = rows[lowest[rows] > [CODES[code] for code in column[rows]]]
-        if len(missing):
-            found[table.columns[at]] = " and ".join(f"{c:g}" for c in np.unique(column[missing]))
-            column[missing] = np.nan
+    for at in np.flatnonzero((values <= max(CODES)).any(axis=0)):
+        if codes := blank_codes(values[:, at]):
+            found[table.columns[at]] = codes
     return pd.DataFrame(values, table.index, table.columns), found
+
+
+def blank_codes(column: np.ndarray) -> str:
+    """Overwrite with NaN the codes of one column in date order, and name them."""
+    rows = np.flatnonzero(column <= max(CODES))
+    rows = rows[np.isin(column[rows], list(CODES))]
+    if not len(rows):
+        return ""
+    others = column.copy()
+    others[rows] = np.nan
+    first = others[~np.isnan(others)][:_VALUES_THAT_SHOW_RANGE].min(initial=np.inf)
+    lowest = np.fmin(np.fmin.accumulate(others)[rows], first)
+    missing = rows[lowest > pd.Series(column[rows]).map(CODES).to_numpy()]
+    codes = " and ".join(f"{code:g}" for code in np.unique(column[missing]))
+    column[missing] = np.nan
+    return codes

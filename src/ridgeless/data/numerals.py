@@ -3,12 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from decimal import Decimal
-
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from ridgeless.data.sheets import Cell
 from ridgeless.errors import InputError
@@ -30,7 +25,6 @@ _MISSING_WORDS = {
     ),
     *("#n/a", "#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!"),
 }
-_TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 
 
 def _unsigned_number(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -48,36 +42,6 @@ _PLAIN_FRACTION = re.compile(r"-?\d+\.(\d{1,2}|\d{4,})")
 
 # What a cell is worth under each decimal mark that it allows. Empty if it is not a number.
 Readings = dict[str, float]
-
-
-def plain_numbers(cells: np.ndarray, mark: str | None) -> tuple[np.ndarray, list[int]]:
-    """Convert a column's ordinary cells in bulk, and list the others, which need `readings`."""
-    if type(cells[0]) is float and set(map(type, cells)) == {float}:
-        values = cells.astype(float)
-        return values, np.flatnonzero(np.isinf(values)).tolist()
-    try:
-        text, stored = pa.array(cells, pa.string()), None
-    except pa.ArrowTypeError:
-        stored = np.array([cell if type(cell) is float else math.nan for cell in cells])
-        text = pa.array(["" if type(cell) is float else str(cell) for cell in cells])
-    is_empty = pc.equal(text, "")
-    numbers = None
-    if mark == ".":
-        with suppress(pa.ArrowInvalid):  # Most columns have nothing else, and need no search.
-            numbers = pc.if_else(is_empty, None, text).cast(pa.float64())
-    if numbers is None:
-        fraction = f"([{mark}][0-9]+)?" if mark else ""
-        is_plain = pc.match_substring_regex(text, f"^-?[0-9]+{fraction}$")
-        numbers = pc.replace_substring(pc.if_else(is_plain, text, None), ",", ".")
-    values = numbers.cast(pa.float64()).to_numpy(zero_copy_only=False)
-    is_other = np.isnan(values) & ~is_empty.to_numpy(zero_copy_only=False)
-    values = values.copy() if stored is None else np.where(np.isnan(stored), values, stored)
-    return values, np.flatnonzero(is_other | np.isinf(values)).tolist()
-
-
-def truth_as_number(cell: Cell) -> Cell:
-    """1 for true and 0 for false. Any other cell stays as it is."""
-    return _TRUTH_VALUES.get(str(cell).strip().lower(), cell)
 
 
 def readings(cell: Cell) -> Readings:

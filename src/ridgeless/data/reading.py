@@ -136,7 +136,7 @@ def read(
     series = read_targets(targets, risk_free, options)
     notes += series.notes
     frequency, is_one = series.calendar.frequency, len(targets) == 1
-    returns = series.returns[_within(series.calendar.periods, options)]
+    returns = series.returns[within(series.calendar.periods, options)]
     if returns.isna().all(axis=None):
         raise InputError(
             f"{targets[0].name!r} has no return in the periods asked for. Check {option('start')}, "
@@ -231,7 +231,7 @@ def _target_columns(columns: list[Column], options: ReadOptions) -> list[Column]
     return targets
 
 
-def _within(periods: pd.PeriodIndex, options: ReadOptions) -> Any:
+def within(periods: pd.PeriodIndex, options: ReadOptions) -> Any:
     """Which periods lie between those of `start` and `end`."""
     first, last = _bound("start", options.start), _bound("end", options.end)
     since = periods >= first.asfreq(periods.freq, "start") if first else periods.notna()

@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import TypeVar
+from typing import IO, TypeVar, cast
 
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
@@ -31,7 +31,8 @@ UNDECODED = "\ufffd"
 ENCODING_ADVICE = f"Pass the file's {option('encoding')}, such as utf-16 or cp1252"
 
 # Downloads often lose their extension, so the first bytes decide.
-_ZIP, _XLS, _GZIP, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"PAR1"
+_ZIP, _XLS, _GZIP, PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"PAR1"
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _XLS_1904_RECORD = b"\x22\x00\x02\x00\x01\x00"
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError)
 
@@ -41,8 +42,13 @@ class Sheet:
     """Empty rows are kept, so that messages count rows as the user's spreadsheet does."""
 
     rows: Sequence[Row]
-    is_spaced: bool = False  # Spaces separate the cells, so an empty heading leaves no trace.
+    separator: str = ""  # Of a text file.
     counts_from_1904: bool = False
+
+    @property
+    def is_spaced(self) -> bool:
+        """Spaces separate the cells, so an empty heading leaves no trace."""
+        return self.separator == " "
 
 
 def read_bytes(path: str | os.PathLike[str], most: int = -1) -> bytes:
@@ -58,7 +64,7 @@ def open_sheets(
     content: bytes, member: str | None = None, encoding: str | None = None
 ) -> dict[str, Callable[[], Sheet]]:
     """A function to load each sheet, by name. Any file but a workbook is one sheet named ""."""
-    return _guarded(partial(_open, content, member, encoding or "utf-8"))
+    return guarded(partial(_open, content, member, encoding or "utf-8"))
 
 
 def frame_sheet(frame: pd.DataFrame) -> Sheet:
@@ -77,9 +83,12 @@ def frame_sheet(frame: pd.DataFrame) -> Sheet:
     return Sheet([header, *zip(*columns, strict=True)])
 
 
-def _guarded(load: Callable[[], Loaded]) -> Loaded:
+def guarded(load: Callable[[], Loaded]) -> Loaded:
+    """The result of `load`, or a message if the file is damaged."""
     try:
         return load()
+    except UnicodeError as error:
+        raise InputError(f"It does not decode ({error}). {ENCODING_ADVICE}.") from error
     except _DAMAGE as error:
         raise InputError(
             f"It does not open as a workbook or an archive ({error}). It may be cut short or "
@@ -102,13 +111,13 @@ def _open(content: bytes, member: str | None, encoding: str) -> dict[str, Callab
             _check_extents(archive)
             flag = re.search(rb"date1904=.(1|true)", archive.read("xl/workbook.xml"))
             return _workbook_sheets(content, bool(flag))
-        if "xl/workbook.bin" in names or "content.xml" in names:
+        if _WORKBOOK_PARTS & set(names):
             return _workbook_sheets(content, False)
         with archive.open(_member(names, member)) as file:
             content = file.read(MOST_BYTES)  # The sizes that an archive declares may be false.
-    if content.startswith(_PARQUET):
+    if content.startswith(PARQUET):
         return {"": partial(_parquet_sheet, content)}
-    return {"": partial(_text_sheet, content, encoding)}
+    return {"": partial(guarded, partial(_decoded_sheet, content, encoding))}
 
 
 def _check_size(size: int) -> None:
@@ -137,6 +146,19 @@ def _check_cells(rows: int, columns: int) -> None:
         )
 
 
+def unpacked(file: IO[bytes], member: str | None) -> IO[bytes] | None:
+    """A stream of the file's content, out of any archive. None for a workbook."""
+    start = file.read(4)
+    file.seek(0)
+    if start.startswith(_GZIP):
+        return cast(IO[bytes], gzip.GzipFile(fileobj=file))
+    if start == _ZIP:
+        archive = zipfile.ZipFile(file)
+        names = archive.namelist()
+        return None if _WORKBOOK_PARTS & set(names) else archive.open(_member(names, member))
+    return None if start == _XLS else file
+
+
 def _member(names: list[str], wanted: str | None) -> str:
     files = [name for name in names if not re.search(r"/$|(^|/)\.", name)]
     if len(files) == 1:
@@ -158,7 +180,7 @@ def _workbook_sheets(content: bytes, counts_from_1904: bool) -> dict[str, Callab
         return Sheet(sheet.to_python(skip_empty_area=False), counts_from_1904=counts_from_1904)
 
     sheets = sorted(workbook.sheets_metadata, key=lambda s: s.visible != SheetVisibleEnum.Visible)
-    return {sheet.name: partial(_guarded, partial(load, sheet.name)) for sheet in sheets}
+    return {sheet.name: partial(guarded, partial(load, sheet.name)) for sheet in sheets}
 
 
 def _parquet_sheet(content: bytes) -> Sheet:
@@ -172,11 +194,21 @@ def _parquet_sheet(content: bytes) -> Sheet:
         raise InputError(f"It does not open as Parquet ({error}). Get a fresh copy.") from error
 
 
-def _text_sheet(content: bytes, encoding: str) -> Sheet:
+def _decoded_sheet(content: bytes, encoding: str) -> Sheet:
+    return text_sheet(decoded(io.BytesIO(content), encoding).read(), encoding)
+
+
+def decoded(stream: IO[bytes], encoding: str) -> io.TextIOWrapper:
+    """The stream as text, with any line ending as a newline."""
     try:
-        text = content.decode(encoding, errors="replace").removeprefix("\ufeff")
+        return io.TextIOWrapper(stream, encoding, errors="replace")
     except (LookupError, ValueError):
         raise InputError(f"There is no text encoding {encoding!r}. {ENCODING_ADVICE}.") from None
+
+
+def text_sheet(text: str, encoding: str) -> Sheet:
+    """A text file, or its first lines, split at whatever separates its cells."""
+    text = text.removeprefix("\ufeff")
     if not text or text.isspace():
         raise InputError("It is empty. Get a fresh copy.")
     if "\0" in text[:1000]:
@@ -187,14 +219,18 @@ def _text_sheet(content: bytes, encoding: str) -> Sheet:
         raise InputError(
             "It is a web page, not a table; perhaps a sign-in page. Download the file in a browser."
         )
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return split_text(text, _separator([line[:200] for line in text.split("\n", 200)[:200]]))
+
+
+def split_text(text: str, separator: str) -> Sheet:
+    """Lines of text as rows of cells."""
     lines = text.split("\n")
-    separator = _separator([line[:200] for line in lines[:200]])
     if separator == " ":
         lines = [line.expandtabs().strip() for line in lines]
     elif '"' not in text and " " not in text[len(lines[0]) :]:
-        return Sheet([line.split(separator) for line in lines])  # Twice the speed of csv.
+        return Sheet(
+            [line.split(separator) for line in lines], separator
+        )  # Twice the speed of csv.
     try:
         rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
     except csv.Error as error:
@@ -202,7 +238,7 @@ def _text_sheet(content: bytes, encoding: str) -> Sheet:
             f"It could not be split into cells ({error}). Look for a quotation mark that is never "
             "closed, or save the table as xlsx."
         ) from error
-    return Sheet(rows, is_spaced=separator == " ")
+    return Sheet(rows, separator)
 
 
 def _separator(lines: list[str]) -> str:

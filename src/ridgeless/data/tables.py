@@ -3,15 +3,22 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, time
-from itertools import chain, islice
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from ridgeless.data import numerals
+from ridgeless.data.cells import (
+    column_numbers,
+    decimal_marks,
+    first_cells,
+    has_percent_signs,
+    spellings_for,
+)
 from ridgeless.data.date_columns import calendar_columns, without_other_dates
 from ridgeless.data.dates import read_dates
 from ridgeless.data.layout import (
@@ -22,8 +29,9 @@ from ridgeless.data.layout import (
     find_by_shape,
     is_blank,
     key,
+    wrong_width,
 )
-from ridgeless.data.missing_codes import CODES, without_codes
+from ridgeless.data.missing_codes import without_codes
 from ridgeless.data.options import ReadOptions, option
 from ridgeless.data.sheets import (
     ENCODING_ADVICE,
@@ -36,8 +44,6 @@ from ridgeless.data.sheets import (
 )
 from ridgeless.errors import InputError, RidgelessWarning
 
-# Only a column's first cells show its kind, so that appending rows cannot change it.
-_CELLS_THAT_SHOW_KIND = 40
 _SUMMARY = re.compile(r"\W*(grand |sub-?)?(total|average|mean|sum)\b", re.IGNORECASE)
 
 _Found = tuple[str, Sheet, Layout]
@@ -194,23 +200,12 @@ def _read(sheet: Sheet, layout: Layout, day_first: bool | None) -> Table:
     _check_widths(rows, layout.header)
     cells = np.array(list(rows.values()), dtype=object)
     columns = {name: cells[:, at] for name, at in layout.positions.items()}
-    samples = {name: _first_cells(column) for name, column in columns.items()}
-    for name, first in samples.items():
-        if _are_truth_values(first):
-            columns[name] = np.array(list(map(numerals.truth_as_number, columns[name])), object)
-            samples[name] = _first_cells(columns[name])
-    text = tuple(
-        name
-        for name, sample in samples.items()
-        if sum(map(numerals.is_text, sample)) > sum(map(numerals.is_number, sample))
-    )
-    shown = {n: list(map(numerals.readings, s)) for n, s in samples.items() if n not in text}
-    table_mark = numerals.decimal_mark(cell for sample in shown.values() for cell in sample)
-    has_commas = any("," in str(cell) for name in shown for cell in samples[name])
+    samples = {name: first_cells(column) for name, column in columns.items()}
+    marks = decimal_marks(samples)
+    text = tuple(name for name in columns if name not in marks)
     values, faults = {}, {}
-    for name, sample in shown.items():
-        mark = table_mark or numerals.decimal_mark(sample) or (None if has_commas else ".")
-        values[name], fault = _numbers(columns[name], mark)
+    for name, mark in marks.items():
+        values[name], fault = column_numbers(columns[name], mark, spellings_for(samples[name]))
         if fault:
             at, reason = fault
             faults[name] = (
@@ -233,22 +228,12 @@ def _read(sheet: Sheet, layout: Layout, day_first: bool | None) -> Table:
         frame,
         text,
         faults,
-        frozenset(name for name in shown if any("%" in str(cell) for cell in samples[name])),
+        frozenset(name for name in marks if has_percent_signs(samples[name])),
         (*layout.notes, *notes),
         codes,
         calendar_columns(frame),
         max(dates.values()),
     )
-
-
-def _first_cells(column: np.ndarray) -> list[Cell]:
-    return list(islice((c for c in column if c not in ("", "NA")), _CELLS_THAT_SHOW_KIND))
-
-
-def _are_truth_values(cells: list[Cell]) -> bool:
-    others = [cell for cell in cells if numerals.truth_as_number(cell) is cell]
-    is_filled = (numerals.is_number(cell) or numerals.is_text(cell) for cell in others)
-    return len(others) < len(cells) and not any(is_filled)
 
 
 def _dates_by_row(
@@ -262,22 +247,30 @@ def _dates_by_row(
         del read[number]
     dates = {number: day for number, day in read.items() if day}
     first, last = min(dates, default=0), max(dates, default=0)
+    undated = {n: (labels[n], layout.body[n]) for n in sorted(read.keys() - dates.keys())}
+    return dates, notes + skip_undated(undated, layout, first, last)
+
+
+def skip_undated(
+    rows: Mapping[int, tuple[Cell, Row]], layout: Layout, first: int, last: int
+) -> list[str]:
+    """A note on these labels and rows, or an error if one of them may be data that lost its date.
+
+    `first` and `last` are the numbers of the outermost dated rows, and 0 if there are none.
+    """
     skipped = []
-    for number in sorted(read.keys() - dates.keys()):
-        row, label = layout.body[number], labels[number]
+    for number, (label, row) in rows.items():
         if not any(numerals.is_number(cell_at(row, at)) for at in layout.positions.values()):
             continue
         is_word = re.fullmatch(r"\s*#.*|\s*[^\W\d]\D*", str(label)) and numerals.is_text(label)
         is_summary = any(_SUMMARY.match(str(cell)) for cell in row)
-        if not (dates and (is_summary or (is_word and not first < number < last))):
+        if not (last and (is_summary or (is_word and not first < number < last))):
             raise InputError(
                 f"Row {number} has numbers, but {label!r} in column {layout.date_position + 1} is "
                 "not a date. Write dates as 202012 or 2020-12-31, or delete the row."
             )
         skipped.append(f"row {number} ({str(label).strip() or 'a total'})")
-    if skipped:
-        notes.append(f"{len(skipped)} undated, and not used: {', '.join(skipped[:5])}")
-    return dates, notes
+    return [f"{len(skipped)} undated, and not used: {', '.join(skipped[:5])}"] if skipped else []
 
 
 def _check_widths(rows: dict[int, Row], header: Row) -> None:
@@ -286,40 +279,7 @@ def _check_widths(rows: dict[int, Row], header: Row) -> None:
     named = max(at for at, cell in enumerate(header, 1) if not is_blank(cell))
     for number, row in rows.items():
         if len(row) != usual or usual < named or not is_blank(*row[len(header) :]):
-            expected = usual if len(row) != usual else len(header)
-            raise InputError(
-                f"Row {number} has {len(row)} cells where {expected} were expected. Look for a "
-                "line that is cut short, or a number with a comma that is not in quotation marks."
-            )
-
-
-def _numbers(cells: np.ndarray, mark: str | None) -> tuple[np.ndarray, tuple[int, str] | None]:
-    """A column's values, and the place and the fault of its first unreadable cell."""
-    values, others = numerals.plain_numbers(cells, mark)
-    read = {cell: numerals.readings(cell) for cell in {cells[at] for at in others}}
-    mark = mark or numerals.decimal_mark(read.values())
-    chosen: dict[Cell, float] = {}
-    fault = None
-    for at in others:
-        if (cell := cells[at]) not in chosen:
-            try:
-                chosen[cell] = numerals.choose(read[cell], mark)
-            except InputError as error:
-                chosen[cell], fault = np.nan, fault or (at, str(error))
-    values[others] = [chosen[cells[at]] for at in others]
-    if not fault and any("%" in str(cell) for cell in read):
-        fault = _mixed_percent_signs(cells, values)
-    return values, fault
-
-
-def _mixed_percent_signs(cells: np.ndarray, values: np.ndarray) -> tuple[int, str] | None:
-    """The first written number whose unit is not the column's. Zero is the same in both."""
-    has_unit = ~np.isnan(values) & ~np.isin(values, [0, *CODES])
-    signs = {int(at): "%" in cells[at] for at in np.flatnonzero(has_unit) if type(cells[at]) is str}
-    is_usual = 2 * sum(signs.values()) >= len(signs)
-    kind = "has no percent sign" if is_usual else "has a percent sign"
-    reason = f"{kind}, unlike the other cells. Write the whole column in one unit."
-    return next(((at, reason) for at, has_sign in signs.items() if has_sign != is_usual), None)
+            raise wrong_width(number, row, usual if len(row) != usual else len(header))
 
 
 def _rows_before_1900(labels: dict[int, Cell], read: dict[int, date | None]) -> list[int]:

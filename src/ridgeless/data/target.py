@@ -82,7 +82,11 @@ def _read_target(
         )
     calendar = Calendar(values.index, pd.DatetimeIndex(closes), own, options.last_complete)
 
-    returns, unit = _decimal_returns(values, column, own, options, is_alone)
+    if options.prices:
+        check_prices(values)
+        returns, unit = values / values.shift(1) - 1, "prices, of which the first gives no return"
+    else:
+        returns, unit = decimal_returns(values, column.has_percent_signs, own, options, is_alone)
     notes = [f"The target {column.name!r} is {own.name}, read as {unit}."]
     if own.name == "daily" and (
         blank := len(column.table.values[dates[0] : dates[-1]]) - len(dates)
@@ -92,14 +96,16 @@ def _read_target(
         notes.append(f"The file's first {earlier:,} rows have no {column.name!r}.")
     rate = pd.Series(0.0, returns.index)
     if risk_free:
-        rate, note = _risk_free(risk_free, column, calendar, str(options.risk_free_unit))
+        rate, note = risk_free_returns(
+            risk_free, column.heading, calendar, str(options.risk_free_unit)
+        )
         notes.append(note)
     elif (column.file, column.heading) == (WELCH_GOYAL, "mkt"):
         notes.append("It is the market's return less the risk-free rate in the same file.")
     else:
         notes.append("No risk-free rate is subtracted: the returns are taken as excess returns.")
 
-    is_running = _is_running(calendar)
+    is_running = ends_unfinished(calendar)
     last_row = pd.Period(column.table.last_date or dates[-1], own.code)
     if options.frequency and options.frequency != own.name:
         slower = FREQUENCIES[options.frequency]
@@ -118,20 +124,22 @@ def _read_target(
     return Target(excess, calendar, days, is_running, notes, last_row, dates[-1])
 
 
-def _decimal_returns(
-    values: pd.Series, column: Column, frequency: Frequency, options: ReadOptions, is_alone: bool
+def check_prices(values: pd.Series) -> None:
+    if len(wrong := values[values <= 0]):
+        raise InputError(
+            f"{values.name!r} is {wrong.iloc[0]:g} in {units.place(wrong.index[0])}, which is not "
+            f"a price. Correct it, or leave out {option('prices')} if the column holds returns."
+        )
+
+
+def decimal_returns(
+    values: pd.Series, has_signs: bool, frequency: Frequency, options: ReadOptions, is_alone: bool
 ) -> tuple[pd.Series, str]:
-    name = column.name
-    if options.prices:
-        if len(wrong := values[values <= 0]):
-            raise InputError(
-                f"{name!r} is {wrong.iloc[0]:g} in {wrong.index[0]}, which is not a price. Correct "
-                f"it, or leave out {option('prices')} if the column holds returns."
-            )
-        return values / values.shift(1) - 1, "prices, of which the first gives no return"
-    divide = options.percent and not column.has_percent_signs
+    """Returns as decimals, and their unit in words, unless the values do not fit that unit."""
+    name = values.name
+    divide = options.percent and not has_signs
     returns = values / 100 if divide else values
-    is_percent = bool(options.percent or column.has_percent_signs)
+    is_percent = bool(options.percent or has_signs)
     if options.percent is False and not is_percent:
         units.check_rows(returns, "", jumps=False, worst=_WORST_STATED_RETURN)
         return returns, "decimal returns"
@@ -160,13 +168,13 @@ def _warn(text: str, name: str) -> None:
     warnings.warn(f"{text} {option(name)}.", RidgelessWarning, stacklevel=6)
 
 
-def _risk_free(
-    column: Column, target: Column, calendar: Calendar, unit: str
+def risk_free_returns(
+    column: Column, target: str, calendar: Calendar, unit: str
 ) -> tuple[pd.Series, str]:
     """The risk-free return of each period."""
-    if re.search(r"[-_ ]rf$|excess", target.heading, re.IGNORECASE):
+    if re.search(r"[-_ ]rf$|excess|ret_exc", target, re.IGNORECASE):
         raise InputError(
-            f"By its name, {target.name!r} is already an excess return. Leave out "
+            f"By its name, {target!r} is already an excess return. Leave out "
             f"{option('risk_free')}, or rename the column."
         )
     sampled, frequency = sample(column.values(), calendar), calendar.frequency
@@ -192,7 +200,7 @@ def _risk_free(
     return rate, f"{column.name!r} is subtracted, read as {unit}: {yearly:.2%} a year on average."
 
 
-def _is_running(calendar: Calendar) -> bool:
+def ends_unfinished(calendar: Calendar) -> bool:
     """Whether the last row is a period so far, as in a download made in the middle of a month."""
     if calendar.frequency.name == "daily":
         return False

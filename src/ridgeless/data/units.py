@@ -49,18 +49,21 @@ def check_rows(
     Among many assets some do jump, so `jumps` is for one alone.
     """
     returns = returns.dropna()
-    size = returns.abs()
-    record = size[size > 0].expanding(_FEWEST_ROWS).max().shift(1).reindex(size.index)
-    is_jump = size > np.maximum(_JUMP_RATIO * record, _LEAST_JUMP)
-    for period, value in returns[(returns < worst) | (is_jump & jumps)].items():
+    is_wrong = returns < worst
+    if jumps:
+        size = returns.abs()
+        record = size[size > 0].expanding(_FEWEST_ROWS).max().shift(1).reindex(size.index)
+        is_wrong |= size > np.maximum(_JUMP_RATIO * record, _LEAST_JUMP)
+    for period, value in returns[is_wrong].items():
         reason = (
             "a loss of more than everything"
             if value < worst
             else f"{abs(value) / record[period]:,.0f} times the largest earlier move"
         )
         raise InputError(
-            f"{returns.name!r} has a return of {value:+,.0%} in {period}, {reason}. Look there for "
-            f"a change of unit or a code for a missing value, and correct it. {advice}".strip()
+            f"{returns.name!r} has a return of {value:+,.0%} in {place(period)}, {reason}. Look "
+            "there for a change of unit or a code for a missing value, and correct it. "
+            f"{advice}".strip()
         )
 
 
@@ -87,6 +90,11 @@ def warn_of_levels(sample: Sample) -> None:
                 RidgelessWarning,
                 stacklevel=3,
             )
+
+
+def place(label: object) -> str:
+    """A period, or a period and a stock, as messages name it."""
+    return " for ".join(map(str, label)) if isinstance(label, tuple) else str(label)
 
 
 def examples(values: pd.Series) -> str:
