@@ -1,0 +1,142 @@
+"""Returns and columns on a grid, to a ranked panel: who is in, and what is filled."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ridgeless.data.columns import listing
+from ridgeless.data.options import option
+from ridgeless.data.reading import within
+from ridgeless.data.stocks.grid import Grid
+from ridgeless.data.stocks.options import PanelOptions
+from ridgeless.data.stocks.panel import StockPanel
+from ridgeless.data.stocks.ranking import in_threads, rank_columns
+from ridgeless.data.stocks.returns import Returns
+from ridgeless.data.stocks.screening import names_stocks
+from ridgeless.errors import InputError
+
+MOST_CELLS = 2_000_000_000  # 8 GB of ranks.
+
+
+@dataclass(frozen=True, eq=False)
+class Ingredients:
+    grid: Grid
+    returns: Returns
+    market_values: np.ndarray | None
+    # A characteristic's values in these rows of the file. Several threads call it at once.
+    load: Callable[[str, np.ndarray], np.ndarray]
+    options: PanelOptions
+    threads: int
+
+
+def assemble(
+    parts: Ingredients, names: Sequence[str], unvetted: Collection[str] = ()
+) -> tuple[StockPanel, list[str]]:
+    """The panel, and those of the `unvetted` characteristics that turned out to be identifiers."""
+    grid, returns, options = parts.grid, parts.returns, parts.options
+    calendar = grid.calendar
+    if len(grid.steps) * len(names) > MOST_CELLS:
+        raise InputError(
+            f"The panel has {len(grid.steps):,} rows of {len(names):,} characteristics, and the "
+            f"limit is {MOST_CELLS:,} cells. Name fewer {option('characteristics')}, or pass "
+            f"{option('end')}."
+        )
+    is_wanted = within(calendar.periods, options.shared())
+    is_open = returns.can_hold & is_wanted[grid.steps]
+    is_in = _has_characteristics(parts, names, is_open)
+    sizes = np.bincount(grid.steps[is_in], minlength=len(is_wanted))
+    is_large = sizes >= options.min_stocks
+    if is_large.sum() < 2:
+        raise InputError(
+            f"Fewer than two periods have {options.min_stocks} stocks with characteristics; the "
+            f"fullest has {sizes.max():,}. Supply more stocks, or lower {option('min_stocks')}."
+        )
+    # Where most next returns are absent, the data stop or have a hole: the stocks did not leave.
+    known = np.bincount(grid.steps[is_in & ~np.isnan(returns.next)], minlength=len(is_wanted))
+    is_realised = is_large & (2 * known >= sizes)
+    if not is_realised.any():
+        raise InputError(
+            "No period has the next period's return for half of its stocks. Check the "
+            f"{option('target')}, and that a stock keeps its {option('id')} from period to period."
+        )
+    last = np.flatnonzero(is_large)[-1]
+    is_kept = is_realised | (np.arange(len(sizes)) == last)
+    rows = np.flatnonzero(is_in & is_kept[grid.steps])
+    offsets = np.append(0, np.cumsum(sizes[is_kept]))
+    is_due = is_realised[grid.steps[rows]]
+    is_filled = is_due & np.isnan(returns.next[rows])
+    used, stocks = np.unique(grid.stocks[rows], return_inverse=True)
+    origins, identifiers = grid.origins[rows], []
+
+    def load(name: str) -> np.ndarray:
+        values = parts.load(name, origins)
+        if name in unvetted and names_stocks(values, stocks, offsets):
+            identifiers.append(name)
+        return values
+
+    counts = returns.counts | {
+        "rows_left_out": int((is_wanted[grid.steps] & ~is_in).sum()),
+        "periods_too_small": int(((sizes > 0) & ~is_large).sum()),
+        "periods_without_returns": int((is_large & ~is_kept).sum()),
+        "next_returns_filled": int(is_filled.sum()),
+    }
+    panel = StockPanel(
+        periods=calendar.periods[is_kept],
+        return_periods=grid.periods_after[is_kept],
+        frequency=calendar.frequency.name,
+        periods_per_year=calendar.frequency.per_year,
+        offsets=offsets,
+        stocks=stocks.astype(np.int32),
+        stock_names=grid.names[used],
+        characteristics=rank_columns(load, names, offsets, parts.threads),
+        characteristic_names=tuple(names),
+        next_returns=np.where(is_due, np.nan_to_num(returns.next[rows]), np.nan),
+        market_values=None if parts.market_values is None else parts.market_values[rows],
+        is_open=not is_realised[last],
+        counts=counts,
+    )
+    return panel, sorted(identifiers)
+
+
+def describe(panel: StockPanel, options: PanelOptions) -> list[str]:
+    """Sentences on the sample, and on what was filled in or left out."""
+    counts, sizes, names = panel.counts, np.diff(panel.offsets), panel.characteristic_names
+    due, last = panel.offsets[panel.realised], panel.realised - 1
+    sentences = {
+        "delistings": "Delistings, each compounded into the stock's last return: {:,}.",
+        "failures_filled": "Failures without a delisting return, given -30%: {:,}.",
+        "other_delistings_filled": "Other delistings without one, given 0: {:,}.",
+        "rows_left_out": "Rows left out (no characteristics, no price, or delisted): {:,}.",
+        "periods_too_small": f"Periods skipped, with under {options.min_stocks} stocks: {{:,}}.",
+        "periods_without_returns": "Periods skipped, with most next returns absent: {:,}.",
+    }
+    return [
+        f"Characteristics ({len(names)}), ranked within each period: {listing(names)}.",
+        *(text.format(counts[name]) for name, text in sentences.items() if counts.get(name)),
+        f"Next returns that are missing, and count as 0: {counts['next_returns_filled']:,} of "
+        f"{due:,}.",
+        f"Sample: {len(sizes):,} {panel.frequency} periods, {panel.periods[0]} to "
+        f"{panel.periods[-1]}, with {sizes.min():,} to {sizes.max():,} of "
+        f"{len(panel.stock_names):,} stocks each.",
+        f"The characteristics of {panel.periods[last]} forecast the returns of "
+        f"{panel.return_periods[last]}.",
+    ]
+
+
+def _has_characteristics(parts: Ingredients, names: Sequence[str], among: np.ndarray) -> np.ndarray:
+    """Which rows have enough of them. A few columns settle it, unless `max_missing` is strict."""
+    share = 1 if parts.options.max_missing is None else parts.options.max_missing
+    needed = max(len(names) - int(share * len(names) + 1e-9), 1)
+    known = np.where(among, 0, needed).astype(np.int32)
+    for first in range(0, len(names), parts.threads):
+        if not (known < needed).any():
+            break
+        # All the rows, since a code such as -99 is told from the values before it.
+        for values in in_threads(
+            lambda name: parts.load(name, parts.grid.origins),
+            names[first : first + parts.threads],
+            parts.threads,
+        ):
+            known += ~np.isnan(values)
+    return among & (known >= needed)

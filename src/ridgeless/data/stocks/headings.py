@@ -1,0 +1,88 @@
+"""What a heading says about its column, in the layouts that stock panels come in."""
+
+import re
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+
+from ridgeless.data.columns import find_place, listing
+from ridgeless.data.layout import key
+from ridgeless.errors import InputError
+
+# The headings that each role has by default, the likeliest first.
+ROLES = {
+    "market_value": (
+        *("me", "mthcap", "dlycap", "marketequity", "marketcap", "mktcap", "marketvalue"),
+        *("mcap", "mve", "mvel1", "marketcapitalization", "marketcapitalisation"),
+    ),
+    "price": ("prc", "mthprc", "dlyprc"),
+    "shares": ("shrout",),
+    "delisting_return": ("dlret",),
+    "delisting_code": ("dlstcd",),
+}
+# CRSP's newer MthRet has the delisting return in it already.
+BEFORE_DELISTING = ("ret", "retx")
+# Negative where CRSP gives the mean of bid and ask.
+SIGNED_PRICES = (*ROLES["price"], "altprc", "bidlo", "askhi", "openprc")
+
+_LEAD = re.compile(
+    r"\b(lead|next|future|ahead|fwd|forward)(ret|returns?)?\b(?! (p ?e|eps|earnings|yield|rate)\b)"
+    r"|\b(ret|return)(lead|next|fwd)\b|\bt ?\+ ?\d|\btp \d|^r \d+ m usd$"
+)
+# What CRSP and Jensen, Kelly and Pedersen record later: delistings, and factors for later splits.
+_HINDSIGHT = re.compile(
+    r"dl(ret|retx|prc|amt|stcd|pdt|stdt)|del(ret|dtprc|nextprc|divamt)|nw(perm|comp)|acperm|accomp"
+    r"|cfac(pr|shr)|(mth|dly)cumfac(pr|shr)|adjfct|adj(usted)?close|hexcd|hsiccd|hsicmg|hsicig"
+)
+_LABELS = re.compile(
+    r"l?perm(no|co)|gvkey|l?iid|(n|hdr)?cusip\d?|cik|sedol|isin|figi|ticker|issuno|compno|secid"
+    r"|index|level\d|row(num(ber)?)?|n?sic(cd|h|\d)?|naics|gics|gsector|ggroup|gind|gsubind|ff\d\d"
+    r"|sector|industry|(crsp)?(exchcd|shrcd)|comp(exchg|tpci)|exchg|distcd|trtscd|nmsind|nsdinx"
+    r"|obsmain|exchmain|primarysec|common|source(crsp)?|bidask|retlagdif|fx|sizegrp"
+    r"|eom|f?year|yyyy(mm(dd)?)?|ym|month|quarter|day|period|time|.*date|(mth|dly).*(dt|flg)"
+    r"|(alt)?prcdt|(name|namee|nameen|nameend|next|dclr|pay|rcrd|ex|shrs|shrend|link|linkend)dt"
+    r"|shrflg"
+)
+_LABEL_WORD = re.compile(r"\b(id|identifier|code|key)$|^id\b")
+_RATE = re.compile(r"rf|rfree|riskfree(rate)?")
+
+
+def says_lead(heading: str) -> bool:
+    """Whether the heading says that the column belongs to a later period."""
+    return bool(_LEAD.search(_words(heading)))
+
+
+def holds_future(heading: str) -> bool:
+    return says_lead(heading) or bool(_HINDSIGHT.fullmatch(key(heading)))
+
+
+def is_label(heading: str) -> bool:
+    """Whether it names an identifier, a code, a flag or a date, which are not quantities."""
+    return bool(_LABELS.fullmatch(key(heading)) or _LABEL_WORD.search(_words(heading)))
+
+
+def is_rate(heading: str) -> bool:
+    return bool(_RATE.fullmatch(key(heading)))
+
+
+def default_for(role: str, headings: Iterable[str]) -> str | None:
+    by_key = {key(heading): heading for heading in headings}
+    return next((by_key[name] for name in ROLES[role] if name in by_key), None)
+
+
+def matching(headings: Sequence[str], names: Iterable[str]) -> list[str]:
+    """The headings that these names or patterns mean, once each. ``a,b`` is two names."""
+    known, found = set(map(key, headings)), []
+    for name in (p for n in names for p in ([n] if key(n) in known else n.split(","))):
+        name = name.strip()
+        if name in headings or not re.search(r"[*?]", name):
+            found.append(headings[find_place([[heading] for heading in headings], name)])
+        elif matches := [h for h in headings if fnmatchcase(h.casefold(), name.casefold())]:
+            found += matches
+        else:
+            raise InputError(f"No column matches {name!r}. The columns are: {listing(headings)}.")
+    return list(dict.fromkeys(found))
+
+
+def _words(heading: str) -> str:
+    """``retExc_lead1m`` as ``ret exc lead 1 m``."""
+    return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|\+", heading)).lower()

@@ -1,0 +1,127 @@
+"""How to read a panel. It imports nothing heavy, so that a parser can be built from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+from ridgeless.data.options import ReadOptions, option
+from ridgeless.errors import InputError
+
+LAYOUTS = ("long", "wide", "factors")
+_COLUMNS = ("date", "id", "target", "market_value", "price", "shares")
+_DELISTING = ("delisting_return", "delisting_code")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PanelOptions:
+    """The options of `ridgeless.cross_section` that say what its table holds.
+
+    Attributes
+    ----------
+    layout : {"long", "wide", "factors"}, optional
+        A row for each date and stock; a column for each stock; or a column for each ready-made
+        factor. Default: long with an `id` or a MultiIndex, and otherwise wide.
+    date, id : str, optional
+        The columns of dates and of identifiers. Default: the levels of a MultiIndex.
+    target : str, optional
+        The column of returns earned during each row's period. For a table with a column for each
+        stock or factor, a pattern such as ``ret_*``; by default all its columns of numbers.
+    lead : bool, optional
+        The target is already next period's return. Default: only if its name says so, as
+        ``ret_exc_lead1m`` does.
+    characteristics : sequence of str, optional
+        Names or patterns. By default every column of numbers, but for the target, the risk-free
+        rate, identifiers, codes, dates, and columns that hold the future.
+    exclude : sequence of str, optional
+        Names or patterns to leave out: characteristics, or the stocks or factors of a wide table.
+    past_returns : bool, optional
+        Add characteristics made from each stock's past returns. Default: only if the table has
+        none of its own beyond price, shares and market value.
+    market_value : str, optional
+        For value weights and size groups. Default: a column named like ``me``, ``MthCap`` or
+        ``market_cap``, or else `price` times `shares`.
+    price, shares : str, optional
+        Default: CRSP's ``PRC`` or ``MthPrc``, and ``SHROUT``. The price's sign is dropped, and a
+        stock is not held from a period in which it has no price.
+    delisting_return, delisting_code : str, optional
+        Compounded into the row's return; and CRSP's reason, which tells a failure. Default:
+        ``DLRET`` and ``DLSTCD`` if the target is ``RET`` or ``RETX``.
+    min_stocks : int, default 30
+        Periods with fewer stocks are skipped.
+    max_missing : float, optional
+        Leave out a row that lacks more than this share of the characteristics. By default only
+        rows that lack them all are left out.
+    percent, prices, risk_free, risk_free_unit, sheet, encoding, day_first, start, end, \
+last_complete
+        As in `ridgeless.ReadOptions`.
+    """
+
+    layout: str | None = None
+    date: str | None = None
+    id: str | None = None
+    target: str | None = None
+    lead: bool | None = None
+    characteristics: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    past_returns: bool | None = None
+    market_value: str | None = None
+    price: str | None = None
+    shares: str | None = None
+    delisting_return: str | None = None
+    delisting_code: str | None = None
+    min_stocks: int = 30
+    max_missing: float | None = None
+    percent: bool | None = None
+    prices: bool = False
+    risk_free: str | None = None
+    risk_free_unit: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    day_first: bool | None = None
+    start: str | None = None
+    end: str | None = None
+    last_complete: bool = False
+
+    def __post_init__(self) -> None:
+        for name in (*_COLUMNS, *_DELISTING):
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, str(value))
+        listed = ReadOptions(predictors=self.characteristics, exclude=self.exclude)
+        object.__setattr__(self, "characteristics", listed.predictors)
+        object.__setattr__(self, "exclude", listed.exclude)
+        self.shared()
+        for name, allowed in (
+            ("layout", (*LAYOUTS, None)),
+            *((switch, (True, False, None)) for switch in ("lead", "past_returns")),
+        ):
+            if (value := getattr(self, name)) not in allowed:
+                choices = " or ".join(map(repr, allowed[:-1]))
+                raise InputError(f"{name} must be {choices}; got {value!r}.")
+        if not isinstance(self.min_stocks, Integral) or self.min_stocks < 2:
+            raise InputError(
+                f"{option('min_stocks')} must be a whole number from 2; got {self.min_stocks!r}."
+            )
+        share = self.max_missing
+        if share is not None and not (isinstance(share, Real) and 0 <= share <= 1):
+            raise InputError(f"{option('max_missing')} must lie from 0 to 1; got {share!r}.")
+        if self.lead and self.prices:
+            raise InputError(f"Prices are no return: pass {option('lead')} or {option('prices')}.")
+
+    def shared(self) -> ReadOptions:
+        """The options that mean the same for any table."""
+        names = ["percent", "prices", "risk_free", "risk_free_unit", "sheet", "encoding"]
+        names += ["day_first", "start", "end", "last_complete"]
+        return ReadOptions(date_column=self.date, **{name: getattr(self, name) for name in names})
+
+    def refuse_long_only(self) -> None:
+        """Raise if an option is set that would do nothing in this wide layout."""
+        names = ["id", "lead", *_COLUMNS[3:], *_DELISTING]
+        if self.layout == "factors":
+            names += ["characteristics", "past_returns", "max_missing"]
+        for name in names:
+            if getattr(self, name) not in (None, False, ()):
+                raise InputError(
+                    f"{option(name)} does not apply to a table with a column for each "
+                    f"{'factor' if self.layout == 'factors' else 'stock'}. Leave it out, or name "
+                    f"the {option('id')} of a long table."
+                )

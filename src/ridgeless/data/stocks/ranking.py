@@ -1,0 +1,85 @@
+"""Ranks within each period, a few columns at a time."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_COLUMNS_AT_ONCE = 4
+_CELLS_AT_ONCE = 2**15  # Enough to spare Python's overhead, and few enough to stay in the cache.
+_MISSING = np.finfo(float).max
+
+
+def in_threads(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result]:
+    """The results in order. An error, Ctrl-C or an early exit drops the work not yet begun."""
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield from pool.map(work, items)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def rank_columns(
+    load: Callable[[str], np.ndarray], names: Sequence[str], offsets: np.ndarray, threads: int
+) -> np.ndarray:
+    """float32 (rows, names) of `ranks` within the periods that `offsets` bound."""
+    ranked = np.empty((offsets[-1], len(names)), np.float32)
+    width = int(max(_COLUMNS_AT_ONCE, _CELLS_AT_ONCE // (offsets[-1] / len(offsets)) // 4))
+
+    def rank_group(first: int) -> None:
+        columns = [load(name) for name in names[first : first + width]]
+        for start, stop in pairwise(offsets.tolist()):
+            block = np.array([column[start:stop] for column in columns])
+            ranked[start:stop, first : first + width] = ranks(block).T
+
+    for _ in in_threads(rank_group, range(0, len(names), width), threads):
+        pass
+    return ranked
+
+
+def ranks(values: np.ndarray) -> np.ndarray:
+    """Along each row, (rank - 0.5) / n - 0.5 over its n values, averaged over ties; NaN gives 0."""
+    rows, length = values.shape
+    values = np.fmin(np.clip(values, -_MISSING / 2, _MISSING / 2), _MISSING)
+    order, ordered = _sort(values)
+    known = np.array([row.searchsorted(_MISSING) for row in ordered])[:, None]
+    is_tied = ordered[:, 1:] == ordered[:, :-1]
+    places = np.arange(0.5, length)
+    is_known = places < known
+    if (is_tied & is_known[:, 1:]).any():
+        is_first = np.ones(values.shape, bool)
+        is_first[:, 1:] = ~is_tied
+        starts = np.flatnonzero(is_first)
+        sizes = np.diff(starts, append=values.size)
+        places = np.repeat(starts + sizes / 2, sizes).reshape(values.shape)
+        places -= length * np.arange(rows)[:, None]
+    result = np.empty(values.size, np.float32)
+    result[order] = ((places / np.maximum(known, 1) - 0.5) * is_known + 0.0).astype(np.float32)
+    return result.reshape(values.shape)
+
+
+def _sort(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The flat places that sort each row of finite values, and the sorted rows.
+
+    NumPy sorts values several times faster than it argsorts, so each value carries its place in
+    its last bits. Should those bits have mattered, the rows are sorted again.
+    """
+    rows, length = values.shape
+    mask, starts = (1 << length.bit_length()) - 1, length * np.arange(rows)[:, None]
+    keys = values.view(np.int64) & ~mask
+    keys |= np.arange(length)
+    keys.view(float).sort()
+    keys &= mask
+    keys += starts
+    ordered = values.take(keys)
+    if (ordered[:, 1:] < ordered[:, :-1]).any():
+        keys = values.argsort() + starts
+        ordered = values.take(keys)
+    return keys, ordered
