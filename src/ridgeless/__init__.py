@@ -8,9 +8,12 @@ from ridgeless.errors import InputError, RidgelessError, RidgelessWarning
 if TYPE_CHECKING:
     from ridgeless import datasets, theory
     from ridgeless.data.own_past import own_past
+    from ridgeless.estimators.convolution import RandomConvolutionFeatures
+    from ridgeless.estimators.deep import DeepEnsembleClassifier, DeepEnsembleRegressor
     from ridgeless.estimators.fourier import RandomFourierFeatures
     from ridgeless.estimators.ridge import RandomFeatureRidge
     from ridgeless.evaluation.trading import TradingRule
+    from ridgeless.loading import load
     from ridgeless.studies.audit import audit
     from ridgeless.studies.comparisons import evaluate
     from ridgeless.studies.cross_section import CrossSection, cross_section
@@ -22,16 +25,18 @@ if TYPE_CHECKING:
     from ridgeless.studies.replication import replicate
     from ridgeless.studies.result import Study
     from ridgeless.studies.settings import paper_sizes
-    from ridgeless.studies.storage import load
     from ridgeless.studies.timing import backtest
 
 __version__ = "0.1.0"
 __all__ = [
     "CrossSection",
+    "DeepEnsembleClassifier",
+    "DeepEnsembleRegressor",
     "Evaluation",
     "Forecast",
     "InputError",
     "PanelEvaluation",
+    "RandomConvolutionFeatures",
     "RandomFeatureRidge",
     "RandomFourierFeatures",
     "ReadOptions",
@@ -59,11 +64,14 @@ __all__ = [
 # Loaded on first use, so that `ridgeless --help` does not wait for pandas and Numba.
 _HOMES = {
     "CrossSection": "studies.cross_section",
+    "DeepEnsembleClassifier": "estimators.deep",
+    "DeepEnsembleRegressor": "estimators.deep",
     "Evaluation": "studies.evaluation",
     "Forecast": "studies.forecasting",
     "PanelEvaluation": "studies.pooling",
     "ReadOptions": "data.options",
     "Reading": "data.reading",
+    "RandomConvolutionFeatures": "estimators.convolution",
     "RandomFeatureRidge": "estimators.ridge",
     "RandomFourierFeatures": "estimators.fourier",
     "Study": "studies.result",
@@ -74,7 +82,7 @@ _HOMES = {
     "evaluate": "studies.comparisons",
     "everywhere": "studies.everywhere",
     "forecast": "studies.forecasting",
-    "load": "studies.storage",
+    "load": "loading",
     "own_past": "data.own_past",
     "paper_sizes": "studies.settings",
     "preset": "studies.presets",

@@ -6,11 +6,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ridgeless.engine.cpu.matrix import fourier_design
 from ridgeless.engine.single import Design
 from ridgeless.errors import InputError
+from ridgeless.estimators.options import settled_seed
 from ridgeless.studies.models import automatic_gamma, choose_model
 from ridgeless.studies.settings import whole_number
 
@@ -28,10 +29,7 @@ class FourierEstimator(BaseEstimator):
     def _fit_features(self, inputs: np.ndarray) -> None:
         size = whole_number("n_components", self.n_components, least=1)
         self.gamma_ = _gamma(self.gamma, inputs)
-        seed = self.random_state
-        if seed is None or isinstance(seed, np.random.RandomState):
-            seed = check_random_state(seed).randint(2**31 - 1)
-        self.seed_ = whole_number("random_state", seed, least=0)
+        self.seed_ = settled_seed(self.random_state)
         checked = choose_model("fourier", inputs, len(inputs), size, self.gamma_, None, self.seed_)
         self._n_features_out = checked.sizes[0]
 

@@ -1,0 +1,192 @@
+"""Stacks layers, judges each depth on held-out rows, and predicts."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ridgeless.engine.arrays import Array, to_numpy
+from ridgeless.engine.deep.block import Block, Fit
+from ridgeless.engine.deep.calibration import calibrate
+from ridgeless.engine.deep.device import Device
+from ridgeless.engine.deep.holdout import Split
+from ridgeless.engine.deep.layers import Fitted, Images, apply_layer, fit_layer, standardise
+from ridgeless.engine.deep.state import Bank, Layer, Network, RandomBlock, Stage
+
+OUTPUT_RIDGE = tuple(10 ** (power / 2) for power in range(-10, 7))
+_EVERY_WIDTH_UP_TO = 8
+_PREDICTED_ROWS = 16_384
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to fit. With `banks`, they are the first of the `layers`."""
+
+    layers: int
+    blocks: int
+    block_size: int
+    ridge: tuple[float, ...]
+    activation: str
+    bias: float
+    seed: int
+    leave_one_out: bool | str
+    refit: bool
+    banks: tuple[Bank, ...] = ()
+    bank_ridge: tuple[float, ...] = ()
+
+    @property
+    def steps(self) -> int:
+        """How often `fit_network` reports progress."""
+        return len(self.banks) + (self.layers - bool(self.banks)) * self.blocks * (1 + self.refit)
+
+    def random_blocks(self, depth: int) -> list[RandomBlock]:
+        gammas, size = 1 - 0.75 * np.arange(self.blocks) / self.blocks, self.block_size
+        return [
+            RandomBlock(self.activation, gamma, self.bias, self.seed, depth, k * size, size)
+            for k, gamma in enumerate(gammas.tolist())
+        ]
+
+
+def fit_network(
+    plan: Plan,
+    inputs: np.ndarray,
+    targets: np.ndarray,
+    classes: bool,
+    split: Split,
+    device: Device,
+    progress: Callable[[], object] = lambda: None,
+) -> Network:
+    """Fit `targets` (rows, targets), which are one-hot if they are `classes`.
+
+    A trial network sees the training rows alone and is judged on the held-out ones. With
+    `plan.refit`, the same network with the trial's choices is then fitted on all rows.
+    """
+    targets = np.array(targets[split.order], float)
+    centres, spreads = np.zeros(targets.shape[1]), np.ones(targets.shape[1])
+    if not classes:
+        centres, scales = standardise(targets, len(targets))
+        spreads = np.divide(1, scales, out=np.zeros_like(scales), where=scales > 0)
+    fitter = _Fitter(plan, device.place(targets), classes, split, device, progress)
+    counts = [split.training, len(targets)][: 1 + plan.refit]
+    firsts: Sequence[Fitted | None] = [None] * len(counts)
+    if plan.banks:  # Both fits share the banks' features and most of their Gram matrices.
+        firsts = fitter.layer(plan.banks, Images(inputs, split.order), counts, plan.bank_ridge)
+    network = None
+    for count, first in zip(counts, firsts, strict=True):
+        network = fitter.network(inputs, first, count, network)
+    assert network is not None
+    stages = tuple(
+        replace(
+            stage, slopes=stage.slopes * spreads, intercepts=stage.intercepts * spreads + centres
+        )
+        for stage in network.stages
+    )
+    return replace(network, stages=stages)
+
+
+def stage_scores(
+    network: Network, stages: Sequence[Stage], inputs: np.ndarray, device: Device
+) -> list[np.ndarray]:
+    """The outputs (rows, targets) of `stages`, in rising depth, from one pass."""
+    scores = [np.empty((len(inputs), len(stage.intercepts))) for stage in stages]
+    for rows in device.chunks(0, len(inputs), _PREDICTED_ROWS):
+        if network.means is None:
+            outputs: Array = Images(inputs, np.arange(rows.start, rows.stop))
+        else:
+            outputs = device.place((inputs[rows] - network.means) * network.scales)
+        depth = 0
+        for stage, score in zip(stages, scores, strict=True):
+            for layer in network.layers[depth : stage.depth]:
+                outputs = apply_layer(layer, outputs, device)
+            depth, slopes = stage.depth, device.place(stage.slopes)
+            score[rows] = to_numpy(outputs[:, : len(slopes)] @ slopes) + stage.intercepts
+    return scores
+
+
+@dataclass(frozen=True)
+class _Fitter:
+    plan: Plan
+    targets: Array
+    classes: bool
+    split: Split
+    device: Device
+    progress: Callable[[], object]
+
+    def layer(
+        self,
+        blocks: Sequence[Bank | RandomBlock],
+        inputs: Array | Images,
+        counts: Sequence[int],
+        ridge: Sequence[float],
+    ) -> list[Fitted]:
+        left_out, device = self.plan.leave_one_out, self.device
+        return fit_layer(
+            blocks, inputs, self.targets, counts, ridge, left_out, device, self.progress
+        )
+
+    def network(
+        self, inputs: np.ndarray, first: Fitted | None, count: int, trial: Network | None
+    ) -> Network:
+        """Fit on `count` rows, with the penalties of the `trial` if there has been one."""
+        means = scales = None
+        layers: list[Layer] = []
+        if first:
+            layers, outputs = [first.layer], first.outputs
+        else:
+            table = np.asarray(inputs[self.split.order], float)
+            means, scales = standardise(table, count)
+            outputs = self.device.place(table)
+        stages: list[Stage] = []
+        for depth in range(len(layers), self.plan.layers + 1):
+            if depth > len(layers):
+                blocks = self.plan.random_blocks(depth)
+                [(layer, outputs)] = self.layer(blocks, outputs, [count], self.plan.ridge)
+                layers.append(layer)
+            for used, columns in self._widths(depth, outputs):
+                if trial:
+                    stages.append(self._refitted(trial.stages[len(stages)], columns, count))
+                else:
+                    stages.append(self._judged(depth, used, columns))
+        widest = {stage.depth: number for number, stage in enumerate(stages)}
+        chosen = min(widest.values(), key=lambda number: stages[number].loss)
+        return Network(means, scales, tuple(layers), tuple(stages), chosen, self.plan.seed)
+
+    def _widths(self, depth: int, outputs: Array) -> Iterator[tuple[int, Array]]:
+        """The stages at a depth: how many first-layer blocks each draws on, and its columns."""
+        blocks = len(self.plan.banks) or self.plan.blocks
+        if depth == 1:
+            for used in range(1, blocks):
+                if blocks <= _EVERY_WIDTH_UP_TO or used.bit_count() == 1:
+                    yield used, outputs[:, : outputs.shape[1] // blocks * used]
+        yield blocks if depth else 0, outputs
+
+    def _output_ridge(self, columns: Array, count: int, ridge: Sequence[float]) -> Fit:
+        def make(rows: slice, dtype: str) -> Array:
+            return columns[rows] + 0.0
+
+        block = Block(make, columns.shape[1], self.targets, [count], ridge, self.device, exact=True)
+        return next(block.fits())
+
+    def _judged(self, depth: int, blocks: int, columns: Array) -> Stage:
+        fit = self._output_ridge(columns, self.split.training, OUTPUT_RIDGE)
+        held, truth = columns[-self.split.held :], self.targets[-self.split.held :]
+        errors = [
+            float(((held @ fit.slopes[:, k] + fit.intercepts[k] - truth) ** 2).mean())
+            for k in range(len(OUTPUT_RIDGE))
+        ]
+        best = int(np.argmin(errors))
+        slopes, intercepts = fit.slopes[:, best], fit.intercepts[best]
+        scores, truth = to_numpy(held @ slopes + intercepts), to_numpy(truth)
+        if self.classes:
+            calibration, loss = calibrate(scores, truth)
+            score = np.mean(scores.argmax(axis=1) == truth.argmax(axis=1))
+        else:
+            calibration, loss, variance = None, errors[best], truth.var(axis=0).mean()
+            score = 1 - loss / variance if variance else np.nan
+        record = (depth, blocks, OUTPUT_RIDGE[best], loss, float(score), calibration)
+        return Stage(*record, to_numpy(slopes).copy(), to_numpy(intercepts).copy())
+
+    def _refitted(self, stage: Stage, columns: Array, count: int) -> Stage:
+        fit = self._output_ridge(columns, count, [stage.ridge])
+        slopes, intercepts = to_numpy(fit.slopes[:, 0]), to_numpy(fit.intercepts[0])
+        return replace(stage, slopes=slopes, intercepts=intercepts)

@@ -1,0 +1,106 @@
+"""Ridge solvers for a block's Gram matrix, of which only the lower triangle is read.
+
+Narrow blocks use `GramPath`. For wide ones `eigh` would cost more than all the rest, so they take
+a Cholesky factor for each penalty. NumPy lacks those routines, so its arrays go to SciPy.
+"""
+
+import math
+from functools import cached_property
+
+import numpy as np
+from scipy import linalg
+
+from ridgeless.engine.arrays import Array, namespace
+from ridgeless.engine.deep.device import cast, identity
+from ridgeless.engine.gram_path import GramPath
+from ridgeless.engine.weights import draw_keys, normal_weights
+
+NARROW = 512
+_MOST_FACTORS = 5
+# A sketched leverage has a relative error of at most sqrt(2 / _PROBES).
+_PROBES = 48
+_LARGEST_SKETCHED_LEVERAGE = 0.8
+
+
+def add_gram(gram: Array, rows: Array) -> None:
+    """Add `rows' rows` to the lower triangle of `gram`, at least."""
+    if isinstance(gram, np.ndarray) and len(gram) > NARROW:
+        syrk = linalg.get_blas_funcs("syrk", (gram,))
+        syrk(1.0, rows.T, beta=1.0, c=gram.T, overwrite_c=True)
+    else:
+        gram += rows.T @ rows
+
+
+def solver_for(gram: Array, penalties: np.ndarray, sketch: bool = False) -> "Eigen | Cholesky":
+    """For rising, positive penalties. With `sketch`, a wide block only estimates leverages."""
+    if len(gram) > NARROW and len(penalties) <= _MOST_FACTORS:
+        factors = [_factor(gram, float(penalty)) for penalty in penalties]
+        if all(factor is not None for factor in factors):
+            return Cholesky(factors, sketch)
+    return Eigen(gram, penalties)
+
+
+class Eigen:
+    def __init__(self, gram: Array, penalties: np.ndarray) -> None:
+        gram = cast(gram, "float64")
+        # With the least penalty added first, empty directions still count toward leverages.
+        self._path = GramPath(gram + float(penalties[0]) * identity(gram))
+        self._penalties = penalties - penalties[0]
+
+    def coefficients(self, moments: Array) -> Array:
+        """(columns, penalties, targets), in float64."""
+        return self._path.coefficients(cast(moments, "float64"), self._penalties)
+
+    def leverages(self, rows: Array, means: Array) -> Array:
+        """(rows, penalties), for `rows - means`."""
+        return self._path.leverages(rows - means, self._penalties)
+
+
+class Cholesky:
+    def __init__(self, factors: list[Array], sketch: bool) -> None:
+        self._factors, self._sketch = factors, sketch
+
+    def coefficients(self, moments: Array) -> Array:
+        moments = cast(moments, self._factors[0].dtype)
+        solved = [_divide(f, _divide(f, moments), transposed=True) for f in self._factors]
+        return cast(namespace(moments).stack(solved, 1), "float64")
+
+    def leverages(self, rows: Array, means: Array) -> Array:
+        """The squared length of each `L^-1 row`, or of its projection on a few random signs."""
+        lengths = [((rows @ root - means @ root) ** 2).sum(1) for root in self._roots]
+        leverages = namespace(rows).stack(lengths, 1)
+        return leverages.clip(max=_LARGEST_SKETCHED_LEVERAGE) if self._sketch else leverages
+
+    @cached_property
+    def _roots(self) -> list[Array]:
+        first = self._factors[0]
+        if self._sketch:
+            signs = np.sign(normal_weights(draw_keys(0, [0], _PROBES), 0, len(first))[0])
+            probes = namespace(first).asarray(
+                signs / math.sqrt(_PROBES), dtype=first.dtype, device=first.device
+            )
+        else:
+            probes = identity(first)
+        return [_divide(factor, probes, transposed=True) for factor in self._factors]
+
+
+def _factor(gram: Array, penalty: float) -> Array | None:
+    """L with `LL' = gram + penalty I`, or None if rounding outweighs the penalty."""
+    xp = namespace(gram)
+    matrix = xp.asarray(gram, copy=True)
+    diagonal = xp.arange(len(gram), device=gram.device)
+    matrix[diagonal, diagonal] += penalty
+    if xp is np:
+        potrf = linalg.get_lapack_funcs("potrf", (matrix,))
+        upper, status = potrf(matrix.T, overwrite_a=True, clean=False)
+        factor = upper.T
+    else:
+        factor, status = xp.linalg.cholesky_ex(matrix)
+    return None if status else factor
+
+
+def _divide(factor: Array, right: Array, transposed: bool = False) -> Array:
+    if isinstance(factor, np.ndarray):
+        return linalg.solve_triangular(factor.T, right, int(not transposed), check_finite=False)
+    solve = namespace(factor).linalg.solve_triangular
+    return solve(factor.T if transposed else factor, right, upper=transposed)

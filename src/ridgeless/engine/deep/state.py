@@ -1,0 +1,81 @@
+"""A fitted deep ensemble, as frozen values of NumPy arrays and numbers. Saved models hold these.
+
+Random weights are not among them: they are made again from their seeds.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Bank:
+    """Random convolutional features of images of one `shape`; see `convolution`."""
+
+    shape: tuple[int, int, int]  # height, width, channels
+    reduced: tuple[int, int]  # the height and width that are convolved
+    cells: tuple[int, int]
+    patch: int
+    filters: int
+    mirror: bool
+    seed: int
+    darkest: float
+    contrast: float  # pixels become (pixel - darkest) / contrast
+    whitening: np.ndarray  # (patch values, patch values)
+    gain: float
+
+    @property
+    def width(self) -> int:
+        return self.cells[0] * self.cells[1] * 2 * self.filters
+
+
+@dataclass(frozen=True)
+class RandomBlock:
+    """`width` features `activation(gamma * (w'x / sqrt(inputs) + bias * a))`, w and a normal.
+
+    They are the features from `first` on of one of the seed's draws.
+    """
+
+    activation: str
+    gamma: float
+    bias: float
+    seed: int
+    draw: int
+    first: int
+    width: int
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Block k's standardised outputs are `features @ slopes[k] + intercepts[k]`."""
+
+    blocks: tuple[Bank | RandomBlock, ...]
+    slopes: tuple[np.ndarray, ...]  # each (width, penalties * targets)
+    intercepts: tuple[np.ndarray, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """An output ridge on the leading outputs at one depth, with its record on held-out rows."""
+
+    depth: int
+    blocks: int  # of the first layer
+    ridge: float
+    loss: float
+    score: float
+    calibration: tuple[float, float] | None
+    slopes: np.ndarray  # (outputs, targets)
+    intercepts: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Tables enter as `(inputs - means) * scales`; images go to the banks as they are."""
+
+    means: np.ndarray | None
+    scales: np.ndarray | None
+    layers: tuple[Layer, ...]
+    stages: tuple[Stage, ...]
+    chosen: int
+    seed: int
+    flat_target: bool = False

@@ -1,0 +1,30 @@
+"""Options that several estimators share."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_random_state
+from threadpoolctl import threadpool_limits
+
+from ridgeless.engine import cost
+from ridgeless.engine.deep.device import Device
+from ridgeless.studies.settings import whole_number
+
+
+def settled_seed(random_state: Any) -> int:
+    """A whole number as it is; else one drawn from the generator, or from NumPy's for None."""
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        random_state = check_random_state(random_state).randint(2**31 - 1)
+    return whole_number("random_state", random_state, least=0)
+
+
+@contextmanager
+def running_on(device: str, threads: int | None) -> Iterator[Device]:
+    """The device, with BLAS held to `threads`. None leaves BLAS as it is and takes every core."""
+    count = cost.available_cores() if threads is None else whole_number("threads", threads, least=1)
+    on_gpu = cost.choose_device(device, cpu_seconds=math.inf) == "cuda"
+    with nullcontext() if threads is None else threadpool_limits(count, user_api="blas"):
+        yield Device(count, "cuda" if on_gpu else None)
