@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import matplotlib
 import numpy as np
@@ -8,6 +9,7 @@ from report.samples import Document, noise
 
 import ridgeless as rl
 from ridgeless.report.study_findings import study_findings
+from ridgeless.report.text import number
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
@@ -93,3 +95,16 @@ def test_a_dense_ridge_grid_keeps_its_legend_short():
     ax = small(*noise(), ridge=np.arange(1, 42)).plot("skew").axes[0]
     names = [name.get_text() for name in ax.get_legend().get_texts()]
     assert names == [f"z = {ridge}" for ridge in range(1, 42, 5)]
+
+
+def test_format_1_reports_its_assets_and_leaves_short_ones_out_of_the_means(tmp_path):
+    returns, predictors = noise(150, assets=["long", "short"])
+    returns.iloc[:110, 1] = np.nan
+    study = replace(small(returns, predictors), history=None)  # as format 1 loads
+    text = Document(study.report(tmp_path / "report.html")).text
+    sharpe = number(float(study.headline["sharpe"].sel(asset="long")))
+    assert f"mean of per-asset Sharpe ratios is {sharpe} " in text
+    assert "with under 36 forecasts: short" in text
+    assert "saved in format 1" in text
+    one = replace(small(*noise()), history=None)
+    assert "saved in format 1" in Document(one.report(tmp_path / "one.html")).text

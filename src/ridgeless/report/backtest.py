@@ -15,7 +15,7 @@ from ridgeless.report.charts import single_figure
 from ridgeless.report.page import Facts, Page, Section, write_html
 from ridgeless.report.study import draw_map, headline_section, settings_facts, size_section, span
 from ridgeless.report.study_findings import study_findings
-from ridgeless.report.verdict import UNTRADABLE, allows_verdict, verdict
+from ridgeless.report.verdict import allows_verdict, untradable, verdict
 from ridgeless.studies.evaluation import Evaluation
 from ridgeless.studies.result import Study
 
@@ -42,7 +42,7 @@ def backtest_page(
     recipe: list[str | Facts] = []
     facts = {**(origin or {}), **settings_facts(study).values}
     if evaluation is None or not study.is_tradable:
-        findings[1:1] = [UNTRADABLE] * (evaluation is not None)
+        findings[1:1] = [untradable(study)]
         sections.append(headline_section(study))
     else:
         findings[1:1] = trading.trading_findings(evaluation)

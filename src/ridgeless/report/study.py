@@ -1,4 +1,4 @@
-"""The parts of a report that any study has."""
+"""The parts of a report that any study of one asset has. Only the curves serve several."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,7 +17,7 @@ from ridgeless.report import text
 from ridgeless.report.charts import BLUE, INK, Chart, single_figure
 from ridgeless.report.page import Facts, Section
 from ridgeless.report.plots import MARKET_LINE, draw_curves, draw_growth
-from ridgeless.report.tables import ALPHA_COLUMNS, SHARPE, Column, Table, label, percentage
+from ridgeless.report.tables import ALPHA_COLUMNS, SHARPE, Column, Table, percentage
 from ridgeless.studies.result import Study
 
 _MOST_LISTED = 25
@@ -84,12 +84,11 @@ def draw_map(ax: Axes, study: Study) -> None:
     ax.set_yticks(np.add(places[1], 0.5), [text.penalty(z) for z in sharpe.index[places[1]]])
     ax.grid(False)
     ax.set(xlabel="Features, P", ylabel="Shrinkage, z")
-    ax.set_title("Sharpe ratio" + ", mean of assets" * ("asset" in study.returns.dims))
+    ax.set_title("Sharpe ratio")
 
 
 def _sharpe_by_cell(study: Study) -> pd.DataFrame:
-    sharpe = study.ensemble["sharpe"]
-    return (sharpe.mean("asset") if "asset" in sharpe.dims else sharpe).to_pandas().T
+    return study.ensemble["sharpe"].to_pandas().T
 
 
 def draw_statistic(ax: Axes, study: Study, statistic: str, title: str | None = None) -> None:
@@ -166,8 +165,6 @@ def size_table(study: Study) -> Table:
         "A single draw's mean Sharpe ratio, as in the curves; then statistics of the forecast "
         "averaged over draws. All are before costs, and R² is against zero."
     )
-    if "asset" in cells.dims:
-        cells, note = cells.mean("asset"), f"{note} Means over assets."
     sizes = cells.sizes["size"]
     shown = text.spread(sizes, _MOST_LISTED)
     return Table(
@@ -185,8 +182,6 @@ def size_table(study: Study) -> Table:
 
 def _headline_table(study: Study) -> Table:
     cells = study.headline.assign(held=study.market["sharpe"])
-    several = "asset" in cells.dims
-    names = [str(name) for name in cells.indexes["asset"]] if several else [""]
     data = pd.DataFrame({name: np.atleast_1d(values) for name, values in cells.items()})
     columns = [replace(SHARPE, key="held", heading="Sharpe of holding"), *_STATISTIC_COLUMNS]
     return Table(
@@ -194,8 +189,8 @@ def _headline_table(study: Study) -> Table:
         "The largest model with the most shrinkage",
         "The headline is always this cell, whichever does best. The position is the forecast, "
         "and alpha is measured against holding the asset.",
-        data.assign(asset=names),
-        [label("asset", "Asset"), *columns] if several else columns,
+        data,
+        columns,
     )
 
 
@@ -205,9 +200,6 @@ def _growth_chart(study: Study) -> Chart:
         "held": study.returns,
     }
     note = "Before costs. Each line is rescaled with hindsight to the same volatility."
-    if "asset" in study.returns.dims:
-        gains = {name: series.mean("asset") for name, series in gains.items()}
-        note += " Both are means over assets."
     lines = {
         "model": {"color": BLUE, "label": "Headline model"},
         "held": MARKET_LINE | {"label": "Holding"},

@@ -23,14 +23,13 @@ def study_findings(study: Study) -> list[Finding]:
 
 
 def _against_holding(study: Study) -> Finding:
-    model, held = (float(cells["sharpe"].mean()) for cells in (study.headline, study.market))
+    model, held = (float(cells["sharpe"]) for cells in (study.headline, study.market))
     verb = text.compared(model, held, "is above", "is level with", "is below")
-    subject = "mean Sharpe ratio" if "asset" in study.returns.dims else "Sharpe ratio"
     if math.isnan(model - held):
         verb = "cannot be compared with"
     scaled = ", both on volatility-scaled returns" if study.settings.scale_returns else ""
     return Finding(
-        f"Before costs, the headline's {subject} {verb} that of holding.",
+        f"Before costs, the headline's Sharpe ratio {verb} that of holding.",
         f"The model has {number(model)} and holding has {number(held)}{scaled}.",
     )
 
@@ -51,9 +50,8 @@ def size_effect(study: Study) -> str:
 
 
 def sharpe_by_size(study: Study) -> pd.Series:
-    """The Sharpe ratio at the largest ridge, averaged over draws and any assets."""
-    sharpe = study.metrics["sharpe"].isel(ridge=-1)
-    return sharpe.mean([name for name in sharpe.dims if name != "size"]).to_series()
+    """The Sharpe ratio at the largest ridge, averaged over draws."""
+    return study.metrics["sharpe"].isel(ridge=-1).mean("draw").to_series()
 
 
 def size_claim(curve: pd.Series) -> str:
@@ -64,8 +62,7 @@ def size_claim(curve: pd.Series) -> str:
 
 def _size(study: Study) -> list[Finding]:
     """Averaging small models over draws makes a larger one, so the two readings can disagree."""
-    sharpe = study.ensemble["sharpe"].isel(ridge=-1)
-    curve = (sharpe.mean("asset") if "asset" in sharpe.dims else sharpe).to_series()
+    curve = study.ensemble["sharpe"].isel(ridge=-1).to_series()
     gain = curve.iloc[-1] - curve.iloc[0]
     if len(curve) == 1 or math.isnan(gain):
         return []

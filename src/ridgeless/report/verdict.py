@@ -16,11 +16,18 @@ from ridgeless.studies.settings import FEWEST_FORECASTS
 _NOT_THE_CAUSE = " It does not show that the predictors, rather than past returns, are the cause."
 # Half the chance that SIGNIFICANT_T allows, because it is the second of two looks.
 SECOND_LOOK_T = 2.24
-UNTRADABLE = Finding(
-    "There are no trading figures.",
-    "The returns cannot be decimals, so wealth and costs would mean nothing. Divide percentages "
-    "by 100, or turn prices into returns, and run it again.",
-)
+
+
+def untradable(study: Study) -> Finding:
+    """Why a study that is not tradable has no wealth or costs."""
+    if study.history is None:
+        why = "The study was saved in format 1, which lacks what trading takes. Run it again."
+    else:
+        why = (
+            "The returns cannot be decimals, so wealth and costs would mean nothing. Divide "
+            "percentages by 100, or turn prices into returns, and run it again."
+        )
+    return Finding("There are no trading figures.", why)
 
 
 def allows_verdict(study: Study) -> bool:
@@ -36,8 +43,6 @@ def verdict(study: Study, evaluation: Evaluation | None = None) -> Finding:
             f"What looks like the future is among the predictors: {text.listed(study.suspects)}. "
             "Check that each row holds only what was known at its period's end.",
         )
-    if "asset" in study.returns.dims:
-        return _count_of_assets(study)
     t = float(study.headline["alpha_t_hac"])
     if not allows_verdict(study) or not math.isfinite(t):
         return Finding(
@@ -109,19 +114,6 @@ def _other_explanations(checks: pd.DataFrame | None) -> tuple[str, str]:
     ]
     doubt = " The predictors may not be the reason." * (checks["verdict"] != RULED_OUT).any().item()
     return doubt, "".join(sentences) + " For the other objections, run ridgeless audit."
-
-
-def _count_of_assets(study: Study) -> Finding:
-    t = study.headline["alpha_t_hac"]
-    positive, negative = int((t >= SIGNIFICANT_T).sum()), int((t <= -SIGNIFICANT_T).sum())
-    undefined = int(t.isnull().sum())
-    return Finding(
-        f"Alpha is significantly positive for {positive:,} of {text.counted(t.size, 'asset')}.",
-        f"It is significantly negative for {negative:,}"
-        + (f" and undefined for {undefined:,}" if undefined else "")
-        + f", by the Newey-West t-statistic of the headline model ({_headline(study)}) before "
-        "costs. Chance alone puts one asset in 40 on each side.",
-    )
 
 
 def _headline(study: Study) -> str:

@@ -48,11 +48,9 @@ class Group:
     def forecasts(self) -> dict[str, pd.DataFrame]:
         """Each strategy's forecasts in scaled units, (time, assets)."""
         model = _table(self.study.forecasts[:, -1, -1])
-        strategies = {
-            "model": model,
-            "always_long": model * 0 + 1,
-            "trailing_mean": self.history("trailing_mean"),
-        }
+        strategies = {"model": model, "always_long": model * 0 + 1}
+        if self.study.history is not None:
+            strategies["trailing_mean"] = self.history("trailing_mean")
         if self.shifted is not None:
             strategies["shifted"] = _table(self.shifted.forecasts[:, -1, -1])
         return strategies
@@ -123,7 +121,9 @@ class PanelEvaluation:
     @property
     def left_out(self) -> list[Hashable]:
         """The assets with too few forecasts to enter a mean. Portfolios still trade them."""
-        return [a for g in self.classes.values() for a in g.returns.columns[~g.in_means]]
+        return [
+            a for g in self.classes.values() for a in g.study.returns.indexes["asset"][~g.in_means]
+        ]
 
     def by_asset(self) -> pd.DataFrame:
         """Each asset's span, Sharpe ratios before costs, and the t-statistic of its alpha."""
@@ -239,7 +239,9 @@ class PanelEvaluation:
 
     @cached_property
     def _summary(self) -> pd.DataFrame:
-        tables = {name: self._mean_sharpe(name).join(self._traded(name)) for name in self.members}
+        tables = {name: self._mean_sharpe(name) for name in self.members}
+        if self.study.history is not None:
+            tables = {name: table.join(self._traded(name)) for name, table in tables.items()}
         return pd.concat(tables, names=["class", "strategy"])
 
     def _mean_sharpe(self, name: str) -> pd.DataFrame:
@@ -310,7 +312,7 @@ def _interval(resampled: np.ndarray) -> np.ndarray:
 
 
 def _asset_table(group: Group) -> pd.DataFrame:
-    study, returns = group.study, group.returns
+    study, returns = group.study, _table(group.study.returns)
     per_year = study.settings.periods_per_year / study.settings.horizon
     columns = {
         "periods": returns.count(),
@@ -322,9 +324,9 @@ def _asset_table(group: Group) -> pd.DataFrame:
         if each is not None:
             curve = each.metrics["sharpe"].isel(ridge=-1).mean("draw").to_numpy()
             columns |= {f"{prefix}_smallest": curve[0], f"{prefix}_largest": curve[-1]}
-    columns |= {
-        "sharpe_always_long": study.market["sharpe"],
-        "sharpe_trailing_mean": sharpe_ratio(group.gains("trailing_mean").to_numpy().T, per_year),
-        "alpha_t_hac": study.headline["alpha_t_hac"],
-    }
+    columns["sharpe_always_long"] = study.market["sharpe"]
+    if "trailing_mean" in group.forecasts:
+        gains = group.gains("trailing_mean").to_numpy().T
+        columns["sharpe_trailing_mean"] = sharpe_ratio(gains, per_year)
+    columns["alpha_t_hac"] = study.headline["alpha_t_hac"]
     return pd.DataFrame({name: np.asarray(v) for name, v in columns.items()}, returns.columns)

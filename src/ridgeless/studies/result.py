@@ -148,11 +148,15 @@ class Study:
 
     def report(self, path: str | os.PathLike[str]) -> Path:
         """Write a self-contained HTML report: `ridgeless.evaluate`'s, less what takes refits."""
+        from ridgeless.evaluation.trading import TradingRule
         from ridgeless.report.backtest import write_report
+        from ridgeless.studies.pooling import by_classes
 
-        return (
-            write_report(self, None, path) if self.history is None else self.evaluate().report(path)
-        )
+        if "asset" in self.returns.dims:
+            return by_classes(self, None, TradingRule(), None).report(path)
+        if self.history is None:
+            return write_report(self, None, path)
+        return self.evaluate().report(path)
 
     def save(self, path: str | os.PathLike[str]) -> Any:
         """Write the study as netCDF, for `ridgeless.load`."""

@@ -88,7 +88,8 @@ def _draw_class(ax: Axes, result: PanelEvaluation, name: str, every_ridge: bool)
         style |= {"marker": model.get_marker(), "linestyle": model.get_linestyle()}
         ax.plot(model.get_xdata(), shifted[:, -1].mean("draw"), **style)
     for control in ("always_long", "trailing_mean"):
-        ax.axhline(row[f"sharpe_{control}"], label=STRATEGY_NAMES[control], **_LINES[control])
+        if (sharpe := row.get(f"sharpe_{control}")) is not None:
+            ax.axhline(sharpe, label=STRATEGY_NAMES[control], **_LINES[control])
     draw_zero(ax)
     ax.set_ylabel("Mean of Sharpe ratios")
     ax.set_title(f"{class_name(name)} ({row['assets']:,})", parse_math=False)

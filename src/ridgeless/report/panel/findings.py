@@ -7,7 +7,7 @@ from ridgeless.report import text
 from ridgeless.report.page import Finding
 from ridgeless.report.panel.names import class_name
 from ridgeless.report.text import number
-from ridgeless.report.verdict import UNTRADABLE, verdict
+from ridgeless.report.verdict import untradable, verdict
 from ridgeless.studies.pooling import PanelEvaluation
 from ridgeless.studies.settings import FEWEST_FORECASTS
 
@@ -25,7 +25,7 @@ def panel_findings(result: PanelEvaluation) -> list[Finding]:
     findings += [
         _against_controls(result, whole),
         *_curve(result, whole),
-        _portfolio(result, whole) if is_tradable(result) else UNTRADABLE,
+        _portfolio(result, whole) if is_tradable(result) else untradable(result.study),
     ]
     return findings + [
         Finding(f"Missing: {class_name(name)}.", reason) for name, reason in result.missing.items()

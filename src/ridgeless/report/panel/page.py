@@ -40,10 +40,12 @@ def panel_page(
     curves += [tables.class_table(result), tables.lead_table(result)]
     if len(settings.ridge) > 1:
         curves.append(charts.curves_chart(result, every_ridge=True))
-    portfolios: list[Block] = [charts.growth_chart(result), tables.portfolio_table(result)]
     shared = {k: v for k, v in settings_facts(result.study).values.items() if k not in _BY_CLASS}
     recipes = {class_name(name): _recipe(group) for name, group in result.classes.items()}
-    traded = [Section("Portfolios", [_PORTFOLIOS, *portfolios])] * is_tradable(result)
+    traded = []
+    if is_tradable(result):
+        portfolios = charts.growth_chart(result), tables.portfolio_table(result)
+        traded.append(Section("Portfolios", [_PORTFOLIOS, *portfolios]))
     live = int((result.by_asset()["periods"] > 0).sum())
     return Page(
         title,
@@ -66,6 +68,7 @@ def write_panel_report(result: PanelEvaluation, path: str | os.PathLike[str]) ->
 
 def _recipe(group: Group) -> str:
     facts = settings_facts(group.study).values
-    facts["Trading"] = ", ".join(f"{name}={value}" for name, value in vars(group.rule).items())
-    lines = [f"{name}: {facts[name]}." for name in (*_BY_CLASS, "Trading")]
+    lines = [f"{name}: {facts[name]}." for name in _BY_CLASS]
+    if group.study.is_tradable:
+        lines.append(f"Trading: {', '.join(f'{k}={v}' for k, v in vars(group.rule).items())}.")
     return " ".join([group.description, *lines]).strip()
