@@ -24,7 +24,7 @@ def data(tmp_path_factory):
 def no_files(monkeypatch):
     """Skip the drawing, for tests of what is printed."""
     for name in ("page.write_folder", "replication.write_replication"):
-        monkeypatch.setattr(f"ridgeless.report.{name}", lambda _, folder: folder / "report.html")
+        monkeypatch.setattr(f"ridgeless.report.{name}", lambda _, folder, *more: folder / "page")
 
 
 def test_help_imports_no_numerical_library():
@@ -93,7 +93,7 @@ def test_demo_json_and_report(tmp_path, capsys):
         assert words in text
 
 
-def test_demo_prints_the_curve_beside_holding(tmp_path, capsys, no_files):
+def test_demo_prints_the_curve_beside_holding(tmp_path, capsys):
     assert main(["demo", "--draws", "2", "--window", "10", "--out", str(tmp_path)]) == 0
     output = " ".join(capsys.readouterr().out.split())
     for words in ("Buy and hold", "12,000", "not evidence of skill", "not the paper's"):

@@ -73,3 +73,13 @@ def test_numbers_and_the_words_about_them_agree():
     assert [text.number(v) for v in (-0.001, -1, np.nan, None)] == ["0.00", "−1.00", "–", "–"]
     words = "above", "level", "below"
     assert [text.compared(v, 0.5, *words) for v in (0.51, 0.501, 0.49)] == list(words)
+
+
+def test_the_files_do_not_depend_on_the_cores_and_a_failure_on_one_is_raised(tmp_path):
+    charts = [Chart(f"c{n}", "", "", [lambda ax, n=n: ax.plot([0, n])], n > 1) for n in (1, 2)]
+    folders = [write_folder(page(*charts), tmp_path / str(n), threads=n).parent for n in (1, 3)]
+    one, three = ({path.name: path.read_bytes() for path in f.rglob("*.*")} for f in folders)
+    assert one == three
+    assert one["c1.svg"] != one["c2.svg"]
+    with pytest.raises(ZeroDivisionError):
+        write_folder(page(Chart("bad", "", "", [lambda ax: 1 / 0])), tmp_path, threads=2)

@@ -5,8 +5,8 @@ from typing import Any
 
 from ridgeless.cli.options import add_engine_options, add_output_options, engine_options
 
-_DRAWS = 20
-_SIZES = (2, 6, 12, 24, 60, 160, 400, 1000, 4000, 12_000)
+DRAWS = 10
+SIZES = (2, 6, 12, 24, 60, 160, 400, 1000, 4000, 12_000)
 
 
 def add_parser(commands: Any) -> argparse.ArgumentParser:
@@ -20,9 +20,9 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     parser.add_argument(
         "--window", metavar="T", type=int, help="training window in months (default: 12)"
     )
-    add_engine_options(parser, default_draws=str(_DRAWS))
+    add_engine_options(parser, default_draws=str(DRAWS))
     add_output_options(parser, "demo")
-    parser.set_defaults(draws=_DRAWS)
+    parser.set_defaults(draws=DRAWS)
     return parser
 
 
@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
         "15 and its published figures, run: ridgeless replicate",
     )
     with engine_options(arguments) as options:
-        options |= {"window": arguments.window, "sizes": _SIZES, "draws": arguments.draws}
+        options |= {"window": arguments.window, "sizes": SIZES, "draws": arguments.draws}
         if show := sys.stderr.isatty():
             note("Backtesting. A first run also compiles.")
         result = evaluate_asset(

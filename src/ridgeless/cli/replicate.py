@@ -53,7 +53,7 @@ def run(arguments: argparse.Namespace) -> None:
             **options,
         )
         note("Writing the report.")
-        report = write_replication(result, arguments.out)
+        report = write_replication(result, arguments.out, arguments.threads)
     if arguments.json:
         start, end = result.sample
         sample = {"start": start, "end": end, "paper": result.on_paper_sample}

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from ridgeless.data.download import Parsed, fetch
 from ridgeless.data.sheets import read_bytes
@@ -29,6 +30,7 @@ class Sources:
     """With a folder, files are found in it by name, at any depth, and nothing is downloaded."""
 
     def __init__(self, folder: str | os.PathLike[str] | None) -> None:
+        self._parsed: dict[tuple[Publication, object], Any] = {}
         self.folder = None if folder is None else Path(folder).expanduser()
         if self.folder is not None and not self.folder.is_dir():
             raise InputError(
@@ -41,7 +43,12 @@ class Sources:
         return self._paths.get(file.lower())
 
     def read(self, publication: Publication, parse: Callable[[bytes], Parsed]) -> Parsed:
-        """Parse a file. Any failure says where to get it by hand."""
+        """Parse a file, once for each `parse`. Any failure says where to get it by hand."""
+        if (publication, parse) not in self._parsed:
+            self._parsed[publication, parse] = self._read(publication, parse)
+        return self._parsed[publication, parse]
+
+    def _read(self, publication: Publication, parse: Callable[[bytes], Parsed]) -> Parsed:
         file = publication.file
         by_hand = f"Get {file} from {publication.publisher} and put it in the folder for --data."
         if self.folder is None:

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from functools import partial
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -105,19 +105,30 @@ def welch_goyal(
     choices = {"path": path, "vintage": vintage, "url": url}
     if len(given := [name for name, value in choices.items() if value is not None]) > 1:
         raise InputError(f"Got {' and '.join(given)}, which each choose a file. Pass only one.")
-    parse = partial(_parse, lag_inflation=lag_inflation)
+    return in_timings([lag_inflation], path, url or _address(vintage))[0]
+
+
+def in_timings(
+    lag_inflation: Sequence[bool], path: str | os.PathLike[str] | None, url: str | None = None
+) -> list[Dataset]:
+    """`welch_goyal` for each of these timings of inflation, from one reading of the file."""
+
+    def parse(content: bytes) -> list[tuple[pd.DataFrame, list[str]]]:
+        series = _by_month(read_columns(content, _HEADINGS, sheet="Monthly"))
+        _check_plausible(series)
+        return [_sample(series, lagged) for lagged in lag_inflation]
+
     if path is None:
-        address = url or _address(vintage)
-        predictors, notes = fetch(address, parse, name="welch-goyal", by_hand=_BY_HAND)
+        samples = fetch(url or _address(None), parse, name="welch-goyal", by_hand=_BY_HAND)
     else:
         content = read_bytes(path)
         try:
-            predictors, notes = parse(content)
+            samples = parse(content)
         except InputError as error:
             raise InputError(f"Could not use {path}. {error}") from None
-    for note in notes:
-        warnings.warn(note, RidgelessWarning, stacklevel=2)
-    return Dataset(predictors["mkt"].rename("market"), predictors, SOURCE)
+    for note in dict.fromkeys(note for _, notes in samples for note in notes):
+        warnings.warn(note, RidgelessWarning, stacklevel=3)
+    return [Dataset(table["mkt"].rename("market"), table, SOURCE) for table, _ in samples]
 
 
 def _address(vintage: int | None) -> str:
@@ -131,16 +142,14 @@ def _address(vintage: int | None) -> str:
     return VINTAGES[vintage]
 
 
-def _parse(content: bytes, lag_inflation: bool) -> tuple[pd.DataFrame, list[str]]:
+def _sample(series: pd.DataFrame, lag_inflation: bool) -> tuple[pd.DataFrame, list[str]]:
     """The predictors, and a note for each end at which months were lost."""
-    series = _by_month(read_columns(content, _HEADINGS, sheet="Monthly"))
-    _check_plausible(series)
     # What a month's predictors need, as (series, months back).
     needs = [(name, int(name == "infl" and lag_inflation)) for name in _HEADINGS] + [(_PRICE, 1)]
     first, last, notes = _complete_span(series, needs)
     _check_no_holes(series, needs, first, last)
     if lag_inflation:
-        series["infl"] = series["infl"].shift(1)
+        series = series.assign(infl=series["infl"].shift(1))
     return _predictors(series).loc[first:last], notes
 
 

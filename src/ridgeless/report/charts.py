@@ -47,7 +47,6 @@ _STYLE = {
     "ytick.labelcolor": INK,
     "lines.linewidth": 1.4,
     "legend.frameon": False,
-    "pdf.fonttype": 42,
     "svg.hashsalt": "ridgeless",
 }
 # Without dates, the same results give the same files.

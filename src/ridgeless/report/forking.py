@@ -10,6 +10,8 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
+from ridgeless.files import discard_partial_files
+
 Tasks = Mapping[Any, Callable[[], Any]]
 
 _inherited: dict[Any, Callable[[], Any]] = {}
@@ -53,6 +55,7 @@ def _leave_with_parent() -> None:
     parent = multiprocessing.parent_process()
     assert parent is not None
     parent.join()
+    discard_partial_files()
     os._exit(1)
 
 

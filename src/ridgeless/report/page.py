@@ -18,6 +18,7 @@ from ridgeless.report.forking import Tasks, started
 from ridgeless.report.tables import Table, to_csv
 
 REPORT_FILE = "report.html"
+_FORMATS = ("pdf", "svg")
 
 
 @dataclass(frozen=True)
@@ -82,31 +83,36 @@ def write_folder(
 ) -> Path:
     """Write the page, each chart as PDF and SVG, each table as CSV and LaTeX, and the studies.
 
-    Charts are drawn on `threads` cores, by default all. `studies` maps a file's stem to anything
-    with a `save`, or to None. Returns the path of the page.
+    The work is shared among `threads` cores, by default all. `studies` maps a file's stem to
+    anything with a `save`, or to None. Returns the path of the page.
     """
     folder = Path(folder)
-    with started(_drawings(page, with_files=True), threads or available_cores()) as drawn:
-        for name, study in (studies or {}).items():
-            if study is not None:
-                study.save(folder / "studies" / f"{name}.nc")
+    saves = {
+        name: partial(study.save, folder / "studies" / f"{name}.nc")
+        for name, study in (studies or {}).items()
+        if study is not None
+    }
+    tasks: Tasks = {**saves, **_drawings(page, with_files=True)}
+    with started(tasks, threads or available_cores()) as done:
+        for name in saves:
+            done[name]()
         for place, block in enumerate(page.blocks()):
             if isinstance(block, Chart):
-                for suffix, content in drawn["files", place]().items():
+                for suffix, content in done["files", place]().items():
                     _write(folder / "figures" / f"{block.name}.{suffix}", content)
             if isinstance(block, Chart | Table) and block.data is not None:
                 _write(folder / "tables" / f"{block.name}.csv", to_csv(block.data))
             if isinstance(block, Table):
                 _write(folder / "tables" / f"{block.name}.tex", block.to_latex())
-        return _write(folder / REPORT_FILE, _html(page, drawn))
+        return _write(folder / REPORT_FILE, _html(page, done))
 
 
 def _drawings(page: Page, with_files: bool) -> Tasks:
     """By kind and the chart's place in the page. The slowest kind is first, so cores end level."""
     charts = {i: block for i, block in enumerate(page.blocks()) if isinstance(block, Chart)}
-    files = partial(figure_files, formats=("pdf", "svg"))
+    files = charts if with_files else {}
     return {
-        **{("files", i): partial(files, chart) for i, chart in charts.items() if with_files},
+        **{("files", i): partial(figure_files, chart, _FORMATS) for i, chart in files.items()},
         **{("panels", i): partial(panel_images, chart) for i, chart in charts.items()},
         **{("phone", i): partial(phone_images, chart) for i, chart in charts.items() if chart.wide},
     }

@@ -7,7 +7,9 @@ strongly correlated, so the limits are those for correlated observed and omitted
 
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
 from pathlib import Path
 
@@ -18,6 +20,8 @@ from scipy.spatial.distance import cdist
 from scipy.special import ndtri
 
 from ridgeless.data.periods import align
+from ridgeless.engine.cost import available_cores
+from ridgeless.engine.local import one_blas_thread
 from ridgeless.engine.single import Design, RidgePath
 from ridgeless.errors import InputError
 from ridgeless.studies.models import choose_model
@@ -193,13 +197,16 @@ def _predict(
         point = _ENDLESS / window, size / _ENDLESS, ridge, signal
         return limits(*point, spectrum=spectrum, cross=cross, omitted_variance=_FEATURE_VARIANCE)
 
-    records = {}
-    for size in sizes:
+    def best_of(size: int, pool: ThreadPoolExecutor) -> tuple[float, float, float]:
         ridge = size / (window * signal) * _RIDGE_MULTIPLES
         designs = (fourier_design(rows, size, gamma, seed, draw) for draw in range(draws))
-        mean = xr.concat([curves(design, ridge) for design in designs], "draw").mean("draw")
+        mean = xr.concat(list(pool.map(partial(curves, ridge=ridge), designs)), "draw").mean("draw")
         best = mean.isel(ridge=mean.r2.argmax("ridge"))
-        records[float(size)] = (float(best.ridge), float(best.r2), float(best.sharpe))
+        return float(best.ridge), float(best.r2), float(best.sharpe)
+
+    # Decompositions this small gain little from BLAS's threads, so each draw gets its own.
+    with one_blas_thread(), ThreadPoolExecutor(available_cores()) as pool:
+        records = {float(size): best_of(size, pool) for size in sizes}
     spectrum = np.maximum(np.linalg.eigvalsh(kernel), 0) * count
     best = limits(count / window, 1, "optimal", signal, spectrum=spectrum)
     records[np.inf] = (np.inf, float(best.r2), float(best.sharpe))

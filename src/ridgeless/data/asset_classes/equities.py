@@ -13,10 +13,14 @@ from ridgeless.data.sources import Sources
 from ridgeless.errors import InputError
 
 _THREE_FACTORS = "F-F_Research_Data_Factors"
-_FACTORS = {
-    _THREE_FACTORS: ("Mkt-RF", "SMB", "HML"),
+_COLUMNS = {
+    _THREE_FACTORS: ("Mkt-RF", "SMB", "HML", "RF"),
     "F-F_Research_Data_5_Factors_2x3": ("RMW", "CMA"),
     "F-F_Momentum_Factor": ("Mom",),
+}
+_FACTOR_READERS = {
+    name: partial(month_ends, columns={column: column for column in columns})
+    for name, columns in _COLUMNS.items()
 }
 # The archive's names stop at eight letters.
 _COUNTRIES = {
@@ -31,9 +35,9 @@ _COUNTRIES = {
 
 def us_equities(sources: Sources) -> AssetClass:
     industries = _excess(sources, _returns(sources, "49_Industry_Portfolios"))
-    factors = [_returns(sources, name, *columns) for name, columns in _FACTORS.items()]
+    factors = pd.concat([_returns(sources, name) for name in _COLUMNS], axis=1, sort=True)
     return AssetClass(
-        pd.concat([industries, *factors], axis=1).sort_index(),
+        pd.concat([industries, factors.drop(columns="RF")], axis=1).sort_index(),
         "Value-weighted industry portfolios less the one-month bill, and six factors, whose signs "
         "were chosen with hindsight. Source: Kenneth R. French.",
     )
@@ -48,13 +52,12 @@ def international_equities(sources: Sources) -> AssetClass:
     )
 
 
-def _returns(sources: Sources, name: str, *columns: str) -> pd.DataFrame:
-    parse = partial(month_ends, columns={column: column for column in columns} or None)
-    return sources.read(french_file(name), parse) / 100
+def _returns(sources: Sources, name: str) -> pd.DataFrame:
+    return sources.read(french_file(name), _FACTOR_READERS.get(name, month_ends)) / 100
 
 
 def _excess(sources: Sources, returns: pd.DataFrame) -> pd.DataFrame:
-    bill = _returns(sources, _THREE_FACTORS, "RF")["RF"]
+    bill = _returns(sources, _THREE_FACTORS)["RF"]
     return returns.sub(bill.reindex(returns.index), axis=0)
 
 

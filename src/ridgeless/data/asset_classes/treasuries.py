@@ -1,7 +1,6 @@
 """Zero-coupon Treasuries, long and short, from Liu and Wu's yield curve."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -18,23 +17,25 @@ _CURVE = Publication(
 _BONDS = {f"{years}-year": 12 * years for years in (2, 3, 5, 7, 10, 20, 30)}
 _SHORT = {f"{months}-month": months for months in (3, 6, 9, 12, 18)}
 _FORWARD_YEARS = range(1, 6)
+_BOUGHT = {*_BONDS.values(), *_SHORT.values(), *(12 * year for year in _FORWARD_YEARS)}
+_MONTHS_TO_RUN = sorted({1, *_BOUGHT, *(n - 1 for n in _BOUGHT)})
 
 
 def bonds(sources: Sources) -> AssetClass:
-    prices = _log_prices(sources, [*_BONDS.values(), *(12 * year for year in _FORWARD_YEARS)])
+    prices = sources.read(_CURVE, _log_prices)
     forwards = {f"forward_{n}y": prices[12 * n - 12] - prices[12 * n] for n in _FORWARD_YEARS}
     return replace(_held_a_month(prices, _BONDS, "2 to 30 years"), shared=pd.DataFrame(forwards))
 
 
 def interest_rates(sources: Sources) -> AssetClass:
-    return _held_a_month(_log_prices(sources, list(_SHORT.values())), _SHORT, "3 to 18 months")
+    return _held_a_month(sources.read(_CURVE, _log_prices), _SHORT, "3 to 18 months")
 
 
-def _log_prices(sources: Sources, maturities: list[int]) -> dict[int, pd.Series]:
-    """By months to run: those asked for, one month less, one and zero."""
-    months = {1, *maturities, *(n - 1 for n in maturities)}
-    yields = sources.read(_CURVE, partial(month_ends, columns={str(n): f"{n} m" for n in months}))
-    return {0: pd.Series(0.0, yields.index)} | {n: -n * yields[str(n)] / 1200 for n in months}
+def _log_prices(content: bytes) -> dict[int, pd.Series]:
+    """By months to run: those bought, one month less, one and zero."""
+    yields = month_ends(content, {str(n): f"{n} m" for n in _MONTHS_TO_RUN})
+    prices = {n: -n * yields[str(n)] / 1200 for n in _MONTHS_TO_RUN}
+    return {0: pd.Series(0.0, yields.index)} | prices
 
 
 def _held_a_month(

@@ -13,11 +13,11 @@ from ridgeless.studies.replication import Replication, published
 from ridgeless.studies.settings import paper_sizes
 
 
-def write_replication(result: Replication, folder: str | os.PathLike[str]) -> Path:
+def write_replication(
+    result: Replication, folder: str | os.PathLike[str], threads: int | None = None
+) -> Path:
     """Write `report.html`, `figures/`, `tables/` and `studies/`; returns the report's path."""
-    for name, study in result.studies.items():
-        study.save(Path(folder) / "studies" / f"{name}.nc")
-    return write_folder(replication_page(result), folder)
+    return write_folder(replication_page(result), folder, threads, result.studies)
 
 
 def replication_page(result: Replication) -> Page:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ridgeless.data.welch_goyal import welch_goyal
+from ridgeless.data.welch_goyal import in_timings
 from ridgeless.engine.cluster import worker_threads
 from ridgeless.engine.cost import available_cores, choose_device, seconds_per_draw
 from ridgeless.studies.replication import published
@@ -61,8 +61,8 @@ def replicate(
     seed = whole_number("seed", seed, least=0)
     draws = None if draws is None else whole_number("draws", draws, least=1)
     threads = None if threads is None else whole_number("threads", threads, least=1)
-    data = welch_goyal(path, lag_inflation=False)
-    jobs = plan(data, welch_goyal(path, lag_inflation=True), windows, draws, full)
+    data, lagged = in_timings((False, True), path)
+    jobs = plan(data, lagged, windows, draws, full)
 
     if client is None:
         # Resolved for the whole plan: no single job might repay starting a GPU.
