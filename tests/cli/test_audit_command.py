@@ -113,3 +113,21 @@ def test_reports_of_a_short_sample_a_kernel_and_a_leak(tmp_path):
         in page.text
     )
     assert page.tags.count("img") == 1
+
+
+def test_the_settings_file_repeats_the_audit_and_serves_a_forecast(file, tmp_path, capsys):
+    typed = [file, "--target", "fund", *QUICK, "--tests", "market", "--nagel", "--window", "9"]
+    first = json.loads(run(capsys, tmp_path, *typed, "--json")[1])
+    stored = ["--settings", str(tmp_path / "out" / "settings.toml"), "--json"]
+    again = json.loads(run(capsys, tmp_path / "again", *stored)[1])
+    assert again | {"report": first["report"]} == first
+    assert "nagel" in first.keys() - json.loads(run(capsys, tmp_path, *stored, "--no-nagel")[1])
+    assert main(["forecast", *stored]) == 0
+
+
+def test_momentums_warm_up_is_worth_no_note(file, tmp_path, capsys):
+    options = [file, "--target", "fund", *QUICK, "--tests", "market", "--own-past"]
+    status, _, notes = run(capsys, tmp_path, *options)
+    assert status == 0
+    assert "momentum_12" in notes
+    assert "Note:" not in notes

@@ -96,7 +96,7 @@ def test_the_planner_reads_a_file(tmp_path):
     table = pd.DataFrame(values, months.rename("date"), ["market", "value"])
     table.to_csv(tmp_path / "data.csv")
     options = ["--best-r2", 0.05, "--sizes", 4, 500, "--window", 15, "--gamma", 1, "--draws", 2]
-    result = run_json(tmp_path / "data.csv", "--target", "market", *options, "--out", tmp_path)
+    result = run_json("--target", "market", tmp_path / "data.csv", *options, "--out", tmp_path)
     predictors = table[["value", "market"]]
     plan = rl.theory.plan(
         table.market, predictors, 0.05, sizes=[4, 500], window=15, gamma=1, draws=2

@@ -35,14 +35,13 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     )
     add(
         "--nagel",
-        action="store_true",
+        action=argparse.BooleanOptionalAction,
         help="also audit under Nagel's settings: raw returns, ridgeless, statistics averaged",
     )
     add("--tests", nargs="+", action="extend", metavar="NAME", help="run only these (default: all)")
     add(
         "--average",
         choices=("forecasts", "statistics"),
-        default="forecasts",
         help="what is averaged over draws (default: forecasts)",
     )
     add("--refits", metavar="N", type=int, help="sets of artificial predictors (default: 59)")
@@ -55,19 +54,21 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 def run(arguments: argparse.Namespace) -> None:
     """Audit under each of the settings, write one report, and print the tests."""
     import sys
+    from dataclasses import replace
 
     from ridgeless import audit
     from ridgeless.cli.output import note, print_json, print_summary
-    from ridgeless.cli.settings import request
+    from ridgeless.cli.settings import SETTINGS_FILE, request, write_settings
     from ridgeless.report import page as pages
     from ridgeless.report.audit.findings import audit_findings
     from ridgeless.report.audit.page import OWN_SETTINGS, audit_page, tables
-    from ridgeless.studies.settings import PAPER_GAMMA
+    from ridgeless.studies.settings import PAPER_GAMMA, switch
 
     asked = request(arguments)
     data, notes = _data(arguments, asked)
     note("\n".join(notes))
-    own = {name: getattr(arguments, name) for name in ("tests", "average", "refits", "refit_draws")}
+    own = {"average": "forecasts"} | asked.audit
+    nagel = switch("nagel", own.pop("nagel", bool(arguments.paper)))
     is_paper = (
         arguments.paper
         and asked.model.keys() <= {"draws", "seed"}
@@ -77,16 +78,18 @@ def run(arguments: argparse.Namespace) -> None:
         options |= {"gamma": PAPER_GAMMA} if arguments.paper else {}
         options |= asked.model | own | {"progress": sys.stderr.isatty()}
         first = audit(data.returns, data.predictors, **options)
-        first.study.save(arguments.out / "studies" / "study.nc")
         audits = {"The paper's settings" if is_paper else OWN_SETTINGS: first}
-        result = _json(first)
-        if arguments.nagel or arguments.paper:
+        result, studies = _json(first), {"study": first.study}
+        if nagel:
             options |= _NAGEL | {"draws": min(first.study.settings.draws, _MOST_NAGEL_DRAWS)}
             audits["Nagel's settings"] = second = audit(data.returns, data.predictors, **options)
-            second.study.save(arguments.out / "studies" / "nagel.nc")
-            result["nagel"] = _json(second)
+            result["nagel"], studies["nagel"] = _json(second), second.study
+        if not arguments.paper:  # No reading option gives the paper's early inflation.
+            used = replace(asked, audit=own | {"nagel": nagel})
+            write_settings(arguments.out / SETTINGS_FILE, used, data, first.study.settings)
         note("Writing the report.")
-        report = pages.write_folder(audit_page(audits, {"Data": " ".join(notes)}), arguments.out)
+        page = audit_page(audits, {"Data": " ".join(notes)})
+        report = pages.write_folder(page, arguments.out, arguments.threads, studies)
     if arguments.json:
         print_json(result, report)
     else:

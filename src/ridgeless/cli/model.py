@@ -44,4 +44,7 @@ def add_trading_arguments(parser: argparse.ArgumentParser) -> None:
 
 def gamma(text: str) -> str | float:
     """A bandwidth as typed."""
-    return text if text == "auto" else float(text)
+    try:
+        return text if text == "auto" else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"got {text!r}; write a number, or auto") from None

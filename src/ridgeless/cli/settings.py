@@ -1,4 +1,4 @@
-"""The settings file that `backtest` writes, and that it and `forecast` read."""
+"""The settings file that `backtest` and `audit` write, and that they and `forecast` read."""
 
 import argparse
 import os
@@ -25,18 +25,19 @@ _KINDS = {"read": ReadOptions, "model": ModelOptions, "trading": TradingRule, "r
 _KEYS = {
     section: [f.name for f in fields(kind) if f.name not in ("weights", "return_weights")]
     for section, kind in _KINDS.items()
-}
+} | {"audit": ["tests", "average", "refits", "refit_draws", "nagel"]}
 
 
 @dataclass(frozen=True)
 class Request:
-    """What was asked for. The last three hold keywords of `ridgeless.evaluate`."""
+    """What was asked for. All but the first two hold keywords of a study."""
 
     files: list[str]
     read: ReadOptions
     model: dict[str, Any]
     trading: dict[str, Any]
     report: dict[str, Any]
+    audit: dict[str, Any]
 
     def notes(self, data: Reading) -> tuple[str, ...]:
         """How the files were read, and which row forecasts which."""
@@ -55,13 +56,13 @@ def request(arguments: argparse.Namespace, only_typed: tuple[str, ...] = ()) -> 
     stored = {} if arguments.settings is None else _load(Path(arguments.settings).expanduser())
     typed = {} if arguments.preset is None else preset(arguments.preset)
     typed |= {name: value for name, value in vars(arguments).items() if value is not None}
-    model, trading, report = (
+    sections = (
         stored.get(section, {}) | {key: typed[key] for key in _KEYS[section] if key in typed}
-        for section in ("model", "trading", "report")
+        for section in ("model", "trading", "report", "audit")
     )
     kept = {key: value for key, value in stored.get("read", {}).items() if key not in only_typed}
     read = read_options(arguments, ReadOptions(**kept))
-    return Request(arguments.files or stored.get("files", []), read, model, trading, report)
+    return Request(arguments.files or stored.get("files", []), read, *sections)
 
 
 def write_settings(path: Path, asked: Request, data: Reading, used: Settings) -> None:
@@ -82,6 +83,8 @@ def write_settings(path: Path, asked: Request, data: Reading, used: Settings) ->
     }
     if data.returns.ndim == 1:
         document["report"] = asdict(Comparisons(**asked.report))
+    if asked.audit:
+        document["audit"] = asked.audit
     with atomic_path(path) as scratch:
         scratch.write_bytes(tomli_w.dumps(document).encode(errors="replace"))
 

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from ridgeless.cli import inputs
+from ridgeless.cli import inputs, model
 from ridgeless.cli.options import add_output_options, given
 from ridgeless.data.options import ReadOptions
 from ridgeless.errors import InputError
@@ -28,7 +28,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     add = parser.add_argument_group("the planner").add_argument
     add("--best-r2", metavar="R2", type=float, help="assumed best R2 per period; 0.02 is 2%%")
     add("--sizes", metavar="P", type=int, nargs="+", help="(default: about 20, up to 12,000)")
-    add("--gamma", metavar="G", type=_gamma, help="a number, or auto (default: auto)")
+    add("--gamma", metavar="G", type=model.gamma, help="a number, or auto (default: auto)")
     add = parser.add_argument_group("the simulation and the planner").add_argument
     add("--window", metavar="T", type=int, help="training periods (default: 100; as in a backtest)")
     add("--draws", metavar="N", type=int, help="random draws (default: 100; 4)")
@@ -40,6 +40,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 
 def run(arguments: argparse.Namespace) -> None:
     """Plan if there are data, and otherwise draw the figures."""
+    inputs.reclaim_files(arguments)
     if arguments.files or inputs.read_options(arguments) != ReadOptions():
         _refuse(arguments, _FIGURE_OPTIONS, "is for the figures. Leave it out, or the files.")
         _plan(arguments)
@@ -52,13 +53,15 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _figures(arguments: argparse.Namespace) -> None:
     from ridgeless.cli.output import note, print_json, print_summary
+    from ridgeless.engine.checkpoint import exclusive
     from ridgeless.report.page import write_folder
     from ridgeless.report.theory import optimum_table, theory_findings, theory_page
     from ridgeless.theory.curves import paper_figures
 
     simulation = given(arguments, _RANDOM_OPTIONS) if arguments.simulate else None
     figures = paper_figures(**given(arguments, ("signal", "c")), simulation=simulation)
-    report = write_folder(theory_page(figures), arguments.out)
+    with exclusive(arguments.out):
+        report = write_folder(theory_page(figures), arguments.out)
     if arguments.json:
         result = {
             "signal": figures.signal,
@@ -82,6 +85,7 @@ def _plan(arguments: argparse.Namespace) -> None:
         )
     from ridgeless import read
     from ridgeless.cli.output import note, print_json
+    from ridgeless.engine.checkpoint import exclusive
     from ridgeless.report.page import write_folder
     from ridgeless.report.plan import plan_page
     from ridgeless.theory import plan
@@ -90,7 +94,8 @@ def _plan(arguments: argparse.Namespace) -> None:
     note("\n".join(data.notes))
     options = given(arguments, _PLAN_OPTIONS + _RANDOM_OPTIONS)
     result = plan(data.returns, data.predictors, **options)
-    report = write_folder(plan_page(result), arguments.out)
+    with exclusive(arguments.out):
+        report = write_folder(plan_page(result), arguments.out)
     if arguments.json:
         extras = {"table": result.table.reset_index(), "assumptions": result.assumptions}
         print_json(vars(result) | extras, report)
@@ -106,10 +111,3 @@ def _refuse(arguments: argparse.Namespace, names: tuple[str, ...], reason: str) 
 
 def _lists(dataset: Any) -> dict[str, Any]:
     return {name: values.to_numpy().tolist() for name, values in dataset.variables.items()}
-
-
-def _gamma(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:
-        return text  # the planner names what it accepts

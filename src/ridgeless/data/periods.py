@@ -262,6 +262,12 @@ def trading_days(returns: pd.PeriodIndex, predictors: pd.PeriodIndex) -> pd.Peri
     return days
 
 
+def _warm_up(name: Any) -> int:
+    """The periods that a mean from `own_past` lacks by design, which are worth no warning."""
+    span = re.fullmatch(r"(?:momentum|carry)_([1-9]\d{0,2})", str(name))
+    return int(span[1]) - 1 if span else 0
+
+
 def check_unbroken(table: pd.DataFrame, what: str) -> None:
     """Refuse a gap, and warn of columns that start or end apart."""
     known = table.notna().to_numpy()
@@ -281,9 +287,10 @@ def check_unbroken(table: pd.DataFrame, what: str) -> None:
             f"({missing[column]} missing in all). Supply the values, or keep only the data on "
             "one side of the gap; a missing value is never taken as zero."
         )
-    late, early = int(first.argmax()), int(last.argmin())
+    delays = np.maximum(first - first.min() - [_warm_up(name) for name in table.columns], 0)
+    late, early = int((first * (delays > 0)).argmax()), int(last.argmin())
     for column, verb, row, lost in (
-        (late, "starts", first[late], first[late] - first.min()),
+        (late, "starts", first[late], (first[late] - first.min()) * delays.any()),
         (early, "ends", last[early], last.max() - last[early]),
     ):
         if lost:
