@@ -3,7 +3,7 @@
 from ridgeless.data.asset_classes import AssetClass, asset_class
 from ridgeless.data.dataset import Dataset
 from ridgeless.data.demo import demo
-from ridgeless.data.images import Images, fashion_mnist, read_images
+from ridgeless.data.images import Images, Split, fashion_mnist, read_images
 from ridgeless.data.publishers import fred, french
 from ridgeless.data.recessions import nber_recessions
 from ridgeless.data.welch_goyal import welch_goyal
@@ -12,6 +12,7 @@ __all__ = [
     "AssetClass",
     "Dataset",
     "Images",
+    "Split",
     "asset_class",
     "demo",
     "fashion_mnist",

@@ -14,10 +14,21 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from ridgeless import __version__
-from ridgeless.cli import audit, backtest, demo, everywhere, forecast, interrupts, replicate, theory
+from ridgeless.cli import (
+    audit,
+    backtest,
+    cross_section,
+    deep,
+    demo,
+    everywhere,
+    forecast,
+    interrupts,
+    replicate,
+    theory,
+)
 from ridgeless.errors import RidgelessError
 
-_COMMANDS = (demo, replicate, backtest, forecast, audit, everywhere, theory)
+_COMMANDS = (demo, replicate, backtest, forecast, audit, everywhere, cross_section, deep, theory)
 _BAD_INPUT, _BROKEN_PIPE = 2, 141
 _OBJECTS_BETWEEN_SWEEPS = 50_000
 

@@ -1,0 +1,220 @@
+"""A table's rows as examples: which columns count, what predicts what, and what is held out."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from ridgeless.data.columns import listing
+from ridgeless.data.layout import key
+from ridgeless.data.missing_codes import blank_codes
+from ridgeless.data.options import ReadOptions
+from ridgeless.data.periods import find_frequency
+from ridgeless.data.records import Records, read_records
+from ridgeless.errors import InputError
+from ridgeless.estimators.table_encoder import MISSING_WORDS, TableEncoder
+from ridgeless.learning.examples import Examples, Part, check_targets, checked_fraction, held_out
+
+MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 1_000_000, 5000, 100_000_000
+_MOST_NUMBERED_CLASSES = 20
+_ROWS_FOR_EACH_CLASS = 5
+
+
+def table_examples(
+    source: str | os.PathLike[str] | pd.DataFrame,
+    options: ReadOptions,
+    task: str | None = None,
+    lag: bool | None = None,
+    test_fraction: float | None = None,
+    seed: int = 0,
+) -> Examples:
+    """Read a table, and split it: by time if it has dates, and else at random.
+
+    Parameters
+    ----------
+    source : path or DataFrame
+    options : ReadOptions
+        Its `target`, `predictors`, `exclude`, `sheet`, `encoding`, `date_column` and `day_first`.
+    task : {"classification", "regression"}, optional
+        By default text, or up to 20 whole numbers that recur, is taken for classes.
+    lag : bool, optional
+        Each row, its target included, predicts the next row's target. That is the default for a
+        time series. A table without dates is not lagged, and any other dated table must say.
+    test_fraction : float, optional
+    seed : int
+    """
+    records = read_records(source, options, named=options.targets)
+    _check_size(len(records), len(records.names), f"{records.file} has")
+    target, heading = records.find(options.targets[0]), records.date_heading()
+    if target == heading:
+        raise InputError(f"Column {target!r} dates the rows. Choose another to predict.")
+    records, days = records.dated(heading) if heading else (records, None)
+    order = np.arange(len(records)) if days is None else np.argsort(days, kind="stable")
+    names = pd.DataFrame({"row": [records.row_number(row) for row in order]})
+    if days is not None:
+        names["date"] = days[order]
+    lag = _choose_lag(names.get("date"), heading, lag)
+    notes = [f"{records.file}: {note}." for note in records.notes]
+    columns = _predictors(records, options, target, heading) + [target] * lag
+    inputs = pd.DataFrame(
+        {name: _column(records, name, order, notes) for name in columns}, names.index
+    )
+    values = _column(records, target, order, notes)
+    if not pd.api.types.is_numeric_dtype(values):
+        values = _one_spelling(values)
+    if not options.predictors:
+        inputs = _without_counters(inputs, notes)
+    if lag:
+        inputs, values, names = inputs[:-1], values[1:], names[1:]
+    is_known = values.notna().to_numpy()
+    if not is_known.all():
+        notes.append(f"Rows without a value of {target!r} are left out: {(~is_known).sum():,}.")
+    inputs, targets, names = inputs[is_known], values.to_numpy()[is_known], names[is_known]
+    if not len(targets):
+        raise InputError(f"Column {target!r} has no values to predict. Choose another.")
+
+    is_ordered = lag or days is not None
+    if is_ordered:
+        is_test, split = _last_rows(names, checked_fraction(test_fraction))
+        has_classes = _has_classes(targets[~is_test], target, task)
+    else:
+        has_classes = _has_classes(targets, target, task)
+        is_test = held_out(targets, has_classes, test_fraction, seed)
+        split = f"a random {is_test.mean():.0%} of {'each class' if has_classes else 'the rows'}"
+    if has_classes:
+        targets = _as_classes(targets)
+    notes += check_targets(targets[~is_test], targets[is_test], has_classes)
+    encoder = _fit_encoder(inputs, is_test, notes)
+    timing = "the next row's" if lag else "its own"
+    notes.append(
+        f"{'Classification' if has_classes else 'Regression'}; --task changes that. Rows are "
+        f"{'lagged' if lag else 'not lagged'}: each predicts {timing} {target!r}; "
+        f"{'--no-lag' if lag else '--lag'} changes that."
+    )
+    return Examples(
+        train=Part(encoder.transform(inputs[~is_test]), targets[~is_test]),
+        test=Part(encoder.transform(inputs[is_test]), targets[is_test]),
+        test_names=names[is_test].reset_index(drop=True),
+        has_classes=has_classes,
+        source=records.file,
+        split=split,
+        notes=tuple(dict.fromkeys(notes)),
+        encoder=encoder,
+        is_ordered=is_ordered,
+        is_lagged=lag,
+    )
+
+
+def _check_size(rows: int, columns: int, subject: str) -> None:
+    if rows > MOST_ROWS or columns > MOST_COLUMNS or rows * columns > MOST_CELLS:
+        raise InputError(
+            f"{subject} {rows:,} rows of {columns:,} columns, and the limits are {MOST_ROWS:,} "
+            f"rows, {MOST_COLUMNS:,} columns and {MOST_CELLS:,} cells. Keep fewer."
+        )
+
+
+def _choose_lag(dates: pd.Series | None, heading: str | None, lag: bool | None) -> bool:
+    if dates is None or lag is False:
+        return bool(lag)
+    own_row = "If each row's columns were known before its target, pass --no-lag."
+    if not dates.is_unique:
+        raise InputError(
+            f"Several rows share a date in {heading!r} ({dates[dates.duplicated()].iloc[0]:%F}), "
+            f"so no row is the next one to predict. {own_row} For many assets, see ridgeless "
+            "cross-section."
+        )
+    with suppress(InputError):
+        return bool(lag or find_frequency(pd.DatetimeIndex(dates), "rows"))
+    raise InputError(
+        f"The dates in {heading!r} are not evenly spaced, so this may be no time series. {own_row} "
+        "To predict the next row's, pass --lag."
+    )
+
+
+def _predictors(
+    records: Records, options: ReadOptions, target: str, dates: str | None
+) -> list[str]:
+    def found(names: Sequence[str]) -> list[str]:
+        known = set(map(key, records.names))
+        parts = [
+            part for name in names for part in ([name] if key(name) in known else name.split(","))
+        ]
+        return [records.find(part.strip()) for part in parts]
+
+    omitted = {target, dates, *found(options.exclude)}
+    return [name for name in found(options.predictors) or records.names if name not in omitted]
+
+
+def _column(records: Records, name: str, order: np.ndarray, notes: list[str]) -> pd.Series:
+    """Floats or text, with NaN where a value is missing."""
+    if records.is_text(name):
+        codes, labels = records.labels(name)
+        return pd.Series(np.array([*labels, None], object)[codes[order]], dtype=object)
+    values = records.numbers(name)[order]
+    values[np.isinf(values)] = np.nan
+    if code := blank_codes(values):
+        notes.append(f"{code} is read as missing in {name!r}.")
+    return pd.Series(values)
+
+
+def _one_spelling(labels: pd.Series) -> pd.Series:
+    """Labels that differ only in letter case are one class, spelt as it first is."""
+    folded = labels.str.casefold()
+    return labels.groupby(folded.mask(folded.isin(MISSING_WORDS))).transform("first")
+
+
+def _without_counters(inputs: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """In a file sorted by its target, a row's number would give the answer away."""
+    steps = inputs.select_dtypes("number").diff()[1:]
+    counters = [name for name in steps if abs(steps[name].mean()) == 1 and not steps[name].std()]
+    if counters:
+        notes.append(f"Columns that only count the rows are not used: {listing(counters)}.")
+    return inputs.drop(columns=counters)
+
+
+def _last_rows(names: pd.DataFrame, fraction: float) -> tuple[np.ndarray, str]:
+    """No date is on both sides of the split."""
+    times = names.iloc[:, -1]
+    first = times.iloc[min(round(len(times) * (1 - fraction)), len(times) - 1)]
+    start = f"{first:%F}" if "date" in names else f"row {first}"
+    return (times >= first).to_numpy(), f"the last rows, from {start}"
+
+
+def _has_classes(targets: np.ndarray, name: str, task: str | None) -> bool:
+    if targets.dtype == object:
+        if task == "regression":
+            raise InputError(f"Column {name!r} holds text, so it has no regression. Omit --task.")
+        return True
+    if task is not None:
+        return task == "classification"
+    values = np.unique(targets)
+    most = min(_MOST_NUMBERED_CLASSES, max(2, len(targets) / _ROWS_FOR_EACH_CLASS))
+    return bool(len(values) <= most and (values % 1 == 0).all())
+
+
+def _as_classes(targets: np.ndarray) -> np.ndarray:
+    is_whole = targets.dtype != object and (targets % 1 == 0).all()
+    return targets.astype(np.int64 if is_whole else str)
+
+
+def _fit_encoder(inputs: pd.DataFrame, is_test: np.ndarray, notes: list[str]) -> TableEncoder:
+    encoder = TableEncoder().fit(inputs[~is_test])
+    used = encoder.used_columns()
+    if not used:
+        raise InputError(
+            "No column is left to predict with. Supply one of numbers, or of text that recurs."
+        )
+    _check_size(len(inputs), encoder.width(), "With its text encoded, the table has")
+    for names, remark in (
+        (
+            inputs.columns.difference(used),
+            "Empty columns, and text that never recurs, are not used",
+        ),
+        ([name for name, _ in encoder.categories_], "Text becomes an indicator of each value"),
+        ([name for name, _, has_gaps in encoder.numbers_ if has_gaps], "Gaps take the median"),
+    ):
+        if len(names):
+            notes.append(f"{remark}: {listing(names, 10)}.")
+    return encoder

@@ -1,0 +1,35 @@
+"""Opens a saved study or a saved model. It stands outside the layers, since it needs both."""
+
+import os
+from typing import Any
+
+from ridgeless.data.sheets import read_bytes
+
+_ZIP = b"PK"
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read what the `save` method of a study or a model wrote. Nothing in it is run as code.
+
+    Parameters
+    ----------
+    path : str or path
+
+    Returns
+    -------
+    Study or estimator
+        Equal to the one saved, wholly in memory.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, damaged, another program's, or in a newer format than this release
+        reads.
+    """
+    if read_bytes(path, len(_ZIP)) == _ZIP:
+        from ridgeless.estimators import storage as models
+
+        return models.load(path)
+    from ridgeless.studies import storage as studies
+
+    return studies.load(path)

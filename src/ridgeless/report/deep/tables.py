@@ -1,0 +1,112 @@
+"""The tables of a deep ensemble's report, and the names that its parts share."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ridgeless.learning.result import DeepStudy
+from ridgeless.report import text
+from ridgeless.report.tables import Column, Table, label, percentage
+
+MODEL_NAMES = {
+    "ensemble": "Deep ensemble",
+    "one_layer": "Its first layer alone",
+    "flat": "Flat convolutional ridge",
+    "pixels": "Pixel-only ensemble",
+    "linear": "Linear ridge",
+}
+_COUNT = partial(text.number, spec=",.0f")
+
+
+def score_name(study: DeepStudy) -> str:
+    """What the scores measure."""
+    return "accuracy" if study.examples.has_classes else "R²"
+
+
+def show_score(study: DeepStudy, value: Any) -> str:
+    """An accuracy in percent, or R² as a fraction."""
+    return text.percent(value, 1) if study.examples.has_classes else text.number(value, ".3f")
+
+
+def comparison_table(study: DeepStudy) -> Table:
+    """The chosen model beside simpler ones."""
+    examples, show = study.examples, partial(show_score, study)
+    constant = "The commonest class" if examples.has_classes else "The training mean"
+    note = f"Standard errors take the test {examples.unit}s as independent, and ignore the seed."
+    if examples.are_images:
+        note += (
+            " Flat ridge is one regression on the first bank of convolutional features. The last "
+            "two rows share a random sample of the images, to save time: compare them with each "
+            "other. --full trains the pixel-only ensemble on all the images too."
+        )
+    if not examples.has_classes:
+        note += " R² is measured against the mean of the training rows."
+    return Table(
+        "comparisons",
+        f"Test {score_name(study)}",
+        note,
+        study.comparisons,
+        [
+            label("model", "Model", MODEL_NAMES | {"constant": constant}),
+            Column("score", "Accuracy" if examples.has_classes else "R²", show),
+            Column("standard_error", "Standard error", show),
+            Column("trained_on", "Trained on", _COUNT),
+            Column("tested_on", "Tested on", _COUNT),
+        ],
+    )
+
+
+def stage_table(study: DeepStudy) -> Table:
+    """Every width and depth that was tried."""
+    show = partial(show_score, study)
+    return Table(
+        "stages",
+        "Each width and depth",
+        f"The choice rests on the held-out training {study.examples.unit}s alone."
+        + " Depth 0 is linear ridge." * (not study.examples.are_images),
+        study.stages,
+        [
+            Column("depth", "Depth", _COUNT),
+            Column("blocks", "First-layer blocks", _COUNT),
+            Column("features", "Features", _COUNT),
+            Column("validation", f"Held-out {score_name(study)}", show),
+            Column("test", f"Test {score_name(study)}", show),
+            label("chosen", "Chosen", {True: "yes", False: ""}),
+        ],
+    )
+
+
+def class_table(study: DeepStudy) -> Table:
+    """How often each class is recognised, and what it is mistaken for."""
+    counts, classes = study.confusion.to_numpy(), study.confusion.index
+    right = pd.Series(np.diag(counts))
+    wrong = counts - np.diag(right)
+    data = pd.DataFrame(
+        {
+            "number": np.arange(len(classes)),
+            "class": classes,
+            "tested_on": counts.sum(axis=1),
+            "recall": right / counts.sum(axis=1),
+            "precision": right / counts.sum(axis=0),
+            "mistaken_for": np.where(wrong.any(axis=1), classes.astype(str)[wrong.argmax(1)], ""),
+            "times": wrong.max(axis=1),
+        }
+    )
+    return Table(
+        "classes",
+        "Each class",
+        "Recall is the share of the class that is found. Precision is the share of the "
+        "predictions of it that are right.",
+        data,
+        [
+            label("number", "No."),
+            label("class", "Class"),
+            Column("tested_on", "Tested on", _COUNT),
+            percentage("recall", "Recall", 1),
+            percentage("precision", "Precision", 1),
+            label("mistaken_for", "Most often taken for"),
+            Column("times", "Times", _COUNT),
+        ],
+    )
