@@ -79,6 +79,8 @@ def assemble(
         "rows_left_out": int((is_wanted[grid.steps] & ~is_in).sum()),
         "periods_too_small": int(((sizes > 0) & ~is_large).sum()),
         "periods_without_returns": int((is_large & ~is_kept).sum()),
+        "departures": int((is_due & (grid.following[rows] < 0) & (grid.steps[rows] < last)).sum()),
+        "next_returns": int(is_due.sum()),
         "next_returns_filled": int(is_filled.sum()),
     }
     panel = StockPanel(
@@ -102,7 +104,7 @@ def assemble(
 def describe(panel: StockPanel, options: PanelOptions) -> list[str]:
     """Sentences on the sample, and on what was filled in or left out."""
     counts, sizes, names = panel.counts, np.diff(panel.offsets), panel.characteristic_names
-    due, last = panel.offsets[panel.realised], panel.realised - 1
+    due, last = counts["next_returns"], panel.realised - 1
     sentences = {
         "delistings": "Delistings, each compounded into the stock's last return: {:,}.",
         "failures_filled": "Failures without a delisting return, given -30%: {:,}.",

@@ -1,0 +1,35 @@
+"""What the report calls things, which differs for ready-made factors."""
+
+from ridgeless.report import text
+from ridgeless.studies.cross_section.result import CrossSection
+
+STATISTICS = {
+    **{name: text.STATISTIC_NAMES[name] for name in ("sharpe", "expected_return", "volatility")},
+    "hjd": "Pricing error (Hansen-Jagannathan)",
+    "ic": "Rank IC",
+    "ic_t": "t-statistic of the rank IC",
+    "r2": "R² of returns less their period's mean",
+}
+
+
+def models(result: CrossSection) -> dict[str, str]:
+    """Labels for legends and tables."""
+    if result.settings.ready_made:
+        return {"headline": "Headline", "linear": "No shrinkage", "market": "Equal weights"}
+    return {"headline": "Headline", "linear": "Linear model", "market": "Equal-weighted market"}
+
+
+def rivals(result: CrossSection) -> tuple[str, str]:
+    """The linear model and the market, as a sentence names them."""
+    if result.settings.ready_made:
+        return "the portfolio without shrinkage", "equal weights"
+    return "the linear model", "the equal-weighted market"
+
+
+def holding(result: CrossSection) -> str:
+    return "factor" if result.settings.ready_made else "stock"
+
+
+def column(result: CrossSection) -> str:
+    """What a model's size counts."""
+    return "factor" if result.settings.method == "sdf" else "feature"
