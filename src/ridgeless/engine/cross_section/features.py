@@ -5,7 +5,7 @@ Nothing on a GPU's path waits for the card: the panel is copied once, and result
 
 from collections.abc import Iterator
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -21,7 +21,13 @@ _BLOCK_VALUES = {"cpu": 1 << 18, "cuda": 1 << 26}
 _FEWEST_FEATURES = 32
 _FEATURES_TOGETHER = 2 * UNITS_TOGETHER
 
-_resident: WeakKeyDictionary[Job, tuple[Array, Array]] = WeakKeyDictionary()
+_resident: WeakKeyDictionary[Job, "PanelArrays"] = WeakKeyDictionary()
+
+
+class PanelArrays(NamedTuple):
+    characteristics: Array
+    targets: Array
+    twins: Array
 
 
 def place(array: np.ndarray, device: str) -> Array:
@@ -39,12 +45,13 @@ def cast(array: Array, precision: str) -> Array:
     return xp.asarray(array, dtype=getattr(xp, precision))
 
 
-def panel_arrays(job: Job, device: str) -> tuple[Array, Array]:
-    """The characteristics and the targets, on the device for as long as the job lives."""
+def panel_arrays(job: Job, device: str) -> PanelArrays:
+    """They stay on the device for as long as the job lives."""
+    arrays = PanelArrays(job.panel.characteristics, job.targets, job.twins)
     if device == "cpu":
-        return job.panel.characteristics, job.targets
+        return arrays
     if job not in _resident:
-        _resident[job] = place(job.panel.characteristics, device), place(job.targets, device)
+        _resident[job] = PanelArrays(*(place(array, device) for array in arrays))
     return _resident[job]
 
 
@@ -55,7 +62,7 @@ def feature_blocks(
 
     Blocks are ranked if the job says so. Demeaning is linear, and is left to the caller.
     """
-    inputs = panel_arrays(job, device)[0][job.panel.rows(period)]
+    inputs, _, twins = (array[job.panel.rows(period)] for array in panel_arrays(job, device))
     if job.model is None:
         yield slice(None), cast(inputs[:, features.start : features.stop].T, job.precision)
         return
@@ -65,10 +72,11 @@ def feature_blocks(
     step = round_up(len(parts[0]), _FEATURES_TOGETHER)
     fill = _cpu_filler(inputs, step, job) if device == "cpu" else _gpu_filler(inputs, step, job)
     for part in parts:
-        block = fill(weights[part.start // 2 : (part.start + step) // 2])[
-            : len(part), : len(inputs)
-        ]
-        yield slice(part.start, part.stop), centred_ranks(block) if job.rerank == "rank" else block
+        units = slice(part.start // 2, (part.start + step) // 2)
+        block = fill(weights[units])[: len(part), : len(inputs)]
+        if job.rerank == "rank":
+            block = centred_ranks(block if device == "cpu" else block[:, twins])
+        yield slice(part.start, part.stop), block
 
 
 def combine(
@@ -83,7 +91,11 @@ def combine(
         total = xp.zeros(shape, dtype=xp.float64, device=placed.device)
         for part, block in feature_blocks(job, device, draw, period, features):
             total += own[:, part] @ block
-        results.append(total - total.mean(1)[:, None] if job.centred else total)
+        total = total[:, panel_arrays(job, device).twins[job.panel.rows(period)]]
+        if job.centred:
+            total = total - total[:, :1]  # exactly 0 if all are equal
+            total -= total.mean(1)[:, None]
+        results.append(total)
     return to_numpy(xp.concat(results, axis=1))
 
 

@@ -9,6 +9,28 @@ from ridgeless.data.stocks.panel import StockPanel
 from ridgeless.engine.problem import RandomFeatures
 
 
+def first_twins(panel: StockPanel) -> np.ndarray:
+    """For each row, the place within its period of the first stock with equal characteristics.
+
+    A matrix product may round equal stocks differently, which would break ties by their order.
+    """
+    twins = np.empty(len(panel.stocks), np.int32)
+    mixers = np.random.default_rng(0).integers(1 << 32, size=panel.characteristics.shape[1])
+    for period in range(len(panel.periods)):
+        rows = panel.rows(period)
+        bits = np.ascontiguousarray(panel.characteristics[rows], np.float32).view(np.uint32)
+        # Whole rows are compared only where their checksums meet.
+        checksums = np.einsum("ij,j->i", bits, mixers.astype(np.uint32) | 1)
+        _, groups, sizes = np.unique(checksums, return_inverse=True, return_counts=True)
+        places, alike = np.arange(len(bits)), np.flatnonzero(sizes[groups] > 1)
+        if len(alike) and bits.size:
+            whole = bits[alike].view(f"V{bits[0].nbytes}").ravel()
+            _, first, groups = np.unique(whole, return_index=True, return_inverse=True)
+            places[alike] = alike[first][groups]
+        twins[rows] = places
+    return twins
+
+
 @dataclass(frozen=True, eq=False)
 class Job:
     """Period `t`, from `window` on, is fitted on periods before it. Sizes and ridge values rise.
@@ -18,6 +40,7 @@ class Job:
     """
 
     panel: StockPanel
+    twins: np.ndarray  # from `first_twins`
     model: RandomFeatures | None
     window: int
     sizes: tuple[int, ...]

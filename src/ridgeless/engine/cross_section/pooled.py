@@ -54,7 +54,7 @@ def _window_means(job: Job, workers: Workers, draw: int) -> Iterator[np.ndarray]
 
 def _products(job: Job, device: str, draw: int, periods: range) -> np.ndarray:
     """The sum over periods of A'A / stocks, in float64, for A the features and then the target."""
-    targets, size = panel_arrays(job, device)[1], job.sizes[-1]
+    targets, size = panel_arrays(job, device).targets, job.sizes[-1]
     xp, total = namespace(targets), 0
     for batch in job.stretches(periods, _ROWS_PER_PRODUCT):
         rows = job.rows(batch)

@@ -68,9 +68,14 @@ def _entry_points(sources: int) -> tuple[Array, Array]:
         for row in range(len(keys)):
             order, values, start = keys[row], table[row], 0
             while start < count:
-                while start + 1 < count and order[start] ^ order[start + 1] > mask:
-                    values[np.uint64(order[start] & mask)] = prizes[np.uint64(start)]
-                    start += 1
+                # Nearly every key differs from the next. Unsigned places need no checks.
+                key = order[start]
+                while start + 1 < count:
+                    following = order[np.uint64(start + 1)]
+                    if key ^ following <= mask:
+                        break
+                    values[np.uint64(key & mask)] = prizes[np.uint64(start)]
+                    key, start = following, start + 1
                 stop = start + 1
                 while stop < count and order[start] ^ order[stop] <= mask:
                     key, slot = order[stop], stop

@@ -33,6 +33,8 @@ def managed_factors(job: Job, workers: Workers, draw: int) -> np.ndarray:
     results = workers.map((_factor_piece, draw, *piece) for piece in pieces)
     for (periods, features), result in zip(pieces, results, strict=True):
         factors[periods.start : periods.stop, features.start : features.stop] = result
+    if job.centred:  # Where all stocks are alike, the sums hold only rounding errors.
+        factors[np.maximum.reduceat(job.twins, job.panel.offsets[:-1]) == 0] = 0
     factors /= np.sqrt(job.counts)[:, None]
     return factors
 
@@ -91,7 +93,7 @@ def _pieces(job: Job, workers: Workers, periods: range) -> list[tuple[range, ran
 
 
 def _factor_piece(job: Job, device: str, draw: int, periods: range, features: range) -> np.ndarray:
-    targets = panel_arrays(job, device)[1]
+    targets = panel_arrays(job, device).targets
     xp = namespace(targets)
     sums = xp.empty((len(periods), len(features)), dtype=xp.float64, device=targets.device)
     for number, period in enumerate(periods):

@@ -7,7 +7,7 @@ import numpy as np
 
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
 from ridgeless.engine.cost import require_memory
-from ridgeless.engine.cross_section.job import Job
+from ridgeless.engine.cross_section.job import Job, first_twins
 from ridgeless.engine.cross_section.pooled import blocks, refits
 from ridgeless.engine.problem import RandomFeatures
 from ridgeless.errors import InputError
@@ -29,7 +29,8 @@ def plan(data: StockPanel | FactorReturns, settings: CrossSectionSettings) -> Jo
             "choose them by. Give at least one that does."
         )
     names = ("window", "sizes", "ridge", "scale_ridge", "rerank", "precision", "seed", "refit")
-    return Job(data, model, given=given, **{name: getattr(settings, name) for name in names})
+    options = {name: getattr(settings, name) for name in names}
+    return Job(data, first_twins(data), model, given=given, **options)
 
 
 def linear_job(job: Job) -> Job:

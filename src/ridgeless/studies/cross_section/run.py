@@ -73,7 +73,7 @@ def cross_section(
         Training periods. Default the longest of 360, 240, 180, 120, 90, 60, 48, 36, 24, 18, 12,
         6 and 2 that is at most half the sample.
     sizes : int or sequence of int
-        Numbers of features. Default up to 3,600 for "sdf" and 2,000 for "pooled". Ready-made
+        Numbers of features. Default up to 2,400 for "sdf" and 2,000 for "pooled". Ready-made
         factors are taken in a random order, and the largest size is all of them.
     ridge : float or sequence of float
         Shrinkage z, added to the mean of the features' products. Default 1e-5, 1e-4, ..., 1e3

@@ -20,7 +20,7 @@ _RIDGE = {
     "sdf": tuple(10.0**power for power in range(-5, 4)),
     "pooled": tuple(10.0**power for power in range(-4, 5)),
 }
-_SIZES = {"sdf": (4, 12, 36, 120, 1200, 3600), "pooled": (6, 20, 60, 200, 600, 2000)}
+_SIZES = {"sdf": (4, 12, 36, 120, 800, 2400), "pooled": (6, 20, 60, 200, 600, 2000)}
 _DRAWS = {"sdf": 2, "pooled": 1}
 _READY_MADE_DRAWS = 5
 # The default moves in steps, so that a few more periods seldom change earlier results.

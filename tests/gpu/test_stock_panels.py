@@ -1,0 +1,37 @@
+"""The cross section on PyTorch tensors: on a card, or else in the host's memory."""
+
+import numpy as np
+import pytest
+import stock_oracle as oracle
+
+import ridgeless as rl
+from ridgeless.engine.cross_section import features, run
+
+pytest.importorskip("torch")
+pytest.importorskip("triton")
+
+PANEL = oracle.planted(20, 40, 3, premium=0.02, ragged=True)
+
+
+@pytest.mark.parametrize(
+    ("method", "rerank", "precision", "ridge"),
+    [
+        ("sdf", "none", "float32", [1e-3, 1]),
+        ("sdf", "rank", "float64", [0, 1]),
+        ("pooled", "demean", "float32", [1e-3, 1]),
+        ("pooled", "rank", "float64", [1e-3, 1]),
+    ],
+)
+def test_tensors_give_the_cpus_results(method, rerank, precision, ridge, monkeypatch):
+    monkeypatch.setitem(features._BLOCK_VALUES, "cuda", 1)
+    monkeypatch.setitem(run._FEATURES_PER_TASK, "cuda", 48)
+    job = {"method": method, "rerank": rerank, "precision": precision, "ridge": ridge}
+    job |= {"window": 6, "sizes": [4, 75], "draws": 1}
+    found, expected = (rl.cross_section(PANEL, device=name, **job) for name in ("cuda", "cpu"))
+    tolerance = 1e-4 if precision == "float32" else 1e-8
+    assert found.provenance.device == "cuda"
+    for name in ("metrics", "history"):
+        for key, values in getattr(expected, name).items():
+            np.testing.assert_allclose(getattr(found, name)[key], values, tolerance, tolerance)
+    scores = found.next_weights["score"].sort_index(), expected.next_weights["score"].sort_index()
+    np.testing.assert_allclose(*scores, atol=tolerance)
