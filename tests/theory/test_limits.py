@@ -216,3 +216,12 @@ def test_bad_arguments_are_named(arguments, message):
 def test_impossible_simulations_are_refused(c, message):
     with pytest.raises(rl.InputError, match=message):
         simulate(c)
+
+
+@pytest.mark.parametrize(("c", "q"), [(0.2, 1), (4, 0.1), (4, 0.6)])
+def test_the_shortcut_for_equal_eigenvalues_matches_whole_samples(c, q):
+    options = {"ridge": [0.05, 1], "signal": 2, "window": 5, "omitted_variance": 0.5}
+    short = simulate(c, q, spectrum=[3], draws=40_000, **options)
+    whole = simulate(c, q, spectrum=[3, 3 + 1e-9], draws=1500, **options)
+    for name in ("r2", "expected_return", "beta_norm_sq", "sharpe"):
+        assert (abs(short[name] - whole[name]) < 4 * whole[f"{name}_se"]).all()

@@ -1,15 +1,17 @@
-"""Finite samples from the theory's model, fitted by the engine's ridge path."""
+"""Finite samples from the theory's model, and ridge fits on them."""
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
+from ridgeless.engine.local import one_blas_thread
 from ridgeless.engine.single import Design, RidgePath
 from ridgeless.errors import InputError
 from ridgeless.studies.settings import whole_number
 from ridgeless.theory.model import Grid, Signals, statistics
 
 _MOST_VALUES = 10**8
+_VALUES_AT_ONCE = 2**16
 
 
 def simulate(
@@ -64,17 +66,73 @@ def simulate(
         )
 
     moments = np.empty((5, draws, len(counts)))
-    for total, observed in np.unique(counts, axis=0).astype(int):
-        points = np.flatnonzero((counts == (total, observed)).all(axis=1))
-        for draw in range(draws):
-            rng = np.random.default_rng([seed, total, observed, draw])
-            moments[:, draw, points] = _draw(
-                rng, signals, (window, observed, total), grid.ridge[points], grid.signal[points]
-            )
+    is_isotropic = np.ptp(signals.spectrum) == 0 and not signals.correlated
+    sample = _isotropic_draws if is_isotropic else _draws
+    with one_blas_thread():  # The matrices are small, and a busy core would stall the others.
+        for total, observed in np.unique(counts, axis=0).astype(int):
+            at = np.flatnonzero((counts == (total, observed)).all(axis=1))
+            rng, shape = np.random.default_rng([seed, total, observed]), (window, observed, total)
+            points, step = (grid.ridge[at], grid.signal[at]), max(_VALUES_AT_ONCE // window, 1)
+            for start in range(0, draws, step):
+                count = min(step, draws - start)
+                moments[:, start : start + count, at] = sample(rng, signals, shape, count, *points)
     results = statistics(*moments.mean(axis=1))
     without_one = statistics(*(moments.sum(axis=1, keepdims=True) - moments) / (draws - 1))
     errors = {f"{name}_se": v.std(axis=0) * np.sqrt(draws - 1) for name, v in without_one.items()}
     return grid.label(results | errors).assign_attrs(window=window, draws=draws, seed=seed)
+
+
+def _isotropic_draws(
+    rng: np.random.Generator,
+    signals: Signals,
+    counts: tuple[int, int, int],
+    draws: int,
+    ridge: np.ndarray,
+    signal: np.ndarray,
+) -> np.ndarray:
+    """As `_draws`, in time linear in the window.
+
+    Rotating the signals or the periods changes no distribution here, and rotations make a Gaussian
+    matrix bidiagonal, with chi-distributed entries (Dumitriu and Edelman 2002).
+    """
+    from scipy.linalg import solveh_banded
+
+    window, observed, total = counts
+    rank, variance = min(window, observed), signals.spectrum[0]
+
+    def chi_square(degrees: ArrayLike, *shape: int) -> np.ndarray:
+        return rng.gamma(np.divide(degrees, 2), 2, (draws, *shape))  # Allows no degrees.
+
+    # Column i of the sample holds `diagonal[i]`, and `above[i]` in the row before.
+    diagonal = np.sqrt(variance * chi_square(max(window, observed) - np.arange(rank), rank))
+    above = np.sqrt(variance * chi_square(-np.arange(rank) % rank, rank))
+    beta, unseen, noise = rng.standard_normal((3, draws, rank))
+    beta /= np.sqrt(total)
+    hidden = signals.omitted_variance * chi_square(total - observed) / total
+    power = hidden + variance * ((beta**2).sum(-1) + chi_square(observed - rank) / total)
+    returns = diagonal * beta + np.roll(above * beta, -1, -1) + np.sqrt(hidden)[:, None] * unseen
+    # Every draw is a block of one tridiagonal system, since each `above[0]` is zero.
+    bands = np.reshape([above * np.roll(diagonal, 1, -1), diagonal**2 + above**2], (2, -1))
+
+    def at(ridge: float, signal: float) -> tuple[np.ndarray, ...]:
+        target = np.sqrt(signal) * returns + noise
+        projected = diagonal * target + above * np.roll(target, 1, -1)
+        fitted = solveh_banded(bands + np.array([[0], [ridge * window]]), projected.ravel())
+        return _moments(fitted.reshape(draws, rank), beta, variance, power, signal)
+
+    return np.stack(list(map(at, ridge, signal)), -1)
+
+
+def _draws(
+    rng: np.random.Generator,
+    signals: Signals,
+    counts: tuple[int, int, int],
+    draws: int,
+    ridge: np.ndarray,
+    signal: np.ndarray,
+) -> np.ndarray:
+    """The arguments of `statistics`, each (draws, pairs of ridge and signal)."""
+    return np.stack([_draw(rng, signals, counts, ridge, signal) for _ in range(draws)], 1)
 
 
 def _draw(
@@ -84,7 +142,6 @@ def _draw(
     ridge: np.ndarray,
     signal: np.ndarray,
 ) -> tuple[np.ndarray, ...]:
-    """The arguments of `statistics` for one sample, at each pair of ridge and signal."""
     window, observed, total = counts
     quantiles = ((np.arange(observed) + 0.5) * len(signals.spectrum) / observed).astype(int)
     variances, explained = signals.spectrum[quantiles], signals.explained[quantiles]
@@ -105,7 +162,18 @@ def _draw(
     path = RidgePath(Design.of(sample), targets, ridge.min(), intercept=False)
     parts, _ = path.coefficients(ridge)
     fitted = np.sqrt(signal) * parts[:, :, 0] + parts[:, :, 1]
-    expected = np.sqrt(signal) * ((variances * beta) @ fitted)
-    leverage = variances @ fitted**2
-    square = 1 + signal * (variances @ beta**2 + hidden)
-    return expected, leverage, (fitted**2).sum(axis=0), square, 2 * expected**2 + square * leverage
+    return _moments(fitted.T, beta, variances, variances @ beta**2 + hidden, signal)
+
+
+def _moments(
+    fitted: np.ndarray,
+    beta: np.ndarray,
+    variances: np.ndarray,
+    power: np.ndarray,
+    signal: np.ndarray | float,
+) -> tuple[np.ndarray, ...]:
+    """Of coefficients (..., signals). `power` is the true forecast's variance at signal 1."""
+    expected = np.sqrt(signal) * np.vecdot(variances * beta, fitted)
+    leverage, norm = np.vecdot(variances * fitted, fitted), np.vecdot(fitted, fitted)
+    square = 1 + signal * power
+    return expected, leverage, norm, square, 2 * expected**2 + square * leverage
