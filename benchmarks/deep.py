@@ -21,6 +21,7 @@ import numpy as np
 from common import peak_mebibytes, print_header, print_row, timed
 
 import ridgeless as rl
+from ridgeless.datasets import fashion_mnist
 
 GOAL = 0.92
 IMAGE_PARTS = {
@@ -50,7 +51,7 @@ class Trial:
 
     def read(self):
         self.started = time.perf_counter()
-        data = rl.datasets.fashion_mnist()
+        data = fashion_mnist()
         tested = self.images // 6
         self.x, self.new = data.train.images[: self.images], data.test.images[:tested]
         classes, self.y = np.unique(data.train.labels[: self.images], return_inverse=True)

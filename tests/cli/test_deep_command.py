@@ -122,6 +122,7 @@ def test_noise_is_not_called_skill(houses, pages, tmp_path, capsys):
     ("words", "message"),
     [
         ("--target y", "Give the table as --data"),
+        ("--data {}.npz --target y", "not a folder or an npz"),
         ("--no-lag", "--lag is for a table"),
         ("--data {} --target price --preset quick", "--preset is for images"),
         ("--image-size 9", "folder of image files"),

@@ -96,6 +96,7 @@ def test_dates_that_are_no_time_series_must_say_and_never_straddle_the_split(rea
     ("values", "task", "classes"),
     [
         (["Yes", "no", "YES", "NA", "No"] * 10, None, {"Yes", "no"}),
+        (["sí", "si\u0301", "no", "no", "no"] * 10, None, {"sí", "no"}),
         (ROWS % 3, None, {0, 1, 2}),
         (ROWS % 3, "regression", None),
         (ROWS % 25, None, None),
@@ -106,6 +107,10 @@ def test_dates_that_are_no_time_series_must_say_and_never_straddle_the_split(rea
 def test_the_task(read, values, task, classes):
     examples = read(PLAIN.assign(y=values), task=task)
     assert (set(examples.train.targets) if examples.has_classes else None) == classes
+
+
+def test_a_class_of_one_row_is_pointed_out(read):
+    assert "only one row; check them: a.." in read(PLAIN.assign(y=["a.", *PLAIN.kind[1:]])).notes[0]
 
 
 def test_row_numbers_names_and_missing_codes_are_not_data(read):

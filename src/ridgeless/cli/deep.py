@@ -4,6 +4,7 @@ import argparse
 import shlex
 import sys
 import time
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ridgeless.cli.options import add_output_options, given
@@ -123,6 +124,8 @@ def _check(arguments: argparse.Namespace) -> None:
         unused, reason = _TABLE_OPTIONS, "is for a table. Add --target, or leave it out."
     elif arguments.data is None:
         raise InputError("--target names a column of a table. Give the table as --data FILE.")
+    elif Path(arguments.data).is_dir() or arguments.data.lower().endswith(".npz"):
+        raise InputError("--target is for a table, not a folder or an npz file. Leave it out.")
     else:
         unused, reason = _IMAGE_OPTIONS, "is for images. Leave it out, or --target."
     for name in given(arguments, unused):

@@ -87,7 +87,12 @@ def _numbers(column: pd.Series) -> np.ndarray:
         ) from None
 
 
+def folded(column: pd.Series) -> pd.Series:
+    """Text without the differences of case, outer spaces and Unicode form that mean nothing."""
+    return column.astype("string").str.normalize("NFKC").str.strip().str.casefold()
+
+
 def _words(column: pd.Series) -> pd.Series:
-    words = column.astype("string").str.strip().str.casefold()
+    words = folded(column)
     # pandas reads "None" as missing, so both readings of a file must give one category.
     return words.mask(words.isin((*MISSING_WORDS, "none"))).fillna("")

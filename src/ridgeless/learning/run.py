@@ -17,6 +17,7 @@ from ridgeless.learning.scores import mean_and_error, merits
 
 # The side studies train, and test, on at most this many examples.
 SAMPLE = 1000
+_LONGEST_SIDE = 48
 
 
 def deep_study(
@@ -120,9 +121,15 @@ def _pixel_predictions(model: Any, train: Part, test: Part, checkpoint: Path | N
     shared = {name: getattr(model, name) for name in ("threads", "device", "random_state")}
     progress = model.progress and len(train) > SAMPLE
     pixels = DeepEnsembleClassifier(holdout="random", progress=progress, **shared)
-    flattened = Part(train.inputs.reshape(len(train), -1), train.targets)
+    flattened = Part(_pixel_columns(train.inputs), train.targets)
     pixels, _ = fit_or_restore(pixels, flattened, checkpoint)
-    return pixels.predict(test.inputs.reshape(len(test), -1))
+    return pixels.predict(_pixel_columns(test.inputs))
+
+
+def _pixel_columns(images: np.ndarray) -> np.ndarray:
+    """Large images are thinned, much as the convolutional banks shrink them."""
+    step = -(-max(images.shape[1:3]) // _LONGEST_SIDE)
+    return images[:, ::step, ::step].reshape(len(images), -1)
 
 
 def _row(

@@ -14,7 +14,7 @@ from ridgeless.data.options import ReadOptions
 from ridgeless.data.periods import find_frequency
 from ridgeless.data.records import Records, read_records
 from ridgeless.errors import InputError
-from ridgeless.estimators.table_encoder import MISSING_WORDS, TableEncoder
+from ridgeless.estimators.table_encoder import MISSING_WORDS, TableEncoder, folded
 from ridgeless.learning.examples import Examples, Part, check_targets, checked_fraction, held_out
 
 MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 1_000_000, 5000, 100_000_000
@@ -85,6 +85,9 @@ def table_examples(
         split = f"a random {is_test.mean():.0%} of {'each class' if has_classes else 'the rows'}"
     if has_classes:
         targets = _as_classes(targets)
+        counts = pd.Series(targets).value_counts()
+        if len(lone := counts.index[counts == 1].astype(str)):
+            notes.append(f"These classes have only one row; check them: {listing(lone, 5)}.")
     notes += check_targets(targets[~is_test], targets[is_test], has_classes)
     encoder = _fit_encoder(inputs, is_test, notes)
     timing = "the next row's" if lag else "its own"
@@ -153,16 +156,16 @@ def _column(records: Records, name: str, order: np.ndarray, notes: list[str]) ->
         codes, labels = records.labels(name)
         return pd.Series(np.array([*labels, None], object)[codes[order]], dtype=object)
     values = records.numbers(name)[order]
-    values[np.isinf(values)] = np.nan
+    values[np.isinf(values)] = np.nan  # Parquet can hold them.
     if code := blank_codes(values):
         notes.append(f"{code} is read as missing in {name!r}.")
     return pd.Series(values)
 
 
 def _one_spelling(labels: pd.Series) -> pd.Series:
-    """Labels that differ only in letter case are one class, spelt as it first is."""
-    folded = labels.str.casefold()
-    return labels.groupby(folded.mask(folded.isin(MISSING_WORDS))).transform("first")
+    """Labels that differ only in case or Unicode form are one class, spelt as it first is."""
+    words = folded(labels)
+    return labels.groupby(words.mask(words.isin(MISSING_WORDS))).transform("first")
 
 
 def _without_counters(inputs: pd.DataFrame, notes: list[str]) -> pd.DataFrame:

@@ -11,8 +11,11 @@ from ridgeless.report.page import Finding
 def deep_findings(study: DeepStudy) -> list[Finding]:
     """The score, what depth adds to it, and what the features add."""
     whole = study.comparisons[~study.comparisons["sample"]].set_index("model")
-    features = _convolution if study.examples.are_images else _nonlinearity
-    return [_headline(study, whole), _depth(study, whole), features(study, whole)]
+    findings = [_headline(study, whole), _depth(study, whole)]
+    if not study.examples.are_images:
+        return [*findings, _against(study, whole.loc["linear"], "linear ridge")]
+    flat = _against(study, whole.loc["flat"], "flat ridge on its first bank of features")
+    return [*findings, flat, _convolution(study, whole)]
 
 
 def _headline(study: DeepStudy, whole: pd.DataFrame) -> Finding:
@@ -66,13 +69,12 @@ def _convolution(study: DeepStudy, whole: pd.DataFrame) -> Finding:
     )
 
 
-def _nonlinearity(study: DeepStudy, whole: pd.DataFrame) -> Finding:
-    linear = whole.loc["linear"]
-    claim = {1: "beats", 0: "does not clearly beat", -1: "loses to"}[_direction(linear)]
-    evidence = f"Linear ridge scores {show_score(study, linear['score'])}"
-    if study.chosen["depth"]:
-        evidence += f", so the random layers {_lead(study, linear)}"
-    return Finding(f"The ensemble {claim} linear ridge.", f"{evidence}.")
+def _against(study: DeepStudy, rival: pd.Series, name: str) -> Finding:
+    claim = {1: "beats", 0: "does not clearly beat", -1: "loses to"}[_direction(rival)]
+    evidence = f"That scores {show_score(study, rival['score'])}"
+    if rival["lead"]:
+        evidence += f", so the further blocks and layers {_lead(study, rival)}"
+    return Finding(f"The ensemble {claim} {name}.", f"{evidence}.")
 
 
 def _direction(rival: pd.Series) -> int:

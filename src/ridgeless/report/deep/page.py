@@ -28,7 +28,9 @@ def deep_page(study: DeepStudy, origin: Mapping[str, str]) -> Page:
     return Page(
         "Deep regression ensemble",
         f"{examples.source}: trained on {text.counted(len(examples.train), examples.unit)}, "
-        f"tested on {len(examples.test):,}",
+        f"tested on {len(examples.test):,}"
+        + ", each forecast from the row before"
+        * examples.is_lagged,
         deep_findings(study),
         [
             Section("The model beside simpler ones", [method, tables.comparison_table(study)]),

@@ -43,13 +43,15 @@ def comparison_table(study: DeepStudy) -> Table:
         )
     if not examples.has_classes:
         note += " R² is measured against the mean of the training rows."
+    names = study.comparisons["model"].map(MODEL_NAMES | {"constant": constant})
+    names = names.mask(study.comparisons["sample"], names + ", on a sample")
     return Table(
         "comparisons",
         f"Test {score_name(study)}",
         note,
-        study.comparisons,
+        study.comparisons.assign(name=names),
         [
-            label("model", "Model", MODEL_NAMES | {"constant": constant}),
+            label("name", "Model"),
             Column("score", "Accuracy" if examples.has_classes else "R²", show),
             Column("standard_error", "Standard error", show),
             Column("trained_on", "Trained on", _COUNT),
@@ -64,13 +66,14 @@ def stage_table(study: DeepStudy) -> Table:
     return Table(
         "stages",
         "Each width and depth",
-        f"The choice rests on the held-out training {study.examples.unit}s alone."
+        f"The choice is the depth with the least loss on held-out training {study.examples.unit}s."
         + " Depth 0 is linear ridge." * (not study.examples.are_images),
         study.stages,
         [
             Column("depth", "Depth", _COUNT),
             Column("blocks", "First-layer blocks", _COUNT),
             Column("features", "Features", _COUNT),
+            Column("loss", "Held-out loss", partial(text.number, spec=".4f")),
             Column("validation", f"Held-out {score_name(study)}", show),
             Column("test", f"Test {score_name(study)}", show),
             label("chosen", "Chosen", {True: "yes", False: ""}),
