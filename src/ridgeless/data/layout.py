@@ -216,7 +216,10 @@ def _header(
         if names and 4 * len(names) >= 3 * width and not is_data and len(row) >= len(first) - 1:
             stack = {number: row, **stack}
     if not stack:
-        raise InputError("No row above its first date names the columns. Add a header.")
+        raise InputError(
+            "No row above its first date names the columns. Add a header or, if its names are "
+            f"numbers, pass the heading of the dates as {option('date_column')}."
+        )
     # "Source:" and the like begin a remark, whatever follows.
     stack = {n: row for n, row in stack.items() if not str(row[0]).endswith(":")} or stack
     names = _others(stack[min(stack)], position)

@@ -62,7 +62,7 @@ def open_file(path: str | os.PathLike[str], options: ReadOptions, named: Sequenc
     with path.open("rb") as file:
         stream = sheets.unpacked(file, next(iter(options.sheets), None))
         if stream is None:
-            return _open_workbook(file.read(sheets.MOST_BYTES + 1), options, named)
+            return _open_workbook(sheets.read_bytes(path, sheets.MOST_BYTES + 1), options, named)
         is_parquet = stream.read(4) == sheets.PARQUET
         stream.seek(0)
         if is_parquet and stream is file:
@@ -71,7 +71,8 @@ def open_file(path: str | os.PathLike[str], options: ReadOptions, named: Sequenc
             _check_bytes(len(content := stream.read(MOST_TEXT_BYTES + 1)))
             return _open_parquet(pa.py_buffer(content), named)
         _check_bytes(path.stat().st_size)
-        return _open_text(stream, options.encoding or "utf-8", named)
+        with sheets.decoded(stream, encoding := options.encoding or "utf-8") as lines:
+            return _open_text(lines, encoding, named)
 
 
 def _typed_layout(header: list[str], rows: int, named: Sequence[str]) -> Layout:
@@ -134,8 +135,7 @@ def _open_workbook(content: bytes, options: ReadOptions, named: Sequence[str]) -
     return Opened(layout, len(cells), load, (), number + 1, False, sheet.counts_from_1904)
 
 
-def _open_text(stream: IO[bytes], encoding: str, named: Sequence[str]) -> Opened:
-    lines = sheets.decoded(stream, encoding)
+def _open_text(lines: IO[str], encoding: str, named: Sequence[str]) -> Opened:
     top = "".join(islice(iter(partial(lines.readline, _BLOCK), ""), _LINES_THAT_SHOW_LAYOUT))
     sheet = sheets.text_sheet(top.removesuffix("\n"), encoding)
     if not (found := find_records(sheet, named)):

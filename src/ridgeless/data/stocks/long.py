@@ -63,7 +63,7 @@ def read_long(
     def load(name: str, rows: np.ndarray) -> np.ndarray:
         if name in past:
             return past[name][rows]
-        values = records.numbers(name)[rows]
+        values = records.numbers(name).take(rows)
         if key(name) in headings.BEFORE_DELISTING or (name == roles.target and not options.prices):
             return returns.without_return_codes(values, options.shared())
         if name != roles.price and not _is_signed(name):

@@ -46,22 +46,19 @@ def rank_columns(
 
 def ranks(values: np.ndarray) -> np.ndarray:
     """Along each row, (rank - 0.5) / n - 0.5 over its n values, averaged over ties; NaN gives 0."""
-    rows, length = values.shape
-    values = np.fmin(np.clip(values, -_MISSING / 2, _MISSING / 2), _MISSING)
-    order, ordered = _sort(values)
-    known = np.array([row.searchsorted(_MISSING) for row in ordered])[:, None]
-    is_tied = ordered[:, 1:] == ordered[:, :-1]
-    places = np.arange(0.5, length)
-    is_known = places < known
-    if (is_tied & is_known[:, 1:]).any():
-        is_first = np.ones(values.shape, bool)
-        is_first[:, 1:] = ~is_tied
-        starts = np.flatnonzero(is_first)
-        sizes = np.diff(starts, append=values.size)
-        places = np.repeat(starts + sizes / 2, sizes).reshape(values.shape)
-        places -= length * np.arange(rows)[:, None]
-    result = np.empty(values.size, np.float32)
-    result[order] = ((places / np.maximum(known, 1) - 0.5) * is_known + 0.0).astype(np.float32)
+    values = np.clip(values, -_MISSING / 2, _MISSING / 2)
+    order, ordered = _sort(np.fmin(values, _MISSING, out=values))
+    result, untied = np.zeros(values.size, np.float32), np.arange(0.5, values.shape[1])
+    for places, row in zip(order, ordered, strict=True):
+        if not (known := int(row.searchsorted(_MISSING))):
+            continue
+        is_new = row[1:known] != row[: known - 1]
+        if is_new.all():
+            result[places[:known]] = (untied[:known] / known - 0.5).astype(np.float32)
+        else:
+            edges = np.concatenate([[0], np.flatnonzero(is_new) + 1, [known]])
+            shared = ((edges[1:] + edges[:-1]) / 2 / known - 0.5).astype(np.float32)
+            result[places[:known]] = shared.repeat(edges[1:] - edges[:-1])
     return result.reshape(values.shape)
 
 

@@ -1,5 +1,6 @@
 """Which column of a long table is what."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -126,10 +127,11 @@ def choose_characteristics(
     are in unless they are excluded, or some of them are named.
     """
     every = list(dict.fromkeys([*usable, *others, *added]))
-    chosen = list(usable)
+    # Each gets its random weights by place, so the order of the columns must not decide that.
+    chosen = sorted(usable, key=_naturally)
     if options.characteristics:
         exact = {key(part) for name in options.characteristics for part in (name, *name.split(","))}
-        matches = headings.matching(every, options.characteristics)
+        matches = headings.matching(sorted(every, key=_naturally), options.characteristics)
         chosen = [name for name in matches if name not in others or key(name) in exact]
     if not set(chosen) & set(added) - set(usable):
         chosen += [name for name in added if name not in chosen]
@@ -137,3 +139,8 @@ def choose_characteristics(
     if not (chosen := [name for name in chosen if name not in excluded]):
         raise InputError(f"No characteristic is left. Add one, or pass {option('past_returns')}.")
     return chosen
+
+
+def _naturally(name: str) -> str:
+    """A key that puts x2 before x10, in any letter case."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())

@@ -68,7 +68,10 @@ def _read(
     """The grid of the cells that have a value, their returns, the risk-free rates, and notes."""
     options.refuse_long_only()
     shared = options.shared()
-    columns, notes = load_columns([source], shared)
+    try:
+        columns, notes = load_columns([source], shared)
+    except InputError as error:
+        raise InputError(str(error).replace(option("date_column"), option("date"))) from None
     rate = find(columns, options.risk_free) if options.risk_free else None
     chosen = _choose(columns, rate, options, notes)
     for column in chosen:

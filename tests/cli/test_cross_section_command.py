@@ -1,0 +1,83 @@
+"""`ridgeless cross-section`."""
+
+from dataclasses import fields
+
+import numpy as np
+import pandas as pd
+import pytest
+from cli.test_own_signals import HOSTILE, run, run_json
+from data.stock_tables import long_table
+
+import ridgeless as rl
+from ridgeless.cli import _parser
+from ridgeless.data.stocks.options import PanelOptions
+from ridgeless.report import page
+
+TABLE = long_table(40, 40).replace({"ticker": {"S1": "=1+1", "S2": HOSTILE}})
+COLUMNS = ("--date", "date", "--id", "ticker", "--target", "ret")
+QUICK = ("--sizes", 4, 20, "--ridge", 0.1, 10, "--window", 12, "--threads", 1)
+OPTIONS = {"sizes": [4, 20], "ridge": [0.1, 10], "window": 12, "threads": 1}
+
+
+@pytest.fixture(autouse=True)
+def without_figures(monkeypatch):
+    """They take most of a small run's time, and the report's tests draw them."""
+    monkeypatch.setattr(page, "figure_files", lambda *_: {})
+    monkeypatch.setattr(page, "panel_images", lambda *_: ([], []))
+
+
+@pytest.fixture
+def file(tmp_path):
+    TABLE.sample(frac=1, random_state=0).to_csv(tmp_path / "panel.csv", index=False)
+    return tmp_path / "panel.csv"
+
+
+@pytest.mark.parametrize("method", ["sdf", "pooled"])
+def test_the_command_gives_the_librarys_numbers_and_every_weight(method, file, tmp_path):
+    command = ("cross-section", file, *COLUMNS, *QUICK, "--method", method, "--out", tmp_path)
+    found, notes = run_json(*command)
+    result = rl.cross_section(
+        TABLE, date="date", id="ticker", target="ret", method=method, **OPTIONS
+    )
+    for name in ("headline", "linear", "market"):
+        assert found[name]["sharpe"] == pytest.approx(getattr(result, name)["sharpe"])
+    assert (found["start"], found["end"], found["next_period"]) == ("2002-02", "2004-04", "2004-05")
+    assert list(found["size_groups"]) == ["small", "middle", "large"]
+    assert "The characteristics of 2004-03 forecast the returns of 2004-04" in notes
+    weights = pd.read_csv(found["next_weights"], dtype={"stock": str}, keep_default_na=False)
+    assert list(weights["stock"]) == [n.replace("=", "'=") for n in result.next_weights.index]
+    assert "'=1+1" in set(weights["stock"])
+    np.testing.assert_allclose(weights["weight"], result.next_weights["weight"], atol=1e-12)
+    assert rl.load(tmp_path / "studies" / "study.nc").headline.equals(result.headline)
+    assert (tmp_path / "tables" / "size_groups.tex").exists()
+    assert run_json(*command)[0] == found
+
+
+def test_a_wide_table_as_stocks_and_as_factors(tmp_path):
+    table = TABLE.pivot(index="date", columns="ticker", values="ret")
+    (100 * table).to_csv(file := tmp_path / "wide.csv")
+    command = ("cross-section", file, "--percent", *QUICK, "--min-stocks", 20, "--out", tmp_path)
+    for layout in ("wide", "factors"):
+        found, _ = run_json(*command, "--layout", layout)
+        result = rl.cross_section(table, layout=layout, min_stocks=20, **OPTIONS)
+        assert found["headline"]["sharpe"] == pytest.approx(result.headline["sharpe"])
+    status, out, _ = run(*command)
+    assert status == 0 and "Equal-weighted market" in out and "allow no verdict" in out
+
+
+def test_every_reading_option_has_a_flag():
+    arguments = _parser().parse_args(["cross-section", "file"])
+    assert all(getattr(arguments, field.name) is None for field in fields(PanelOptions))
+
+
+@pytest.mark.parametrize(
+    ("extra", "message"),
+    [
+        (("--window", 100), "A window of 100 needs"),
+        (("--draws", 0), "draws"),
+        (("--market-value", "size"), "No column is named 'size'"),
+    ],
+)
+def test_bad_input_exits_with_one_message(extra, message, file, tmp_path):
+    status, out, err = run("cross-section", file, *COLUMNS, *extra, "--out", tmp_path)
+    assert (status, out) == (2, "") and message in err.split("Error: ")[1]

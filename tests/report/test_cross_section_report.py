@@ -1,0 +1,64 @@
+"""The report on a cross-sectional study."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from cli.test_own_signals import HOSTILE
+from stock_oracle import planted
+
+import ridgeless as rl
+from ridgeless.data.stocks.screening import SUSPICION
+from ridgeless.report.cross_section import charts
+from ridgeless.report.cross_section.findings import cross_section_findings, verdict
+
+QUICK = {"sizes": [4, 100], "ridge": [0.01, 1], "window": 60, "draws": 1, "threads": 1}
+PANEL = planted(160, 80, predictors=3, premium=0.02, ragged=True)
+
+
+@pytest.fixture(scope="module", params=["sdf", "pooled"])
+def result(request):
+    names = np.array([f"{HOSTILE}{name}" for name in PANEL.stock_names], object)
+    panel = replace(PANEL, stock_names=names, characteristic_names=(HOSTILE, "b", "c"))
+    return rl.cross_section(panel, method=request.param, **QUICK)
+
+
+def claims(result, **changes):
+    return " ".join(f.claim for f in cross_section_findings(replace(result, **changes)))
+
+
+def test_the_page_has_every_part_and_keeps_text_as_text(result, tmp_path):
+    html = result.report(tmp_path / "report.html").read_text("utf-8")
+    own = ["Pricing error"] if result.settings.method == "sdf" else ["Decile port", "Value: Sharpe"]
+    for part in (*own, "Turnover", "Net Sharpe", "By market value", "both at once", "Highest and"):
+        assert part in html
+    assert f"{result.headline['sharpe']:.2f}" in html and HOSTILE not in html
+
+
+def test_the_plot_shows_the_metrics(result):
+    (ax,) = result.plot().axes
+    np.testing.assert_array_equal(ax.lines[1].get_ydata(), result.metrics["sharpe"][:, 1, 0])
+    with pytest.raises(rl.InputError, match="Choose one of: sharpe"):
+        result.plot("beauty")
+    if result.settings.method == "pooled":
+        means = charts.decile_means(result).loc["headline", "decile_return"]
+        assert means[10] - means[1] == pytest.approx(result.headline["expected_return"])
+
+
+def test_the_verdict_follows_the_numbers(result):
+    assert verdict(result).claim.startswith("There is evidence that the complex model adds")
+    assert "rises with model size." in claims(result)
+    options = QUICK | {"method": result.settings.method}
+    noise = rl.cross_section(planted(160, 80, predictors=3, signal=lambda z: 0), **options)
+    assert verdict(noise).claim.startswith("There is no evidence")
+    assert "loses money after" in verdict(rl.cross_section(PANEL, cost=0.05, **options)).claim
+    assert "no verdict" in verdict(rl.cross_section(PANEL, **options | {"window": 150})).claim
+
+
+def test_doubts_about_the_data_are_findings(result):
+    counts = {"next_returns": 100, "next_returns_filled": 0, "departures": 0}
+    assert "No stock ever leaves" in claims(result, counts=counts)
+    leaving = claims(result, counts=counts | {"next_returns_filled": 9, "departures": 9})
+    assert "9% of the next returns are missing" in leaving and "ever leaves" not in leaving
+    leaky = replace(result, counts={"future_characteristics": 1}, notes=(f"{SUSPICION}: y.",))
+    assert "cannot be trusted" in verdict(leaky).claim and verdict(leaky).evidence.endswith(": y.")
