@@ -132,6 +132,7 @@ def cnn(trial, device, schedules):
         network.eval()
         return torch.cat([network(b).argmax(1) for b in tensor(images).split(250)]).cpu().numpy()
 
+    torch.optim.AdamW([torch.zeros(1, device=device)])  # The first one imports for a second.
     spent = per_epoch = 0
     for epochs in schedules:
         if spent + epochs * per_epoch > trial.cap:
@@ -193,6 +194,8 @@ def images(parts, arguments):
             best["remark"],
         )
     own, peers = ([reached[p] for p in group if p in reached] for group in (PRESETS, PEERS))
+    if own and not peers and set(PEERS) & set(parts):
+        print(f"\nNo peer reached {GOAL:.0%} within its cap, so there is no ratio of times")
     if own and peers:
         print(f"\nTo {GOAL:.0%}: the best peer's time over ours is {min(peers) / min(own):.2f}")
 
