@@ -80,7 +80,7 @@ def cross_section(
         for "sdf", and 1e-4 to 1e4 for "pooled". The headline takes, at each date, the value that
         has done best before it, and the middle one for the first twelve periods.
     draws : int
-        Independent draws of the weights. Default 2 for "sdf", 1 for "pooled", and 5 orders of
+        Independent draws of the weights. Default 2 for "sdf", 1 for "pooled", and 3 orders of
         ready-made factors.
     seed : int
         Draw d depends only on `(seed, d)` and the order of the characteristics.
@@ -129,7 +129,7 @@ def cross_section(
     threads = available_cores() if threads is None else whole_number("threads", threads, least=1)
     if not isinstance(checkpoint, str | os.PathLike | None):
         raise InputError(f"checkpoint must be the path of a folder; got {checkpoint!r}.")
-    data = _read(panel, reading)
+    data = _read(panel, reading, threads)
     settings = settle(options, data)
     job, fit = plan(data, settings), fit_sdf if method == "sdf" else fit_pooled
     check_memory(job, settings, threads, return_weights)
@@ -161,11 +161,11 @@ def cross_section(
         return label(settings, headline, linear, assets, provenance, return_weights)
 
 
-def _read(panel: Any, options: dict[str, Any]) -> StockPanel | FactorReturns:
+def _read(panel: Any, options: dict[str, Any], threads: int) -> StockPanel | FactorReturns:
     if not isinstance(panel, StockPanel | FactorReturns):
         from ridgeless.data.stocks.reading import read_panel
 
-        return read_panel(panel, **options)
+        return read_panel(panel, threads=threads, **options)
     if options:
         raise InputError(
             f"{min(options)!r} is not an option for a panel that is already read. Leave it out."

@@ -22,7 +22,7 @@ _RIDGE = {
 }
 _SIZES = {"sdf": (4, 12, 36, 120, 800, 2400), "pooled": (6, 20, 60, 200, 600, 2000)}
 _DRAWS = {"sdf": 2, "pooled": 1}
-_READY_MADE_DRAWS = 5
+_READY_MADE_DRAWS = 3
 # The default moves in steps, so that a few more periods seldom change earlier results.
 _WINDOWS = (360, 240, 180, 120, 90, 60, 48, 36, 24, 18, 12, 6, 2)
 _FEWEST_TESTED = 2
