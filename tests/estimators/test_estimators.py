@@ -8,7 +8,6 @@ from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import check_estimator
 
 import ridgeless as rl
 
@@ -20,11 +19,8 @@ def wave(rows, seed=0):
 
 
 @pytest.mark.parametrize("estimator", [rl.RandomFourierFeatures(), rl.RandomFeatureRidge()])
-def test_every_estimator_check_runs_and_passes(estimator, monkeypatch):
-    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # one check is skipped without it
-    results = check_estimator(estimator, on_skip=None, on_fail=None)
-    assert len(results) > 40
-    assert [(r["check_name"], r["exception"]) for r in results if r["status"] != "passed"] == []
+def test_every_estimator_check_runs_and_passes(estimator, failed_checks):
+    assert failed_checks(estimator) == []
 
 
 def test_bandwidth_convention():

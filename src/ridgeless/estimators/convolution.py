@@ -1,6 +1,7 @@
 """Random convolutional features of images as a scikit-learn transformer."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -10,15 +11,16 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ridgeless.engine.arrays import to_numpy
-from ridgeless.engine.deep.convolution import bank_features, fit_bank
+from ridgeless.engine.deep.banks import bank_features, fit_bank
+from ridgeless.engine.deep.convolution import Round
 from ridgeless.engine.deep.state import Bank
 from ridgeless.errors import InputError
 from ridgeless.estimators.options import running_on, settled_seed
-from ridgeless.studies.settings import listed, switch, whole_number
+from ridgeless.studies.settings import at_least_one, listed, switch, whole_number
 
 # Pixels keep these types, so that a large set of images is never copied.
 PIXEL_TYPES = (np.float64, np.float32, np.uint8)
-_MOST_PATCH_VALUES = 1024
+_MOST_PATCH_VALUES = 2048
 
 
 class RandomConvolutionFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -28,12 +30,15 @@ class RandomConvolutionFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixi
     are `2 * n_filters * n_cells**2` float32 features, whose mean variance is about one. Fitting
     learns only that scale and the whitening, from at most 240 images.
 
+    Sequences give several convolutions, each on the pooled maps of the one before, and the last
+    sets the number of features. Try `n_filters=(16, 64), n_cells=(14, 5)`.
+
     Parameters
     ----------
-    n_filters : int
-    patch_size : int
+    n_filters : int or sequence of int
+    patch_size : int or sequence of int
         The side of a filter, in pixels.
-    n_cells : int
+    n_cells : int or sequence of int
         Cells along each side, or the side's pixels if those are fewer. Neighbours overlap.
     mirror : bool
         Give an image and its left-right mirror image the same features. This suits most objects,
@@ -59,10 +64,10 @@ class RandomConvolutionFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixi
 
     def __init__(
         self,
-        n_filters: int = 32,
+        n_filters: int | Sequence[int] = 32,
         *,
-        patch_size: int = 3,
-        n_cells: int = 7,
+        patch_size: int | Sequence[int] = 3,
+        n_cells: int | Sequence[int] = 7,
         mirror: bool = False,
         max_side: int = 48,
         image_shape: tuple[int, ...] | None = None,
@@ -95,22 +100,40 @@ class RandomConvolutionFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixi
             return to_numpy(bank_features(self.bank_, images, device, np.arange(len(images))))
 
     def _bank(self, pixels: np.ndarray, rows: np.ndarray, seed: int) -> Bank:
-        images, patch = self._images(pixels), whole_number("patch_size", self.patch_size, least=1)
-        if patch**2 * images.shape[3] > _MOST_PATCH_VALUES:
-            raise InputError(
-                f"A patch of {patch} x {patch} pixels and {images.shape[3]} channels has over "
-                f"{_MOST_PATCH_VALUES} values. Lower patch_size, and check that channels come last."
-            )
+        images = self._images(pixels)
         return fit_bank(
             images,
             rows,
-            patch=patch,
-            filters=whole_number("n_filters", self.n_filters, least=1),
-            cells=whole_number("n_cells", self.n_cells, least=1),
+            self._rounds(images.shape[3]),
             mirror=switch("mirror", self.mirror),
             longest_side=whole_number("max_side", self.max_side, least=1),
             seed=seed,
         )
+
+    def _rounds(self, channels: int) -> list[Round]:
+        options = [
+            [
+                whole_number(name, value, least=1)
+                for value in at_least_one(name, getattr(self, name))
+            ]
+            for name in ("patch_size", "n_filters", "n_cells")
+        ]
+        count = max(map(len, options))
+        if any(len(values) not in (1, count) for values in options):
+            raise InputError(
+                f"patch_size, n_filters and n_cells are {options}. Give each one number, or one "
+                "for every convolution."
+            )
+        rounds = [Round(*(values[k % len(values)] for values in options)) for k in range(count)]
+        for patch, filters, _ in rounds:
+            if patch**2 * channels > _MOST_PATCH_VALUES:
+                raise InputError(
+                    f"A patch of {patch} x {patch} pixels and {channels} channels has over "
+                    f"{_MOST_PATCH_VALUES:,} values. Lower patch_size or the earlier n_filters, "
+                    "and check that the images' channels come last."
+                )
+            channels = 2 * filters
+        return rounds
 
     def _images(self, pixels: np.ndarray) -> np.ndarray:
         shape, size = pixels.shape[1:], math.prod(pixels.shape[1:])

@@ -38,6 +38,10 @@ class DeepEnsembleRegressor(MultiOutputMixin, RegressorMixin, DeepEnsemble):
         For images: each bank's features are one block of the first layer. See `for_images`.
     bank_ridge : float or sequence of float
         The penalties of those blocks.
+    focus : float or None
+        For the classifier. Banks after the first are fitted and used only on the images of which
+        the first is least sure: enough of them to hold this share of its mistakes, and at least
+        8,000. None gives every bank all images.
     leave_one_out : bool or "auto"
         Pass on each training row's forecast from the other rows, in place of its fitted value,
         which holds its own target. "auto" does so for blocks with over one feature to 50 rows.

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm.auto import tqdm
 
 from ridgeless.engine.arrays import to_numpy
-from ridgeless.engine.deep.convolution import bank_features
+from ridgeless.engine.deep.banks import bank_features
 from ridgeless.engine.deep.holdout import FEWEST_ROWS, Split, split_rows
 from ridgeless.engine.deep.network import Plan, fit_network, stage_scores
 from ridgeless.engine.deep.state import Bank, Network, Stage
@@ -44,7 +44,8 @@ class DeepEnsemble(BaseEstimator):
         activation: str = "relu",
         bias: float = 0.5,
         banks: Sequence[RandomConvolutionFeatures] | None = None,
-        bank_ridge: float | Sequence[float] = (0.01,),
+        bank_ridge: float | Sequence[float] = 0.003,
+        focus: float | None = 0.88,
         leave_one_out: bool | str = "auto",
         holdout: str = "auto",
         validation_fraction: float = 0.2,
@@ -63,6 +64,7 @@ class DeepEnsemble(BaseEstimator):
         self.bias = bias
         self.banks = banks
         self.bank_ridge = bank_ridge
+        self.focus = focus
         self.leave_one_out = leave_one_out
         self.holdout = holdout
         self.validation_fraction = validation_fraction
@@ -163,9 +165,7 @@ class DeepEnsemble(BaseEstimator):
 
     def _split(self, targets: np.ndarray, classes: bool, seed: int) -> Split:
         rule = _one_of("holdout", self.holdout, "auto", "last", "random")
-        share = self.validation_fraction
-        if not isinstance(share, Real) or not 0 < share < 1:
-            raise InputError(f"validation_fraction must lie between 0 and 1; got {share!r}.")
+        share = _share("validation_fraction", self.validation_fraction)
         gap = None if _is_auto(self.gap) else whole_number("gap", self.gap, least=0)
         split = split_rows(targets, classes, rule, share, gap, seed)
         if split.training < 2:
@@ -191,6 +191,7 @@ class DeepEnsemble(BaseEstimator):
             leave_one_out="auto" if _is_auto(left_out) else switch("leave_one_out", left_out),
             refit=switch("refit", self.refit),
             bank_ridge=_penalties("bank_ridge", self.bank_ridge),
+            focus=None if self.focus is None else _share("focus", self.focus),
             banks=self._banks(inputs, split.order[: split.training], seed),
         )
 
@@ -240,6 +241,12 @@ def _is_auto(value: Any) -> bool:
 
 def _count(name: str, value: Any, automatic: int) -> int:
     return automatic if _is_auto(value) else whole_number(name, value, least=1)
+
+
+def _share(name: str, value: Any) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise InputError(f"{name} must lie between 0 and 1; got {value!r}.")
+    return float(value)
 
 
 def _one_of(name: str, value: Any, *choices: str) -> str:

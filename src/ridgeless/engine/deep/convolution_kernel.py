@@ -4,6 +4,7 @@ A row of patches is whitened, filtered, rectified and pooled while it is in the 
 below is one number of every image of a tile.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from ridgeless.engine.cpu.simd import (
     scatter,
     sqrt,
 )
-from ridgeless.engine.deep.state import Bank
+from ridgeless.engine.deep.state import Convolution
 
 # Four outputs of three vectors fill the sixteen registers of AVX2.
 _GROUP, _VECTORS = 4, 3
@@ -33,51 +34,40 @@ _ONE, _FOUR = rows(_VECTORS), rows(_GROUP * _VECTORS)
 
 
 class Convolver:
-    """A bank's numbers, laid out for the kernel."""
+    """One convolution with its numbers laid out for the kernel, and room for one tile."""
 
     def __init__(
-        self,
-        bank: Bank,
-        filters: np.ndarray,
-        down: np.ndarray,
-        across: np.ndarray,
-        softening: float,
-        threshold: float,
+        self, convolution: Convolution, filters: np.ndarray, down: np.ndarray, across: np.ndarray
     ) -> None:
-        self._bank, self._levels = bank, np.array([softening, threshold, bank.gain], np.float32)
-        self._white, self._filters = _whole_groups(bank.whitening.T), _whole_groups(filters)
-        self._down, self._across = down.astype(np.float32), across.astype(np.float32)
-        self._spans = np.array([np.flatnonzero(row)[[0, -1]] for row in self._across]).copy()
-        groups = np.arange(bank.width // bank.filters) * len(self._filters)
-        self._places = np.add.outer(groups, np.arange(bank.filters)).ravel() * TILE
+        patch, channels = convolution.patch, len(convolution.means)
+        white, filters = _whole_groups(convolution.whitening.T), _whole_groups(filters)
+        levels = np.array([convolution.softening, convolution.threshold], np.float32)
+        self._matrices = (white, filters, down.astype("f4"), across.astype("f4"), levels)
 
-    def fill(self, features: np.ndarray, padded: np.ndarray) -> None:
-        """Write the features of `padded` images (images, height, width, channels)."""
-        bank, (_, height, width, channels) = self._bank, padded.shape
-        tile = _values(height * width * channels)
-        places = np.arange(len(tile)).reshape(height, width, channels) * TILE
-        views = [places, places[:, ::-1]][: 1 + bank.mirror]
-        # For each view: where a row's first patch has its values, and the step to the next patch.
-        offsets = np.array([view[: bank.patch, : bank.patch].ravel() for view in views])
-        steps = np.array([1, -1]) * channels * TILE
-        positions, pooled = self._across.shape[1], 2 * np.prod(bank.cells) * len(self._filters)
-        scratch = (
-            _values(positions * len(self._white)),
-            _values(positions * 2 * _GROUP),
-            _values(len(views) * pooled).reshape(len(views), -1),
-        )
-        matrices = (self._white, self._filters, self._down, self._across, self._levels)
-        indices = (offsets, steps, np.arange(offsets.shape[1]) * TILE, self._spans, self._places)
-        for first in range(0, len(padded), TILE):
-            images = padded[first : first + TILE]
-            tile[:, : len(images)] = images.reshape(len(images), -1).T
-            scratch[2].fill(0)
-            out = features[first : first + TILE]
-            _convolve(out, tile, width * channels * TILE, matrices, indices, scratch)
+        shape = (down.shape[1] + patch - 1, across.shape[1] + patch - 1, channels)
+        self._means = np.repeat(convolution.means.astype("f4")[:, None], TILE, axis=1)
+        self._padded, edge = _values(*shape), patch // 2
+        self._padded -= self._means
+        self._inside = self._padded[edge : shape[0] - edge, edge : shape[1] - edge]
+        offsets = np.arange(math.prod(shape)).reshape(shape)[:patch, :patch].ravel() * TILE
+        spans = np.array([np.flatnonzero(weights)[[0, -1]] for weights in across])
+        self._indices = (offsets, np.arange(filters.shape[1]) * TILE, spans)
+
+        pooled = _values(len(down), len(across), 2, len(filters))
+        positions = across.shape[1]
+        self._scratch = (_values(positions, len(white)), _values(positions, 2 * _GROUP), pooled)
+        self._wanted = pooled[:, :, :, : convolution.filters]
+
+    def __call__(self, maps: np.ndarray) -> np.ndarray:
+        """Pooled maps from `maps`, both (rows, columns, channels, TILE)."""
+        np.subtract(maps, self._means, out=self._inside)
+        self._scratch[2].fill(0)
+        _convolve(self._padded, self._matrices, self._indices, self._scratch)
+        return np.sqrt(self._wanted).reshape(*self._wanted.shape[:2], -1, TILE)
 
 
-def _values(count: int) -> np.ndarray:
-    return aligned_zeros(count, _VECTORS).view(np.float32).reshape(count, TILE)
+def _values(*shape: int) -> np.ndarray:
+    return aligned_zeros(*shape, _VECTORS).view(np.float32).reshape(*shape, TILE)
 
 
 def _whole_groups(weights: np.ndarray) -> np.ndarray:
@@ -135,52 +125,42 @@ def _weighted_sum(parts: Pointer, weights: Pointer, first: int, last: int) -> St
     return total
 
 
+@inlined
+def _pool(
+    pooled: Pointer, per_sign: int, parts: Pointer, y: int, down: Any, across: Any, spans: Any
+) -> None:
+    """Add row `y` of a group's upper and lower parts to the cells that it touches."""
+    for half in range(2 * len(across)):  # a column of cells and a sign
+        column, source = half >> 1, at(parts, (half & 1) * _GROUP * TILE)
+        weights = at(numbers(across), column * across.shape[1])
+        total = _weighted_sum(source, weights, spans[column, 0], spans[column, 1])
+        for row in range(len(down)):
+            if down[row, y]:
+                cell = at(pooled, (2 * row * len(across) + half) * per_sign)
+                scatter(cell, _FOUR, _STEP, gather(cell, _FOUR, _STEP) + total * down[row, y])
+
+
 def _entry_point(sources: int) -> Any:
-    def convolve(
-        out: np.ndarray, tile: np.ndarray, stride: int, matrices: Any, indices: Any, scratch: Any
-    ) -> int:
+    def convolve(padded: np.ndarray, matrices: Any, indices: Any, scratch: Any) -> int:
         white, filters, down, across, levels = matrices
-        offsets, steps, consecutive, spans, places = indices
+        offsets, consecutive, spans = indices
         patches, parts, pooled = numbers(scratch[0]), numbers(scratch[1]), numbers(scratch[2])
-        size, positions, per_view = len(consecutive), across.shape[1], scratch[2].shape[1]
-        per_patch, per_sign = len(white) * TILE, len(filters) * TILE
-        for view in range(len(offsets)):
-            for y in range(down.shape[1]):
+        positions, per_patch = across.shape[1], len(white) * TILE
+        for y in range(down.shape[1]):
+            for x in range(positions):
+                source = at(numbers(padded), (y * padded.shape[1] + x) * padded.shape[2] * TILE)
+                patch = at(patches, x * per_patch)
+                for j in range(0, len(white), _GROUP):
+                    weights = at(numbers(white), j * len(offsets))
+                    _multiply(at(patch, j * TILE), source, offsets, weights)
+                _normalise(patch, len(consecutive), levels[0])
+            for f in range(0, len(filters), _GROUP):
+                weights = at(numbers(filters), f * len(consecutive))
                 for x in range(positions):
-                    source = at(numbers(tile), y * stride + x * steps[view])
-                    patch = at(patches, x * per_patch)
-                    for j in range(0, size, _GROUP):
-                        weights = at(numbers(white), j * size)
-                        _multiply(at(patch, j * TILE), source, offsets[view], weights)
-                    _normalise(patch, size, levels[0])
-                for f in range(0, len(filters), _GROUP):
-                    weights = at(numbers(filters), f * size)
-                    for x in range(positions):
-                        responses = at(parts, x * 2 * _GROUP * TILE)
-                        _multiply(responses, at(patches, x * per_patch), consecutive, weights)
-                        _rectify(responses, levels[1])
-                    for half in range(2 * len(across)):  # a column of cells and a sign
-                        column = half >> 1
-                        total = _weighted_sum(
-                            at(parts, (half & 1) * _GROUP * TILE),
-                            at(numbers(across), column * positions),
-                            spans[column, 0],
-                            spans[column, 1],
-                        )
-                        for row in range(len(down)):
-                            if down[row, y]:
-                                start = view * per_view + (2 * row * len(across) + half) * per_sign
-                                cell = at(pooled, start + f * TILE)
-                                added = gather(cell, _FOUR, _STEP) + total * down[row, y]
-                                scatter(cell, _FOUR, _STEP, added)
-        for start in range(0, per_view, TILE):
-            roots = sqrt(gather(at(pooled, start), _ONE, _STEP))
-            if len(offsets) > 1:
-                roots += sqrt(gather(at(pooled, per_view + start), _ONE, _STEP))
-            scatter(at(pooled, start), _ONE, _STEP, roots * levels[2])
-        for image in range(len(out)):
-            for j in range(len(places)):
-                out[image, j] = pooled[places[j] + image]
+                    responses = at(parts, x * 2 * _GROUP * TILE)
+                    _multiply(responses, at(patches, x * per_patch), consecutive, weights)
+                    _rectify(responses, levels[1])
+                _pool(at(pooled, f * TILE), len(filters) * TILE, parts, y, down, across, spans)
         return sources
 
     return kernel(convolve)

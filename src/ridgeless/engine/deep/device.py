@@ -55,7 +55,7 @@ class Device:
             yield slice(part.start, part.stop)
 
     def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-        """Results in order. After an error or Ctrl-C, the other threads stop at their next chunk."""
+        """Results in order. After an error or Ctrl-C, other threads stop at their next chunk."""
         if self.torch_device or min(self.threads, len(items)) < 2:
             yield from map(function, items)
             return

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ridgeless.engine.arrays import Array, namespace, to_numpy
+from ridgeless.engine.deep.banks import bank_features
 from ridgeless.engine.deep.block import Block
-from ridgeless.engine.deep.convolution import bank_features
 from ridgeless.engine.deep.device import Device, cast
+from ridgeless.engine.deep.doubt import doubtful_margin, doubtful_rows
 from ridgeless.engine.deep.state import Bank, Layer, RandomBlock
 from ridgeless.engine.problem import RandomFeatures
 
@@ -36,58 +37,120 @@ class Fitted(NamedTuple):
     outputs: Array  # (rows, blocks * penalties * targets), standardised on the training rows
 
 
-def fit_layer(
-    blocks: Sequence[Bank | RandomBlock],
-    inputs: Array | Images,
-    targets: Array,
-    counts: Sequence[int],
-    ridge: Sequence[float],
-    leave_one_out: bool | str,
-    device: Device,
-    progress: Callable[[], object] = lambda: None,
-) -> list[Fitted]:
-    """The layer fitted on the first `count` rows, for each of the rising `counts`."""
-    # A bank is large, and spreads over the threads by itself.
-    is_bank = isinstance(blocks[0], Bank)
-    kept_bytes = device.kept_bytes // (1 if is_bank else 4 * device.threads)
-
-    def fit(source: Bank | RandomBlock) -> list[tuple[np.ndarray, np.ndarray, Array]]:
-        make = feature_maker(source, inputs, device)
-        block = Block(make, source.width, targets, counts, ridge, device, kept_bytes)
-        near = source.width > _NEAR_INTERPOLATION * counts[0]
-        fits, results = list(block.fits()), []
-        every_output = block.outputs(fits, near if leave_one_out == "auto" else bool(leave_one_out))
-        for fit, outputs in zip(fits, every_output, strict=True):
-            means, scales = standardise(outputs, fit.count)
-            slopes = fit.slopes.reshape(source.width, -1) * scales
-            intercepts = (fit.intercepts.reshape(-1) - means) * scales
-            results.append((to_numpy(slopes), to_numpy(intercepts), outputs))
-        return results
-
-    by_block = []
-    for results in map(fit, blocks) if is_bank else device.map(fit, blocks):
-        by_block.append(results)
-        progress()
-    fitted = []
-    for by_count in zip(*by_block, strict=True):
-        slopes, intercepts, outputs = zip(*by_count, strict=True)
-        layer = Layer(tuple(blocks), slopes, intercepts)
-        fitted.append(Fitted(layer, namespace(targets).concat(outputs, axis=1)))
-    return fitted
+class _FittedBlock(NamedTuple):
+    slopes: np.ndarray
+    intercepts: np.ndarray
+    outputs: Array
 
 
-def apply_layer(layer: Layer, inputs: Array | Images, device: Device) -> Array:
-    def apply(number: int) -> Array:
+@dataclass(frozen=True)
+class LayerFitter:
+    """Fits a layer on the first `count` rows, for each of the rising `counts`."""
+
+    targets: Array
+    counts: Sequence[int]
+    ridge: Sequence[float]
+    leave_one_out: bool | str
+    device: Device
+    progress: Callable[[], object] = lambda: None
+
+    def random(self, blocks: Sequence[RandomBlock], inputs: Array) -> list[Fitted]:
+        # These features are cheap to make again, and each thread holds its own.
+        kept_bytes = self.device.kept_bytes // (4 * self.device.threads)
+        fitted = []
+        for fits in self.device.map(lambda block: self._block(block, inputs, kept_bytes), blocks):
+            fitted.append(fits)
+            self.progress()
+        return self._assembled(blocks, fitted, None)
+
+    def banks(self, banks: Sequence[Bank], images: Images, focus: float | None) -> list[Fitted]:
+        """With `focus`, later banks see only the rows of which the first is least sure.
+
+        Those rows hold the share `focus` of its mistakes. Elsewhere its outputs stand in.
+        """
+        first = self._block(banks[0], images, self.device.kept_bytes)
+        self.progress()
+        fitted, fitter, doubt = [first], self, None
+        if focus and len(banks) > 1:
+            count, classes = self.counts[0], self.targets.shape[1]
+            scores = to_numpy(first[0].outputs[:, :classes])
+            doubt = doubtful_margin(scores[:count], to_numpy(self.targets[:count]), focus)
+        if doubt is not None:
+            rows = doubtful_rows(scores, doubt)
+            counts, places = np.searchsorted(rows, self.counts).tolist(), self.device.place(rows)
+            # The penalty on the sum of squares stays the same.
+            ridge = [z * self.counts[0] / counts[0] for z in self.ridge]
+            fitter = replace(self, targets=self.targets[places], counts=counts, ridge=ridge)
+            images = Images(images.pixels, images.rows[rows])
+        for bank in banks[1:]:
+            fits = fitter._block(bank, images, self.device.kept_bytes)
+            if doubt is not None:
+                fits = [
+                    fit._replace(outputs=_overlaid(gate.outputs, places, fit.outputs))
+                    for fit, gate in zip(fits, first, strict=True)
+                ]
+            fitted.append(fits)
+            self.progress()
+        return self._assembled(banks, fitted, doubt)
+
+    def _block(
+        self, source: Bank | RandomBlock, inputs: Array | Images, kept_bytes: int
+    ) -> list[_FittedBlock]:
+        make, width = feature_maker(source, inputs, self.device), source.width
+        block = Block(make, width, self.targets, self.counts, self.ridge, self.device, kept_bytes)
+        near = width > _NEAR_INTERPOLATION * self.counts[0]
+        fits = list(block.fits())
+        left_out = near if self.leave_one_out == "auto" else bool(self.leave_one_out)
+        return [
+            _FittedBlock(
+                to_numpy(fit.slopes.reshape(width, -1)), to_numpy(fit.intercepts).ravel(), outputs
+            )
+            for fit, outputs in zip(fits, block.outputs(fits, left_out), strict=True)
+        ]
+
+    def _assembled(
+        self,
+        blocks: Sequence[Bank | RandomBlock],
+        fitted: list[list[_FittedBlock]],
+        doubt: float | None,
+    ) -> list[Fitted]:
+        layers = []
+        for count, *fits in zip(self.counts, *fitted, strict=True):
+            slopes, intercepts, parts = zip(*fits, strict=True)
+            outputs = namespace(self.targets).concat(parts, axis=1)
+            means, scales = map(to_numpy, standardise(outputs, count))
+            layer = Layer(tuple(blocks), slopes, intercepts, means, scales, doubt)
+            layers.append(Fitted(layer, outputs))
+        return layers
+
+
+def apply_layer(layer: Layer, inputs: Array | Images, targets: int, device: Device) -> Array:
+    def apply(number: int, inputs: Array | Images = inputs) -> Array:
         source = layer.blocks[number]
         dtype = "float32" if isinstance(source, Bank) else "float64"
-        make, slopes = feature_maker(source, inputs, device), layer.slopes[number]
-        placed = device.place(slopes, dtype)
-        parts = [make(rows, dtype) @ placed for rows in device.chunks(0, len(inputs))]
-        return namespace(placed).concat(parts) + device.place(layer.intercepts[number])
+        make = feature_maker(source, inputs, device)
+        slopes = device.place(layer.slopes[number], dtype)
+        parts = [make(rows, dtype) @ slopes for rows in device.chunks(0, len(inputs))]
+        return namespace(slopes).concat(parts) + device.place(layer.intercepts[number])
 
-    device, outer = replace(device, threads=1), device
-    outputs = list(outer.map(apply, range(len(layer.blocks))))
-    return namespace(outputs[0]).concat(outputs, axis=1)
+    numbers = range(len(layer.blocks))
+    if not isinstance(inputs, Images):
+        outputs = list(device.map(apply, numbers))
+    elif layer.doubt is None:
+        outputs = list(map(apply, numbers))
+    else:
+        outputs = [apply(0)] * len(numbers)
+        if len(rows := doubtful_rows(to_numpy(outputs[0][:, :targets]), layer.doubt)):
+            doubtful, places = Images(inputs.pixels, inputs.rows[rows]), device.place(rows)
+            outputs[1:] = (_overlaid(outputs[0], places, apply(k, doubtful)) for k in numbers[1:])
+    joined = namespace(outputs[0]).concat(outputs, axis=1)
+    return (joined - device.place(layer.means)) * device.place(layer.scales)
+
+
+def _overlaid(table: Array, places: Array, rows: Array) -> Array:
+    table = namespace(table).asarray(table, copy=True)
+    table[places] = rows
+    return table
 
 
 def feature_maker(
@@ -95,6 +158,7 @@ def feature_maker(
 ) -> Callable[[slice, str], Array]:
     """A function of some rows and a precision, which makes the block's features for them."""
     if isinstance(source, Bank):
+        assert isinstance(inputs, Images)
         return lambda rows, dtype: cast(
             bank_features(source, inputs.pixels, device, inputs.rows[rows]), dtype
         )

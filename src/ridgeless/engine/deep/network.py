@@ -10,7 +10,7 @@ from ridgeless.engine.deep.block import Block, Fit
 from ridgeless.engine.deep.calibration import calibrate
 from ridgeless.engine.deep.device import Device
 from ridgeless.engine.deep.holdout import Split
-from ridgeless.engine.deep.layers import Fitted, Images, apply_layer, fit_layer, standardise
+from ridgeless.engine.deep.layers import Fitted, Images, LayerFitter, apply_layer, standardise
 from ridgeless.engine.deep.state import Bank, Layer, Network, RandomBlock, Stage
 
 OUTPUT_RIDGE = tuple(10 ** (power / 2) for power in range(-10, 7))
@@ -33,6 +33,7 @@ class Plan:
     refit: bool
     banks: tuple[Bank, ...] = ()
     bank_ridge: tuple[float, ...] = ()
+    focus: float | None = None
 
     @property
     def steps(self) -> int:
@@ -70,7 +71,8 @@ def fit_network(
     counts = [split.training, len(targets)][: 1 + plan.refit]
     firsts: Sequence[Fitted | None] = [None] * len(counts)
     if plan.banks:  # Both fits share the banks' features and most of their Gram matrices.
-        firsts = fitter.layer(plan.banks, Images(inputs, split.order), counts, plan.bank_ridge)
+        images, focus = Images(inputs, split.order), plan.focus if classes else None
+        firsts = fitter.layer(counts, plan.bank_ridge).banks(plan.banks, images, focus)
     network = None
     for count, first in zip(counts, firsts, strict=True):
         network = fitter.network(inputs, first, count, network)
@@ -97,7 +99,7 @@ def stage_scores(
         depth = 0
         for stage, score in zip(stages, scores, strict=True):
             for layer in network.layers[depth : stage.depth]:
-                outputs = apply_layer(layer, outputs, device)
+                outputs = apply_layer(layer, outputs, score.shape[1], device)
             depth, slopes = stage.depth, device.place(stage.slopes)
             score[rows] = to_numpy(outputs[:, : len(slopes)] @ slopes) + stage.intercepts
     return scores
@@ -112,17 +114,9 @@ class _Fitter:
     device: Device
     progress: Callable[[], object]
 
-    def layer(
-        self,
-        blocks: Sequence[Bank | RandomBlock],
-        inputs: Array | Images,
-        counts: Sequence[int],
-        ridge: Sequence[float],
-    ) -> list[Fitted]:
-        left_out, device = self.plan.leave_one_out, self.device
-        return fit_layer(
-            blocks, inputs, self.targets, counts, ridge, left_out, device, self.progress
-        )
+    def layer(self, counts: Sequence[int], ridge: Sequence[float]) -> LayerFitter:
+        left_out = self.plan.leave_one_out
+        return LayerFitter(self.targets, counts, ridge, left_out, self.device, self.progress)
 
     def network(
         self, inputs: np.ndarray, first: Fitted | None, count: int, trial: Network | None
@@ -140,7 +134,7 @@ class _Fitter:
         for depth in range(len(layers), self.plan.layers + 1):
             if depth > len(layers):
                 blocks = self.plan.random_blocks(depth)
-                [(layer, outputs)] = self.layer(blocks, outputs, [count], self.plan.ridge)
+                [(layer, outputs)] = self.layer([count], self.plan.ridge).random(blocks, outputs)
                 layers.append(layer)
             for used, columns in self._widths(depth, outputs):
                 if trial:

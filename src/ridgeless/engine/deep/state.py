@@ -9,24 +9,35 @@ import numpy as np
 
 
 @dataclass(frozen=True, eq=False)
+class Convolution:
+    """One round of filtering and pooling; see `convolution`."""
+
+    patch: int
+    filters: int
+    cells: tuple[int, int]
+    seed: int
+    means: np.ndarray  # (channels,)
+    whitening: np.ndarray  # (patch values, directions kept)
+    softening: float
+    threshold: float
+
+
+@dataclass(frozen=True, eq=False)
 class Bank:
-    """Random convolutional features of images of one `shape`; see `convolution`."""
+    """Random convolutional features of images of one `shape`."""
 
     shape: tuple[int, int, int]  # height, width, channels
     reduced: tuple[int, int]  # the height and width that are convolved
-    cells: tuple[int, int]
-    patch: int
-    filters: int
-    mirror: bool
-    seed: int
     darkest: float
     contrast: float  # pixels become (pixel - darkest) / contrast
-    whitening: np.ndarray  # (patch values, patch values)
+    convolutions: tuple[Convolution, ...]
+    mirror: bool
     gain: float
 
     @property
     def width(self) -> int:
-        return self.cells[0] * self.cells[1] * 2 * self.filters
+        last = self.convolutions[-1]
+        return last.cells[0] * last.cells[1] * 2 * last.filters
 
 
 @dataclass(frozen=True)
@@ -47,11 +58,18 @@ class RandomBlock:
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """Block k's standardised outputs are `features @ slopes[k] + intercepts[k]`."""
+    """Block k's outputs are `features @ slopes[k] + intercepts[k]`.
+
+    They are passed on side by side, as `(outputs - means) * scales`. Where the first block's best
+    class leads by more than `doubt`, its outputs stand in for those of the others.
+    """
 
     blocks: tuple[Bank | RandomBlock, ...]
     slopes: tuple[np.ndarray, ...]  # each (width, penalties * targets)
     intercepts: tuple[np.ndarray, ...]
+    means: np.ndarray
+    scales: np.ndarray
+    doubt: float | None
 
 
 @dataclass(frozen=True, eq=False)

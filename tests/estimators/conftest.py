@@ -1,0 +1,28 @@
+import pytest
+from sklearn.utils.estimator_checks import check_estimator
+
+from ridgeless.engine import cost
+from ridgeless.engine.deep.device import Device
+from ridgeless.estimators import options
+
+
+@pytest.fixture
+def cuda(monkeypatch):
+    """Lets device="cuda" run: on a GPU if there is one, else on PyTorch's CPU tensors."""
+    torch = pytest.importorskip("torch")
+    if not torch.cuda.is_available():
+        monkeypatch.setattr(cost, "_gpu_obstacle", lambda: None)
+        monkeypatch.setattr(options, "Device", lambda count, name: Device(count, name and "cpu"))
+
+
+@pytest.fixture
+def failed_checks(monkeypatch):
+    """A function giving scikit-learn's checks that an estimator fails or skips."""
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # one check is skipped without it
+
+    def failed(estimator):
+        results = check_estimator(estimator, on_skip=None, on_fail=None)
+        assert len(results) > 40
+        return [(r["check_name"], r["exception"]) for r in results if r["status"] != "passed"]
+
+    return failed
