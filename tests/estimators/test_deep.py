@@ -166,9 +166,18 @@ def test_later_banks_see_only_doubtful_images(monkeypatch):
 
 def test_the_quick_preset_reads_digits():
     x, y = digits()
-    model = Classifier.for_images("quick", mirror=False, threads=1).fit(x[:400], y[:400])
+    model = Classifier.for_images("quick", threads=1).fit(x[:400], y[:400])
     assert model.score(x[1400:], y[1400:]) > 0.88
     assert model.bank_features(x[:3]).shape == (3, model.validation_.features[0])
+
+
+def test_mirror_images_are_merged_only_where_no_class_needs_them_apart():
+    x, y = digits()
+    flipped = np.arange(len(x)) % 2 == 1
+    x = np.where(flipped[:, None, None], x[:, :, ::-1], x)
+    for labels, merged in (y, True), (np.where(flipped & (y == 3), 10, y), False):
+        model = Classifier(banks=small_banks()[:1], mirror="auto", **SMALL).fit(x, labels)
+        assert model.network_.layers[0].blocks[0].mirror == merged
 
 
 def test_the_regressor_takes_images_too():

@@ -15,7 +15,7 @@ from ridgeless.engine.deep.banks import bank_features, fit_bank
 from ridgeless.engine.deep.convolution import Round
 from ridgeless.engine.deep.state import Bank
 from ridgeless.errors import InputError
-from ridgeless.estimators.options import running_on, settled_seed
+from ridgeless.estimators.options import SaveMixin, running_on, settled_seed
 from ridgeless.studies.settings import at_least_one, listed, switch, whole_number
 
 # Pixels keep these types, so that a large set of images is never copied.
@@ -23,7 +23,9 @@ PIXEL_TYPES = (np.float64, np.float32, np.uint8)
 _MOST_PATCH_VALUES = 2048
 
 
-class RandomConvolutionFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class RandomConvolutionFeatures(
+    SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
+):
     """A bank of random filters on whitened patches, rectified and pooled over a grid of cells.
 
     `X` is (images, height, width) or (images, height, width, channels), on any one scale. There
@@ -88,7 +90,8 @@ class RandomConvolutionFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixi
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Learn the scale of the pixels and the whitening of their patches."""
         pixels = validate_data(self, X, dtype=PIXEL_TYPES, allow_nd=True)
-        self.bank_ = self._bank(pixels, np.arange(len(pixels)), settled_seed(self.random_state))
+        rows, seed = np.arange(len(pixels)), settled_seed(self.random_state)
+        self.bank_ = self._bank(pixels, rows, self.mirror, seed)
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
@@ -99,13 +102,13 @@ class RandomConvolutionFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixi
             images = images_for(self.bank_, pixels)
             return to_numpy(bank_features(self.bank_, images, device, np.arange(len(images))))
 
-    def _bank(self, pixels: np.ndarray, rows: np.ndarray, seed: int) -> Bank:
+    def _bank(self, pixels: np.ndarray, rows: np.ndarray, mirror: Any, seed: int) -> Bank:
         images = self._images(pixels)
         return fit_bank(
             images,
             rows,
             self._rounds(images.shape[3]),
-            mirror=switch("mirror", self.mirror),
+            mirror=switch("mirror", mirror),
             longest_side=whole_number("max_side", self.max_side, least=1),
             seed=seed,
         )

@@ -42,6 +42,9 @@ class DeepEnsembleRegressor(MultiOutputMixin, RegressorMixin, DeepEnsemble):
         For the classifier. Banks after the first are fitted and used only on the images of which
         the first is least sure: enough of them to hold this share of its mistakes, and at least
         8,000. None gives every bank all images.
+    mirror : bool, "auto" or None
+        Replaces every bank's `mirror`, unless None. "auto", which `for_images` sets, treats
+        mirror images alike if a small ridge on 1,000 training images loses little by that.
     leave_one_out : bool or "auto"
         Pass on each training row's forecast from the other rows, in place of its fitted value,
         which holds its own target. "auto" does so for blocks with over one feature to 50 rows.

@@ -13,16 +13,17 @@ IMAGE_PRESETS = {
 }
 
 
-def image_preset(name: str, mirror: bool) -> dict[str, Any]:
+def image_preset(name: str) -> dict[str, Any]:
     """The estimator's parameters."""
     if name not in IMAGE_PRESETS:
         raise InputError(f"preset must be one of {tuple(IMAGE_PRESETS)}; got {name!r}.")
     banks = [
-        RandomConvolutionFeatures(filters, patch_size=patch, n_cells=cells, mirror=mirror)
+        RandomConvolutionFeatures(filters, patch_size=patch, n_cells=cells)
         for patch, filters, cells in IMAGE_PRESETS[name]
     ]
     return {
         "banks": banks,
+        "mirror": "auto",
         "n_layers": 2,
         "n_blocks": 2,
         "block_size": 256,

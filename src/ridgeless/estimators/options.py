@@ -1,6 +1,7 @@
-"""Options that several estimators share."""
+"""What several estimators share: saving, seeds and the device."""
 
 import math
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
@@ -12,6 +13,14 @@ from threadpoolctl import threadpool_limits
 from ridgeless.engine import cost
 from ridgeless.engine.deep.device import Device
 from ridgeless.studies.settings import whole_number
+
+
+class SaveMixin:
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted model, without pickle."""
+        from ridgeless.estimators.storage import save
+
+        save(self, path)
 
 
 def settled_seed(random_state: Any) -> int:

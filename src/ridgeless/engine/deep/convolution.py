@@ -22,7 +22,7 @@ from ridgeless.engine.weights import draw_keys, normal_weights
 
 # Added to a whitened patch's squared length, whose mean is one.
 _SOFTENING = 0.02
-_MOST_DIRECTIONS = 64
+_MOST_DIRECTIONS = 32
 _SAMPLED_PATCHES = 8000
 
 
@@ -40,7 +40,7 @@ class _Recipe(NamedTuple):
     threshold: float  # as a multiple of the typical response to a patch of length one
 
 
-_ON_PIXELS, _ON_MAPS = _Recipe(False, 1e-3, 0.75), _Recipe(True, 0.3, 0.4)
+_ON_PIXELS, _ON_MAPS = _Recipe(False, 1e-3, 0.4), _Recipe(True, 0.3, 0.4)
 
 
 def fit_convolution(maps: np.ndarray, shape: Round, seed: int, on_pixels: bool) -> Convolution:

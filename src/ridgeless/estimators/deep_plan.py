@@ -1,0 +1,133 @@
+"""Checks a deep ensemble's options and turns them into the engine's split and plan."""
+
+import math
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import psutil
+
+from ridgeless.engine.deep.holdout import Split, split_rows
+from ridgeless.engine.deep.mirror import mirroring_suits
+from ridgeless.engine.deep.network import OUTPUT_RIDGE, Plan
+from ridgeless.engine.deep.state import Bank
+from ridgeless.engine.problem import FEATURES_PER_UNIT
+from ridgeless.errors import InputError
+from ridgeless.estimators.convolution import RandomConvolutionFeatures
+from ridgeless.estimators.options import settled_seed
+from ridgeless.studies.settings import ridge_grid, switch, whole_number
+
+Options = dict[str, Any]
+
+_LEAST_RIDGE = 1e-10
+
+
+def checked_split(options: Options, targets: np.ndarray, classes: bool, seed: int) -> Split:
+    rule = _one_of("holdout", options["holdout"], "auto", "last", "random")
+    share, gap = _share("validation_fraction", options["validation_fraction"]), options["gap"]
+    gap = None if _is_auto(gap) else whole_number("gap", gap, least=0)
+    split = split_rows(targets, classes, rule, share, gap, seed)
+    if split.training < 2:
+        raise InputError(
+            f"Of {len(targets):,} rows, {split.held:,} are held out, and a gap of {options['gap']} "
+            "leaves fewer than two to train on. Lower gap or validation_fraction."
+        )
+    return split
+
+
+def checked_plan(
+    options: Options, inputs: np.ndarray, targets: np.ndarray, split: Split, seed: int
+) -> Plan:
+    bias, left_out, focus = options["bias"], options["leave_one_out"], options["focus"]
+    if not isinstance(bias, Real) or not 0 <= float(bias) < math.inf:
+        raise InputError(f"bias must be a finite number from 0 upward; got {bias!r}.")
+    ridge = _penalties("ridge", options["ridge"])
+    blocks, size = _automatic_shape(len(inputs), targets.shape[1] * len(ridge))
+    plan = Plan(
+        layers=whole_number("n_layers", options["n_layers"], least=1),
+        blocks=_count("n_blocks", options["n_blocks"], blocks),
+        block_size=_count("block_size", options["block_size"], size),
+        ridge=ridge,
+        activation=_one_of("activation", options["activation"], *FEATURES_PER_UNIT),
+        bias=float(bias),
+        seed=seed,
+        leave_one_out="auto" if _is_auto(left_out) else switch("leave_one_out", left_out),
+        refit=switch("refit", options["refit"]),
+        bank_ridge=_penalties("bank_ridge", options["bank_ridge"]),
+        focus=None if focus is None else _share("focus", focus),
+        banks=_banks(options, inputs, targets, split.order[: split.training], seed),
+    )
+    _check_memory(plan, inputs, targets.shape[1])
+    return plan
+
+
+def _banks(
+    options: Options, pixels: np.ndarray, targets: np.ndarray, rows: np.ndarray, seed: int
+) -> tuple[Bank, ...]:
+    given, mirror = options["banks"], options["mirror"]
+    if given is None:
+        return ()
+    templates = given if isinstance(given, list | tuple) else [given]
+    if not templates or not all(isinstance(t, RandomConvolutionFeatures) for t in templates):
+        raise InputError(
+            f"banks must be None or a list of RandomConvolutionFeatures; got {given!r}."
+        )
+    if _is_auto(mirror):
+        mirror = mirroring_suits(templates[0]._images(pixels), targets, rows, seed)
+    banks = []
+    for number, template in enumerate(templates):
+        # Two banks with the same settings still get different filters.
+        mixed = np.random.SeedSequence([seed, number, settled_seed(template.random_state)])
+        own_mirror = template.mirror if mirror is None else mirror
+        banks.append(template._bank(pixels, rows, own_mirror, int(mixed.generate_state(1)[0])))
+    if len({bank.shape for bank in banks}) > 1:
+        raise InputError("The banks differ in image_shape. Give them all the same one.")
+    return tuple(banks)
+
+
+def _automatic_shape(rows: int, outputs_per_block: int) -> tuple[int, int]:
+    """The number of blocks and their size."""
+    return max(min(16, 400 // outputs_per_block), 2), min(max(rows // 4, 32), 128)
+
+
+def _check_memory(plan: Plan, inputs: np.ndarray, targets: int) -> None:
+    """Refuse, before the long work, a model that cannot fit."""
+    rows, table = len(inputs), 0 if plan.banks else inputs.shape[1]
+    outputs = targets * max(plan.blocks * len(plan.ridge), len(plan.banks) * len(plan.bank_ridge))
+    widest = max(plan.block_size, outputs, table, *(bank.width for bank in plan.banks))
+    paths = 3 * outputs * targets * len(OUTPUT_RIDGE)
+    needed = 8 * (rows * (table + 4 * outputs) + 5 * min(widest, rows) * widest + paths)
+    if needed > (available := psutil.virtual_memory().available):
+        raise InputError(
+            f"This model needs about {needed / 2**30:,.1f} GiB of memory and "
+            f"{available / 2**30:,.1f} GiB is free. It has {rows:,} rows, {targets:,} classes or "
+            f"targets, {outputs:,} outputs a layer and up to {widest:,} columns a block. "
+            "Reduce one of these."
+        )
+
+
+def _is_auto(value: Any) -> bool:
+    return isinstance(value, str) and value == "auto"
+
+
+def _count(name: str, value: Any, automatic: int) -> int:
+    return automatic if _is_auto(value) else whole_number(name, value, least=1)
+
+
+def _share(name: str, value: Any) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise InputError(f"{name} must lie between 0 and 1; got {value!r}.")
+    return float(value)
+
+
+def _one_of(name: str, value: Any, *choices: str) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} must be one of {choices}; got {value!r}.")
+    return value
+
+
+def _penalties(name: str, values: Any) -> tuple[float, ...]:
+    grid = ridge_grid(values)
+    if grid[0] < _LEAST_RIDGE:
+        raise InputError(f"{name} must hold numbers from {_LEAST_RIDGE} upward; got {grid[0]!r}.")
+    return grid
