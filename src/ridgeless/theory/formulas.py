@@ -78,7 +78,7 @@ def limits(
     for start in range(0, len(grid.c), _POINTS_AT_ONCE):
         part = slice(start, start + _POINTS_AT_ONCE)
         point = grid.c[part], grid.q[part], grid.ridge[part], grid.signal[part]
-        for name, values in _evaluate(signals, *point).items():
+        for name, values in evaluate(signals, *point).items():
             if not start:
                 results[name] = np.empty(len(grid.c))
             results[name][part] = values
@@ -94,9 +94,10 @@ def infeasible(q: ArrayLike = 1, signal: ArrayLike = 0.2, **covariance: Any) -> 
     return known.drop_vars(["c", "ridge", "optimal_ridge"], errors="ignore")
 
 
-def _evaluate(
+def evaluate(
     signals: Signals, c: np.ndarray, q: np.ndarray, ridge: np.ndarray, signal: np.ndarray
 ) -> dict[str, np.ndarray]:
+    """`limits` on checked, flat arrays of one length."""
     # A direction without variance is neither estimated nor paid for.
     live = signals.spectrum > 0
     x, share = signals.spectrum[live], q * live.mean()

@@ -15,7 +15,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 from scipy.spatial.distance import cdist
 from scipy.special import ndtri
 
@@ -27,7 +26,8 @@ from ridgeless.errors import InputError
 from ridgeless.studies.models import choose_model
 from ridgeless.studies.scaling import scale
 from ridgeless.studies.settings import DEFAULT_WINDOW, switch, whole_number
-from ridgeless.theory.formulas import limits
+from ridgeless.theory.formulas import evaluate, limits
+from ridgeless.theory.model import Signals
 
 ENOUGH = 0.95  # of the Sharpe ratio with unlimited features
 _ENDLESS = 1e12  # features in the true model
@@ -185,7 +185,7 @@ def _predict(
     # Times a number of features, this has the nonzero eigenvalues of their covariance.
     kernel = np.exp(-(gamma**2) / 2 * cdist(rows, rows, "sqeuclidean")) * _FEATURE_VARIANCE / count
 
-    def curves(design: Design, ridge: np.ndarray) -> xr.Dataset:
+    def curves(design: Design, ridge: np.ndarray) -> np.ndarray:
         size = design.columns
         path = RidgePath(design, np.empty((count, 0)), np.inf, intercept=False)
         values, vectors = path.singular_values, np.vstack([u for _, u in path.left_vectors()])
@@ -194,21 +194,22 @@ def _predict(
         # The share of the omitted features' variance that lies along each observed direction.
         reach = np.maximum(np.einsum("ij,ij->j", vectors, kernel @ vectors), 0)
         cross[: len(values)] = x * (_ENDLESS - size) * reach
-        point = _ENDLESS / window, size / _ENDLESS, ridge, signal
-        return limits(*point, spectrum=spectrum, cross=cross, omitted_variance=_FEATURE_VARIANCE)
+        point = np.broadcast_arrays(_ENDLESS / window, size / _ENDLESS, ridge, signal)
+        found = evaluate(Signals.checked(spectrum, _FEATURE_VARIANCE, cross), *point)
+        return np.array([found["r2"], found["sharpe"]])
 
     def best_of(size: int, pool: ThreadPoolExecutor) -> tuple[float, float, float]:
         ridge = size / (window * signal) * _RIDGE_MULTIPLES
         designs = (fourier_design(rows, size, gamma, seed, draw) for draw in range(draws))
-        mean = xr.concat(list(pool.map(partial(curves, ridge=ridge), designs)), "draw").mean("draw")
-        best = mean.isel(ridge=mean.r2.argmax("ridge"))
-        return float(best.ridge), float(best.r2), float(best.sharpe)
+        r2, sharpe = np.mean(list(pool.map(partial(curves, ridge=ridge), designs)), axis=0)
+        best = r2.argmax()
+        return ridge[best], r2[best], sharpe[best]
 
+    spectrum = np.maximum(np.linalg.eigvalsh(kernel), 0) * count
+    endless = limits(count / window, 1, "optimal", signal, spectrum=spectrum)  # Checks the signal.
     # Decompositions this small gain little from BLAS's threads, so each draw gets its own.
     with one_blas_thread(), ThreadPoolExecutor(available_cores()) as pool:
         records = {float(size): best_of(size, pool) for size in sizes}
-    spectrum = np.maximum(np.linalg.eigvalsh(kernel), 0) * count
-    best = limits(count / window, 1, "optimal", signal, spectrum=spectrum)
-    records[np.inf] = (np.inf, float(best.r2), float(best.sharpe))
+    records[np.inf] = (np.inf, float(endless.r2), float(endless.sharpe))
     columns = ["optimal_ridge", "r2", "sharpe"]
     return pd.DataFrame.from_dict(records, "index", columns=columns).rename_axis("size")
