@@ -111,6 +111,13 @@ def test_start_keeps_the_history_that_past_returns_need():
     pd.testing.assert_frame_equal(whole.loc["2002-06":], late)
 
 
+def test_market_values_are_those_at_formation():
+    table = FULL.assign(worth=FULL["me"] * 2).sort_values(["date", "ticker"])
+    np.testing.assert_array_equal(read(table).market_values, table["me"])
+    np.testing.assert_array_equal(read(table, market_value="worth").market_values, table["worth"])
+    assert read(table.assign(me=table["value"])).market_values is None
+
+
 def test_units_and_rates():
     expected = read(FULL).next_returns
     percent = FULL.assign(ret=FULL["ret"] * 100)
@@ -245,6 +252,10 @@ def test_wide_and_long_tables_of_returns_or_prices_agree():
     assert_same(panel, read(FULL[["date", "ticker", "ret"]]))
     priced = read_panel((1 + wide()).cumprod(), prices=True, min_stocks=3)
     np.testing.assert_allclose(priced.next_returns, panel.next_returns[12:], atol=1e-12)
+    numbered = wide().set_axis(range(10001, 10013), axis=1).rename_axis(None)
+    np.testing.assert_array_equal(
+        read_panel(numbered, min_stocks=3).next_returns, panel.next_returns
+    )
     fewer = read_panel(wide(), min_stocks=3, exclude="S*", characteristics="return_1_0")
     assert (list(fewer.stock_names), fewer.characteristics.shape[1]) == (["007", "7", "NA"], 1)
 
@@ -254,6 +265,23 @@ def test_daily_rows_are_lagged_by_trading_day():
     panel = read(FULL.assign(date=days.repeat(12), ret=FULL["ret"] / 8))
     np.testing.assert_array_equal(panel.next_returns, read(FULL).next_returns / 8)
     assert list(panel.return_periods.astype(str)[[9, -1]]) == ["2021-03-16", "2021-04-13"]
+
+
+def test_daily_prices_compound_to_months():
+    days = pd.bdate_range("2019-12-31", "2021-06-30")
+    prices = pd.DataFrame(
+        np.exp(np.random.default_rng(0).normal(0, 0.02, (len(days), 5)).cumsum(0)), days
+    )
+    prices = prices.add_prefix("s")
+    panel = read_panel(prices, prices=True, frequency="monthly", min_stocks=3)
+    monthly = read_panel(prices.resample("ME").last(), prices=True, min_stocks=3)
+    np.testing.assert_allclose(as_frame(panel).iloc[:, :-1], as_frame(monthly).iloc[:, :-1])
+
+
+def test_returns_may_begin_with_any_number_of_letters():
+    table = long_table(stocks=50, ragged=False)
+    lettered = table["ret"].astype(str).mask(table.index < 50, "C")
+    assert_same(read(table.assign(ret=lettered, share_class="A")), read(table))
 
 
 def test_an_unfinished_month_is_left_out():
@@ -291,6 +319,7 @@ def test_ready_made_factors_stay_ragged():
         (FULL, {"start": "2010"}, "nothing in the periods asked for"),
         (FULL, {"layout": "wide"}, r"id \(--id\) does not apply"),
         (FULL, {"max_missing": 30}, "from 0 to 1"),
+        (FULL, {"frequency": "quarterly"}, "compounds only wide tables"),
         (FULL, {"colour": 1}, "no option 'colour'"),
     ],
 )

@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 from ridgeless.cli.options import add_engine_options, add_output_options, engine_options, given
-from ridgeless.data.options import RISK_FREE_UNITS
+from ridgeless.data.options import RISK_FREE_UNITS, TARGET_FREQUENCIES
 from ridgeless.data.stocks.options import LAYOUTS, PanelOptions
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     _add_columns(parser)
     _add_reading(parser)
     _add_model(parser)
-    add_engine_options(parser, default_draws="2 for sdf, 1 for pooled, 5 for factors")
+    add_engine_options(parser, default_draws="2 for sdf, 1 for pooled, 3 for factors")
     add_output_options(parser, "cross-section")
     return parser
 
@@ -109,6 +109,7 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
     add("--lead", action=_SWITCH, help="the target is next period's return (default: by its name)")
     add("--percent", action=_SWITCH, help="the returns are in percent, or (no) decimals")
     add("--prices", action=_SWITCH, help="the target holds prices, not returns")
+    add("--frequency", choices=TARGET_FREQUENCIES, help="compound a wide table to this frequency")
     add("--min-stocks", metavar="N", type=int, help="skip periods with fewer (default: 30)")
     lacking = "omit rows that lack more than this share of the characteristics"
     add("--max-missing", metavar="SHARE", type=float, help=lacking)
@@ -125,7 +126,7 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     methods = "a stochastic discount factor, or pooled forecasts traded by decile (default: sdf)"
     add("--method", choices=("sdf", "pooled"), default="sdf", help=methods)
     add("--window", metavar="T", type=int, help="training periods (default: up to half the sample)")
-    add("--sizes", metavar="P", type=int, nargs="+", help="(default: to 3,600; pooled, to 2,000)")
+    add("--sizes", metavar="P", type=int, nargs="+", help="(default: to 2,400; pooled, to 2,000)")
     add(
         "--ridge", metavar="Z", type=float, nargs="+", help="shrinkage (default: nine powers of 10)"
     )

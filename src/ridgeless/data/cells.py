@@ -38,10 +38,11 @@ def spellings_for(sample: Sequence[Cell]) -> Spellings:
     return _TRUTH_VALUES if len(others) < len(sample) and not any(is_filled) else {}
 
 
-def holds_text(sample: Sequence[Cell], spellings: Spellings) -> bool:
-    """Whether these first cells are more words than numbers. `spellings` have no say if it can."""
+def _holds_text(sample: Sequence[Cell], spellings: Spellings) -> bool:
+    """Whether these first cells are more words than numbers. `spellings` count only if alone."""
     cells = [cell for cell in sample if _word(cell) not in spellings] or sample
-    is_wordy = sum(map(numerals.is_text, cells)) > sum(map(numerals.is_number, cells))
+    words = sum(map(numerals.is_text, cells))
+    is_wordy = words > 0 and words > sum(map(numerals.is_number, cells))
     return is_wordy and not spellings_for(sample)
 
 
@@ -56,7 +57,7 @@ def decimal_marks(
     shown = {
         name: list(map(numerals.readings, sample))
         for name, sample in samples.items()
-        if not holds_text(sample, spellings or {})
+        if not _holds_text(sample, spellings or {})
     }
     table_mark = numerals.decimal_mark(cell for sample in shown.values() for cell in sample)
     has_commas = any("," in str(cell) for name in shown for cell in samples[name])

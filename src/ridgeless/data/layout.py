@@ -18,7 +18,7 @@ Headings = Mapping[str, Sequence[str]]
 
 _DATE_HEADINGS = (
     *("yyyymm", "yyyymmdd", "date", "observationdate", "timeperiod", "datetime", "timestamp"),
-    *("month", "period", "quarter", "week", "day", "time", "yyyyq", "yyyy"),
+    *("month", "period", "quarter", "week", "day", "time", "yyyyq", "yyyy", "eom", "mthcaldt"),
 )
 _ROWS_SEARCHED = 100
 

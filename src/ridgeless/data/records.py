@@ -40,7 +40,7 @@ class Records:
     spellings: Spellings  # Words that stand for a number in any column of numbers.
     kept: np.ndarray | None = None  # The source's rows, if not all of them.
     notes: tuple[str, ...] = ()
-    _samples: dict[str, list[Cell] | None] = field(default_factory=dict, init=False)
+    _samples: dict[str, list[Cell]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return self.source.rows if self.kept is None else len(self.kept)
@@ -59,10 +59,10 @@ class Records:
 
     def is_text(self, name: str) -> bool:
         """Whether the column holds words or dates, not numbers."""
-        return cells.holds_text(self._sample(name) or [], self.spellings)
+        return not self._is_numeric(name) and name not in self._marks
 
     def has_percent_signs(self, name: str) -> bool:
-        return cells.has_percent_signs(self._sample(name) or [])
+        return cells.has_percent_signs(self._sample(name))
 
     def numbers(self, name: str) -> np.ndarray:
         """float64 values, NaN where one is missing. It may be the user's array: do not write."""
@@ -76,7 +76,7 @@ class Records:
         else:
             text = pa.array(column)
             text = text if isinstance(text, pa.ChunkedArray) else pa.chunked_array([text])
-        spellings = {**self.spellings, **cells.spellings_for(self._sample(name) or [])}
+        spellings = {**self.spellings, **cells.spellings_for(self._sample(name))}
         values, fault = cells.column_numbers(text, self._marks[name], spellings)
         if fault:
             row, reason = fault
@@ -158,21 +158,25 @@ class Records:
     def _is_numeric(self, name: str) -> bool:
         return self.source.layout.positions[name] in self.source.numeric
 
-    def _sample(self, name: str) -> list[Cell] | None:
-        """The first filled cells, or None for a column that is stored as numbers."""
+    def _sample(self, name: str) -> list[Cell]:
+        """The first filled cells, unless the column is stored as numbers."""
+        if self._is_numeric(name):
+            return []
         if name not in self._samples:
-            is_numeric = self._is_numeric(name)
-            self._samples[name] = (
-                None if is_numeric else _as_cells(_first_filled(self._cells(name)))
-            )
+            # CRSP's returns may begin with thousands of letters, and a share class has no more.
+            column, words = self._cells(name), [*self.spellings, *map(str.upper, self.spellings)]
+            first = _first_filled(column, words)
+            self._samples[name] = _as_cells(first if len(first) else _first_filled(column))
         return self._samples[name]
 
     @cached_property
     def _marks(self) -> dict[str, str | None]:
+        """The decimal mark of each column of numbers."""
+        samples = {name: self._sample(name) for name in self.names}
         # Dates such as 2020.01 must not pass for numbers with a decimal point.
-        names = [name for name in self.names if not _DATE_HEADING.fullmatch(key(name))]
-        samples = {name: self._sample(name) or [] for name in names}
-        return dict.fromkeys(self.names) | cells.decimal_marks(samples, self.spellings)
+        dates = {n: samples.pop(n) for n in self.names if _DATE_HEADING.fullmatch(key(n))}
+        marks = cells.decimal_marks(dates, self.spellings)
+        return marks | cells.decimal_marks(samples, self.spellings)
 
     def _without_remarks(self) -> "Records":
         """Without empty rows, repeats of the header, and lines of text that stand alone."""
@@ -240,11 +244,11 @@ def _as_cells(column: pd.Series) -> list[Cell]:
     return [row[0] for row in frame_sheet(column.reset_index(drop=True).to_frame()).rows[1:]]
 
 
-def _first_filled(column: pd.Series) -> pd.Series:
+def _first_filled(column: pd.Series, skipped: Sequence[str] = ()) -> pd.Series:
     for part in (column.iloc[:1000], column):
         filled = part.dropna()
         if filled.dtype.kind in "OU":
-            filled = filled[~filled.isin(cells.EMPTY)]
+            filled = filled[~filled.isin([*cells.EMPTY, *skipped])]
         if len(filled) >= cells.CELLS_THAT_SHOW_KIND:
             break
     return filled.iloc[: cells.CELLS_THAT_SHOW_KIND]

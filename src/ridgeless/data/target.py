@@ -172,7 +172,7 @@ def risk_free_returns(
     column: Column, target: str, calendar: Calendar, unit: str
 ) -> tuple[pd.Series, str]:
     """The risk-free return of each period."""
-    if re.search(r"[-_ ]rf$|excess|ret_exc", target, re.IGNORECASE):
+    if re.search(r"[-_ ]rf$|excess|^ret_exc(_|$)", target, re.IGNORECASE):
         raise InputError(
             f"By its name, {target!r} is already an excess return. Leave out "
             f"{option('risk_free')}, or rename the column."

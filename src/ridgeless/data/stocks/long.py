@@ -49,6 +49,11 @@ def read_long(
             "pass the file's path instead."
         )
     grid = arrange(days, stocks, names, options.shared(), lambda n: f"row {records.row_number(n)}")
+    if options.frequency not in (None, grid.calendar.frequency.name):
+        raise InputError(
+            f"The table is {grid.calendar.frequency.name}, and {option('frequency')} compounds "
+            "only wide tables. Give it one row for each stock and period, or leave the option out."
+        )
     earned = _returns(records, roles, grid, options)
     market_values, size_notes = _market_values(records, roles, grid)
     usable, choice_notes = own_characteristics(records, roles, options)

@@ -51,6 +51,8 @@ class PanelOptions:
     max_missing : float, optional
         Leave out a row that lacks more than this share of the characteristics. By default only
         rows that lack them all are left out.
+    frequency : {"daily", "weekly", "monthly", "quarterly"}, optional
+        Compound the columns of a wide table to this slower frequency.
     percent, prices, risk_free, risk_free_unit, sheet, encoding, day_first, start, end, \
 last_complete
         As in `ridgeless.ReadOptions`.
@@ -73,6 +75,7 @@ last_complete
     max_missing: float | None = None
     percent: bool | None = None
     prices: bool = False
+    frequency: str | None = None
     risk_free: str | None = None
     risk_free_unit: str | None = None
     sheet: str | None = None
@@ -109,7 +112,15 @@ last_complete
 
     def shared(self) -> ReadOptions:
         """The options that mean the same for any table."""
-        names = ["percent", "prices", "risk_free", "risk_free_unit", "sheet", "encoding"]
+        names = [
+            "percent",
+            "prices",
+            "frequency",
+            "risk_free",
+            "risk_free_unit",
+            "sheet",
+            "encoding",
+        ]
         names += ["day_first", "start", "end", "last_complete"]
         return ReadOptions(date_column=self.date, **{name: getattr(self, name) for name in names})
 

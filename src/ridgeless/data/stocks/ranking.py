@@ -33,14 +33,22 @@ def rank_columns(
     ranked = np.empty((offsets[-1], len(names)), np.float32)
     width = int(max(_COLUMNS_AT_ONCE, _CELLS_AT_ONCE // (offsets[-1] / len(offsets)) // 4))
 
+    periods = [slice(start, stop) for start, stop in pairwise(offsets.tolist())]
+
+    def by_column(rows: slice) -> np.ndarray:
+        # Written row by row, each group of columns would touch all of the memory again.
+        return ranked[rows].reshape(len(names), -1)
+
     def rank_group(first: int) -> None:
         columns = [load(name) for name in names[first : first + width]]
-        for start, stop in pairwise(offsets.tolist()):
-            block = np.array([column[start:stop] for column in columns])
-            ranked[start:stop, first : first + width] = ranks(block).T
+        for rows in periods:
+            by_column(rows)[first : first + width] = ranks(np.array([c[rows] for c in columns]))
 
-    for _ in in_threads(rank_group, range(0, len(names), width), threads):
-        pass
+    def transpose(rows: slice) -> None:
+        ranked[rows] = by_column(rows).T.copy()
+
+    list(in_threads(rank_group, range(0, len(names), width), threads))
+    list(in_threads(transpose, periods, threads))
     return ranked
 
 

@@ -11,6 +11,7 @@ from ridgeless.data.stocks.ranking import ranks
 SUSPICION = "Suspiciously high rank correlation with next period's return"
 _PERIODS_THAT_SHOW = 24
 _FEWEST_PERIODS = 3
+_MOST_STOCKS = 500
 # Rank correlations with next period's return. Published characteristics stay under 0.1.
 _SUSPECT, _COPY, _MOVES_WITH = 0.2, 0.9, 0.5
 
@@ -30,8 +31,9 @@ def future_columns(panel: StockPanel) -> tuple[dict[str, float], dict[str, float
         _, here, there = np.intersect1d(panel.stocks[now], panel.stocks[later], True, True)
         if not len(here):
             continue
-        level = panel.characteristics[now][:, columns][here].astype(float)
-        change = (level - panel.characteristics[later][:, columns][there]) * (level != 0)
+        here, there = (rows[:: -(-len(rows) // _MOST_STOCKS)] for rows in (here, there))
+        level = panel.characteristics[now][here][:, columns].astype(float)
+        change = (level - panel.characteristics[later][there][:, columns]) * (level != 0)
         returns = ranks(panel.next_returns[now][None, here])[0].astype(float)
         sums[0, columns] += returns @ level
         sums[1, columns] += returns @ change
@@ -54,6 +56,9 @@ def future_columns(panel: StockPanel) -> tuple[dict[str, float], dict[str, float
 def names_stocks(values: np.ndarray, stocks: np.ndarray, offsets: np.ndarray) -> bool:
     """Whether these are whole numbers that differ between stocks and never change for one."""
     if len(offsets) <= _FEWEST_PERIODS:
+        return False
+    first = values[: offsets[1]]
+    if (first != first.round())[np.isfinite(first)].any():
         return False
     stop = offsets[min(_PERIODS_THAT_SHOW, len(offsets) - 1)]
     is_known = np.isfinite(values[:stop])

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.data.columns import Column, find, listing, load_columns
-from ridgeless.data.options import option
+from ridgeless.data.options import ReadOptions, option
+from ridgeless.data.periods import last_days
 from ridgeless.data.reading import within
 from ridgeless.data.stocks import headings, returns
 from ridgeless.data.stocks.assembly import Ingredients, assemble, describe
@@ -17,6 +18,7 @@ from ridgeless.data.stocks.options import PanelOptions
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
 from ridgeless.data.stocks.past import past_characteristics
 from ridgeless.data.stocks.roles import choose_characteristics
+from ridgeless.data.target import read_targets
 from ridgeless.errors import InputError
 
 _Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
@@ -68,6 +70,9 @@ def _read(
     """The grid of the cells that have a value, their returns, the risk-free rates, and notes."""
     options.refuse_long_only()
     shared = options.shared()
+    is_dated = isinstance(getattr(source, "index", None), pd.DatetimeIndex | pd.PeriodIndex)
+    if isinstance(source, pd.DataFrame) and is_dated and not options.date:
+        source = source.rename_axis("date")  # Else identifiers that are numbers pass for data.
     try:
         columns, notes = load_columns([source], shared)
     except InputError as error:
@@ -89,7 +94,13 @@ def _read(
             f"There is no column of returns for each {what}, only {listing(table.columns)}. For a "
             f"long table, name its {option('id')}."
         )
-    signs = [c.has_percent_signs for c in chosen if c.heading in table and c.values().any()]
+    chosen = [column for column in chosen if column.table is chosen[0].table]
+    signs = [column.has_percent_signs for column in chosen if table[column.heading].any()]
+    if options.frequency:
+        # A column's first two dates show no frequency.
+        slower = read_targets([c for c in chosen if len(c.values()) > 2] or chosen, rate, shared)
+        table, signs, rate = slower.returns.set_axis(last_days(slower.returns.index)), [], None
+        shared = ReadOptions(percent=False, start=shared.start, end=shared.end, last_complete=True)
     if len(set(signs)) > 1:
         raise InputError("Only some columns have percent signs. Write them all in one unit.")
     table = table.sort_index(axis=1)
@@ -102,6 +113,8 @@ def _read(
         values[rows, stocks][grid.origins], name, any(signs), grid, shared
     )
     rates, rate_note = returns.period_rates(rate, name, grid, shared)
+    if options.frequency:
+        return grid, own, rates, [*notes, *slower.notes]
     each = f"Each of {len(names):,} columns is a {what}: {unit}."
     return grid, own, rates, [*notes, *grid.notes, each, rate_note]
 

@@ -129,8 +129,8 @@ def _draw_statistic(ax: Axes, result: CrossSection, statistic: str) -> None:
     if statistic not in ("expected_return", "volatility"):
         for model, row in (("linear", result.linear), ("market", result.market)):
             if np.isfinite(value := row.get(statistic, np.nan)):
-                style = _LINES[model] | {"linestyle": "--", "label": labels[model]}
-                ax.axhline(value, **style)
+                colour = _LINES[model]["color"]
+                ax.axhline(value, color=colour, linestyle="--", linewidth=1, label=labels[model])
     if statistic == "hjd":
         values = np.concatenate([line.get_ydata() for line in ax.lines[: len(settings.ridge)]])
         if 0 < _LARGEST_LINEAR_RANGE * np.nanmin(values, initial=np.inf) < ax.get_ylim()[1]:

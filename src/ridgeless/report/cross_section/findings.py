@@ -73,6 +73,8 @@ def _against_rivals(result: CrossSection) -> Finding:
         f"{number(row['net_sharpe'])}, against {number(linear['net_sharpe'])} for "
         f"{names.rivals(result)[0]}."
     )
+    if result.settings.method == "pooled" or result.settings.rerank != "none":
+        evidence += " Both are as short as they are long, so they lack the market's premium."
     if "ic" in row:
         evidence += (
             f" Its mean rank correlation with the next returns is {number(row['ic'], '.3f')} "
@@ -103,11 +105,15 @@ def _curve(result: CrossSection) -> list[Finding]:
     evidence = (
         f"From {sizes[0]:,} to {sizes[-1]:,} {names.column(result)}s it goes from {number(first)} "
         f"to {number(last)}, at the shrinkage that the headline chose most often "
-        f"(z = {text.penalty(ridge)})."
+        f"(z = {text.penalty(ridge)}), which only hindsight could have held throughout."
     )
     if "hjd" in ends:
         first, last = (number(value, ".3f") for value in ends["hjd"].to_numpy())
         evidence += f" The pricing error goes from {first} to {last}."
+    if (count := len(result.settings.ridge)) > 1:
+        means = result.metrics["sharpe"].mean("draw")
+        rises = int((means.isel(size=-1) > means.isel(size=0)).sum())
+        evidence += f" The ratio rises at {rises} of the {count} shrinkages."
     return [Finding(f"The Sharpe ratio {trend} with model size{doubt}.", evidence)]
 
 
@@ -121,10 +127,9 @@ def _by_size(result: CrossSection) -> list[Finding]:
         Finding(
             f"It does {verb} among large stocks {'as' if 'as' in verb else 'than'} among "
             "small ones.",
-            f"Its Sharpe ratio is {number(large['sharpe'])} in the largest third and "
-            f"{number(small['sharpe'])} in the smallest, and after costs "
-            f"{number(large['net_sharpe'])} and {number(small['net_sharpe'])}. The gap is not "
-            "tested.",
+            "From the smallest third to the largest, its Sharpe ratio is "
+            f"{text.listed(map(number, groups['sharpe']))}, and after costs "
+            f"{text.listed(map(number, groups['net_sharpe']))}. The gaps are not tested.",
         )
     ]
 
