@@ -81,10 +81,11 @@ def ours(trial, part, device):
         )
         prepare = np.asarray
     if part == "flat":
-        model.set_params(banks=model.banks[:1], n_layers=1)
+        wide = rl.RandomConvolutionFeatures((16, 96), n_cells=(10, 5))
+        model.set_params(banks=[wide], n_layers=1)
     trial.read()
     model.fit(prepare(trial.x), trial.y)
-    remark = "the default's first bank" if part == "flat" else f"depth {model.depth_}"
+    remark = f"depth {model.depth_}, {model.validation_['features'].max():,} first-layer features"
     trial.score(lambda new: model.predict(prepare(new)), remark)
 
 

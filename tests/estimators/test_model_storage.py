@@ -1,5 +1,6 @@
 import json
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -64,6 +65,20 @@ def test_a_loaded_model_gives_identical_answers(tmp_path, case):
         getattr(loaded, method)(inputs), getattr(model, method)(inputs), strict=True
     )
     assert storage.save(loaded, tmp_path / "again.npz").read_bytes() == path.read_bytes()
+
+
+def test_format_1_opens_and_gives_what_it_gave():
+    """The files must never be rewritten. The last has the inputs, and the answers when saved."""
+    folder = Path(__file__).parent
+    images, table = (rl.load(folder / f"model_format_1_{kind}.npz") for kind in ("images", "table"))
+    with np.load(folder / "model_format_1_answers.npz") as known:
+        rows = pd.DataFrame({name: known[name] for name in "abc"})
+        np.testing.assert_allclose(table.predict(rows), known["forecasts"], atol=1e-3)
+        stages = list(table[-1].staged_predict(table[0].transform(rows)))
+        np.testing.assert_allclose(stages, known["stages"], atol=1e-3)
+        probabilities = images.predict_proba(known["images"])
+        np.testing.assert_allclose(probabilities, known["probabilities"], atol=1e-3)
+        assert images.predict(known["images"]).tolist() == known["classes"].tolist()
 
 
 @pytest.fixture

@@ -10,7 +10,6 @@ from ridgeless import ReadOptions, RidgelessWarning
 from ridgeless.data.images import Images, Split
 from ridgeless.learning.examples import Part, image_examples
 from ridgeless.learning.flat import FlatRidge
-from ridgeless.learning.mirror import mirroring_suits
 from ridgeless.learning.run import deep_study
 from ridgeless.learning.scores import mean_and_error, merits
 from ridgeless.learning.table import table_examples
@@ -67,11 +66,6 @@ def test_test_labels_feed_no_choice_for_images():
     assert first.predictions["predicted"].equals(second.predictions["predicted"])
     assert first.stages.drop(columns="test").equals(second.stages.drop(columns="test"))
     assert second.confusion.to_numpy().tolist() == [[0, 0, 10], [10, 0, 0], [0, 10, 0]]
-
-
-def test_mirroring_is_dropped_where_classes_mirror_each_other():
-    assert not mirroring_suits(Part(*stripes(90, classes=3)), 0, 1)  # / and \ are classes.
-    assert mirroring_suits(Part(*stripes(90, classes=2)), 0, 1)
 
 
 def test_a_checkpoint_serves_only_the_same_job(tmp_path):

@@ -13,21 +13,15 @@ from ridgeless.errors import InputError, RidgelessWarning
 from ridgeless.estimators import storage
 from ridgeless.estimators.deep import DeepEnsembleClassifier, DeepEnsembleRegressor
 from ridgeless.learning.examples import Examples, Part
-from ridgeless.learning.mirror import mirroring_suits
 
 # These say where and how a model runs, and belong neither in its fingerprint nor in its file.
 MACHINE_DEFAULTS = {"threads": None, "device": "cpu", "progress": False}
 
 
-def choose_estimator(
-    examples: Examples, preset: str, mirror: bool | None, seed: int, **parameters: Any
-) -> Any:
+def choose_estimator(examples: Examples, preset: str, **parameters: Any) -> Any:
     """Unfitted. Rows in time order choose the depth and the penalty on their last stretch."""
-    parameters["random_state"] = seed
     if examples.are_images:
-        if mirror is None:
-            mirror = mirroring_suits(examples.train, seed, parameters.get("threads"))
-        return DeepEnsembleClassifier.for_images(preset, mirror=mirror, **parameters)
+        return DeepEnsembleClassifier.for_images(preset, **parameters)
     kind = DeepEnsembleClassifier if examples.has_classes else DeepEnsembleRegressor
     return kind(holdout="last" if examples.is_ordered else "random", **parameters)
 

@@ -18,10 +18,7 @@ _RELATIVE_RIDGE = 10.0 ** np.arange(-4, 2.1, 0.5)
 
 
 class FlatRidge:
-    """`ridge` is the penalty with the least leave-one-out error in training.
-
-    `left_out_errors` has that squared error for each class, or for the one target.
-    """
+    """`ridge` is the penalty with the least leave-one-out error in training."""
 
     def __init__(self, train: Part, has_classes: bool, allow_zero: bool = False) -> None:
         self._classes = np.unique(train.targets) if has_classes else None
@@ -30,9 +27,8 @@ class FlatRidge:
         grid = _RELATIVE_RIDGE * (train.inputs.var(axis=0, dtype=float).sum() or 1) / len(train)
         least = 0 if allow_zero else grid[0]
         self._path = RidgePath(Design.of(train.inputs), targets, least, intercept=True)
-        errors = np.sum([(e**2).sum(axis=0) for e in self._path.left_out_errors(grid)], axis=0)
-        best = errors.sum(axis=1).argmin()
-        self.ridge, self.left_out_errors = float(grid[best]), errors[best]
+        errors = np.sum([(e**2).sum(axis=(0, 2)) for e in self._path.left_out_errors(grid)], axis=0)
+        self.ridge = float(grid[errors.argmin()])
 
     def predict(self, inputs: np.ndarray, ridge: float | None = None) -> np.ndarray:
         """Classes or numbers, by default at the chosen penalty."""

@@ -24,7 +24,6 @@ def deep_study(
     examples: Examples,
     *,
     preset: str = "default",
-    mirror: bool | None = None,
     full: bool = False,
     seed: int = 0,
     checkpoint: Path | None = None,
@@ -37,8 +36,6 @@ def deep_study(
     examples : Examples
     preset : {"quick", "default", "large"}
         The model for images.
-    mirror : bool, optional
-        Treat an image and its mirror image alike. By default the training images decide.
     full : bool
         Also train the pixel-only ensemble on all the images.
     seed : int
@@ -48,7 +45,7 @@ def deep_study(
         Of the estimator.
     """
     started = time.perf_counter()
-    model = choose_estimator(examples, preset, mirror, seed, **parameters)
+    model = choose_estimator(examples, preset, random_state=seed, **parameters)
     model, resumed = fit_or_restore(model, examples.train, checkpoint)
     fit_seconds = time.perf_counter() - started
     staged = list(model.staged_predict(examples.test.inputs))

@@ -13,7 +13,11 @@ _METHOD = (
     "Each layer fits many ridge regressions on blocks of random features, and passes their fitted "
     "values to the next. Nothing is trained by gradient descent."
 )
-_CONVOLUTION = " Here each block of the first layer is a bank of random convolutional filters."
+_CONVOLUTION = (
+    " Here each block of the first layer is a bank of random convolutional filters. In a large "
+    "set, later banks work only on the images of which the first is least sure, so the gain from "
+    "width includes the gain from that focus."
+)
 
 
 def deep_page(study: DeepStudy, origin: Mapping[str, str]) -> Page:
@@ -50,10 +54,9 @@ def _facts(study: DeepStudy) -> dict[str, str]:
     else:
         height, width, *colours = examples.train.inputs.shape[1:]
         facts["Images"] = f"{width} wide, {height} high, {'colour' if colours else 'grey'}"
+        first_bank = study.estimator.network_.layers[0].blocks[0]
         facts["Preset"] = str(study.preset)
-        facts["Mirror images"] = (
-            "treated alike" if study.estimator.banks[0].mirror else "told apart"
-        )
+        facts["Mirror images"] = "treated alike" if first_bank.mirror else "told apart"
     return facts | {
         "Depth": str(study.chosen["depth"]),
         "Output penalty": text.penalty(study.chosen["ridge"]),

@@ -37,7 +37,8 @@ def comparison_table(study: DeepStudy) -> Table:
     note = f"Standard errors take the test {examples.unit}s as independent, and ignore the seed."
     if examples.are_images:
         note += (
-            " Flat ridge is one regression on the first bank of convolutional features. The last "
+            " Flat ridge is one regression on the model's first bank of convolutional features, "
+            "which is a small part of them all. The last "
             "two rows share a random sample of the images, to save time: compare them with each "
             "other. --full trains the pixel-only ensemble on all the images too."
         )
