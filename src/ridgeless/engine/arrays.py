@@ -26,6 +26,13 @@ def row_blocks(table: Array) -> list[slice]:
     return [slice(start, start + step) for start in range(0, len(table), step)]
 
 
+def two_sum(x: Array, y: Array) -> tuple[Array, Array]:
+    """A rounded sum, and exactly what the rounding dropped (Knuth)."""
+    total = x + y
+    kept = total - x
+    return total, (x - (total - kept)) + (y - kept)
+
+
 def selection(mask: np.ndarray) -> slice | list[int]:
     """An index of the true places: a slice, which copies nothing, if they are consecutive."""
     places = np.flatnonzero(mask)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ridgeless.engine.arrays import Array, namespace, row_blocks, selection, to_numpy
+from ridgeless.engine.arrays import Array, namespace, selection, to_numpy, two_sum
 from ridgeless.engine.backend import Fits
 from ridgeless.engine.moments import moments
 from ridgeless.engine.problem import Problem
@@ -31,15 +31,13 @@ class Tally:
             if self.high is None:
                 self.high, self.low = term + 0.0, namespace(term).zeros_like(term)
                 continue
-            for rows in row_blocks(term):
-                # Knuth's two-sum: `low` gathers what rounding drops from `high`.
-                high, addend = self.high[rows], term[rows]
-                total = high + addend
-                kept = total - high
-                high -= total - kept
-                high += addend - kept
-                self.low[rows] += high
-                high[...] = total
+            if isinstance(term, np.ndarray):
+                from ridgeless.engine.cpu.moments import add_exactly
+
+                add_exactly(self.high, self.low, term)
+            else:
+                self.high, dropped = two_sum(self.high, term)
+                self.low += dropped
         self.moments |= by_draw
         self.whole = True
 

@@ -18,7 +18,7 @@ from ridgeless.engine.problem import GaussianKernel, GivenColumns, Problem, Rand
 
 _STRETCH_VALUES = 1 << 19
 # Bounds the memory of the weights, and the wait after Ctrl-C.
-_FEATURES_PER_CALL = 256 * DEPTH
+_FEATURES_PER_CALL = 300 * DEPTH
 # Gram cells of the windows that share one pass over fresh features, all in the second-level cache.
 _CACHED_CELLS = 28_000
 

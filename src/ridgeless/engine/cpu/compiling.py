@@ -7,7 +7,8 @@ from typing import Any
 
 from numba import njit
 
-_KERNEL_FILES = [*Path(__file__).parent.glob("*.py"), Path(__file__).parents[1] / "windows.py"]
+_HERE = Path(__file__).parent
+_KERNEL_FILES = [*_HERE.glob("*.py"), _HERE.parent / "arrays.py", _HERE.parent / "windows.py"]
 # Numba notices a change only in the file that defines a cached function. Each cached kernel
 # therefore closes over this digest, which joins its cache key and covers the helpers as well.
 SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(_KERNEL_FILES)))

@@ -22,16 +22,24 @@ from ridgeless.engine.cpu.simd import (
 FOURIER, RELU, TANH = range(3)
 ACTIVATION_CODES = {"fourier": FOURIER, "relu": RELU, "tanh": TANH}
 
-_PROJECTED, _ACTIVATED = 8, 4
+_PROJECTED, _ACTIVATED = 3, 6
 _PROJECTED_ROWS, _ACTIVATED_ROWS = rows(_PROJECTED), rows(_ACTIVATED)
-ROW_MULTIPLE = _PROJECTED * LANES
+ROW_MULTIPLE = _ACTIVATED * LANES
 
 # Adding this rounds to a whole number and leaves that number in the lowest bits.
 _ROUNDER = 1.5 * 2.0**52
 _PI_REMAINDER = math.sin(math.pi)
-# Taylor coefficients, highest first, enough for 2e-17 on the reduced ranges.
-_SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(10, -1, -1))
-_COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(10, -1, -1))
+# Taylor series in the square, highest first, economised to an error of 2e-17 within a quarter turn.
+_SINE = (
+    *(2.7314362571391336e-15, -7.643969659151149e-13, 1.6058977294131312e-10),
+    *(-2.505210761674331e-08, 2.7557319219161527e-06, -0.0001984126984125497),
+    *(0.008333333333333316, -0.16666666666666666, 1.0),
+)
+_COSINE = (
+    *(4.627661323193221e-14, -1.1464688803798147e-11, 2.0876630836970232e-09),
+    *(-2.7557317766913454e-07, 2.4801587292443605e-05, -0.0013888888888860702),
+    *(0.04166666666666634, -0.5, 1.0),
+)
 # The same in float32. These interpolate at the Chebyshev points of the square, within 5e-8.
 _SINGLE_ROUNDER = 1.5 * 2.0**23
 _SINGLE_PI_REMAINDER = math.pi - float(np.float32(math.pi))
@@ -93,16 +101,22 @@ def fill_features(
 
     `length` is a multiple of `ROW_MULTIPLE`. A Fourier unit makes two features, others one.
     """
-    unit_stride = 2 * length if activation == FOURIER else length
-    for time in range(0, length, ROW_MULTIPLE):
-        for unit in range(units):
-            angle = full(_PROJECTED, 0.0)
+    unit_stride, last = 2 * length if activation == FOURIER else length, units - 1
+    for time in range(0, length, _PROJECTED * LANES):
+        # Four units share each load of the inputs; at the end, the last unit stands in for more.
+        for unit in range(0, units, 4):
+            four = (unit, min(unit + 1, last), min(unit + 2, last), min(unit + 3, last))
+            a = b = c = d = full(_PROJECTED, 0.0)
             for j in range(predictors):
                 values = gather(at(inputs, j * input_stride + time), _PROJECTED_ROWS, LANES)
-                angle += values * weights[unit * predictors + j]
-            scatter(at(columns, unit * unit_stride + time), _PROJECTED_ROWS, LANES, angle)
+                a += values * weights[four[0] * predictors + j]
+                b += values * weights[four[1] * predictors + j]
+                c += values * weights[four[2] * predictors + j]
+                d += values * weights[four[3] * predictors + j]
+            for k, angle in enumerate((a, b, c, d)):
+                scatter(at(columns, four[k] * unit_stride + time), _PROJECTED_ROWS, LANES, angle)
     for unit in range(units):
-        for time in range(0, length, _ACTIVATED * LANES):
+        for time in range(0, length, ROW_MULTIPLE):
             place = at(columns, unit * unit_stride + time)
             value = gather(place, _ACTIVATED_ROWS, LANES)
             if activation == FOURIER:

@@ -18,8 +18,8 @@ from ridgeless.engine.cpu.simd import (
 from ridgeless.engine.windows import CONSTANT_VARIANCE
 
 # A panel holds this many features of a window, row by row.
-DEPTH = 48
-PACKED_TOGETHER = 4
+DEPTH = 40
+PACKED_TOGETHER = 4 if AVX512 else 2
 _TOGETHER = rows(PACKED_TOGETHER)
 # A tile's sums, and the values they need, fill the registers.
 _HEIGHT, _WIDTH = (4, 6) if AVX512 else (4, 3)
@@ -49,39 +49,39 @@ def pack(
 
     Works on whole groups of `PACKED_TOGETHER` columns, so both buffers need that slack.
     """
-    root = math.sqrt(window)
-    to_mean, to_variance = 1 / window, 1 / (window - 1)
+    root, degrees = math.sqrt(window), window - 1.0
+    to_mean, to_centre, constant = 1 / window, 1 / (window + root), CONSTANT_VARIANCE * degrees
     totals, scales = at(panel, (window - 1) * stride), at(panel, window * stride)
-    # Two loops, so that nothing waits for a square root.
+    # One loop divides and the other takes roots, so that each hides behind other work.
     for first in range(0, count, PACKED_TOGETHER):
-        source = at(columns, first * length)
+        source, unpaired = at(columns, first * length), 1 - window % 2
         # Sums about a value inside the window cannot cancel, however large the mean.
         anchor = gather(source, _TOGETHER, length)
-        total = gather(at(source, 1), _TOGETHER, length) - anchor
-        squares = total * total
-        for row in range(2, window):
-            step = gather(at(source, row), _TOGETHER, length) - anchor
-            total += step
-            squares += step * step
-        variance = (squares - total * total * to_mean) * to_variance
-        variance = if_greater(variance, CONSTANT_VARIANCE * anchor * anchor, variance, math.inf)
+        total = anchor - gather(at(source, unpaired), _TOGETHER, length)
+        odd_squares, even_squares = total * total, full(PACKED_TOGETHER, 0.0)
+        for row in range(unpaired + 1, window, 2):
+            odd = anchor - gather(at(source, row), _TOGETHER, length)
+            even = anchor - gather(at(source, row + 1), _TOGETHER, length)
+            total += odd + even
+            odd_squares += odd * odd
+            even_squares += even * even
+        spread = odd_squares + even_squares - total * total * to_mean
+        inverse = if_greater(spread, constant * anchor * anchor, degrees / spread, 0.0)
         scatter(at(totals, first), _TOGETHER, 1, total)
-        scatter(at(scales, first), _TOGETHER, 1, sqrt(variance))
-    to_centre = 1 / (window + root)
-    following = 1.0 / gather(scales, _TOGETHER, 1)
+        scatter(at(scales, first), _TOGETHER, 1, inverse if rescale else full(PACKED_TOGETHER, 1.0))
+    following = sqrt(gather(scales, _TOGETHER, 1))
     for first in range(0, count, PACKED_TOGETHER):
-        source, target = at(columns, first * length), at(panel, first)
-        scale = following if rescale else full(PACKED_TOGETHER, 1.0)
+        source, target, scale = at(columns, first * length), at(panel, first), following
         if first + PACKED_TOGETHER < count:
-            following = 1.0 / gather(at(scales, first + PACKED_TOGETHER), _TOGETHER, 1)
+            following = sqrt(gather(at(scales, first + PACKED_TOGETHER), _TOGETHER, 1))
         anchor, total = gather(source, _TOGETHER, length), gather(at(totals, first), _TOGETHER, 1)
-        mean, centre = anchor + total * to_mean, anchor + total * to_centre
+        mean, centre = (anchor - total * to_mean) * scale, (anchor - total * to_centre) * scale
         test = gather(at(source, span), _TOGETHER, length)
-        scatter(at(totals, first), _TOGETHER, 1, mean * root * scale)
-        scatter(at(scales, first), _TOGETHER, 1, (test - mean) * scale)
+        scatter(at(totals, first), _TOGETHER, 1, mean * root)
+        scatter(at(scales, first), _TOGETHER, 1, test * scale - mean)
         for row in range(1, window):
             value = gather(at(source, row), _TOGETHER, length)
-            scatter(at(target, (row - 1) * stride), _TOGETHER, 1, (value - centre) * scale)
+            scatter(at(target, (row - 1) * stride), _TOGETHER, 1, value * scale - centre)
 
 
 def _tile(cells: list[tuple[int, int]], diagonal: bool) -> Any:

@@ -1,12 +1,12 @@
-"""The sums of `engine.moments`, its plain twin, in one pass over memory."""
+"""What a tally keeps of a draw, each in one pass over memory. `engine.moments` is a plain twin."""
 
 from typing import Any
 
 import numpy as np
 
-from ridgeless.engine.arrays import round_up
+from ridgeless.engine.arrays import round_up, two_sum
 from ridgeless.engine.backend import WINDOW_MULTIPLE, Fits
-from ridgeless.engine.cpu.compiling import SOURCES, kernel
+from ridgeless.engine.cpu.compiling import SOURCES, inlined, kernel
 from ridgeless.engine.cpu.norms import TARGETS_TOGETHER
 from ridgeless.engine.cpu.simd import (
     LANES,
@@ -23,6 +23,7 @@ from ridgeless.engine.moments import MOMENTS
 from ridgeless.engine.problem import Problem
 
 _ONE = rows(1)
+_two_sum = inlined(two_sum)
 _COUNT, _WORST = len(MOMENTS), MOMENTS.index("worst_gain")
 
 
@@ -47,7 +48,15 @@ def draw_moments(problem: Problem, fits: Fits, from_weights: bool = False) -> np
     return sums.reshape(count, *grid, _COUNT)
 
 
-def _entry_point(sources: int) -> Any:
+def _entry_points(sources: int) -> tuple[Any, Any]:
+    def add_exactly(high: np.ndarray, low: np.ndarray, term: np.ndarray) -> int:
+        """Add a table to `high`, and what rounding drops to `low`."""
+        for i in range(term.shape[0]):
+            for j in range(term.shape[1]):
+                high[i, j], dropped = _two_sum(high[i, j], term[i, j])
+                low[i, j] += dropped
+        return sources
+
     def add_up(
         sums: np.ndarray,
         forecasts: np.ndarray,
@@ -91,7 +100,7 @@ def _entry_point(sources: int) -> Any:
                 sums[target, cell, k] = total
         return sources
 
-    return kernel(add_up)
+    return kernel(add_exactly), kernel(add_up)
 
 
-_add_up = _entry_point(SOURCES)
+add_exactly, _add_up = _entry_points(SOURCES)

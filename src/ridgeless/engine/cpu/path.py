@@ -52,8 +52,9 @@ def new_path(
     padded[:] = penalties[-1]
     padded[: len(penalties)] = penalties[:, None]
     width = (len(outputs[0]) + 2) // 2 * 2
-    own = max(SLOTS, 2 * _TOGETHER) * order + 2 * _TOGETHER
-    work = aligned_zeros(2 * order + max(own, work_vectors(order, len(penalties))))
+    own = max(SLOTS, _TOGETHER) * order + 2 * _TOGETHER
+    kept = 2 * order + (order + 1) * len(penalties) + _TOGETHER
+    work = aligned_zeros(kept + max(own, work_vectors(order, len(penalties))))
     matrix = aligned_zeros(order * (order + 1) // 2)
     (forecasts, norms, margins), passengers = outputs, aligned_zeros(order, width)
     return Path(padded, tolerance, matrix, passengers, work, forecasts, norms, margins, norm_sums)
@@ -97,49 +98,45 @@ def solve_path(
     targets, sizes, penalties, windows = path.forecasts.shape
     width = path.passengers.shape[1]
     passengers, diagonal = vectors(path.passengers), vectors(path.work)
-    beside, work = at(diagonal, order), at(diagonal, 2 * order)
+    beside, inverses = at(diagonal, order), at(diagonal, 2 * order)
+    work = at(inverses, (order + 1) * penalties + _TOGETHER)
     for k in range(penalties):
         place = (size * penalties + k) * windows + time
         prefetch(at(numbers(path.forecasts), place))
         prefetch(at(numbers(path.norms), place))
-    tridiagonalise(vectors(path.matrix), order, passengers, width, diagonal, beside, work)
+    pivots = (vectors(path.penalties), penalties, inverses)
+    tridiagonalise(vectors(path.matrix), order, passengers, width, diagonal, beside, work, pivots)
     margin = at(numbers(path.margins), size * windows + time)
     _margin(diagonal, beside, order, mean_share != 0, lost, path, margin)
     if len(path.norm_sums.series):
         units, system = (at(passengers, 1), targets, width), (diagonal, beside, order, dual)
         add_norms(path.norm_sums, units, system, vectors(path.penalties), margin, size, time, work)
 
-    inverses, partial = work, at(work, _TOGETHER * order)
-    results = at(partial, _TOGETHER * order)
-    last = order - 1
+    partial, results, last = work, at(work, _TOGETHER * order), order - 1
     for first in range(0, penalties, _TOGETHER):
-        penalty = gather(at(vectors(path.penalties), first), _PENALTIES, 1)
-        inverse = schur = full(_TOGETHER, 0.0)
         for target in range(targets):
             values = at(passengers, 1 + target)
-            solved = carried = full(_TOGETHER, 0.0)
-            for i in range(order):
-                # The first target's work hides behind the divisions, which later ones reuse.
-                if target == 0:
-                    schur = diagonal[i] - beside[i] * beside[i] * inverse
-                    inverse = 1.0 / (schur + penalty)
-                    scatter(at(inverses, i * _TOGETHER), _PENALTIES, 1, inverse)
-                else:
-                    inverse = gather(at(inverses, i * _TOGETHER), _PENALTIES, 1)
-                carried = beside[i] * solved
-                solved = (values[i * width] - carried) * inverse
+            carried = solved = full(_TOGETHER, 0.0)
+            link = full(1, 0.0)
+            for i in range(last, -1, -1):
+                inverse = gather(at(inverses, i * penalties + first), _PENALTIES, 1)
+                solved = (values[i * width] - link * solved) * inverse
                 scatter(at(partial, i * _TOGETHER), _PENALTIES, 1, solved)
+                link = beside[i]
 
-            # This form of the last fitted value cancels for no size of penalty.
-            fitted = (schur * values[last * width] + penalty * carried) * inverse
-            forecast = mean_share * fitted + passengers[last * width] * solved
-            norm = solved * solved * (diagonal[last] if dual else full(1, 1.0))
-            for i in range(last - 1, -1, -1):
-                carried = beside[i + 1] * solved
-                inverse = gather(at(inverses, i * _TOGETHER), _PENALTIES, 1)
+            forecast = passengers[0] * solved
+            norm = solved * solved * (diagonal[0] if dual else full(1, 1.0))
+            for i in range(1, order):
+                carried = beside[i] * solved
+                inverse = gather(at(inverses, i * penalties + first), _PENALTIES, 1)
                 solved = gather(at(partial, i * _TOGETHER), _PENALTIES, 1) - carried * inverse
                 forecast += passengers[i * width] * solved
                 norm += solved * (diagonal[i] * solved + 2.0 * carried if dual else solved)
+            # This form of the last fitted value cancels for no size of penalty.
+            penalty = gather(at(vectors(path.penalties), first), _PENALTIES, 1)
+            inverse = gather(at(inverses, last * penalties + first), _PENALTIES, 1)
+            fitted = (diagonal[last] * values[last * width] + penalty * carried) * inverse
+            forecast += mean_share * fitted
 
             scatter(results, _PENALTIES, 1, forecast)
             scatter(at(results, _TOGETHER), _PENALTIES, 1, norm)

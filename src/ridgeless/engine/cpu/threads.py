@@ -52,6 +52,7 @@ def run_on_threads(
             reduced = reduce_fits(problem, draw.backend.draws, draw.fits)
         with tally_lock:
             tally.add(*reduced)
+        used.append(draw.fits)
 
     def tasks() -> Iterator[tuple[_Draw, range]]:
         whole_rounds = len(draws) // threads * threads
@@ -63,10 +64,11 @@ def run_on_threads(
             pieces = split(range(problem.windows), -(-problem.windows // count), multiple)
             pieces = [range(problem.windows)] if problem.expanding else pieces
             backend = CpuBackend(solved, number, pause, many.new_sums() if many else NO_NORM_SUMS)
-            draw = _Draw(backend, new_fits(solved), len(pieces))
+            draw = _Draw(backend, used.pop() if used else new_fits(solved), len(pieces))
             yield from ((draw, piece) for piece in pieces)
 
     tally_lock, waiting = threading.Lock(), tasks()
+    used: list[Fits] = []  # Fresh memory would have to be paged in for every draw.
     running: set[Future[None]] = set()
     with ThreadPoolExecutor(threads) as pool:
         try:

@@ -7,6 +7,8 @@ update, `A -= v w' + w v'`, and multiplies by the next reflector, `p = A u`.
 
 from typing import Any
 
+import numpy as np
+
 from ridgeless.engine.cpu.compiling import helper, inlined
 from ridgeless.engine.cpu.gram import triangle
 from ridgeless.engine.cpu.simd import (
@@ -69,7 +71,7 @@ def _row_pass(height: int) -> Any:
     return inlined(row_pass)
 
 
-_pass_one, _pass_block = _row_pass(1), _row_pass(_HEIGHT)
+_pass_one, _pass_two, _pass_block = _row_pass(1), _row_pass(2), _row_pass(_HEIGHT)
 
 
 @helper
@@ -81,13 +83,18 @@ def tridiagonalise(
     diagonal: Pointer,
     beside: Pointer,
     work: Pointer,
+    pivots: tuple[Pointer, int, Pointer],
 ) -> None:
     """Destroy a packed `matrix`, leaving `diagonal[i]` and `beside[i]`, which joins i - 1 to i.
 
     The `width` (an even number) vectors `passengers[i][width]` move into the same basis.
-    `work` holds `SLOTS * order` vectors.
+    `work` holds `SLOTS * order` vectors. `pivots` is (penalties, their count, inverses):
+    `inverses[i][count]` receives one over pivot i of the penalised result, eliminated upward.
     """
-    zero = full(1, 0.0)
+    zero, (penalties, count, inverses) = full(1, 0.0), pivots
+    below = zero
+    for k in range(count):
+        inverses[order * count + k] = zero
     for j in range(order):
         work[j * SLOTS + _U] = work[j * SLOTS + _P] = zero
     # The previous step leaves v = u, w = factor * p - curvature * u, and its riders' shares of u.
@@ -96,31 +103,39 @@ def tridiagonalise(
         entries, rider = at(matrix, triangle(last)), at(passengers, last * width)
         v = work[last * SLOTS + _U]
         w = work[last * SLOTS + _P] * factor - curvature * v
-        diagonal[last] = entries[last] - 2.0 * v * w
+        diagonal[last] = pivot = entries[last] - 2.0 * v * w
         scatter(rider, _PAIR, 1, gather(rider, _PAIR, 1) - shares * v)
+        with_u, with_p = w - curvature * v, v * factor
         norm_squared, head, riders, products = zero, zero, full(2, 0.0), full(2, 0.0)
         for j in range(last):
             other, rider = at(work, j * SLOTS), at(passengers, j * width)
             u = other[_U]
-            update = other[_P] * factor - curvature * u
-            head = entries[j] - w * u - v * update
-            other[_V], other[_W], other[_U] = u, update, head
+            head = entries[j] - with_u * u - with_p * other[_P]
+            other[_V], other[_W], other[_U] = u, other[_P] * factor - curvature * u, head
             riders = gather(rider, _PAIR, 1) - shares * u
             scatter(rider, _PAIR, 1, riders)
             norm_squared += head * head
             products += riders * head
-        norm = sqrt(norm_squared)
-        link = if_greater(head, 0.0, 0.0 - norm, norm)
-        beside[last] = link
+        link, factor = head, zero
+        if last > 1:
+            norm = sqrt(norm_squared)
+            link = if_greater(head, 0.0, 0.0 - norm, norm)
+            factor = if_greater(norm_squared, _NEGLIGIBLE, 1.0 / (norm_squared - head * link), 0.0)
+        # These divisions are here because the pass below leaves the divider idle.
+        own = at(inverses, last * count)
+        for k in range(count):
+            own[k] = 1.0 / (pivot + penalties[k] - below * own[count + k])
+        beside[last], below = link, link * link
         if last == 0:
             break
         work[(last - 1) * SLOTS + _U] = head - link
-        factor = if_greater(norm_squared, _NEGLIGIBLE, 1.0 / (norm_squared - head * link), 0.0)
         shares = (products - riders * link) * factor
 
         spare, form = last % _HEIGHT, zero
-        for row in range(spare):
-            form = _pass_one(matrix, work, row, form)
+        if spare % 2:
+            form = _pass_one(matrix, work, np.int64(0), form)
+        if spare >= 2:
+            form = _pass_two(matrix, work, spare - 2, form)
         for row in range(spare, last, _HEIGHT):
             form = _pass_block(matrix, work, row, form)
         curvature = form * (0.5 * factor * factor)
