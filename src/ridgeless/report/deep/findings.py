@@ -37,7 +37,7 @@ def _depth(study: DeepStudy, whole: pd.DataFrame) -> Finding:
     if depth <= 1:
         choice = "one layer" if depth else "linear ridge"
         return Finding(
-            "Depth adds nothing here.",
+            "The score owes nothing to depth.",
             f"The held-out training {unit}s chose {choice}, of depths up to "
             f"{study.stages['depth'].max()}.",
         )
