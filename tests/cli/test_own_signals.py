@@ -50,7 +50,9 @@ def first_run(tmp_path_factory):
 @pytest.fixture
 def project(first_run, tmp_path, monkeypatch):
     """A copy somewhere else, which the settings must survive."""
-    monkeypatch.setattr("ridgeless.report.page.write_folder", lambda _, out: out / "report.html")
+    monkeypatch.setattr("ridgeless.report.page.figure_files", lambda *_: {})
+    monkeypatch.setattr("ridgeless.report.page.panel_images", lambda _: ([], []))
+    monkeypatch.setattr("ridgeless.report.page.phone_images", lambda _: [])
     monkeypatch.chdir(shutil.copytree(first_run[0], tmp_path / "moved"))
 
 

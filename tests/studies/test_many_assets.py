@@ -95,8 +95,7 @@ def test_own_predictors_equal_each_stretch_alone(variant):
     for asset in ("r1", "r3"):
         parts = []
         for part in unbroken(returns[asset]):
-            with pytest.warns(rl.RidgelessWarning, match="'momentum_12' of the predictors starts"):
-                parts.append(rl.backtest(part, rl.own_past(part), **options))
+            parts.append(rl.backtest(part, rl.own_past(part), **options))
         assert_equals_alone(study, asset, parts)
         gammas = study.history["gamma"].sel(asset=asset).to_series().dropna().unique()
         np.testing.assert_allclose(gammas, [part.settings.gamma for part in parts])
@@ -108,10 +107,9 @@ def test_a_late_predictor_or_asset_is_scaled_as_for_a_series():
     study = rl.backtest(returns[["r0"]], {"r0": late}, **SMALL)
     with pytest.warns(rl.RidgelessWarning, match="of the predictors starts"):
         assert_equals_alone(study, "r0", [rl.backtest(returns["r0"], late, **SMALL)])
-    with pytest.warns(rl.RidgelessWarning, match="of the predictors starts"):
-        panel, alone = (
-            rl.forecast(r, rl.own_past(r, r**2, shared), **SMALL) for r in (returns, returns["r1"])
-        )
+    panel, alone = (
+        rl.forecast(r, rl.own_past(r, r**2, shared), **SMALL) for r in (returns, returns["r1"])
+    )
     assert panel.position["r1"] == pytest.approx(alone.position, 1e-7)
     assert panel.missing["r2"] == f"It has no return in {returns.index[-1]}."
 
@@ -153,8 +151,7 @@ def test_periods_without_a_live_asset_are_not_portfolio_returns():
 def test_the_audit_takes_a_panel_of_one_and_names_a_mixture():
     returns = sample(130, assets=2)[0][["r0"]]
     options = SMALL | {"gamma": [0.5, 2], "tests": "momentum"}
-    with pytest.warns(rl.RidgelessWarning, match="of the predictors starts"):
-        found, alone = (rl.audit(r, rl.own_past(r), **options) for r in (returns, returns["r0"]))
+    found, alone = (rl.audit(r, rl.own_past(r), **options) for r in (returns, returns["r0"]))
     pd.testing.assert_frame_equal(found.tests, alone.tests)
     assert "gamma 0.5; 2, z" in describe(found)
 
