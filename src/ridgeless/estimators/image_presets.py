@@ -5,11 +5,24 @@ from typing import Any
 from ridgeless.errors import InputError
 from ridgeless.estimators.convolution import RandomConvolutionFeatures
 
-# Each bank's patch size, filters and cells.
-IMAGE_PRESETS = {
-    "quick": ((3, 24, 7), (5, 16, 7)),
-    "default": ((3, 48, 7), (5, 48, 7), (4, 48, 7)),
-    "large": ((3, 80, 7), (5, 80, 7), (4, 80, 7), (7, 80, 7), (3, 108, 6), (4, 160, 5)),
+# Each bank's patch sizes, filters and cells. The first meets every image, so it is the smallest.
+IMAGE_PRESETS: dict[str, list[tuple[Any, Any, Any]]] = {
+    "quick": [(3, 16, 6), (3, (16, 64), (10, 5))],
+    "default": [
+        (3, (12, 40), (10, 5)),
+        (3, (16, 128), (10, 5)),
+        (3, (16, 88), (14, 6)),
+        ((5, 3), (24, 128), (12, 5)),
+    ],
+    "large": [
+        (3, (16, 64), (10, 5)),
+        (3, (24, 180), (10, 5)),
+        (3, (16, 124), (14, 6)),
+        ((5, 3), (24, 180), (12, 5)),
+        (4, 92, 7),
+        ((3, 4), (16, 180), (14, 5)),
+        (3, (24, 280), (8, 4)),
+    ],
 }
 
 

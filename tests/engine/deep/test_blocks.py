@@ -40,6 +40,7 @@ def outputs(x, y, counts, device, left_out=True, ridge=RIDGE, **options):
 @pytest.mark.parametrize("width", [5, 13, 40], ids=["primal", "between", "dual"])
 def test_left_out_outputs_equal_explicit_refits(width, narrow, device, monkeypatch):
     monkeypatch.setattr(solvers, "NARROW", narrow)
+    monkeypatch.setattr(solvers, "_LARGEST_MEAN_LEVERAGE", 0)
     monkeypatch.setattr(devices, "_CPU_ROWS", 5)
     x, y = sample(16, width)
     for count, found in zip([11, 16], outputs(x, y, [11, 16], device), strict=True):
@@ -65,6 +66,14 @@ def test_float32_with_sketched_leverages_removes_most_of_the_own_target(device, 
     assert_allclose(plain[:, 0, 0], peer.predict(x), atol=1e-4)
     exact = peer.cv_results_[:, 0]
     assert np.std(left_out[:, 0, 0] - exact) < 0.25 * np.std(plain[:, 0, 0] - exact)
+
+
+@pytest.mark.parametrize("width", [1000, 1300], ids=["primal", "dual"])
+def test_float32_near_interpolation_keeps_exact_leverages(width, device):
+    x, y = sample(1100, width)
+    peer = RidgeCV([0.003 * 1100], store_cv_results=True, scoring="r2").fit(x, y[:, 0])
+    [left_out] = outputs(x, y, [1100], device, ridge=[0.003])
+    assert_allclose(left_out[:, 0, 0], peer.cv_results_[:, 0], atol=0.01)
 
 
 def test_a_failed_cholesky_factor_falls_back_on_eigenvalues(monkeypatch):

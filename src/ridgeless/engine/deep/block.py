@@ -2,20 +2,20 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ridgeless.engine.arrays import Array, namespace
-from ridgeless.engine.deep.device import Device, cast, identity, zeros
+from ridgeless.engine.deep.device import Device, cast, zeros
 from ridgeless.engine.deep.solvers import add_gram, solver_for
 
-# With this many rows for each column leverages are small, and rough ones will do.
-_AMPLE_ROWS = 4
-# Float32 needs ample rows too, a penalty above its rounding, and enough work to be worth it.
-_LEAST_SINGLE_RIDGE = 1e-4
-_FEWEST_SINGLE_ROWS = 2000
+# Float32 needs enough work to be worth it, and a penalty above its rounding. A smaller one will
+# do with ample rows for each column, since leverages then stay far from one.
+_FEWEST_SINGLE_ROWS = 1000
+_LEAST_SINGLE_RIDGE, _LEAST_AMPLE_RIDGE, _AMPLE_ROWS = 2e-3, 1e-4, 4
 _UPDATED_ROWS = 256
 
 
@@ -48,8 +48,9 @@ class Block:
     exact: bool = False
 
     def __post_init__(self) -> None:
-        self._ample = self.counts[0] >= max(_AMPLE_ROWS * self.width, _FEWEST_SINGLE_ROWS)
-        single = self._ample and not self.exact and self.ridge[0] >= _LEAST_SINGLE_RIDGE
+        is_ample = self.counts[0] >= _AMPLE_ROWS * self.width
+        single = self.ridge[0] >= (_LEAST_AMPLE_RIDGE if is_ample else _LEAST_SINGLE_RIDGE)
+        single &= self.counts[0] > _FEWEST_SINGLE_ROWS and not self.exact
         self._dtype = "float32" if single else "float64"
         self._keeps = len(self.targets) * self.width * (4 if single else 8) <= self.kept_bytes
         self._kept: dict[int, Array] = {}
@@ -115,33 +116,36 @@ class Block:
         centred = xp.asarray(gram, copy=count != self.counts[-1] or None)
         for part in self.device.chunks(0, self.width, _UPDATED_ROWS):
             centred[part] -= count * rough_means[part, None] * rough_means
-        solver = solver_for(centred, np.multiply(self.ridge, count), sketch=self._ample)
+        solver = solver_for(centred, np.multiply(self.ridge, count))
         slopes = solver.coefficients(moments - count * means[:, None] * target_means)
 
         def slack(rows: slice, columns: Array) -> Array:
-            return 1 - 1 / count - solver.leverages(columns, rough_means)
+            return 1 - 1 / count - solver.leverages(columns, rough_means, count)
 
         return Fit(count, slopes, self._intercepts(slopes, means, target_means), slack)
 
     def _dual(self) -> Iterator[Fit]:
         xp = namespace(self.targets)
         whole = xp.concat([columns for _, columns in self._chunks(0, self.counts[-1])], axis=0)
-        return (self._solve_dual(whole[:count]) for count in self.counts)
+        kernel = whole @ whole.T
+        return (self._solve_dual(whole[:n], kernel[:n, :n]) for n in self.counts)
 
-    def _solve_dual(self, columns: Array) -> Fit:
-        count, means = len(columns), columns.mean(0)
-        centred, target_means = columns - means, self.targets[:count].mean(0)
-        kernel, penalties = centred @ centred.T, np.multiply(self.ridge, count)
+    def _solve_dual(self, columns: Array, kernel: Array) -> Fit:
+        count, target_means = len(columns), self.targets[: len(columns)].mean(0)
+        kernel = kernel - kernel.mean(1)[:, None]
+        kernel -= kernel.mean(0)
+        penalties = np.multiply(self.ridge, count)
         solver = solver_for(kernel, penalties)
         duals = solver.coefficients(self.targets[:count] - target_means)
-        slopes = (centred.T @ duals.reshape(count, -1)).reshape(-1, *duals.shape[1:])
-        units, penalties = identity(kernel), self.device.place(penalties)
+        flat = cast(duals - duals.mean(0), self._dtype).reshape(count, -1)
+        slopes = cast(columns.T @ flat, "float64").reshape(-1, *duals.shape[1:])
+        intercepts = self._intercepts(slopes, cast(columns.mean(0), "float64"), target_means)
 
-        def slack(rows: slice, columns: Array) -> Array:
-            # One less the hat matrix is the penalty times the centred inverse of the kernel.
-            return penalties * solver.leverages(units[rows], units.mean(0))
+        @cache
+        def slacks() -> Array:
+            return self.device.place(penalties) * solver.inverse_diagonals() - 1 / count
 
-        return Fit(count, slopes, self._intercepts(slopes, means, target_means), slack)
+        return Fit(count, slopes, intercepts, lambda rows, _: slacks()[rows])
 
     def _intercepts(self, slopes: Array, shifted_means: Array, target_means: Array) -> Array:
         means = shifted_means + self._shift

@@ -1,6 +1,7 @@
 """One random convolution of maps (images, rows, columns, channels), on NumPy or PyTorch arrays.
 
-1. The maps get a frame of zeros, half a patch wide, and lose the channels' means.
+1. The maps get a frame of zeros, half a patch wide, and lose the channels' means if they are
+   not pixels.
 2. Each square patch is whitened, then divided by its length, softened so that noise stays small.
 3. It meets random unit filters, orthogonal in groups. With a threshold t, a response r gives
    max(r - t, 0) and max(-r - t, 0).
@@ -22,6 +23,10 @@ from ridgeless.engine.weights import draw_keys, normal_weights
 
 # Added to a whitened patch's squared length, whose mean is one.
 _SOFTENING = 0.02
+# t, as a multiple of the typical response to a patch of length one.
+_THRESHOLD = 0.3
+# Added to the patches' eigenvalues, as a share of their mean.
+_PIXEL_FLOOR, _MAP_FLOOR = 1e-3, 0.3
 _MOST_DIRECTIONS = 32
 _SAMPLED_PATCHES = 8000
 
@@ -34,19 +39,9 @@ class Round(NamedTuple):
     cells: int
 
 
-class _Recipe(NamedTuple):
-    centred: bool
-    floor: float  # added to the patches' eigenvalues, as a share of their mean
-    threshold: float  # as a multiple of the typical response to a patch of length one
-
-
-_ON_PIXELS, _ON_MAPS = _Recipe(False, 1e-3, 0.4), _Recipe(True, 0.3, 0.4)
-
-
 def fit_convolution(maps: np.ndarray, shape: Round, seed: int, on_pixels: bool) -> Convolution:
     """Learn the whitening from a sample of patches."""
-    recipe = _ON_PIXELS if on_pixels else _ON_MAPS
-    means = maps.mean(axis=(0, 1, 2), dtype=float) * recipe.centred
+    means = maps.mean(axis=(0, 1, 2), dtype=float) * (not on_pixels)
     windows = sliding_window_view(_framed(maps, shape.patch), (shape.patch,) * 2, axis=(1, 2))
     places = np.random.default_rng(seed).integers(windows.shape[:3], size=(_SAMPLED_PATCHES, 3))
     patches = (np.moveaxis(windows[*places.T], 1, 3) - means).reshape(len(places), -1)
@@ -54,13 +49,13 @@ def fit_convolution(maps: np.ndarray, shape: Round, seed: int, on_pixels: bool) 
     squares = np.einsum("ij,ij->i", patches, patches)[:, None]
     evened = patches / np.sqrt(squares + (squares.mean() / 4 or 1.0))
     values, vectors = np.linalg.eigh(evened.T @ evened)
-    whitening = vectors / np.sqrt(values + (recipe.floor * values.mean() or 1.0))
-    whitening = whitening[:, -_MOST_DIRECTIONS:]
+    floor = (_PIXEL_FLOOR if on_pixels else _MAP_FLOOR) * values.mean() or 1.0
+    whitening = (vectors / np.sqrt(values + floor))[:, -_MOST_DIRECTIONS:]
     # The sign of an eigenvector is arbitrary, and would differ between machines.
     whitening *= np.sign(np.sin(np.arange(1, len(whitening) + 1)) @ whitening)
     whitening = whitening / (math.sqrt(((patches @ whitening) ** 2).sum() / len(patches)) or 1.0)
     cells = (min(shape.cells, maps.shape[1]), min(shape.cells, maps.shape[2]))
-    threshold = recipe.threshold / math.sqrt(whitening.shape[1])
+    threshold = _THRESHOLD / math.sqrt(whitening.shape[1])
     return Convolution(
         shape.patch, shape.filters, cells, seed, means, whitening, _SOFTENING, threshold
     )
