@@ -20,6 +20,8 @@ from ridgeless.engine.problem import Problem
 from ridgeless.engine.windows import inverse_deviation, reflect, window_rows
 
 _VALUES_AT_ONCE = 1 << 19
+# A stretch's cost for each window grows with its length.
+_LONGEST_STRETCH = 64
 _FEATURES_AT_ONCE = 1024
 
 
@@ -28,7 +30,7 @@ def sweep_expanding(backend: Backend, member: int, fits: Fits) -> None:
     problem = backend.problem
     every_window, targets = range(problem.windows), backend.place(problem.targets)
     widest = min(problem.sizes[-1], len(problem.inputs))
-    step = round_up(max(_VALUES_AT_ONCE // widest**2, 1), WINDOW_MULTIPLE)
+    step = min(round_up(_VALUES_AT_ONCE // widest**2 + 1, WINDOW_MULTIPLE), _LONGEST_STRETCH)
     # While some size still exceeds the rows, windows are padded to their stretch: keep those short.
     outgrown = round_up(max(widest - problem.window + 1, 0), WINDOW_MULTIPLE)
     starts = [*every_window[:outgrown:WINDOW_MULTIPLE], *every_window[outgrown::step]]
@@ -71,26 +73,26 @@ def _primal_systems(
     # The first row lies in every window, so sums about it cannot cancel.
     anchor, first = table[0], problem.window - 1
     steps = table - anchor
-    totals, products = steps.cumsum(0), steps[:first].T @ steps[:first, :size]
+    totals, squares = steps.cumsum(0), (steps * steps).cumsum(0)
+    products = steps[:first].T @ steps[:first, :size]
     for stretch in stretches:
         newest = slice(first + stretch.start, first + stretch.stop)
         rows = xp.arange(newest.start + 1, newest.stop + 1, dtype=table.dtype, device=table.device)
         rows, total = rows[:, None], totals[newest]
-        sums = steps[newest, :, None] * steps[newest, None, :size]
-        for increment in sums:
-            increment += products
-            products = increment
-        products = products + 0.0
-        sums -= total[:, :, None] * (total[:, None, :size] / rows[:, None])
         mean, scale = anchor + total / rows, xp.ones_like(total)
         if problem.rescale:
-            variance = sums[:, :size].diagonal(0, 1, 2) / (rows - 1)
-            scale[:, :size] = inverse_deviation(variance, anchor[:size])
+            variance = (squares[newest] - total * total / rows) / (rows - 1)
+            scale[:, :size] = inverse_deviation(variance, anchor)[:, :size]
         test = columns[stretch.start + problem.span : stretch.stop + problem.span]
         if problem.intercept:
             test = test - mean[:, :size]
-        else:
-            sums += mean[:, :, None] * (mean * rows)[:, None, :size]
+        # One product adds each window's new rows, centres the sum, and restores any mean.
+        fresh = (rows >= rows.T)[:, :, None] * steps[newest]
+        moves, level = (total / rows**0.5)[:, None], (mean * rows**0.5)[:, None]
+        left = xp.concat([fresh, -moves, level * (not problem.intercept)], axis=1)
+        sums = left.swapaxes(1, 2) @ xp.concat([fresh, moves, level], axis=1)[:, :, :size]
+        sums += products
+        products += steps[newest].T @ steps[newest, :size]
         sums *= scale[:, :, None]
         sums *= (scale * problem.window / rows)[:, None, :size]
         yield sums[:, :size], test * scale[:, :size], sums[:, size:]

@@ -94,14 +94,14 @@ class CpuBackend:
     def solve(self, systems: Systems, windows: range, first_size: int, fits: Fits) -> None:
         self._pause()
         _, sizes, outputs, order = systems.targets.shape
-        path, lower = self._path(order, fits), np.tri(order, dtype=bool)
+        path = self._path(order, fits)
         passengers = np.zeros((len(windows), order, path.passengers.shape[1]))
         for size in range(sizes):
             passengers[:, :, 0] = systems.tests[:, size]
             passengers[:, :, 1 : 1 + outputs] = systems.targets[:, size].swapaxes(1, 2)
-            parts = [systems.matrices[:, size][:, lower], passengers.reshape(len(windows), -1)]
-            packed, form = _in_lanes(np.hstack(parts)), (systems.dual, systems.mean_share)
-            kernels.solve_given(path, packed, *form, first_size + size, windows.start)
+            matrices = np.ascontiguousarray(systems.matrices[:, size])
+            form = (systems.dual, systems.mean_share, first_size + size, windows.start)
+            kernels.solve_given(path, matrices, passengers, *form)
 
     def _grow(
         self, stretch: kernels.Stretch, path: Path, windows: range, features: range

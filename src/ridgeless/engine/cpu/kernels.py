@@ -169,18 +169,27 @@ def _entry_points(sources: int) -> tuple[Any, ...]:
         return sources
 
     def solve_given(
-        path: Path, packed: np.ndarray, dual: bool, mean_share: float, size: int, time: int
+        path: Path,
+        matrices: np.ndarray,
+        riders: np.ndarray,
+        dual: bool,
+        mean_share: float,
+        size: int,
+        time: int,
     ) -> int:
-        """Solve `packed` (groups, values, LANES): each a matrix, then its passengers."""
-        order, width, _ = path.passengers.shape
-        matrix, passengers = vectors(path.matrix), vectors(path.passengers)
-        for group in range(len(packed)):
-            source = at(vectors(packed), group * packed.shape[1])
-            for cell in range(triangle(order)):
-                matrix[cell] = source[cell]
-            for cell in range(order * width):
-                passengers[cell] = source[triangle(order) + cell]
-            solve_path(path, order, dual, mean_share, full(1, 0.0), size, time + group * LANES)
+        """Solve `matrices` (windows, order, order), for `riders` (windows, order, width)."""
+        count, order, width = riders.shape
+        matrix, passengers = numbers(path.matrix), numbers(path.passengers)
+        for first in range(0, count, LANES):
+            for i in range(order):
+                for lane in range(LANES):
+                    window = min(first + lane, count - 1)
+                    row = at(numbers(matrices), (window * order + i) * order)
+                    for j in range(i + 1):
+                        matrix[(triangle(i) + j) * LANES + lane] = row[j]
+                    for k in range(width):
+                        passengers[(i * width + k) * LANES + lane] = riders[window, i, k]
+            solve_path(path, order, dual, mean_share, full(1, 0.0), size, time + first)
         return sources
 
     functions = (make_features, grow_and_solve, solve_primal, grow_band, solve_band, solve_given)

@@ -6,6 +6,7 @@ keeps several independent sums in flight. Kernels address memory through raw poi
 to a float32 array gives float32 vectors, of `2 * LANES` numbers; the two kinds do not mix.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -56,7 +57,7 @@ class _VectorsModel(models.PrimitiveModel):
 
 def aligned_zeros(*shape: int) -> np.ndarray:
     """Zeros of shape (*shape, LANES) that start on a cache line, as `vectors` requires."""
-    count = int(np.prod(shape)) * LANES
+    count = math.prod(shape) * LANES
     memory = np.zeros(count + 8)
     start = -memory.ctypes.data % 64 // 8
     return memory[start : start + count].reshape(*shape, LANES)
