@@ -60,7 +60,7 @@ def test_cuda_without_a_card_is_a_clear_error(monkeypatch):
 
 def test_cuda_without_the_extra_gives_the_install_command(monkeypatch):
     monkeypatch.setattr(cost.importlib.util, "find_spec", lambda name: None)
-    with pytest.raises(rl.RidgelessError, match=r"pip install '\.\[gpu\]'"):
+    with pytest.raises(rl.RidgelessError, match=r'pip install "\.\[gpu\]"'):
         cost.choose_device("cuda", cpu_seconds=1)
 
 

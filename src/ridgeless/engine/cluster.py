@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
+from importlib.util import find_spec
 from itertools import chain, islice, pairwise
 from typing import Any
 
@@ -26,6 +27,7 @@ _TASK_SECONDS = 2.0
 _SECONDS_PER_RESULT = 0.15
 _LARGEST_RESULT = 1 << 28
 _CONNECT_SECONDS = 10
+_NO_DASK = 'Clusters need Dask. Run pip install ".[cluster]" in a clone of ridgeless.'
 
 # A worker's threads take turns on its GPU, since each sizes its batch to the free memory.
 _gpu_turn = threading.Lock()
@@ -39,9 +41,7 @@ def connect(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise RidgelessError(
-            "Clusters need Dask. Run pip install '.[cluster]' in the source folder."
-        ) from None
+        raise RidgelessError(_NO_DASK) from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -55,15 +55,10 @@ def connect(address: str) -> Iterator[Any]:
 
 def worker_device(client: Any, device: str, cpu_seconds: float) -> str:
     """Resolve the device on the workers; "auto" takes GPUs only if every worker would."""
-    if not hasattr(client, "nthreads"):
-        raise RidgelessError(
-            f"client must be a dask.distributed.Client; got a {type(client).__name__}."
-        )
+    threads = worker_threads(client)
     if device != "cuda":
         cost.choose_device(device, 0.0)
-    chosen = set(
-        client.run(_device_or_error, device, cpu_seconds / worker_threads(client)).values()
-    )
+    chosen = set(client.run(_device_or_error, device, cpu_seconds / threads).values())
     for problem in chosen - {"cpu", "cuda"}:
         raise RidgelessError(f"On a worker, {problem}")
     return "cuda" if device == "cuda" or chosen == {"cuda"} else "cpu"
@@ -108,6 +103,9 @@ def run_on_cluster(
 
 def worker_threads(client: Any) -> int:
     """How many tasks can run at once; one while no worker has joined."""
+    if not hasattr(client, "nthreads"):
+        found = f"client must be a dask.distributed.Client; got a {type(client).__name__}."
+        raise RidgelessError(found if find_spec("distributed") else f"{found} {_NO_DASK}")
     return max(sum(client.nthreads().values()), 1)
 
 

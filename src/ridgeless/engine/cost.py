@@ -3,6 +3,7 @@
 import ctypes
 import importlib.util
 import os
+import sys
 from collections.abc import Sequence
 
 import psutil
@@ -68,8 +69,10 @@ def choose_device(device: str, cpu_seconds: float) -> str:
 
 
 def _gpu_obstacle() -> str | None:
+    if sys.platform != "linux":  # The gpu extra brings Triton nowhere else.
+        return "GPUs are used on Linux only. Run it there"
     if not all(importlib.util.find_spec(name) for name in ("torch", "triton")):
-        return "PyTorch and Triton are not installed. Run pip install '.[gpu]' in the source folder"
+        return 'it needs PyTorch and Triton. Run pip install ".[gpu]" in a clone of ridgeless'
     if os.environ.get("TRITON_INTERPRET") == "1":
         return None
     if not _driver_sees_gpu():
