@@ -6,6 +6,7 @@ inside `run`, so that `--help` and usage errors are instant.
 
 import argparse
 import gc
+import io
 import os
 import signal
 import sys
@@ -44,6 +45,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _run(argv)
     # Importing and drawing make many small objects that stay, and sweeping them is wasted time.
     gc.set_threshold(_OBJECTS_BETWEEN_SWEEPS)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Redirected on Windows, it has a code page that may lack the letters of a column's name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         interrupts.watch()
         return _run(sys.argv[1:])

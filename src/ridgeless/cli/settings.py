@@ -122,4 +122,5 @@ def _relative(file: str, folder: Path) -> str:
     """From the settings file, so that a project can move. A link to the latest data stays one."""
     path = Path(file).expanduser()
     path = path.parent.resolve() / path.name
-    return os.path.relpath(path, folder) if path.drive == folder.drive else str(path)
+    # Every system reads forward slashes, and only Windows reads its own.
+    return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()

@@ -59,8 +59,8 @@ def _figures(arguments: argparse.Namespace) -> None:
     from ridgeless.theory.curves import paper_figures
 
     simulation = given(arguments, _RANDOM_OPTIONS) if arguments.simulate else None
-    figures = paper_figures(**given(arguments, ("signal", "c")), simulation=simulation)
     with exclusive(arguments.out):
+        figures = paper_figures(**given(arguments, ("signal", "c")), simulation=simulation)
         report = write_folder(theory_page(figures), arguments.out)
     if arguments.json:
         result = {
