@@ -1,10 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+TESTS ?= --numprocesses 2 --dist loadfile --ignore tests/gpu
 RIDGELESS_TEST_DATA ?= $(abspath $(wildcard ../shared/data))
 export RIDGELESS_TEST_DATA
 
-.PHONY: demo test lint benchmark gpu
+.PHONY: demo test lint benchmark gpu test-wheel test-lowest test-newest
 
 demo: $(VENV)/base-installed
 	$(BIN)/ridgeless demo --out out/demo
@@ -27,6 +28,24 @@ gpu: $(VENV)/dev-installed
 	$(BIN)/python -c "import torch; print(torch.cuda.get_device_name())"
 	$(BIN)/pytest -q tests/gpu
 	$(BIN)/python benchmarks/gpu.py
+
+# The next three download packages, each into a new environment. They leave PyTorch out.
+# Root runs the wheel as `nobody`, who must be able to run $(PYTHON).
+test-wheel: $(VENV)/dev-installed $(BIN)/uv
+	WHEEL_PYTHON=$(PYTHON) $(BIN)/pytest -q .ci/installed_wheel.py
+
+# PYTHON should be the oldest that pyproject.toml allows here, and the newest for test-newest.
+test-lowest: RESOLUTION = lowest-direct
+test-newest: RESOLUTION = highest
+test-lowest test-newest: test-%: $(BIN)/uv
+	$(BIN)/uv venv -q --clear --python $(PYTHON) .venv-$*
+	$(BIN)/uv pip compile -q --python .venv-$* --resolution $(RESOLUTION) --extra cluster \
+		pyproject.toml -o .venv-$*/versions.txt
+	$(BIN)/uv pip install -q --python .venv-$* -r .venv-$*/versions.txt -e '.[dev]'
+	NUMBA_CACHE_DIR=.venv-$*/numba .venv-$*/bin/pytest -q $(TESTS)
+
+$(BIN)/uv: | $(BIN)/pip
+	$(BIN)/pip install -q -c constraints.txt uv
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
