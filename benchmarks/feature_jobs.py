@@ -303,12 +303,12 @@ def sdf(size, folder, data):
     return stock_study(folder, size, "sdf", 9000)
 
 
-@feature(70, "stocks", "pandas' ranks, and the same products in float64 NumPy")
+@feature(170, "stocks", "pandas' ranks, and the same products in float64 NumPy; no solves")
 def pooled(size, folder, data):
     return stock_study(folder, size, "pooled", 900)
 
 
-@feature(900, "images", "deep.py's convolutional network, to our accuracy")
+@feature(600, "images", "deep.py's convolutional network, to our accuracy")
 def deep_images(size, folder, data):
     import deep
 
@@ -320,6 +320,7 @@ def deep_images(size, folder, data):
 
     def baseline():
         """If the network never gets there, its longest schedule is a lower bound."""
+        deep.cnn(deep.Trial(1280, cap=1), "cpu", schedules=(1,))  # Warms PyTorch up.
         deep.GOAL = model.score(trial.new, trial.truth)
         deep.cnn(trial, "cpu", schedules=(2, 4, 8, 16))
         return trial.scores[-1]["seconds"] - timed(trial.read)[0]
