@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -10,9 +11,25 @@ from ridgeless.estimators import options
 def cuda(monkeypatch):
     """Lets device="cuda" run: on a GPU if there is one, else on PyTorch's CPU tensors."""
     torch = pytest.importorskip("torch")
-    if not torch.cuda.is_available():
-        monkeypatch.setattr(cost, "_gpu_obstacle", lambda: None)
-        monkeypatch.setattr(options, "Device", lambda count, name: Device(count, name and "cpu"))
+    if torch.cuda.is_available():
+        yield
+        return
+
+    class AsOnGpu(torch.overrides.TorchFunctionMode):
+        """Refuses what works only because the tensors share the host's memory."""
+
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            name, kwargs = function.__name__, kwargs or {}
+            from_host = any(isinstance(value, np.ndarray) for value in args)
+            if name in ("zeros", "eye", "arange") or from_host:
+                assert "device" in kwargs, name
+            assert name != "__array__"
+            return function(*args, **kwargs)
+
+    monkeypatch.setattr(cost, "_gpu_obstacle", lambda: None)
+    monkeypatch.setattr(options, "Device", lambda count, name: Device(count, name and "cpu"))
+    with AsOnGpu():
+        yield
 
 
 @pytest.fixture

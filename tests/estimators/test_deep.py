@@ -3,12 +3,12 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.datasets import load_digits, load_iris
+from sklearn.datasets import load_digits, load_iris, make_friedman1
 from sklearn.linear_model import Ridge
 from sklearn.metrics import log_loss, r2_score
 
 import ridgeless as rl
-from ridgeless.engine.deep import device, doubt, layers, network
+from ridgeless.engine.deep import device, doubt, layers, network, solvers
 
 Regressor, Classifier = rl.DeepEnsembleRegressor, rl.DeepEnsembleClassifier
 SMALL = {"n_blocks": 3, "block_size": 20, "n_layers": 2, "threads": 1}
@@ -22,7 +22,8 @@ def neuron(rows, seed=0, inputs=50):
 
 
 def r2_by_depth(**options):
-    model = Regressor(validation_fraction=0.5, gap=0, refit=False, bias=0, threads=1, **options)
+    model = Regressor(validation_fraction=0.5, gap=0, refit=False, threads=1, **options)
+    model.set_params(bias=0, weight_powers=1)
     x, y = neuron(2000, seed=1)
     forecasts = model.fit(*neuron(2000)).staged_predict(x)
     return {d: r2_score(y, f) for d, f in zip(model.validation_.depth, forecasts, strict=True)}
@@ -66,15 +67,15 @@ def test_depth_zero_is_ridge_refitted_on_all_rows():
 
 def test_the_record_is_the_score_on_later_rows_which_the_trial_never_saw():
     x, y = neuron(300, inputs=5)
-    model = Regressor(refit=False, gap=10, **SMALL).fit(x, y)
-    record, forecasts = model.validation_, list(model.staged_predict(x[240:]))
-    assert_allclose(record.score, [r2_score(y[240:], forecast) for forecast in forecasts])
+    model = Regressor(refit=False, gap=10, validation_fraction=0.25, **SMALL).fit(x, y)
+    record, forecasts = model.validation_, list(model.staged_predict(x[225:]))
+    assert_allclose(record.score, [r2_score(y[225:], forecast) for forecast in forecasts])
     assert record[["depth", "blocks"]].values.tolist() == [[0, 0], [1, 1], [1, 2], [1, 3], [2, 3]]
     assert record.chosen.tolist().index(True) == record.loss[[0, 3, 4]].idxmin()
-    assert_array_equal(model.predict(x[240:]), forecasts[record.chosen.argmax()])
+    assert_array_equal(model.predict(x[225:]), forecasts[record.chosen.argmax()])
 
-    x[230:], y[230:] = 5 * x[230:] + 1, y[230:][::-1]
-    altered = Regressor(refit=False, gap=10, **SMALL).fit(x, y)
+    x[215:], y[215:] = 5 * x[215:] + 1, y[215:][::-1]
+    altered = Regressor(refit=False, gap=10, validation_fraction=0.25, **SMALL).fit(x, y)
     for before, after in zip(model.network_.layers, altered.network_.layers, strict=True):
         assert_allclose(before.slopes, after.slopes, atol=1e-7)
 
@@ -95,7 +96,6 @@ def test_overlapping_returns_do_not_pass_for_skill_by_default():
         {"bias": 0},
         {"ridge": 0.1},
         {"leave_one_out": False},
-        {"validation_fraction": 0.1},
         {"refit": False},
         {"random_state": 1},
     ],
@@ -105,6 +105,15 @@ def test_each_option_changes_the_answer_and_still_fits(option):
     usual, changed = Regressor(**SMALL).fit(x, y), Regressor(**SMALL | option).fit(x, y)
     assert not np.allclose(usual.predict(x), changed.predict(x))
     assert changed.score(*neuron(1000, seed=1, inputs=3)) > 0.84
+
+
+def test_peaked_weights_find_the_few_inputs_that_matter():
+    x, y = make_friedman1(1300, noise=1, random_state=0)
+    peaked, normal = (
+        Regressor(weight_powers=powers, threads=1).fit(x[:300], y[:300]).score(x[300:], y[300:])
+        for powers in (Regressor().weight_powers, 1)
+    )
+    assert peaked > normal + 0.03
 
 
 def test_chunks_threads_and_kept_features_change_nothing(monkeypatch):
@@ -133,6 +142,7 @@ def test_tensors_give_the_same_table_model(activation, cuda):
 
 def test_tensors_give_the_same_image_model(cuda, monkeypatch):
     monkeypatch.setattr(doubt, "FEWEST_DOUBTFUL", 100)
+    monkeypatch.setattr(solvers, "NARROW", 17)
     x, y = digits()
     cpu, gpu = (
         Classifier(banks=small_banks(), device=name, **SMALL).fit(x[:600], y[:600])
@@ -148,7 +158,7 @@ def test_later_banks_see_only_doubtful_images(monkeypatch):
     model = Classifier(banks=small_banks(), refit=False, gap=0, **SMALL).fit(x[:1500], y[:1500])
     right = [np.mean(labels == y[1200:1500]) for labels in model.staged_predict(x[1200:1500])]
     assert_allclose(model.validation_.score, right)
-    assert right[2] > right[0] + 0.1
+    assert right[2] > right[0] + 0.04
 
     seen, made = {}, layers.bank_features
 

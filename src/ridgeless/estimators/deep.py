@@ -34,6 +34,10 @@ class DeepEnsembleRegressor(MultiOutputMixin, RegressorMixin, DeepEnsemble):
         Applied to `gamma * (w'x / sqrt(inputs) + bias * a)`, with standard normal `w` and `a`.
         Over the blocks, gamma falls from 1 toward 0.25.
     bias : float
+    weight_powers : float or sequence of float
+        The first layer's blocks take turns at these. A power above 1 raises the sizes of the
+        weights to it, so that each feature leans on a few inputs, as suits most tables. 1 alone,
+        with `bias=0`, is the design of the authors' package.
     banks : list of RandomConvolutionFeatures, optional
         For images: each bank's features are one block of the first layer. See `for_images`.
     bank_ridge : float or sequence of float

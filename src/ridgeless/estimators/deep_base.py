@@ -38,7 +38,8 @@ class DeepEnsemble(SaveMixin, BaseEstimator):
         block_size: int | str = "auto",
         ridge: float | Sequence[float] = (1e-4, 1e-2, 1.0),
         activation: str = "relu",
-        bias: float = 0.5,
+        bias: float = 1.0,
+        weight_powers: float | Sequence[float] = (1, 2, 4, 16),
         banks: Sequence[RandomConvolutionFeatures] | None = None,
         bank_ridge: float | Sequence[float] = 0.003,
         focus: float | None = 0.88,
@@ -59,6 +60,7 @@ class DeepEnsemble(SaveMixin, BaseEstimator):
         self.ridge = ridge
         self.activation = activation
         self.bias = bias
+        self.weight_powers = weight_powers
         self.banks = banks
         self.bank_ridge = bank_ridge
         self.focus = focus

@@ -15,11 +15,14 @@ from ridgeless.engine.problem import FEATURES_PER_UNIT
 from ridgeless.errors import InputError
 from ridgeless.estimators.convolution import RandomConvolutionFeatures
 from ridgeless.estimators.options import settled_seed
-from ridgeless.studies.settings import ridge_grid, switch, whole_number
+from ridgeless.studies.settings import at_least_one, ridge_grid, switch, whole_number
 
 Options = dict[str, Any]
 
 _LEAST_RIDGE = 1e-10
+_MANY_ROWS = 4000
+# With many classes there are fewer blocks, so that a layer has about this many outputs at most.
+_MOST_OUTPUTS = 400
 
 
 def checked_split(options: Options, targets: np.ndarray, classes: bool, seed: int) -> Split:
@@ -38,9 +41,8 @@ def checked_split(options: Options, targets: np.ndarray, classes: bool, seed: in
 def checked_plan(
     options: Options, inputs: np.ndarray, targets: np.ndarray, split: Split, seed: int
 ) -> Plan:
-    bias, left_out, focus = options["bias"], options["leave_one_out"], options["focus"]
-    if not isinstance(bias, Real) or not 0 <= float(bias) < math.inf:
-        raise InputError(f"bias must be a finite number from 0 upward; got {bias!r}.")
+    left_out, focus = options["leave_one_out"], options["focus"]
+    powers = at_least_one("weight_powers", options["weight_powers"])
     ridge = _penalties("ridge", options["ridge"])
     blocks, size = _automatic_shape(len(inputs), targets.shape[1] * len(ridge))
     plan = Plan(
@@ -49,7 +51,8 @@ def checked_plan(
         block_size=_count("block_size", options["block_size"], size),
         ridge=ridge,
         activation=_one_of("activation", options["activation"], *FEATURES_PER_UNIT),
-        bias=float(bias),
+        bias=_number("bias", options["bias"], least=0),
+        powers=tuple(_number("weight_powers", power, least=1) for power in powers),
         seed=seed,
         leave_one_out="auto" if _is_auto(left_out) else switch("leave_one_out", left_out),
         refit=switch("refit", options["refit"]),
@@ -87,7 +90,8 @@ def _banks(
 
 def _automatic_shape(rows: int, outputs_per_block: int) -> tuple[int, int]:
     """The number of blocks and their size."""
-    return max(min(16, 400 // outputs_per_block), 2), min(max(rows // 4, 32), 128)
+    blocks, size = (12, min(max(rows // 4, 32), 128)) if rows < _MANY_ROWS else (8, 256)
+    return max(min(blocks, _MOST_OUTPUTS // outputs_per_block), 2), size
 
 
 def _check_memory(plan: Plan, inputs: np.ndarray, targets: int) -> None:
@@ -112,6 +116,12 @@ def _is_auto(value: Any) -> bool:
 
 def _count(name: str, value: Any, automatic: int) -> int:
     return automatic if _is_auto(value) else whole_number(name, value, least=1)
+
+
+def _number(name: str, value: Any, least: int) -> float:
+    if not isinstance(value, Real) or not least <= float(value) < math.inf:
+        raise InputError(f"{name} must be a finite number from {least} upward; got {value!r}.")
+    return float(value)
 
 
 def _share(name: str, value: Any) -> float:

@@ -37,10 +37,11 @@ def image_preset(name: str) -> dict[str, Any]:
     return {
         "banks": banks,
         "mirror": "auto",
-        "n_layers": 2,
+        "n_layers": 3,
         "n_blocks": 2,
         "block_size": 256,
         "ridge": (1e-3,),
+        "bias": 0.5,
         "holdout": "random",
         "validation_fraction": 0.1,
     }

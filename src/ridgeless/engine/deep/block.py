@@ -127,7 +127,11 @@ class Block:
     def _dual(self) -> Iterator[Fit]:
         xp = namespace(self.targets)
         whole = xp.concat([columns for _, columns in self._chunks(0, self.counts[-1])], axis=0)
-        kernel = whole @ whole.T
+        kernel = zeros(whole, len(whole), len(whole))
+        for part in self.device.chunks(0, self.width):
+            add_gram(kernel, whole[:, part].T)
+        kernel = xp.tril(kernel)
+        kernel += xp.tril(kernel, -1).T
         return (self._solve_dual(whole[:n], kernel[:n, :n]) for n in self.counts)
 
     def _solve_dual(self, columns: Array, kernel: Array) -> Fit:

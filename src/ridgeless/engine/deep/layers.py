@@ -19,6 +19,7 @@ from ridgeless.engine.problem import RandomFeatures
 _NEAR_INTERPOLATION = 0.02
 # A column whose deviation is below this share of its level is constant.
 _CONSTANT = 1e-12
+_NEGLIGIBLE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -169,6 +170,10 @@ def feature_maker(
     # The bias is the weight of one more input.
     weights = model.weights([source.draw], features, size + 1, device.place)[0]
     slopes, biases = weights[:, :size].T / math.sqrt(size), source.bias * weights[:, size]
+    if source.power != 1:
+        slopes = xp.sign(slopes) * (abs(slopes) / xp.amax(abs(slopes), 0)) ** source.power
+        # Weights too small to matter would be subnormal in float32, and slow.
+        slopes *= (abs(slopes) > _NEGLIGIBLE) * (source.gamma / xp.sqrt((slopes**2).sum(0)))
 
     def make(rows: slice, dtype: str) -> Array:
         angles = cast(inputs[rows], dtype) @ cast(slopes, dtype)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import cycle
 
 import numpy as np
 
@@ -28,6 +29,7 @@ class Plan:
     ridge: tuple[float, ...]
     activation: str
     bias: float
+    powers: tuple[float, ...]
     seed: int
     leave_one_out: bool | str
     refit: bool
@@ -42,9 +44,10 @@ class Plan:
 
     def random_blocks(self, depth: int) -> list[RandomBlock]:
         gammas, size = 1 - 0.75 * np.arange(self.blocks) / self.blocks, self.block_size
+        powers = cycle(self.powers if depth == 1 else [1.0])
         return [
-            RandomBlock(self.activation, gamma, self.bias, self.seed, depth, k * size, size)
-            for k, gamma in enumerate(gammas.tolist())
+            RandomBlock(self.activation, gamma, self.bias, self.seed, depth, k * size, size, power)
+            for k, (gamma, power) in enumerate(zip(gammas.tolist(), powers, strict=False))
         ]
 
 

@@ -44,7 +44,8 @@ class Bank:
 class RandomBlock:
     """`width` features `activation(gamma * (w'x / sqrt(inputs) + bias * a))`, w and a normal.
 
-    They are the features from `first` on of one of the seed's draws.
+    They are the features from `first` on of one of the seed's draws. A `power` above one raises
+    the sizes of w to it and restores w's length, so that a feature leans on a few inputs.
     """
 
     activation: str
@@ -54,6 +55,7 @@ class RandomBlock:
     draw: int
     first: int
     width: int
+    power: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
