@@ -98,10 +98,15 @@ def test_truth_values_are_predictors_and_parts_of_the_date_are_not(tmp_path):
 
 def test_shillers_months_and_bloombergs_reasons(tmp_path):
     table = TABLE.set_axis(pd.Index(TABLE.index.strftime("%Y.%m").astype(float), name="Date"))
-    table["x"] = ["#N/A Field Not Applicable", *table["x"][1:]]
+    table["x"] = ["#N/A Field Not Applicable", *table["x"].iloc[1:]]
     table.to_csv(path := tmp_path / "data.csv")
     for source in (table, path):
         assert rl.read(source, "ret").returns.index.equals(TABLE.index[1:].to_period("M"))
+
+
+def test_a_parquet_column_of_lists_is_text(tmp_path):
+    TABLE.assign(tags=[["a", "b"]] * len(TABLE)).to_parquet(path := tmp_path / "data.parquet")
+    assert rl.read(path, "ret").predictors.equals(rl.read(TABLE, "ret").predictors)
 
 
 def test_an_encoding_is_asked_for_and_never_guessed(tmp_path):

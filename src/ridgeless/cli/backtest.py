@@ -61,4 +61,5 @@ def run(arguments: argparse.Namespace) -> None:
             publish_panel(result, panel_page(result, origin=origin), arguments)
         else:
             publish(result, backtest_page(result.study, result, origin), arguments)
-    note(f"For the next forecast: ridgeless forecast --settings {shlex.quote(str(settings))}")
+    # Backslashes would be put in single quotes, which Windows' command prompt does not know.
+    note(f"For the next forecast: ridgeless forecast --settings {shlex.quote(settings.as_posix())}")

@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, TypeVar, cast
 
+import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
@@ -76,6 +77,9 @@ def frame_sheet(frame: pd.DataFrame) -> Sheet:
         if isinstance(column.dtype, pd.PeriodDtype):
             is_weekly = str(column.dtype).startswith("period[W")
             column = column.dt.to_timestamp(how="end" if is_weekly else "start")
+        if column.dtype == object:  # Parquet's lists arrive as arrays, which do not compare.
+            cells = [str(cell) if isinstance(cell, np.ndarray) else cell for cell in column]
+            column = pd.Series(cells, dtype=object)
         if column.dtype != float:
             column = column.astype(object).where(column.notna(), "")
         columns.append(column.tolist())
