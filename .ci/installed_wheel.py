@@ -106,6 +106,14 @@ def test_a_read_only_working_directory_is_named(place, line):
     assert "Error: Could not write in out/" in done.stderr
 
 
+def test_a_download_needs_no_cache(place, monkeypatch):
+    code = "import ridgeless as rl; print(len(rl.everywhere(None, 'us_equities', sizes=4).missing))"
+    with asset_files.served(place / "home" / "assets", "", monkeypatch):
+        done = run(place, "python", "-c", code, NUMBA_CACHE_DIR=place / "writable" / "numba")
+    assert done.stdout == "0\n"
+    assert f"Could not write to the cache folder {place / 'home'}" in done.stderr
+
+
 def test_a_forecast_needs_nowhere_to_write(place):
     done = run(place, "ridgeless", *FORECAST.split(), NUMBA_CACHE_DIR="")
     assert done.returncode == 0, done.stderr
