@@ -221,6 +221,41 @@ def test_a_strong_true_signal_stays_in():
         assert "value" in read(table).characteristic_names
 
 
+def test_strong_reversal_is_not_taken_for_the_future():
+    """Like a future return, a past one changes with the next return."""
+    returns = np.random.default_rng(0).normal(0, 0.05, (41, 100))
+    returns = (returns[1:] - 0.4 * returns[:-1]).ravel()
+    table = long_table(40, 100, ragged=False).assign(ret=returns, reversal=returns)
+    with pytest.warns(RidgelessWarning, match="Suspiciously high"):
+        panel = read(table, past_returns=True)
+    assert {"reversal", "return_1_0"} <= set(panel.characteristic_names)
+    assert panel.counts["future_characteristics"] == 0
+
+
+def test_a_period_that_most_stocks_leave_is_still_traded():
+    table = long_table(ragged=False)
+    fewer = table.query("date <= '2002-06-30' or ticker in ['S1', 'S2', 'S3', 'S4']")
+    before, after = (as_frame(read(t)).loc["2002-06"] for t in (table, fewer))
+    pd.testing.assert_frame_equal(before.drop(columns="next"), after.drop(columns="next"))
+    assert (after["next"] == 0).sum() == 8
+
+
+@pytest.mark.parametrize("keys", [["year"], ["ticker"], ["year", "date"]])
+def test_a_partitioned_parquet_folder_is_one_table(keys, tmp_path):
+    table = TABLE.assign(year=TABLE["date"].dt.year, date=TABLE["date"].dt.date)
+    table.to_parquet(tmp_path, partition_cols=keys, index=False)
+    assert_same(read(tmp_path), read(TABLE))
+
+
+def test_parquet_files_in_a_folder_may_differ_in_their_columns(tmp_path):
+    with pytest.raises(InputError, match="folder without Parquet files"):
+        read(tmp_path)
+    is_early = TABLE["date"] < "2002"
+    TABLE[is_early].drop(columns="value").to_parquet(tmp_path / "a.parquet", index=False)
+    TABLE[~is_early].to_parquet(tmp_path / "b.parquet", index=False)
+    assert_same(read(tmp_path), read(TABLE.assign(value=TABLE["value"].mask(is_early))))
+
+
 def test_a_second_identifier_is_no_characteristic_but_a_fixed_trait_is():
     numbers = pd.factorize(TABLE["ticker"])[0]
     panel = read(TABLE.assign(firm=numbers + 900, beta=numbers / 7, listed=numbers % 2))

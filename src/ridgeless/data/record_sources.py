@@ -59,6 +59,9 @@ def open_frame(frame: pd.DataFrame, named: Sequence[str]) -> Opened:
 def open_file(path: str | os.PathLike[str], options: ReadOptions, named: Sequence[str]) -> Opened:
     """Parquet stays on the disk, text is split in blocks, and a workbook is read whole."""
     path = Path(path).expanduser()
+    pa.array(pd.PeriodIndex([], freq="M"))  # Teaches Arrow pandas' periods, else bare integers.
+    if path.is_dir():
+        return _from_parquet(partial(_open_folder, path, named))
     with path.open("rb") as file:
         stream = sheets.unpacked(file, next(iter(options.sheets), None))
         if stream is None:
@@ -87,28 +90,56 @@ def _typed_layout(header: list[str], rows: int, named: Sequence[str]) -> Layout:
 def _open_parquet(source: str | pa.Buffer, named: Sequence[str]) -> Opened:
     from pyarrow import parquet
 
-    def guarded(load: Callable[[], sheets.Loaded]) -> sheets.Loaded:
-        try:
-            return load()
-        except (pa.ArrowException, OSError) as error:
-            raise InputError(f"It does not open as Parquet ({error}). Get a fresh copy.") from error
+    metadata = _from_parquet(partial(parquet.read_metadata, source))
 
-    pa.array(pd.PeriodIndex([], freq="M"))  # Teaches Arrow pandas' periods, else bare integers.
-    metadata = guarded(partial(parquet.read_metadata, source))
-    schema = metadata.schema.to_arrow_schema()
+    def read(name: str) -> pa.Table:
+        # A file object of its own, since several threads load at once.
+        with parquet.ParquetFile(source, metadata=metadata) as file:
+            return file.read([name], use_threads=False)
+
+    return _open_columns(metadata.schema.to_arrow_schema(), metadata.num_rows, read, named)
+
+
+def _open_folder(path: Path, named: Sequence[str]) -> Opened:
+    """Parquet files as one table. Subfolders such as ``year=2001`` give columns of text."""
+    from pyarrow import dataset
+
+    found = dataset.dataset(path, format="parquet", partitioning="hive")
+    if not found.files:
+        raise InputError("It is a folder without Parquet files. Check the path.")
+    # By itself Arrow takes the first file's columns, and reads a subfolder id=007 as 7.
+    parts = [fragment.physical_schema for fragment in found.get_fragments()]
+    stored = pa.unify_schemas(parts, promote_options="permissive")
+    keys = pa.schema((n, pa.string()) for n in found.schema.names if n not in stored.names)
+    partitioning = dataset.partitioning(keys, flavor="hive")
+    whole = dataset.dataset(path, pa.schema([*stored, *keys]), "parquet", None, partitioning)
+
+    def read(name: str) -> pa.Table:
+        return whole.to_table([name], use_threads=False)
+
+    return _open_columns(whole.schema, whole.count_rows(), read, named)
+
+
+def _open_columns(
+    schema: pa.Schema, rows: int, read: Callable[[str], pa.Table], named: Sequence[str]
+) -> Opened:
     names, tests = schema.names, (pa.types.is_integer, pa.types.is_floating)
     numeric = {at for at, kind in enumerate(schema.types) if any(test(kind) for test in tests)}
     # The levels of an unnamed MultiIndex get the names that they have in a data frame.
     header = [re.sub(r"^__index_(level_\d)__$", r"\1", n) for n in names]
 
     def load(at: int) -> pd.Series:
-        # A file object of its own, since several threads load at once.
-        with parquet.ParquetFile(source, metadata=metadata) as file:
-            column = file.read([names[at]], use_threads=False).column(0)
-        return column.to_pandas(date_as_object=False).reset_index(drop=True)
+        return read(names[at]).column(0).to_pandas(date_as_object=False).reset_index(drop=True)
 
-    layout = _typed_layout(header, metadata.num_rows, named)
-    return Opened(layout, metadata.num_rows, lambda at: guarded(partial(load, at)), numeric)
+    layout = _typed_layout(header, rows, named)
+    return Opened(layout, rows, lambda at: _from_parquet(partial(load, at)), numeric)
+
+
+def _from_parquet(load: Callable[[], sheets.Loaded]) -> sheets.Loaded:
+    try:
+        return load()
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"It does not open as Parquet ({error}). Get a fresh copy.") from error
 
 
 def _open_workbook(content: bytes, options: ReadOptions, named: Sequence[str]) -> Opened:

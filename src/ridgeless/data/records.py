@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -206,7 +207,7 @@ def read_records(
     Parameters
     ----------
     source : path or DataFrame
-        CSV or other text (also zipped or gzipped), xlsx, xls or Parquet.
+        CSV or other text (also zipped or gzipped), xlsx, xls, or Parquet as a file or a folder.
     options : ReadOptions, optional
         Its `sheet`, `encoding`, `date_column` and `day_first` count.
     named : sequence of str
@@ -219,7 +220,8 @@ def read_records(
     if isinstance(source, pd.DataFrame):
         file, load = "table1", partial(open_frame, source, named)
     else:
-        read_bytes(source, 0)
+        if not Path(source).expanduser().is_dir():
+            read_bytes(source, 0)
         file, load = os.fspath(source), partial(open_file, source, options, named)
     with _blaming(file):
         opened = guarded(load)

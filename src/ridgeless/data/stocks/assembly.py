@@ -17,6 +17,7 @@ from ridgeless.data.stocks.screening import names_stocks
 from ridgeless.errors import InputError
 
 MOST_CELLS = 2_000_000_000  # 8 GB of ranks.
+_LEAST_KNOWN = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,14 +53,14 @@ def assemble(
             f"Fewer than two periods have {options.min_stocks} stocks with characteristics; the "
             f"fullest has {sizes.max():,}. Supply more stocks, or lower {option('min_stocks')}."
         )
-    # Where most next returns are absent, the data stop or have a hole: the stocks did not leave.
     known = np.bincount(grid.steps[is_in & ~np.isnan(returns.next)], minlength=len(is_wanted))
-    is_realised = is_large & (2 * known >= sizes)
-    if not is_realised.any():
+    if not (is_large & (2 * known >= sizes)).any():
         raise InputError(
             "No period has the next period's return for half of its stocks. Check the "
             f"{option('target')}, and that a stock keeps its {option('id')} from period to period."
         )
+    # Only a hole in the data is skipped. To skip a period that many stocks leave is hindsight.
+    is_realised = is_large & (known >= _LEAST_KNOWN * sizes)
     last = np.flatnonzero(is_large)[-1]
     is_kept = is_realised | (np.arange(len(sizes)) == last)
     rows = np.flatnonzero(is_in & is_kept[grid.steps])
@@ -111,7 +112,7 @@ def describe(panel: StockPanel, options: PanelOptions) -> list[str]:
         "other_delistings_filled": "Other delistings without one, given 0: {:,}.",
         "rows_left_out": "Rows left out (no characteristics, no price, or delisted): {:,}.",
         "periods_too_small": f"Periods skipped, with under {options.min_stocks} stocks: {{:,}}.",
-        "periods_without_returns": "Periods skipped, with most next returns absent: {:,}.",
+        "periods_without_returns": "Periods skipped, with next returns all but absent: {:,}.",
     }
     return [
         f"Characteristics ({len(names)}), ranked within each period: {listing(names)}.",
@@ -119,11 +120,16 @@ def describe(panel: StockPanel, options: PanelOptions) -> list[str]:
         f"Next returns that are missing, and count as 0: {counts['next_returns_filled']:,} of "
         f"{due:,}.",
         f"Sample: {len(sizes):,} {panel.frequency} periods, {panel.periods[0]} to "
-        f"{panel.periods[-1]}, with {sizes.min():,} to {sizes.max():,} of "
-        f"{len(panel.stock_names):,} stocks each.",
+        f"{panel.periods[-1]}, with {how_many(sizes, len(panel.stock_names))} stocks each.",
         f"The characteristics of {panel.periods[last]} forecast the returns of "
         f"{panel.return_periods[last]}.",
     ]
+
+
+def how_many(counts: np.ndarray, total: int) -> str:
+    """The range of a count by period, and what it is out of."""
+    least, most = counts.min(), counts.max()
+    return f"{total:,}" if least == total else f"{least:,} to {most:,} of {total:,}"
 
 
 def _has_characteristics(parts: Ingredients, names: Sequence[str], among: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from ridgeless.errors import InputError
 ROLES = {
     "market_value": (
         *("me", "mthcap", "dlycap", "marketequity", "marketcap", "mktcap", "marketvalue"),
-        *("mcap", "mve", "mvel1", "marketcapitalization", "marketcapitalisation"),
+        *("mcap", "mvel1", "marketcapitalization", "marketcapitalisation"),
     ),
     "price": ("prc", "mthprc", "dlyprc"),
     "shares": ("shrout",),
@@ -40,7 +40,7 @@ _LABELS = re.compile(
     r"|obsmain|exchmain|primarysec|common|source(crsp)?|bidask|retlagdif|fx|sizegrp"
     r"|eom|f?year|yyyy(mm(dd)?)?|ym|month|quarter|day|period|time|.*date|(mth|dly).*(dt|flg)"
     r"|(alt)?prcdt|(name|namee|nameen|nameend|next|dclr|pay|rcrd|ex|shrs|shrend|link|linkend)dt"
-    r"|shrflg"
+    r"|shrflg|[ve]wret[dx]|sprtrn"
 )
 _LABEL_WORD = re.compile(r"\b(id|identifier|code|key)$|^id\b")
 _RATE = re.compile(r"rf|rfree|riskfree(rate)?")

@@ -99,6 +99,8 @@ def _screened(
     unvetted = {name for name in names if key(name) not in named}
     panel, identifiers = assemble(parts, names, unvetted - trusted)
     future, suspects = future_columns(panel)
+    # A size or a past return may foretell returns, but is not made of later ones.
+    suspects |= {name: future.pop(name) for name in sorted(trusted & future.keys(), key=str)}
     dropped = [name for name in future if name in unvetted]
     notes = []
     if identifiers:

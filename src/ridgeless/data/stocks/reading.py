@@ -28,7 +28,8 @@ def read_panel(
     Parameters
     ----------
     source : path or DataFrame
-        CSV or other text (also zipped or gzipped), xlsx, xls or Parquet.
+        CSV or other text (also zipped or gzipped), xlsx, xls or Parquet. A long table may also be
+        a folder of Parquet files.
     threads : int, optional
         For ranking. Default: every core, up to four.
     **options

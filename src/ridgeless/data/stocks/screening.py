@@ -21,9 +21,11 @@ def future_columns(panel: StockPanel) -> tuple[dict[str, float], dict[str, float
 
     A return over the next h periods correlates with the first of them by only 1/sqrt(h). But that
     one drops out of it a period later, so its change correlates with it by about 0.7 at any h.
+    So does the change of a price, a valuation ratio or a past return, which takes that return in.
+    Those still correlate with it a period later, and a future return does not.
     """
     width = len(panel.characteristic_names)
-    sums, seen = np.zeros((5, width)), np.zeros(width, int)
+    sums, seen = np.zeros((6, width)), np.zeros(width, int)
     for period in range(min(panel.realised, len(panel.periods) - 1)):
         if not len(columns := np.flatnonzero(seen < _PERIODS_THAT_SHOW)):
             break
@@ -40,12 +42,14 @@ def future_columns(panel: StockPanel) -> tuple[dict[str, float], dict[str, float
         sums[2, columns] += (level**2).sum(axis=0)
         sums[3, columns] += (change**2).sum(axis=0)
         sums[4, columns] += returns**2 @ (level != 0)
+        sums[5, columns] += returns @ (level - change)
         seen[columns] += level.any(axis=0)
     level, change = sums[:2] / np.sqrt(np.maximum(sums[2:4] * sums[4], 1e-300))
     # Each squared rank averages 1/12, which gives the count of rows and the sampling error.
     is_clear = (seen >= _FEWEST_PERIODS) & (np.abs(level) * np.sqrt(12 * sums[4]) > 5)
     is_suspect = is_clear & (np.abs(level) > _SUSPECT)
-    is_future = is_suspect & ((np.abs(level) > _COPY) | (change * np.sign(level) > _MOVES_WITH))
+    drops_it = (change * np.sign(level) > _MOVES_WITH) & (np.abs(sums[5]) < np.abs(sums[0]) / 2)
+    is_future = is_suspect & ((np.abs(level) > _COPY) | drops_it)
     names = panel.characteristic_names
     return (
         {names[at]: float(level[at]) for at in np.flatnonzero(is_future)},

@@ -12,7 +12,7 @@ from ridgeless.data.options import ReadOptions, option
 from ridgeless.data.periods import last_days
 from ridgeless.data.reading import within
 from ridgeless.data.stocks import headings, returns
-from ridgeless.data.stocks.assembly import Ingredients, assemble, describe
+from ridgeless.data.stocks.assembly import Ingredients, assemble, describe, how_many
 from ridgeless.data.stocks.grid import Grid, arrange
 from ridgeless.data.stocks.options import PanelOptions
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
@@ -51,8 +51,7 @@ def read_factors(source: _Source, options: PanelOptions) -> FactorReturns:
     live, missing = table.notna().sum(axis=1), int(table.isna().sum(axis=None))
     notes.append(
         f"Sample: {len(table):,} {calendar.frequency.name} periods, {table.index[0]} to "
-        f"{table.index[-1]}, with {live.min():,} to {live.max():,} of {table.shape[1]:,} factors "
-        "each."
+        f"{table.index[-1]}, with {how_many(live.to_numpy(), table.shape[1])} factors each."
     )
     return FactorReturns(
         returns=table,

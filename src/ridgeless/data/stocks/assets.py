@@ -1,0 +1,42 @@
+"""The user's own assets, on which a discount factor's pricing error is measured."""
+
+import os
+
+import pandas as pd
+
+from ridgeless.data import units
+from ridgeless.data.columns import load_columns
+from ridgeless.data.options import ReadOptions, option
+from ridgeless.data.stocks.headings import is_rate
+from ridgeless.errors import InputError
+
+
+def read_test_assets(
+    source: str | os.PathLike[str] | pd.DataFrame, periods: pd.PeriodIndex
+) -> pd.DataFrame:
+    """The returns of a file's first table in these periods. No pricing error depends on a unit."""
+    flag = option("test_assets")
+    if not isinstance(source, str | os.PathLike | pd.DataFrame | pd.Series):
+        raise InputError(f"{flag} must be a DataFrame or a path; got a {type(source).__name__}.")
+    columns = [c for c in load_columns([source], ReadOptions())[0] if c.is_data]
+    columns = [c for c in columns if c.table is columns[0].table and not is_rate(c.heading)]
+    if not columns:
+        raise InputError(f"There is no column of returns in {flag}. Give one for each asset.")
+    table = {}
+    for column in columns:
+        values, name = column.values(), column.heading
+        values = values.set_axis(values.index.to_period(periods.freq))
+        for period in values.index[values.index.duplicated()][:1]:
+            raise InputError(
+                f"The test asset {name!r} has several returns for {period}. Give {flag} a column "
+                "for each asset and a row for each of the panel's periods."
+            )
+        for period in periods.difference(values.index)[:1]:
+            raise InputError(
+                f"The test asset {name!r} has no return for {period}. Each needs one in every "
+                f"period from {periods[0]} to {periods[-1]}: drop it, or pass {option('end')}."
+            )
+        if units.are_levels(values):
+            raise InputError(f"The test asset {name!r} looks like prices. Give its returns.")
+        table[name] = values.reindex(periods)
+    return pd.DataFrame(table)
