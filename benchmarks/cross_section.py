@@ -82,7 +82,11 @@ def run_study(path, stocks, periods, options):
 
 
 def numpy_seconds(stocks, periods, settings, dtype):
-    """The same passes in plain NumPy, from one period's time; solves and reading count as free."""
+    """The same job in plain NumPy, from the time of one period and one pooled fit.
+
+    `dtype` is that of the features: Gram matrices are float64 either way. Reading, the SDF's
+    solves, the linear model and turnover count as free.
+    """
     from scipy.stats import rankdata
 
     size, (z, returns) = settings.sizes[-1], simulate(stocks, 0)
@@ -96,17 +100,30 @@ def numpy_seconds(stocks, periods, settings, dtype):
         table = np.hstack([np.sin(angles), np.cos(angles)])
         return rankdata(table, axis=0) / stocks - 0.5 if settings.rerank == "rank" else table
 
-    def first_pass():
-        table = features()
-        if settings.method == "sdf":
-            return returns @ table
-        table = table - table.mean(0, dtype=float)
-        return table.T @ table, returns @ table
+    tested = range(settings.window, periods)
+    if settings.method == "sdf":
+        first = timed(lambda: returns @ features(), repeats=3)[0]
+        second = timed(lambda: features() @ np.ones(width, dtype), repeats=3)[0]
+        return (first * (periods - 1) + second * len(tested)) * size / width
 
-    first = timed(first_pass, repeats=3)[0]
-    second = timed(lambda: features() @ np.ones(width, dtype), repeats=3)[0]
-    trained = range(settings.window, periods, settings.refit)[-1]
-    return (first * trained + second * (periods - settings.window)) * size / width
+    gram, moments = np.zeros((size, size)), np.zeros(size)
+
+    def accumulate():
+        table = features()
+        table = table - table.mean(0, dtype=float)
+        gram[:] += table.T @ table / stocks
+        moments[:] += returns @ table / stocks
+
+    def solve():
+        values, vectors = np.linalg.eigh(gram)
+        return vectors @ ((moments @ vectors)[:, None] / (values[:, None] + settings.ridge))
+
+    def judge(slopes):
+        return rankdata(returns) @ rankdata(features() @ slopes.astype(dtype), axis=0)
+
+    first, (fit, slopes) = timed(accumulate, repeats=3)[0], timed(solve)
+    second, refits = timed(judge, slopes, repeats=3)[0], tested[:: settings.refit]
+    return first * refits[-1] + fit * len(refits) + second * len(tested)
 
 
 def feature_rates(stocks):

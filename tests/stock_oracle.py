@@ -125,6 +125,12 @@ def correlation(scores, returns):
     return spearmanr(scores, returns).statistic
 
 
+def distance(returns, assets):
+    """Hansen and Jagannathan's, squared, of the SDFs 1 - returns."""
+    errors = (1 - np.asarray(returns)) @ assets / len(assets)
+    return np.vecdot(errors @ np.linalg.pinv(assets.T @ assets / len(assets)), errors)
+
+
 def choices(results):
     """For each period and the next, the row of (ridge, time) with the best past Sharpe ratio."""
     return [

@@ -55,6 +55,12 @@ def test_the_verdict_follows_the_numbers(result):
     assert "no verdict" in verdict(rl.cross_section(PANEL, **options | {"window": 150})).claim
 
 
+def test_size_groups_differ_only_beyond_luck(result):
+    for gap, claim in ((1, "does not differ clearly"), (3, "does better among large")):
+        groups = result.groups.assign(sharpe=("group", [1, 1, 1 + gap]))
+        assert claim in claims(result, groups=groups)
+
+
 def test_doubts_about_the_data_are_findings(result):
     counts = {"next_returns": 100, "next_returns_filled": 0, "departures": 0}
     assert "No stock ever leaves" in claims(result, counts=counts)

@@ -1,6 +1,7 @@
 """The cross-sectional methods against the plain NumPy of `stock_oracle`, and planted answers."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -72,14 +73,17 @@ def test_the_sdf_is_the_oracles(rerank, scale_ridge, small_pieces):
         scale = tables[0].shape[1] if scale_ridge else 1
         by_ridge = [oracle.sdf_weights(PANEL, tables, WINDOW, z * scale) for z in ridge]
         returns = np.array([earned(each) for each in by_ridge])
-        errors = (1 - returns) @ assets / len(assets)
-        distance = np.vecdot(errors @ np.linalg.pinv(assets.T @ assets / len(assets)), errors)
         metrics = result.metrics.sel(size=size, draw=0) if size else result.linear_metrics
         assert_allclose(metrics["sharpe"], oracle.sharpe(returns), atol=1e-6)
-        assert_allclose(metrics["hjd"], distance, rtol=1e-6)
+        assert_allclose(metrics["hjd"], oracle.distance(returns, assets), rtol=1e-6)
         if size in (91, None):
             model, weights = "headline" if size else "linear", chosen_weights(by_ridge, returns)
             assert_trades(result, model, [doubled(each) for each in weights])
+            priced = [
+                returns[((1 - returns[:, :t]) ** 2).mean(1).argmin() if t >= 12 else 2, t]
+                for t in range(len(MARKET))
+            ]
+            assert getattr(result, model)["hjd"] == pytest.approx(oracle.distance(priced, assets))
             history = result.history.sel(model=model)
             assert_allclose(history["ridge"], np.take(ridge, oracle.choices(returns)[:-1]))
             assert_allclose(history["sdf_exposure"], [abs(w).sum() for w in weights[:-1]], 1e-6)
@@ -92,6 +96,51 @@ def test_the_sdf_is_the_oracles(rerank, scale_ridge, small_pieces):
     assert_allclose(result.returns["market"], MARKET)
     assert result.returns.index[0] == PANEL.periods[WINDOW + 1]
     assert result.next_period == PANEL.periods[-1] + 1
+
+
+def test_pricing_errors_on_the_users_assets(tmp_path):
+    assets = np.random.default_rng(0).normal(0.02, 0.05, (len(PANEL.periods), 3))
+    table = pd.DataFrame(assets, PANEL.return_periods.rename("month"), ["a", "b", "c"])
+    job = {"sizes": 20, "ridge": 1e-3, **EXACT}
+    result = rl.cross_section(PANEL, test_assets=table, **job)
+    weights = oracle.sdf_weights(PANEL, oracle.features(PANEL, 20, "rank"), WINDOW, 1e-3)
+    market = np.array([each.mean() for each in oracle.by_period(PANEL, PANEL.next_returns)])
+    alone = [oracle.ridge(market[t : t + WINDOW, None], np.ones(WINDOW), 0)[0] for t in range(38)]
+    for row, returns in ((result.headline, earned(weights)), (result.market, alone * MARKET)):
+        assert row["hjd"] == pytest.approx(oracle.distance(returns, assets[WINDOW:-1]))
+    assert result.settings.test_assets == ("a", "b", "c")
+
+    (100 * table[::-1]).assign(RF=0.3).to_csv(tmp_path / "percent.csv")
+    from_file = rl.cross_section(PANEL, test_assets=tmp_path / "percent.csv", **job)
+    assert_allclose(from_file.summary()["hjd"], result.summary()["hjd"])
+    for wrong, message in (
+        (table[:30], "'a' has no return for 1942-08"),
+        ((1 + table).cumprod(), "looks like prices"),
+        (table.to_timestamp().resample("W").ffill(), "several returns for 1940-02"),
+    ):
+        with pytest.raises(rl.InputError, match=message):
+            rl.cross_section(PANEL, test_assets=wrong, **job)
+
+
+def test_a_linear_premium_is_priced_whatever_shrinkage_trades_best():
+    panel = oracle.planted(160, 100, premium=0.02, signal=lambda z: 3 * z[:, 0])
+    result = rl.cross_section(panel, sizes=40, draws=1)
+    unpriced = result.linear_metrics["hjd"][-1]
+    assert max(result.headline["hjd"], result.linear["hjd"]) < unpriced / 4
+
+
+@pytest.mark.parametrize("scale_ridge", [False, True])
+def test_pooled_sizes_and_penalties_down_to_none(scale_ridge):
+    sizes, ridge = [3, 8], [0, 1e-14, 1e-3]
+    options = {"method": "pooled", "refit": 20, "scale_ridge": scale_ridge}
+    result = rl.cross_section(PANEL, sizes=sizes, ridge=ridge, **EXACT, **options)
+    total = sum(r.var() * len(r) for r in RETURNS)
+    for size, z in product(sizes, ridge):
+        tables = oracle.features(PANEL, size, "demean")
+        forecasts = oracle.pooled_forecasts(PANEL, tables, WINDOW, z * size**scale_ridge, 20)
+        errors = sum((r - f).var() * len(r) for f, r in zip(forecasts, RETURNS, strict=False))
+        found = result.metrics["r2"].sel(size=size, ridge=z).item()
+        assert found == pytest.approx(1 - errors / total)
 
 
 @pytest.mark.parametrize("size", [6, 40])
@@ -142,6 +191,8 @@ def test_pooled_forecasts_are_the_oracles(rerank, refit, small_pieces):
     assert_allclose(result.next_weights["score"].sort_index(), forecasts[-1], atol=1e-10)
     history = result.history.sel(model="headline")
     assert_allclose(history["ic"], list(map(oracle.correlation, forecasts, RETURNS)))
+    in_proportion = earned(doubled(each - each.mean()) for each in forecasts)
+    assert_allclose(history["proportional"], in_proportion, atol=1e-9)
     fourth = earned(oracle.decile(each, 3) for each in forecasts)
     assert_allclose(history["decile_return"].sel(decile=4), fourth)
     by_value = [
@@ -249,6 +300,15 @@ def test_the_defaults_find_it_in_a_small_ragged_panel(method):
     assert result.settings.window == 48
     assert result.headline["sharpe"] > 0.6 * oracle_sharpe(panel, 48) > 2
     assert result.headline["sharpe"] > result.linear["sharpe"] + 1.5
+
+
+def test_a_linear_signal_gives_pooled_complexity_no_alpha():
+    """Over the linear decile spread alone, the mean t-statistic would be about 1.6."""
+    panels = (
+        oracle.planted(120, 100, 5, seed, 0.02, signal=lambda z: 3.5 * z[:, 0]) for seed in range(8)
+    )
+    results = [rl.cross_section(panel, method="pooled", sizes=40) for panel in panels]
+    assert np.mean([result.headline["alpha_both_t"] for result in results]) < 0.7
 
 
 @pytest.mark.parametrize("method", ["sdf", "pooled"])

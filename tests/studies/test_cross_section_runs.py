@@ -79,6 +79,11 @@ def test_order_names_and_rising_transformations_change_nothing(method):
     np.testing.assert_allclose(renamed.returns, expected.returns, atol=1e-6)
 
 
+@pytest.mark.parametrize(("months", "window"), [(119, 48), (120, 60)])
+def test_the_default_window_is_at_most_half_the_sample(months, window):
+    assert rl.cross_section(oracle.planted(months - 1, 10), sizes=2).settings.window == window
+
+
 def test_gamma_changes_the_answer():
     usual, wide = (rl.cross_section(PANEL, gamma=gamma, **JOB) for gamma in (None, [3, 4]))
     assert wide.settings.gamma == (3, 4)
@@ -157,6 +162,7 @@ def test_a_newer_format_is_refused(tmp_path, monkeypatch):
         ({"rerank": True}, 'rerank must be "none", "demean" or "rank"'),
         ({"window": 49}, "needs at least 51 periods with a next return, and the panel has 50"),
         ({"refit": 12}, "the SDF is refitted every period"),
+        ({"method": "pooled", "test_assets": "assets.csv"}, "priced by an SDF"),
         ({"ridge": -1}, "ridge must hold"),
         ({"cost": 10}, "10 basis points"),
         ({"device": "tpu"}, "device must be"),

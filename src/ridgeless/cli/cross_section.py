@@ -15,7 +15,7 @@ WEIGHTS_FILE = "next_weights.csv"
 _READING = tuple(field.name for field in fields(PanelOptions))
 _MODEL = (
     *("method", "window", "sizes", "ridge", "draws", "gamma"),
-    *("rerank", "scale_ridge", "refit", "precision", "cost"),
+    *("rerank", "scale_ridge", "refit", "precision", "cost", "test_assets"),
 )
 _SWITCH = argparse.BooleanOptionalAction
 
@@ -33,7 +33,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     parser.add_argument(
         "file",
         metavar="FILE",
-        help="CSV or other text (also zipped or gzipped), xlsx, xls, Parquet",
+        help="CSV or other text (also zipped or gzipped), xlsx, xls, Parquet or a folder of it",
     )
     _add_columns(parser)
     _add_reading(parser)
@@ -127,9 +127,7 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     add("--method", choices=("sdf", "pooled"), default="sdf", help=methods)
     add("--window", metavar="T", type=int, help="training periods (default: up to half the sample)")
     add("--sizes", metavar="P", type=int, nargs="+", help="(default: to 2,400; pooled, to 2,000)")
-    add(
-        "--ridge", metavar="Z", type=float, nargs="+", help="shrinkage (default: nine powers of 10)"
-    )
+    add("--ridge", metavar="Z", type=float, nargs="+", help="shrinkage (default: powers of 10)")
     add(
         "--scale-ridge", action=_SWITCH, default=False, help="multiply it by the size (default: no)"
     )
@@ -140,6 +138,8 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
         "--refit", metavar="N", type=int, help="periods between pooled fits (default: 1 to 3 years)"
     )
     add("--precision", choices=("float32", "float64"), help="of the features (default: float32)")
+    assets = "a column of excess returns for each asset to price (default: the linear factors)"
+    add("--test-assets", metavar="FILE", help=assets)
     cost = "of the value traded (default: %(default)s)"
     add("--cost", metavar="C", type=float, default=0.001, help=cost)
 

@@ -84,24 +84,33 @@ class Computing:
     checkpoint: str | os.PathLike[str] | None = None
     progress: bool | Callable[[int], object] = False
 
+    def __post_init__(self) -> None:
+        if self.threads is not None:
+            object.__setattr__(self, "threads", whole_number("threads", self.threads, least=1))
+        if not isinstance(self.checkpoint, str | os.PathLike | None):
+            raise InputError(f"checkpoint must be the path of a folder; got {self.checkpoint!r}.")
+
+    @contextmanager
+    def counting(self, total_draws: int) -> Iterator[Callable[[int], object]]:
+        """Hold BLAS to one thread, and yield the function that is told of finished draws."""
+        from tqdm.auto import tqdm
+
+        show = not callable(self.progress) and bool(self.progress)
+        with one_blas_thread(), tqdm(total=total_draws, unit="draw", disable=not show) as bar:
+            yield self.progress if callable(self.progress) else bar.update
+
     @contextmanager
     def solver(self, total_draws: int) -> Iterator[Callable[[Problem, int], Outcome]]:
         """Yield a function of a problem and its draws. All its calls share one progress bar."""
-        from tqdm.auto import tqdm
-
-        threads = None if self.threads is None else whole_number("threads", self.threads, least=1)
-        if not isinstance(self.checkpoint, str | os.PathLike | None):
-            raise InputError(f"checkpoint must be the path of a folder; got {self.checkpoint!r}.")
-        show = not callable(self.progress) and bool(self.progress)
-        with one_blas_thread(), tqdm(total=total_draws, unit="draw", disable=not show) as bar:
+        with self.counting(total_draws) as count:
             yield lambda problem, draws: run(
                 problem,
                 draws,
-                threads=threads,
+                threads=self.threads,
                 device=self.device,
                 client=self.client,
                 checkpoint=self.checkpoint,
-                progress=self.progress if callable(self.progress) else bar.update,
+                progress=count,
             )
 
 

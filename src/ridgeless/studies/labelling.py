@@ -101,7 +101,7 @@ def label_panel(
         market=by_asset(market),
         return_weights=return_weights,
         settings=settings,
-        provenance=Provenance(found.last.device, hashes, dict(_versions())),
+        provenance=Provenance(found.last.device, hashes, dict(library_versions())),
         history=series.drop_vars(["return", "return_scale"]),
         suspects=suspects,
     )
@@ -195,6 +195,6 @@ def _digest(table: pd.DataFrame) -> str:
 
 
 @cache
-def _versions() -> dict[str, str]:
+def library_versions() -> dict[str, str]:
     libraries = {name: version(name) for name in ("numba", "numpy", "pandas", "scipy", "xarray")}
     return {"ridgeless": __version__, "python": platform.python_version(), **libraries}

@@ -2,11 +2,13 @@
 
 from collections import deque
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
-from ridgeless.engine.arrays import namespace, to_numpy
+from ridgeless.engine.arrays import Array, namespace, split, to_numpy
 from ridgeless.engine.cross_section.features import feature_blocks, panel_arrays, place
 from ridgeless.engine.cross_section.job import Job
 from ridgeless.engine.cross_section.run import Workers
@@ -14,6 +16,8 @@ from ridgeless.engine.gram_path import GramPath
 
 # With fewer rows in a product, adding up the Gram matrices would rival computing them.
 _ROWS_PER_PRODUCT = 4096
+# Below this share of the trace, rounding could leave the penalised matrix indefinite.
+_LEAST_PENALTY = 1e-10
 
 
 def refits(job: Job) -> list[range]:
@@ -61,23 +65,49 @@ def _products(job: Job, device: str, draw: int, periods: range) -> np.ndarray:
         table = xp.empty(
             (size + 1, rows.stop - rows.start), dtype=xp.float64, device=targets.device
         )
-        table[size] = targets[rows]
         for period in batch:
             first, count = int(job.panel.offsets[period]) - rows.start, int(job.counts[period])
             own = table[:, first : first + count]
+            own[size] = targets[job.panel.rows(period)] * count**-0.5
             for part, block in feature_blocks(job, device, draw, period, range(size)):
-                own[:size][part] = block
-            if job.centred:
-                own -= own.mean(1)[:, None]
-            own *= count**-0.5
+                cached = own[:size][part]
+                cached[:] = block
+                if job.centred:
+                    cached -= cached.mean(1)[:, None]
+                cached *= count**-0.5
         total += table @ table.T
     return to_numpy(total)
 
 
 def _solve(job: Job, device: str, means: np.ndarray) -> np.ndarray:
-    placed = place(means, device)
-    coefficients = np.zeros((len(job.sizes), len(job.ridge), job.sizes[-1]))
-    for own, size in zip(coefficients, job.sizes, strict=True):
-        path = GramPath(placed[:size, :size])
-        own[:, :size] = to_numpy(path.coefficients(placed[:size, -1:], job.penalties(size))).T[0]
-    return coefficients.reshape(-1, job.sizes[-1])
+    placed, largest = place(means, device), job.sizes[-1]
+    coefficients = np.zeros((len(job.sizes), len(job.ridge), largest))
+    # Sizes share a factorisation only where they share a penalty.
+    for group in split(range(len(job.sizes)), 1 if job.scale_ridge else len(job.sizes)):
+        sizes, own = job.sizes[group.start : group.stop], coefficients[group.start : group.stop]
+        penalties = job.penalties(sizes[-1])
+        is_safe = penalties > _LEAST_PENALTY * means.diagonal()[: sizes[-1]].sum()
+        for at in np.flatnonzero(is_safe):
+            own[:, at, : sizes[-1]] = _nested_fits(placed, sizes, float(penalties[at]))
+        if not is_safe.all():
+            for fits, size in zip(own, sizes, strict=True):
+                path = GramPath(placed[:size, :size])
+                found = path.coefficients(placed[:size, -1:], penalties[~is_safe])
+                fits[~is_safe, :size] = to_numpy(found).T[0]
+    return coefficients.reshape(-1, largest)
+
+
+def _nested_fits(means: Array, sizes: tuple[int, ...], penalty: float) -> np.ndarray:
+    """(sizes, features). A smaller model's Cholesky factor is a corner of the largest one's."""
+    xp, largest = namespace(means), sizes[-1]
+    shifted = xp.asarray(means[:largest, :largest], copy=True)
+    shifted.reshape(-1)[:: largest + 1] += penalty
+    kept = xp.asarray(np.arange(largest)[:, None] < sizes, device=means.device)
+    if xp is np:
+        # The transpose is the same matrix, in the order that LAPACK reads.
+        lower, solve = np.linalg.cholesky(shifted.T), partial(solve_triangular, check_finite=False)
+        halfway = solve(lower, means[:largest, -1:], lower=True)
+        return solve(lower.T, halfway * kept).T
+    lower, solve = xp.linalg.cholesky_ex(shifted)[0], xp.linalg.solve_triangular
+    halfway = solve(lower, means[:largest, -1:], upper=False)
+    return to_numpy(solve(lower.T, halfway * kept, upper=True)).T

@@ -47,6 +47,8 @@ def complexity_chart(result: CrossSection) -> Chart:
         )
     if is_sdf:
         assets = "the factors" if settings.ready_made else "the linear factors and the market"
+        if settings.test_assets:
+            assets = f"your {text.counted(len(settings.test_assets), 'test asset')}"
         note += (
             f" Complexity is factors per period of the window. The pricing error is on {assets}; "
             "lower is better, and even the true SDF does not reach zero."

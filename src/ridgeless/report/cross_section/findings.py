@@ -107,13 +107,14 @@ def _curve(result: CrossSection) -> list[Finding]:
         f"to {number(last)}, at the shrinkage that the headline chose most often "
         f"(z = {text.penalty(ridge)}), which only hindsight could have held throughout."
     )
-    if "hjd" in ends:
-        first, last = (number(value, ".3f") for value in ends["hjd"].to_numpy())
-        evidence += f" The pricing error goes from {first} to {last}."
     if (count := len(result.settings.ridge)) > 1:
         means = result.metrics["sharpe"].mean("draw")
         rises = int((means.isel(size=-1) > means.isel(size=0)).sum())
         evidence += f" The ratio rises at {rises} of the {count} shrinkages."
+    if "hjd" in ends:
+        least = result.metrics["hjd"].mean("draw").min("ridge").to_numpy()
+        first, last = (number(value, ".3f") for value in least[[0, -1]])
+        evidence += f" The least pricing error of any shrinkage goes from {first} to {last}."
     return [Finding(f"The Sharpe ratio {trend} with model size{doubt}.", evidence)]
 
 
@@ -122,14 +123,16 @@ def _by_size(result: CrossSection) -> list[Finding]:
         return []
     small, large = groups.iloc[0], groups.iloc[-1]
     gap = large["sharpe"] - small["sharpe"]
-    verb = "about as well" if abs(gap) < _luck(result) else "better" if gap > 0 else "worse"
+    claim = "It does not differ clearly between large stocks and small ones."
+    # Each of the two ratios has its own error.
+    if abs(gap) > SIGNIFICANT_T * math.sqrt(2) * _luck(result):
+        claim = f"It does {'better' if gap > 0 else 'worse'} among large stocks than small ones."
     return [
         Finding(
-            f"It does {verb} among large stocks {'as' if 'as' in verb else 'than'} among "
-            "small ones.",
+            claim,
             "From the smallest third to the largest, its Sharpe ratio is "
             f"{text.listed(map(number, groups['sharpe']))}, and after costs "
-            f"{text.listed(map(number, groups['net_sharpe']))}. The gaps are not tested.",
+            f"{text.listed(map(number, groups['net_sharpe']))}.",
         )
     ]
 

@@ -69,6 +69,7 @@ def _settings(result: CrossSection) -> dict[str, str]:
     facts = {
         "Method": settings.method,
         "Characteristics": "" if settings.ready_made else ", ".join(settings.characteristics),
+        "Test assets": ", ".join(settings.test_assets),
         "Gamma": text.gammas(settings.gamma),
         "Window": text.counted(settings.window, f"{settings.frequency} period"),
         "Sizes": "; ".join(map(text.model_size, settings.sizes)),

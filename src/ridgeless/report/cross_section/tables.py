@@ -19,11 +19,16 @@ _IC = (Column("ic", "Rank IC", partial(text.number, spec=".3f")), Column("ic_t",
 
 def summary_table(result: CrossSection) -> Table:
     """The headline beside the linear model and the market."""
+    note = (
+        "Annual figures, before costs unless net. Turnover is the value traded in a year as a "
+        f"multiple of capital, and each trade costs {text.percent(result.settings.cost, 2)}."
+    )
+    if result.settings.method == "sdf":
+        note += " The pricing error takes, at each date, the shrinkage that had priced best."
     return _table(
         "summary",
         "Out of sample",
-        "Annual figures, before costs unless net. Turnover is the value traded in a year as a "
-        f"multiple of capital, and each trade costs {text.percent(result.settings.cost, 2)}.",
+        note,
         _statistics(result),
         [
             label("model", "Portfolio", names.models(result)),
@@ -42,10 +47,13 @@ def alpha_table(result: CrossSection) -> Table:
         (linear, row["alpha_linear"], row["alpha_linear_t"]),
         ("both at once", row["alpha_both"], row["alpha_both_t"]),
     ]
+    note = "A year, before costs, from a regression on the returns of the rival."
+    if result.settings.method == "pooled":
+        note += " The linear model enters as its decile spread and in proportion to its forecasts."
     return Table(
         "alpha",
         "The headline's alpha",
-        "A year, before costs, from a regression on the returns of the rival.",
+        note,
         pd.DataFrame(rows, columns=["over", "alpha", "t"]),
         [label("over", "Over"), percentage("alpha", "Alpha", 1), Column("t", "Newey-West t")],
     )

@@ -25,6 +25,18 @@ def choose_ridge(results: np.ndarray) -> np.ndarray:
     return best_so_far(results, 1, LEAST_RESULTS, len(results) // 2)
 
 
+def best_pricing(returns: np.ndarray) -> np.ndarray:
+    """From (draws, ridge, periods), each period's return under the best pricing before it.
+
+    The Sharpe ratio ignores scale, and often prefers an SDF shrunk to the constant 1, which prices
+    nothing. The mean square of the SDF is the fit's own loss, and needs no test assets.
+    """
+    losses = ((1 - returns) ** 2).cumsum(-1)
+    chosen = np.roll(losses.argmin(1), 1, -1)
+    chosen[:, :LEAST_RESULTS] = returns.shape[1] // 2
+    return np.take_along_axis(returns, chosen[:, None], 1)[:, 0]
+
+
 def fit_sdf(job: Job, workers: Workers, draw: int) -> tuple[np.ndarray, np.ndarray]:
     """The scores are weights at one gross exposure, so that draws and penalties count alike."""
     if job.given is None:

@@ -1,11 +1,12 @@
 """From fitted draws to the labelled result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ridgeless.engine.cross_section.job import Job
 from ridgeless.evaluation.pricing import pricing_error
@@ -19,6 +20,7 @@ from ridgeless.evaluation.statistics import (
 )
 from ridgeless.evaluation.stocks import DECILES, GROSS_EXPOSURE, quantile_groups
 from ridgeless.evaluation.trading import Trading, return_statistics
+from ridgeless.studies.cross_section.fitting import best_pricing
 from ridgeless.studies.cross_section.portfolios import (
     SIZE_GROUPS,
     Period,
@@ -81,10 +83,9 @@ def label(
     provenance: Provenance,
     return_weights: bool,
 ) -> CrossSection:
-    """`assets` (periods, any) are what an SDF is asked to price; None for pooled forecasts."""
+    """`assets` (time, any) are what an SDF is asked to price; None for pooled forecasts."""
     job, times, year = headline.job, headline.times, settings.periods_per_year
     strategy = Strategy(settings.method == "pooled", job.centred, settings.cost)
-    assets = None if assets is None else assets[times]
     market, index = job.market[times], job.panel.return_periods[times]
     models = {"headline": headline, "linear": linear}
     series = {name: _series(fitted, strategy) for name, fitted in models.items()}
@@ -92,14 +93,19 @@ def label(
         name: _traded(series[name], market, year) | _particular(fitted, series[name], assets)
         for name, fitted in models.items()
     }
-    gains, simple = (own["gross"] for own in series.values())
-    for name, benchmarks in (("linear", [simple]), ("both", [simple, market])):
+    # A decile spread wastes part of a forecast, so that any other spread on the same linear signal
+    # would have an alpha over it. The linear forecasts are therefore also held in proportion.
+    gains = series["headline"]["gross"]
+    simple = [own for name, own in series["linear"].items() if name in ("gross", "proportional")]
+    for name, benchmarks in (("linear", simple), ("both", [*simple, market])):
         alpha, t = (
             float(alpha_scores(gains, *benchmarks)[0]),
             float(hac_alpha_t(gains, *benchmarks)),
         )
         table["headline"] |= {f"alpha_{name}": alpha * year, f"alpha_{name}_t": t}
     table["market"] = {name: float(v) for name, v in holding_statistics(market, year).items()}
+    if assets is not None:
+        table["market"]["hjd"] = float(pricing_error(_market_sdf(job) * market, assets))
 
     history = {
         name: (
@@ -128,6 +134,13 @@ def label(
     )
 
 
+def _market_sdf(job: Job) -> np.ndarray:
+    """By tested period with returns, the SDF's weight on the market if it holds nothing else."""
+    windows = sliding_window_view(job.market[: job.panel.realised - 1], job.window)
+    squares = np.vecdot(windows, windows)
+    return windows.sum(1) / np.where(squares > 0, squares, np.inf)
+
+
 def _metrics(fitted: Fitted, assets: np.ndarray | None) -> xr.Dataset:
     job, returns = fitted.job, fitted.field("returns")
     # Holding a return is forecasting it for an asset that always pays one.
@@ -147,6 +160,10 @@ def _series(fitted: Fitted, strategy: Strategy) -> Arrays:
     series = strategy.history(fitted.realised) | {"ridge": fitted.ridge[: len(fitted.realised)]}
     if not strategy.pooled:
         return series | {"sdf_exposure": fitted.field("exposure").mean(0)}
+    in_proportion = replace(strategy, pooled=False, centred=True)
+    series["proportional"] = np.array(
+        [in_proportion.weights(period.scores) @ period.returns for period in fitted.realised]
+    )
     series["decile_return"], by_value = decile_returns(fitted.realised)
     if fitted.job.panel.market_values is not None:
         series["decile_return_value"] = by_value
@@ -175,11 +192,8 @@ def _particular(fitted: Fitted, series: Arrays, assets: np.ndarray | None) -> di
     """The statistics that belong to one method."""
     job = fitted.job
     if assets is not None:
-        chosen = np.take_along_axis(
-            fitted.field("returns")[:, -1], fitted.field("chosen")[:, None], 1
-        )
-        error, exposure = pricing_error(chosen, assets).mean(), series["sdf_exposure"].mean()
-        return {"hjd": float(error), "sdf_exposure": float(exposure)}
+        error = pricing_error(best_pricing(fitted.field("returns")[:, -1]), assets).mean()
+        return {"hjd": float(error), "sdf_exposure": float(series["sdf_exposure"].mean())}
     relative = absolute = squares = 0.0
     for time, (scores, _, returns, _) in enumerate(fitted.realised):
         # A centred fit forecasts no level, so the mean return of its window stands in.

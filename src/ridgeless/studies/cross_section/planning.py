@@ -37,7 +37,8 @@ def linear_job(job: Job) -> Job:
     """The same fit on the characteristics themselves; for ready-made factors, without shrinkage."""
     if job.given is not None:
         return replace(job, sizes=job.sizes[-1:], ridge=(0.0,))
-    return replace(job, model=None, sizes=(job.panel.characteristics.shape[1],))
+    sizes = (job.panel.characteristics.shape[1],)
+    return replace(job, model=None, sizes=sizes, precision="float64")
 
 
 def input_hashes(job: Job) -> dict[str, str]:
@@ -63,7 +64,7 @@ def seconds_per_draw(job: Job, method: str) -> float:
     features = (2 - job.window / job.periods) * rows * size * per_value
     if method == "sdf":
         return features
-    return features + (rows + 8 * size * len(refits(job))) * size**2 / _DOUBLE_RATE
+    return features + (rows + len(job.ridge) * size * len(refits(job)) / 3) * size**2 / _DOUBLE_RATE
 
 
 def check_memory(job: Job, settings: CrossSectionSettings, threads: int, weights: bool) -> None:

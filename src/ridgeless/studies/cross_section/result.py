@@ -42,8 +42,9 @@ class CrossSection:
     history : xarray.Dataset (time, model)
         Returns `gross` and `net` of costs, the value `traded`, the gross `exposure`, the `ridge`
         chosen (the median over draws), the `market` and the number of `stocks`. The SDF adds
-        its unscaled `sdf_exposure`. Pooled forecasts add `ic` and `decile_return`, and with
-        market values `decile_return_value` and the `value_weighted` spread.
+        its unscaled `sdf_exposure`. Pooled forecasts add `ic`, `decile_return`, the return of
+        weights `proportional` to the forecasts, and with market values `decile_return_value` and
+        the `value_weighted` spread.
     statistics : xarray.Dataset (model)
         What `headline`, `linear` and `market` show.
     latest : xarray.Dataset
@@ -73,7 +74,9 @@ class CrossSection:
         """Statistics before costs unless named `net_`; `max_drawdown` is after them.
 
         `alpha` is over the market, `alpha_linear` over the linear model, and `alpha_both` over
-        the two at once. `turnover` is the value traded in a year as a share of capital.
+        the two at once; a pooled linear model counts as its spread and its `proportional`
+        portfolio. `turnover` is the value traded in a year as a share of capital. `hjd`
+        takes its own penalty at each date: the one whose SDF has had the least mean square.
         """
         return self._table.loc["headline"]
 
@@ -85,10 +88,10 @@ class CrossSection:
 
     @property
     def market(self) -> pd.Series:
-        """Statistics of the equal-weighted market."""
-        return self._table.loc[
-            "market", ["sharpe", "expected_return", "volatility", "max_loss", "skew"]
-        ]
+        """Statistics of the equal-weighted market. Its `hjd` is that of an SDF of it alone."""
+        return self._table.loc["market"].filter(
+            ["sharpe", "expected_return", "volatility", "max_loss", "skew", "hjd"]
+        )
 
     @property
     def returns(self) -> pd.DataFrame:

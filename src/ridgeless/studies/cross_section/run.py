@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ridgeless.data.stocks.assets import read_test_assets
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
 from ridgeless.engine.checkpoint import digest_of
 from ridgeless.engine.cluster import worker_device
 from ridgeless.engine.cost import available_cores, choose_device
 from ridgeless.engine.cross_section.run import local_workers, run_draws
 from ridgeless.engine.cross_section.sdf import managed_factors
-from ridgeless.engine.local import one_blas_thread
 from ridgeless.engine.run import tally_draws
 from ridgeless.errors import InputError
 from ridgeless.studies.cross_section.fitting import fit_pooled, fit_sdf
@@ -29,9 +29,10 @@ from ridgeless.studies.cross_section.planning import (
 )
 from ridgeless.studies.cross_section.result import CrossSection
 from ridgeless.studies.cross_section.settings import check_options, settle
-from ridgeless.studies.labelling import _versions
+from ridgeless.studies.job import Computing
+from ridgeless.studies.labelling import library_versions
 from ridgeless.studies.result import Provenance
-from ridgeless.studies.settings import switch, whole_number
+from ridgeless.studies.settings import switch
 
 
 def cross_section(
@@ -49,6 +50,7 @@ def cross_section(
     refit: int | None = None,
     precision: str | None = None,
     cost: float = 0.001,
+    test_assets: pd.DataFrame | str | os.PathLike[str] | None = None,
     return_weights: bool = False,
     threads: int | None = None,
     device: str = "auto",
@@ -77,7 +79,7 @@ def cross_section(
         factors are taken in a random order, and the largest size is all of them.
     ridge : float or sequence of float
         Shrinkage z, added to the mean of the features' products. Default 1e-5, 1e-4, ..., 1e3
-        for "sdf", and 1e-4 to 1e4 for "pooled". The headline takes, at each date, the value that
+        for "sdf", and 1e-3 to 1e3 for "pooled". The headline takes, at each date, the value that
         has done best before it, and the middle one for the first twelve periods.
     draws : int
         Independent draws of the weights. Default 2 for "sdf", 1 for "pooled", and 3 orders of
@@ -98,6 +100,9 @@ def cross_section(
         Of the features; regressions are in float64. Default "float32" unless a ridge is 0.
     cost : float
         Cost per unit of value traded: 0.001 is 10 basis points.
+    test_assets : DataFrame or path
+        A column of excess returns, in any unit, for each asset on which the SDF's pricing error
+        is measured. Default the linear model's factors and the market.
     return_weights : bool
         Also keep the headline's weight on every stock in every period.
     threads, device, client, checkpoint, progress
@@ -126,38 +131,40 @@ def cross_section(
         | {"refit": refit, "precision": precision, "cost": cost}
     )
     return_weights = switch("return_weights", return_weights)
-    threads = available_cores() if threads is None else whole_number("threads", threads, least=1)
-    if not isinstance(checkpoint, str | os.PathLike | None):
-        raise InputError(f"checkpoint must be the path of a folder; got {checkpoint!r}.")
+    if test_assets is not None and method != "sdf":
+        raise InputError('test_assets are priced by an SDF. Leave them out, or use method="sdf".')
+    computing = Computing(threads, device, client, checkpoint, progress)
+    threads = computing.threads or available_cores()
     data = _read(panel, reading, threads)
     settings = settle(options, data)
     job, fit = plan(data, settings), fit_sdf if method == "sdf" else fit_pooled
     check_memory(job, settings, threads, return_weights)
+    tested = slice(job.window, job.panel.realised)
+    assets = None if job.given is None else job.given[tested]
+    if test_assets is not None:
+        table = read_test_assets(test_assets, job.panel.return_periods[tested])
+        assets, settings = table.to_numpy(), replace(settings, test_assets=tuple(table))
     seconds, hashes = seconds_per_draw(job, method) * settings.draws, input_hashes(job)
     if client is None:
         device = choose_device(device, seconds / threads)
     else:
         device = worker_device(client, device, seconds)
 
-    from tqdm.auto import tqdm
-
-    # More draws extend a checkpoint, and the cost plays no part in them.
-    identify = partial(digest_of, astuple(replace(settings, draws=0, cost=0.0)), hashes)
+    # More draws extend a checkpoint, and the cost and the test assets play no part in them.
+    essentials = replace(settings, draws=0, cost=0.0, test_assets=())
+    identify = partial(digest_of, astuple(essentials), hashes)
     start = partial(run_draws, job, fit, threads=threads, device=device, client=client)
-    show = not callable(progress) and bool(progress)
-    with one_blas_thread(), tqdm(total=settings.draws, unit="draw", disable=not show) as bar:
-        count = progress if callable(progress) else bar.update
+    with computing.counting(settings.draws) as count:
         tally = tally_draws(start, settings.draws, checkpoint, identify, count)
         records = np.stack([tally.moments[draw] for draw in range(settings.draws)])
         headline = Fitted(job, records, (tally.high + tally.low)[0] / settings.draws)
         simple = linear_job(job)
         with local_workers(simple, threads) as workers:
             found, scores = fit(simple, workers, 0)
-            assets = job.given
             if assets is None and method == "sdf":
-                assets = np.column_stack([managed_factors(simple, workers, 0), job.market])
+                assets = np.column_stack([managed_factors(simple, workers, 0), job.market])[tested]
         linear = Fitted(simple, found[None], scores)
-        provenance = Provenance(device, hashes, dict(_versions()))
+        provenance = Provenance(device, hashes, dict(library_versions()))
         return label(settings, headline, linear, assets, provenance, return_weights)
 
 

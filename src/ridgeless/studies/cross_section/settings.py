@@ -18,7 +18,7 @@ PAPER_GAMMAS = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 _RERANK = {"sdf": "rank", "pooled": "demean"}
 _RIDGE = {
     "sdf": tuple(10.0**power for power in range(-5, 4)),
-    "pooled": tuple(10.0**power for power in range(-4, 5)),
+    "pooled": tuple(10.0**power for power in range(-3, 4)),
 }
 _SIZES = {"sdf": (4, 12, 36, 120, 800, 2400), "pooled": (6, 20, 60, 200, 600, 2000)}
 _DRAWS = {"sdf": 2, "pooled": 1}
@@ -34,6 +34,7 @@ class CrossSectionSettings:
     """The values that a study used, defaults filled in. See `ridgeless.cross_section`.
 
     For `ready_made` factors, `characteristics` names them, and `gamma` is empty.
+    `test_assets` names those that the user gave.
     """
 
     method: str
@@ -52,6 +53,7 @@ class CrossSectionSettings:
     periods_per_year: int
     characteristics: tuple[str, ...]
     ready_made: bool
+    test_assets: tuple[str, ...] = ()
 
 
 def check_options(options: dict[str, Any]) -> dict[str, Any]:
@@ -137,8 +139,11 @@ def _for_factors(given: dict[str, Any], count: int) -> dict[str, Any]:
 
 
 def _window(window: int | None, periods: int) -> int:
-    """By default the longest of the steps that leaves half the sample to test on."""
-    window = window or next((step for step in _WINDOWS if 2 * step <= periods), _WINDOWS[-1])
+    """By default the longest of the steps that leaves half the sample to test on.
+
+    The sample includes the one period that only gives returns, so ten years have a window of five.
+    """
+    window = window or next((step for step in _WINDOWS if 2 * step <= periods + 1), _WINDOWS[-1])
     if window + _FEWEST_TESTED > periods:
         raise InputError(
             f"A window of {window:,} needs at least {window + _FEWEST_TESTED:,} periods with a "
