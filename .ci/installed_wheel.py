@@ -28,7 +28,7 @@ REPORTS = (
     f"everywhere --data assets --classes us_equities {SMALL}",
     f"cross-section panel.parquet --date date --id ticker --target ret --window 12 {SMALL}",
     "deep --data images --preset quick",
-    "deep --data signals.csv --target ret --lag --preset quick",
+    "deep --data signals.csv --target ret --lag",
     "theory",
 )
 FORECAST = f"forecast signals.csv --target ret {SMALL}"

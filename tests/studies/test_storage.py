@@ -167,6 +167,7 @@ def test_labels_that_cannot_be_restored_are_refused(path):
         made_up_study(assets=MONTHS).save(path)
 
 
+@pytest.mark.skipif(pd.__version__ < "3", reason="pandas 2 cannot use the zones of dateutil 4")
 def test_a_dateutil_zone_comes_back_under_its_name(path):
     made_up_study(time=stamps(tz="dateutil/Asia/Tokyo")).save(path)
     pd.testing.assert_index_equal(
