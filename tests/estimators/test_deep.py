@@ -9,6 +9,7 @@ from sklearn.metrics import log_loss, r2_score
 
 import ridgeless as rl
 from ridgeless.engine.deep import device, doubt, layers, network, solvers
+from ridgeless.engine.deep.relevance import emphasis
 
 Regressor, Classifier = rl.DeepEnsembleRegressor, rl.DeepEnsembleClassifier
 SMALL = {"n_blocks": 3, "block_size": 20, "n_layers": 2, "threads": 1}
@@ -108,12 +109,19 @@ def test_each_option_changes_the_answer_and_still_fits(option):
 
 
 def test_peaked_weights_find_the_few_inputs_that_matter():
-    x, y = make_friedman1(1300, noise=1, random_state=0)
+    x, y = make_friedman1(1300, n_features=40, noise=1, random_state=0)
     peaked, normal = (
         Regressor(weight_powers=powers, threads=1).fit(x[:300], y[:300]).score(x[300:], y[300:])
         for powers in (Regressor().weight_powers, 1)
     )
-    assert peaked > normal + 0.03
+    assert peaked > normal + 0.1
+
+
+def test_emphasis_falls_on_inputs_that_move_the_target_or_its_spread():
+    x = np.random.default_rng(0).normal(size=(2000, 8))
+    x[:, 7] = 1
+    found = emphasis(x, (np.cos(2 * x[:, 0]) + x[:, 1] * x[:, 2])[:, None])
+    assert found[:3].min() > 1.3 * found[3:].max() > 0
 
 
 def test_chunks_threads_and_kept_features_change_nothing(monkeypatch):

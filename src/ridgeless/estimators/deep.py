@@ -27,7 +27,7 @@ class DeepEnsembleRegressor(MultiOutputMixin, RegressorMixin, DeepEnsemble):
         The greatest depth tried.
     n_blocks, block_size : int or "auto"
         The blocks of a random layer, and the features of each. "auto" goes by the number of rows
-        and of targets.
+        and of targets, and makes the first layer the largest.
     ridge : float or sequence of float
         The blocks' positive penalties; `Ridge`'s alpha is `ridge * rows`.
     activation : {"relu", "tanh", "fourier"}
@@ -36,8 +36,8 @@ class DeepEnsembleRegressor(MultiOutputMixin, RegressorMixin, DeepEnsemble):
     bias : float
     weight_powers : float or sequence of float
         The first layer's blocks take turns at these. A power above 1 raises the sizes of the
-        weights to it, so that each feature leans on a few inputs, as suits most tables. 1 alone,
-        with `bias=0`, is the design of the authors' package.
+        weights to it, so that each feature leans on a few inputs, and more often on those that
+        tell most about the target alone. 1, with `bias=0`, gives the published design.
     banks : list of RandomConvolutionFeatures, optional
         For images: each bank's features are one block of the first layer. See `for_images`.
     bank_ridge : float or sequence of float

@@ -44,11 +44,17 @@ def checked_plan(
     left_out, focus = options["leave_one_out"], options["focus"]
     powers = at_least_one("weight_powers", options["weight_powers"])
     ridge = _penalties("ridge", options["ridge"])
-    blocks, size = _automatic_shape(len(inputs), targets.shape[1] * len(ridge))
+    first, later = (
+        (
+            _count("n_blocks", options["n_blocks"], blocks),
+            _count("block_size", options["block_size"], size),
+        )
+        for blocks, size in _automatic_shapes(len(inputs), targets.shape[1] * len(ridge))
+    )
     plan = Plan(
         layers=whole_number("n_layers", options["n_layers"], least=1),
-        blocks=_count("n_blocks", options["n_blocks"], blocks),
-        block_size=_count("block_size", options["block_size"], size),
+        first=first,
+        later=later,
         ridge=ridge,
         activation=_one_of("activation", options["activation"], *FEATURES_PER_UNIT),
         bias=_number("bias", options["bias"], least=0),
@@ -88,17 +94,19 @@ def _banks(
     return tuple(banks)
 
 
-def _automatic_shape(rows: int, outputs_per_block: int) -> tuple[int, int]:
-    """The number of blocks and their size."""
-    blocks, size = (12, min(max(rows // 4, 32), 128)) if rows < _MANY_ROWS else (8, 256)
-    return max(min(blocks, _MOST_OUTPUTS // outputs_per_block), 2), size
+def _automatic_shapes(rows: int, outputs_per_block: int) -> list[tuple[int, int]]:
+    """The blocks and their size, in the first layer and in later ones, which have less to learn."""
+    most, size = max(_MOST_OUTPUTS // outputs_per_block, 2), min(max(rows // 4, 32), 128)
+    blocks, first_size = (12, size) if rows < _MANY_ROWS else (8, 256)
+    return [(min(blocks, most), first_size), (min(4, most), size)]
 
 
 def _check_memory(plan: Plan, inputs: np.ndarray, targets: int) -> None:
     """Refuse, before the long work, a model that cannot fit."""
     rows, table = len(inputs), 0 if plan.banks else inputs.shape[1]
-    outputs = targets * max(plan.blocks * len(plan.ridge), len(plan.banks) * len(plan.bank_ridge))
-    widest = max(plan.block_size, outputs, table, *(bank.width for bank in plan.banks))
+    blocks, size = map(max, plan.first, plan.later)
+    outputs = targets * max(blocks * len(plan.ridge), len(plan.banks) * len(plan.bank_ridge))
+    widest = max(size, outputs, table, *(bank.width for bank in plan.banks))
     paths = 3 * outputs * targets * len(OUTPUT_RIDGE)
     needed = 8 * (rows * (table + 4 * outputs) + 5 * min(widest, rows) * widest + paths)
     if needed > (available := psutil.virtual_memory().available):

@@ -104,9 +104,14 @@ class Block:
         extended = cast(extended, self._dtype)
         gram = zeros(extended, self.width, self.width)
         for count in self.counts:
-            for rows, columns in self._chunks(done, count):
-                add_gram(gram, columns)
-                moments += extended[rows].T @ columns
+            # An idle BLAS thread spins for a while, so each kind of work goes in one stretch.
+            chunks = self._chunks(done, count)
+            for stretch in [list(chunks)] if self._keeps else ([chunk] for chunk in chunks):
+                for rows, columns in stretch:
+                    moments += extended[rows].T @ columns
+                for _, columns in stretch:
+                    self.device.check()
+                    add_gram(gram, columns)
             done = count
             yield self._solve(gram, moments[:-1].T, moments[-1] / count, count)
 

@@ -50,9 +50,13 @@ class Device:
     ) -> Iterator[slice]:
         longest = longest or (_GPU_ROWS if self.torch_device else _CPU_ROWS)
         for part in split(range(start, stop), longest, multiple):
-            if self._stopped.is_set():
-                raise CancelledError
+            self.check()
             yield slice(part.start, part.stop)
+
+    def check(self) -> None:
+        """Unwind this thread if another has failed or met Ctrl-C."""
+        if self._stopped.is_set():
+            raise CancelledError
 
     def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         """Results in order. After an error or Ctrl-C, other threads stop at their next chunk."""

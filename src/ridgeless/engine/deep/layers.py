@@ -170,6 +170,8 @@ def feature_maker(
     # The bias is the weight of one more input.
     weights = model.weights([source.draw], features, size + 1, device.place)[0]
     slopes, biases = weights[:, :size].T / math.sqrt(size), source.bias * weights[:, size]
+    if source.emphasis is not None:
+        slopes *= device.place(source.emphasis)[:, None]
     if source.power != 1:
         slopes = xp.sign(slopes) * (abs(slopes) / xp.amax(abs(slopes), 0)) ** source.power
         # Weights too small to matter would be subnormal in float32, and slow.

@@ -12,6 +12,7 @@ from ridgeless.engine.deep.calibration import calibrate
 from ridgeless.engine.deep.device import Device
 from ridgeless.engine.deep.holdout import Split
 from ridgeless.engine.deep.layers import Fitted, Images, LayerFitter, apply_layer, standardise
+from ridgeless.engine.deep.relevance import emphasis
 from ridgeless.engine.deep.state import Bank, Layer, Network, RandomBlock, Stage
 
 OUTPUT_RIDGE = tuple(10 ** (power / 2) for power in range(-10, 7))
@@ -24,8 +25,8 @@ class Plan:
     """What to fit. With `banks`, they are the first of the `layers`."""
 
     layers: int
-    blocks: int
-    block_size: int
+    first: tuple[int, int]  # a first random layer's blocks, and their size
+    later: tuple[int, int]
     ridge: tuple[float, ...]
     activation: str
     bias: float
@@ -40,15 +41,17 @@ class Plan:
     @property
     def steps(self) -> int:
         """How often `fit_network` reports progress."""
-        return len(self.banks) + (self.layers - bool(self.banks)) * self.blocks * (1 + self.refit)
+        random = (not self.banks) * self.first[0] + (self.layers - 1) * self.later[0]
+        return len(self.banks) + random * (1 + self.refit)
 
-    def random_blocks(self, depth: int) -> list[RandomBlock]:
-        gammas, size = 1 - 0.75 * np.arange(self.blocks) / self.blocks, self.block_size
-        powers = cycle(self.powers if depth == 1 else [1.0])
-        return [
-            RandomBlock(self.activation, gamma, self.bias, self.seed, depth, k * size, size, power)
-            for k, (gamma, power) in enumerate(zip(gammas.tolist(), powers, strict=False))
-        ]
+    def random_blocks(self, depth: int, emphasis: np.ndarray | None) -> list[RandomBlock]:
+        count, size = self.first if depth == 1 else self.later
+        blocks = []
+        for k, power in zip(range(count), cycle(self.powers if depth == 1 else [1.0])):
+            gamma = 1 - 0.75 * k / count
+            block = RandomBlock(self.activation, gamma, self.bias, self.seed, depth, k * size, size)
+            blocks.append(block if power == 1 else replace(block, power=power, emphasis=emphasis))
+        return blocks
 
 
 def fit_network(
@@ -125,18 +128,19 @@ class _Fitter:
         self, inputs: np.ndarray, first: Fitted | None, count: int, trial: Network | None
     ) -> Network:
         """Fit on `count` rows, with the penalties of the `trial` if there has been one."""
-        means = scales = None
+        means = scales = leaning = None
         layers: list[Layer] = []
         if first:
             layers, outputs = [first.layer], first.outputs
         else:
             table = np.asarray(inputs[self.split.order], float)
             means, scales = standardise(table, count)
+            leaning = emphasis(table[:count], to_numpy(self.targets[:count]))
             outputs = self.device.place(table)
         stages: list[Stage] = []
         for depth in range(len(layers), self.plan.layers + 1):
             if depth > len(layers):
-                blocks = self.plan.random_blocks(depth)
+                blocks = self.plan.random_blocks(depth, leaning)
                 [(layer, outputs)] = self.layer([count], self.plan.ridge).random(blocks, outputs)
                 layers.append(layer)
             for used, columns in self._widths(depth, outputs):
@@ -150,7 +154,7 @@ class _Fitter:
 
     def _widths(self, depth: int, outputs: Array) -> Iterator[tuple[int, Array]]:
         """The stages at a depth: how many first-layer blocks each draws on, and its columns."""
-        blocks = len(self.plan.banks) or self.plan.blocks
+        blocks = len(self.plan.banks) or self.plan.first[0]
         if depth == 1:
             for used in range(1, blocks):
                 if blocks <= _EVERY_WIDTH_UP_TO or used.bit_count() == 1:

@@ -40,12 +40,13 @@ class Bank:
         return last.cells[0] * last.cells[1] * 2 * last.filters
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class RandomBlock:
     """`width` features `activation(gamma * (w'x / sqrt(inputs) + bias * a))`, w and a normal.
 
-    They are the features from `first` on of one of the seed's draws. A `power` above one raises
-    the sizes of w to it and restores w's length, so that a feature leans on a few inputs.
+    They are the features from `first` on of one of the seed's draws. With a `power` above one,
+    the sizes of w are multiplied by any `emphasis` and raised to that power, and w gets length
+    sqrt(inputs). A feature then leans on a few inputs.
     """
 
     activation: str
@@ -56,6 +57,7 @@ class RandomBlock:
     first: int
     width: int
     power: float = 1.0
+    emphasis: np.ndarray | None = None  # (inputs,)
 
 
 @dataclass(frozen=True, eq=False)
