@@ -240,6 +240,11 @@ def test_tiny_samples_claim_no_certainty(labels):
     assert found.max() < 0.99 or len(set(labels)) == 1
 
 
+def test_too_many_classes_are_refused():
+    with pytest.raises(rl.InputError, match="y has 1,001 classes"):
+        Classifier().fit(np.zeros((3003, 1)), np.arange(3003) // 3)
+
+
 def test_constant_inputs_or_targets_give_the_mean():
     x, y = neuron(50, inputs=2)
     assert_allclose(Regressor(**SMALL).fit(x, np.full(50, 0.1)).predict(x), 0.1)

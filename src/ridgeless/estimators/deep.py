@@ -10,7 +10,10 @@ from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 
 from ridgeless.engine.deep.calibration import log_probabilities
+from ridgeless.errors import InputError
 from ridgeless.estimators.deep_base import DeepEnsemble
+
+_MOST_CLASSES = 1000
 
 
 class DeepEnsembleRegressor(MultiOutputMixin, RegressorMixin, DeepEnsemble):
@@ -54,8 +57,9 @@ class DeepEnsembleRegressor(MultiOutputMixin, RegressorMixin, DeepEnsemble):
         which holds its own target. "auto" does so for blocks with over one feature to 50 rows.
     holdout : {"auto", "last", "random"}
         Which rows are held out. "last" is right for rows in order of time; sort a panel by date.
-        "auto" is "last" unless the rows are sorted by target: then it takes the end of each
-        class, or of each tenth of the rows. "random" is for independent rows only.
+        "auto" is "last" unless the rows are grouped by class, or the last ones share one target:
+        then it takes the end of each class, or of each tenth of the rows. "random" is for
+        independent rows only.
     validation_fraction : float
         The share of rows held out.
     gap : int or "auto"
@@ -127,6 +131,11 @@ class DeepEnsembleClassifier(ClassifierMixin, DeepEnsemble):
         inputs, labels = self._training_data(X, y)
         check_classification_targets(labels)
         classes, numbers = np.unique(labels, return_inverse=True)
+        if len(classes) > _MOST_CLASSES:
+            raise InputError(
+                f"y has {len(classes):,} classes, and the limit is {_MOST_CLASSES:,}. If it is a "
+                "quantity, use DeepEnsembleRegressor."
+            )
         self.network_, self.classes_ = self._fitted(inputs, numbers, len(classes)), classes
         return self
 

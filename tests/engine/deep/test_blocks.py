@@ -98,8 +98,10 @@ def test_sorted_classes_are_all_held_out_in_part_but_a_lone_member_trains(rule):
     assert split_rows(labels, True, "last", 0.2, 0, seed=0).order[-16:].tolist() == [*range(65, 81)]
 
 
-def test_a_sorted_target_is_held_out_along_its_range_with_the_gap_kept():
-    split = split_rows(np.arange(200.0)[:, None], False, "auto", 0.2, 3, seed=0)
+def test_a_trend_is_judged_on_its_end_but_a_constant_end_is_not_enough():
+    trend = np.arange(200.0)[:, None]
+    assert split_rows(trend, False, "auto", 0.2, 3, seed=0).order.tolist() == [*range(200)]
+    split = split_rows(trend.clip(max=150), False, "auto", 0.2, 3, seed=0)
     held, training = split.order[-split.held :], split.order[: split.training]
     assert set(held // 20) == set(range(10))
     assert np.abs(held[:, None] - training).min() == 4

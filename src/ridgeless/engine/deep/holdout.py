@@ -23,8 +23,9 @@ def split_rows(
 ) -> Split:
     """Hold out the last rows, or random ones. `targets` holds class numbers or a row of values.
 
-    "auto" is "last", unless the rows are sorted by their target. Then the end of each class, or
-    of each of ten stretches, is held out. No row within `gap` of a held row trains.
+    "auto" is "last", unless the rows are grouped by class or end on a constant target. Then the
+    end of each class, or of each of ten stretches, is held out. No row within `gap` of a held row
+    trains.
     """
     count = len(targets)
     wanted = min(max(round(fraction * count), 1), count - 2)
@@ -34,7 +35,7 @@ def split_rows(
         ends = np.zeros(count, bool)
         ends[shuffled] = _ends(targets[shuffled], fraction) if classes else held
         held = ends if _usable(ends) else held
-    elif rule == "auto" and _is_sorted(targets, classes, wanted):
+    elif rule == "auto" and _end_cannot_judge(targets, classes, wanted):
         ends = _ends(targets if classes else np.arange(count) * _STRETCHES // count, fraction)
         held = ends if _usable(ends) else held
     if gap is None:
@@ -50,12 +51,10 @@ def _usable(held: np.ndarray) -> bool:
     return 1 <= held.sum() <= len(held) - 2
 
 
-def _is_sorted(targets: np.ndarray, classes: bool, last: int) -> bool:
+def _end_cannot_judge(targets: np.ndarray, classes: bool, last: int) -> bool:
     if classes:
         return np.count_nonzero(np.diff(targets)) < len(np.unique(targets))
-    steps = np.diff(targets[:, 0])
-    constant_end = last > 1 and (targets[-last:] == targets[-1]).all()
-    return bool((steps >= 0).all() or (steps <= 0).all() or constant_end)
+    return last > 1 and bool((targets[-last:] == targets[-1]).all())
 
 
 def _ends(groups: np.ndarray, fraction: float) -> np.ndarray:
