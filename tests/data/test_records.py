@@ -4,8 +4,10 @@ import gzip
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from data.stock_tables import assert_same, long_table, read
+from pyarrow import parquet
 
 from ridgeless import InputError
 from ridgeless.data import record_sources
@@ -114,3 +116,10 @@ def test_an_undated_table_keeps_its_text_and_invents_no_dates(tmp_path):
     np.testing.assert_array_equal(records.numbers("garden"), [1, 0, np.nan])
     codes, labels = records.labels("kind")
     assert (list(codes), list(labels)) == ([0, 1, -1], ["NA", "flat"])
+
+
+def test_parquet_columns_of_one_name_keep_their_own_values(tmp_path):
+    names = [name.replace("score", "value") for name in TABLE]
+    parquet.write_table(pa.Table.from_pandas(TABLE).rename_columns(names), tmp_path / "a.parquet")
+    TABLE.to_csv(tmp_path / "a.csv", index=False, header=names)
+    assert_same(read(tmp_path / "a.parquet"), read(tmp_path / "a.csv"))

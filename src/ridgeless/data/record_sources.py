@@ -129,7 +129,9 @@ def _open_columns(
     header = [re.sub(r"^__index_(level_\d)__$", r"\1", n) for n in names]
 
     def load(at: int) -> pd.Series:
-        return read(names[at]).column(0).to_pandas(date_as_object=False).reset_index(drop=True)
+        # A name selects every column that bears it.
+        column = read(names[at]).column(names[:at].count(names[at]))
+        return column.to_pandas(date_as_object=False).reset_index(drop=True)
 
     layout = _typed_layout(header, rows, named)
     return Opened(layout, rows, lambda at: _from_parquet(partial(load, at)), numeric)

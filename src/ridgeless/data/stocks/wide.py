@@ -48,7 +48,7 @@ def read_factors(source: _Source, options: PanelOptions) -> FactorReturns:
     table = table.dropna(how="all", axis=1)
     if len(table) < 2:
         raise InputError(f"The factors have under two periods. Check {option('start')}.")
-    live, missing = table.notna().sum(axis=1), int(table.isna().sum(axis=None))
+    live, missing = table.notna().sum(axis=1), int(table.isna().to_numpy().sum())
     notes.append(
         f"Sample: {len(table):,} {calendar.frequency.name} periods, {table.index[0]} to "
         f"{table.index[-1]}, with {how_many(live.to_numpy(), table.shape[1])} factors each."
