@@ -9,7 +9,7 @@ _ZIP = b"PK"
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Read what the `save` method of a study or a model wrote. Nothing in it is run as code.
+    """Read what the `save` method of a result or a model wrote. Nothing in it is run as code.
 
     Parameters
     ----------
@@ -17,7 +17,7 @@ def load(path: str | os.PathLike[str]) -> Any:
 
     Returns
     -------
-    Study or estimator
+    Study, CrossSection or estimator
         Equal to the one saved, wholly in memory.
 
     Raises

@@ -89,18 +89,22 @@ class DeepEnsemble(SaveMixin, BaseEstimator):
 
     @property
     def depth_(self) -> int:
+        """The number of layers that the held-out rows chose."""
         return self._chosen.depth
 
     @property
     def ridge_(self) -> float:
+        """The penalty that they chose for the output ridge."""
         return self._chosen.ridge
 
     @property
     def seed_(self) -> int:
+        """The seed of the random weights."""
         return self.network_.seed
 
     @property
     def validation_(self) -> "pd.DataFrame":
+        """The held-out loss and score of each depth and width, and which was chosen."""
         import pandas as pd
 
         network = self.network_

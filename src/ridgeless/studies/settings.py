@@ -78,7 +78,18 @@ def default_sizes(window: int, largest: int | None = None) -> tuple[int, ...]:
 
 
 def paper_sizes(window: int) -> tuple[int, ...]:
-    """The model sizes of Kelly, Malamud and Zhou for a window, in whole sine-cosine pairs."""
+    """The model sizes of Kelly, Malamud and Zhou for a window, in whole sine-cosine pairs.
+
+    Parameters
+    ----------
+    window : int
+        Training periods. The sizes are densest around this number.
+
+    Returns
+    -------
+    tuple of int
+        Rising from 2 to 12,000, for the `sizes` of `ridgeless.backtest`.
+    """
     window = whole_number("window", window, least=2)
     sizes = {
         2,
