@@ -100,7 +100,7 @@ def _screened(
     panel, identifiers = assemble(parts, names, unvetted - trusted)
     future, suspects = future_columns(panel)
     # A size or a past return may foretell returns, but is not made of later ones.
-    suspects |= {name: future.pop(name) for name in sorted(trusted & future.keys(), key=str)}
+    suspects |= {name: future.pop(name) for name in list(future) if name in trusted}
     dropped = [name for name in future if name in unvetted]
     notes = []
     if identifiers:

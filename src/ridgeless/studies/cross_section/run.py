@@ -73,7 +73,7 @@ def cross_section(
         the constant 1 on those. "pooled" forecasts each stock's return and trades the deciles.
     window : int
         Training periods. Default the longest of 360, 240, 180, 120, 90, 60, 48, 36, 24, 18, 12,
-        6 and 2 that is at most half the sample.
+        6 and 2 that is at most half the sample, or the next if only that leaves 36 to test on.
     sizes : int or sequence of int
         Numbers of features. Default up to 2,400 for "sdf" and 2,000 for "pooled". Ready-made
         factors are taken in a random order, and the largest size is all of them.

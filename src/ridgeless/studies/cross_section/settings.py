@@ -7,6 +7,7 @@ from ridgeless.data.stocks.panel import FactorReturns, StockPanel
 from ridgeless.errors import InputError
 from ridgeless.evaluation.trading import TradingRule
 from ridgeless.studies.settings import (
+    FEWEST_FORECASTS,
     gamma_values,
     ridge_grid,
     size_grid,
@@ -143,7 +144,10 @@ def _window(window: int | None, periods: int) -> int:
 
     The sample includes the one period that only gives returns, so ten years have a window of five.
     """
-    window = window or next((step for step in _WINDOWS if 2 * step <= periods + 1), _WINDOWS[-1])
+    if window is None:
+        steps = [step for step in _WINDOWS if 2 * step <= periods + 1] or [_WINDOWS[-1]]
+        # One step shorter, where that leaves the periods that a verdict takes.
+        window = next((step for step in steps[:2] if periods - step >= FEWEST_FORECASTS), steps[0])
     if window + _FEWEST_TESTED > periods:
         raise InputError(
             f"A window of {window:,} needs at least {window + _FEWEST_TESTED:,} periods with a "
