@@ -9,9 +9,10 @@ from cli.test_own_signals import HOSTILE, run, run_json
 from data.stock_tables import long_table
 
 import ridgeless as rl
-from ridgeless.cli import _parser
+from ridgeless.cli import _parse
 from ridgeless.data.stocks.options import PanelOptions
 from ridgeless.report import page
+from ridgeless.report.charts import Drawing
 
 TABLE = long_table(40, 40).replace({"ticker": {"S1": "=1+1", "S2": HOSTILE}})
 COLUMNS = ("--date", "date", "--id", "ticker", "--target", "ret")
@@ -22,8 +23,7 @@ OPTIONS = {"sizes": [4, 20], "ridge": [0.1, 10], "window": 12, "threads": 1}
 @pytest.fixture(autouse=True)
 def without_figures(monkeypatch):
     """They take most of a small run's time, and the report's tests draw them."""
-    monkeypatch.setattr(page, "figure_files", lambda *_: {})
-    monkeypatch.setattr(page, "panel_images", lambda *_: ([], []))
+    monkeypatch.setattr(page, "drawing", lambda *_: Drawing({}, [], []))
 
 
 @pytest.fixture
@@ -66,7 +66,7 @@ def test_a_wide_table_as_stocks_and_as_factors(tmp_path):
 
 
 def test_every_reading_option_has_a_flag():
-    arguments = _parser().parse_args(["cross-section", "file"])
+    arguments = _parse(["cross-section", "file"])
     assert all(getattr(arguments, field.name) is None for field in fields(PanelOptions))
 
 

@@ -10,6 +10,7 @@ from report.samples import Document
 
 import ridgeless as rl
 from ridgeless.report import page
+from ridgeless.report.charts import Drawing
 
 QUICK = ("--sizes", 2, 30, "--ridge", 1000, "--draws", 2)
 OPTIONS = {"sizes": [2, 30], "ridge": 1000, "draws": 2}
@@ -19,8 +20,7 @@ RETURNS, SHARED = ragged(150)
 @pytest.fixture(autouse=True)
 def without_figures(monkeypatch):
     """They take most of a small run's time, and the report's tests draw them."""
-    monkeypatch.setattr(page, "figure_files", lambda *_: {})
-    monkeypatch.setattr(page, "panel_images", lambda *_: ([], []))
+    monkeypatch.setattr(page, "drawing", lambda *_: Drawing({}, [], []))
 
 
 @pytest.fixture

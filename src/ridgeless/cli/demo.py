@@ -5,7 +5,7 @@ from typing import Any
 
 from ridgeless.cli.options import add_engine_options, add_output_options, engine_options
 
-DRAWS = 10
+DRAWS = 20
 SIZES = (2, 6, 12, 24, 60, 160, 400, 1000, 4000, 12_000)
 
 

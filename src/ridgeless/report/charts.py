@@ -17,6 +17,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.transforms import Bbox
+
+from ridgeless.report.fonts import families
 
 INK, GREY, SHADE = "#1d2433", "#7b8494", "#dfe2e8"
 BLUE, ORANGE, GREEN, PURPLE = "#1f4e9c", "#d9730d", "#2a9470", "#9255b5"
@@ -26,7 +29,7 @@ Panel = Callable[[Axes], None]
 _PANEL_INCHES = (4.4, 3.0)
 _WIDE_PANEL_INCHES = (8.8, 3.1)
 _MARGIN_INCHES = (0.78, 0.48, 0.18, 0.3)
-_LEGEND_INCHES = 0.55
+_LEGEND_ROW_INCHES = 0.19
 _STYLE = {
     "font.size": 9,
     "text.color": INK,
@@ -47,6 +50,7 @@ _STYLE = {
     "ytick.labelcolor": INK,
     "lines.linewidth": 1.4,
     "legend.frameon": False,
+    "pdf.fonttype": 42,
     "svg.hashsalt": "ridgeless",
 }
 # Without dates, the same results give the same files.
@@ -85,6 +89,15 @@ class Key:
     mark: str
 
 
+@dataclass(frozen=True)
+class Drawing:
+    """A chart's files by format, each panel's title and SVG, and the legend that they share."""
+
+    files: dict[str, bytes]
+    panels: list[tuple[str, bytes]]
+    keys: list[Key]
+
+
 def house_style() -> AbstractContextManager[None]:
     """The reports' look, whatever the user's settings, which are restored on exit."""
     return matplotlib.style.context(["default", _STYLE])
@@ -104,50 +117,68 @@ def single_figure(panel: Panel, ax: Axes | None) -> Figure:
     return figure
 
 
-def panel_images(chart: Chart) -> tuple[list[tuple[str, bytes]], list[Key]]:
-    """Each panel's title and SVG, and the legend that they share."""
-    with house_style():
-        sheets = [_draw([panel], chart.wide, columns=1, footer=0) for panel in chart.panels]
-        images = [(sheet.axes[0].get_title("left"), _render(sheet, "svg")) for sheet in sheets]
-    legend = _legend(sheet.axes[0] for sheet in sheets)
-    return images, [_key(name, artist) for name, artist in legend.items()]
+def drawing(chart: Chart, formats: Sequence[str]) -> Drawing:
+    """Lay the chart out once, for the whole sheet in each format and for each panel alone."""
+    with _file_style():
+        sheet, cells = _lay_out(chart.panels, chart.wide, 1 if chart.wide else 2)
+        legend = _legend(sheet.axes)
+        images = _panel_images(sheet, cells)
+        titles = [ax.get_title("left") for ax in sheet.axes]
+        if titles == [""]:  # A page has the chart's heading above it, and a file does not.
+            sheet.axes[0].set_title(chart.title, parse_math=False)
+        frame = Bbox.union(cells)
+        if legend and formats:
+            per_row = 5 if frame.width > _PANEL_INCHES[0] else 2
+            below: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0)}
+            sheet.legend(legend.values(), legend, ncols=per_row, **below)
+            height = _LEGEND_ROW_INCHES * (math.ceil(len(legend) / per_row) + 1)
+            frame = Bbox.from_extents(0, -height, *frame.max)
+        files = {suffix: _render(sheet, suffix, frame) for suffix in formats}
+    keys = [_key(name, artist) for name, artist in legend.items()]
+    return Drawing(files, list(zip(titles, images, strict=True)), keys)
 
 
 def phone_images(chart: Chart) -> list[bytes]:
     """A wide chart's panels, drawn again to fit a narrow screen."""
-    with house_style():
-        return [
-            _render(_draw([panel], False, columns=1, footer=0), "svg") for panel in chart.panels
-        ]
+    with _file_style():
+        return _panel_images(*_lay_out(chart.panels, wide=False, columns=1))
 
 
-def figure_files(chart: Chart, formats: Iterable[str]) -> dict[str, bytes]:
-    """The whole chart on one sheet, in each format."""
-    with house_style():
-        sheet = _draw(chart.panels, chart.wide, 1 if chart.wide else 2, footer=_LEGEND_INCHES)
-        if legend := _legend(sheet.axes):
-            sheet.legend(legend.values(), legend, loc="lower center", ncols=5)
-        return {suffix: _render(sheet, suffix) for suffix in formats}
+def _file_style() -> AbstractContextManager[None]:
+    # A figure that is handed to the user keeps a font that every Matplotlib has.
+    return matplotlib.style.context(["default", _STYLE, {"font.family": list(families())}])
 
 
-def _draw(panels: Sequence[Panel], wide: bool, columns: int, footer: float) -> Sheet:
+def _lay_out(panels: Sequence[Panel], wide: bool, columns: int) -> tuple[Sheet, list[Bbox]]:
+    """The sheet, and each panel's part of it in inches."""
     # Fixed margins line the panels up, and take half the time of an automatic layout.
     width, height = _WIDE_PANEL_INCHES if wide else _PANEL_INCHES
     left, bottom, right, top = _MARGIN_INCHES
-    rows = math.ceil(len(panels) / columns)
-    across, down = columns * width, rows * height + footer
-    sheet = Sheet((across, down))
+    across, down = min(columns, len(panels)) * width, math.ceil(len(panels) / columns) * height
+    sheet, cells = Sheet((across, down)), []
     for place, panel in enumerate(panels):
         row, column = divmod(place, columns)
-        x, y = column * width + left, down - (row + 1) * height + bottom
+        x, y = column * width, down - (row + 1) * height
+        cells.append(Bbox.from_bounds(x, y, width, height))
         size = (width - left - right) / across, (height - bottom - top) / down
-        panel(sheet.add_axes((x / across, y / down, *size)))
-    return sheet
+        panel(sheet.add_axes(((x + left) / across, (y + bottom) / down, *size)))
+    return sheet, cells
 
 
-def _render(sheet: Figure, suffix: str) -> bytes:
+def _panel_images(sheet: Sheet, cells: Sequence[Bbox]) -> list[bytes]:
+    images = []
+    for shown, cell in zip(sheet.axes, cells, strict=True):
+        for ax in sheet.axes:
+            ax.set_visible(ax is shown)
+        images.append(_render(sheet, "svg", cell))
+    for ax in sheet.axes:
+        ax.set_visible(True)
+    return images
+
+
+def _render(sheet: Figure, suffix: str, inches: Bbox | None = None) -> bytes:
     buffer = io.BytesIO()
-    sheet.savefig(buffer, format=suffix, dpi=150, metadata=_UNDATED[suffix])
+    sheet.savefig(buffer, format=suffix, dpi=150, metadata=_UNDATED[suffix], bbox_inches=inches)
     return buffer.getvalue()
 
 

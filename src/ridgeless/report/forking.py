@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from ridgeless.files import discard_partial_files
@@ -22,16 +23,16 @@ def started(tasks: Tasks, workers: int) -> Iterator[Tasks]:
     """Begin the tasks, and yield for each a function that returns its result.
 
     Only a fork can be handed a closure, and starts faster than a chart is drawn. Where forking is
-    unsafe or pointless, each task runs here when its result is asked for.
+    unsafe or pointless, each task runs here when its result is first asked for.
     """
-    workers = min(workers, len(tasks))
+    workers, here = min(workers, len(tasks)), {key: cache(task) for key, task in tasks.items()}
     if sys.platform != "linux" or workers < 2 or multiprocessing.current_process().daemon:
-        yield tasks
+        yield here
         return
     try:
         pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _adopt, (tasks,))
     except (OSError, NotImplementedError):  # Some containers have no shared semaphores.
-        yield tasks
+        yield here
         return
     try:
         # Workers inherit the mask, so Ctrl-C reaches this process alone.

@@ -13,7 +13,7 @@ import jinja2
 from ridgeless import __version__
 from ridgeless.engine.cost import available_cores
 from ridgeless.files import atomic_path
-from ridgeless.report.charts import Chart, figure_files, panel_images, phone_images
+from ridgeless.report.charts import Chart, drawing, phone_images
 from ridgeless.report.forking import Tasks, started
 from ridgeless.report.tables import Table, to_csv
 
@@ -72,7 +72,7 @@ class Page:
 
 def write_html(page: Page, path: str | os.PathLike[str]) -> Path:
     """Write the page as one file that needs no network. Only a widget brings a script."""
-    return _write(path, _html(page, _drawings(page, with_files=False)))
+    return _write(path, _html(page, _drawings(page, formats=())))
 
 
 def write_folder(
@@ -92,13 +92,13 @@ def write_folder(
         for name, study in (studies or {}).items()
         if study is not None
     }
-    tasks: Tasks = {**saves, **_drawings(page, with_files=True)}
+    tasks: Tasks = {**saves, **_drawings(page, _FORMATS)}
     with started(tasks, threads or available_cores()) as done:
         for name in saves:
             done[name]()
         for place, block in enumerate(page.blocks()):
             if isinstance(block, Chart):
-                for suffix, content in done["files", place]().items():
+                for suffix, content in done["chart", place]().files.items():
                     _write(folder / "figures" / f"{block.name}.{suffix}", content)
             if isinstance(block, Chart | Table) and block.data is not None:
                 _write(folder / "tables" / f"{block.name}.csv", to_csv(block.data))
@@ -107,13 +107,12 @@ def write_folder(
         return _write(folder / REPORT_FILE, _html(page, done))
 
 
-def _drawings(page: Page, with_files: bool) -> Tasks:
-    """By kind and the chart's place in the page. The slowest kind is first, so cores end level."""
+def _drawings(page: Page, formats: Sequence[str]) -> Tasks:
+    """By kind and the chart's place in the page. The slowest are first, so cores end level."""
     charts = {i: block for i, block in enumerate(page.blocks()) if isinstance(block, Chart)}
-    files = charts if with_files else {}
+    charts = dict(sorted(charts.items(), key=lambda item: -len(item[1].panels)))
     return {
-        **{("files", i): partial(figure_files, chart, _FORMATS) for i, chart in files.items()},
-        **{("panels", i): partial(panel_images, chart) for i, chart in charts.items()},
+        **{("chart", i): partial(drawing, chart, formats) for i, chart in charts.items()},
         **{("phone", i): partial(phone_images, chart) for i, chart in charts.items() if chart.wide},
     }
 

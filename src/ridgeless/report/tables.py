@@ -29,6 +29,8 @@ _LATEX = str.maketrans(
         "\r": " ",
     }
 )
+# As `to_text` counts them, on a line of 16 cm in 12-point type.
+_LATEX_PAGE_CHARACTERS = 72
 _ASCII = str.maketrans({"−": "-", "–": "-", "²": "2"})
 
 
@@ -122,13 +124,25 @@ class Table:
         return plain("\n".join(lines))
 
     def to_latex(self) -> str:
-        """A `tabular` for the booktabs package, with published rows in italics."""
+        """A `tabular` for the booktabs package, with published rows in italics.
+
+        One that would run off a page gets headings of two lines, and smaller type.
+        """
+        headings = [column.heading for column in self.columns]
+        is_wide = max(map(len, self.to_text().split("\n"))) > _LATEX_PAGE_CHARACTERS
         alignment = "".join("l" if column.label else "r" for column in self.columns)
         lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
-        lines += [_latex_row(Row([column.heading for column in self.columns])), r"\midrule"]
+        cells = (
+            _two_lines(heading, side) if is_wide else heading.translate(_LATEX)
+            for heading, side in zip(headings, alignment, strict=True)
+        )
+        lines += [" & ".join(cells) + r" \\", r"\midrule"]
         for row in self.rows():
             lines += [r"\addlinespace"] * (row.kind == "group") + [_latex_row(row)]
-        return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+        lines += [r"\bottomrule", r"\end{tabular}"]
+        if is_wide:
+            lines = [r"{\footnotesize\setlength{\tabcolsep}{4pt}%", *lines[:-1], lines[-1] + "}"]
+        return "\n".join([*lines, ""])
 
 
 def blank_if_missing(show: Callable[[Any], str]) -> Callable[[Any], str]:
@@ -153,6 +167,15 @@ def plain(text: str) -> str:
 def _inert(value: Any) -> Any:
     risky = isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
     return f"'{value}" if risky else value
+
+
+def _two_lines(heading: str, side: str) -> str:
+    spaces = [place for place, character in enumerate(heading) if character == " "]
+    if not spaces:
+        return heading.translate(_LATEX)
+    middle = min(spaces[::-1], key=lambda place: abs(2 * place + 1 - len(heading)))
+    top, bottom = heading[:middle].translate(_LATEX), heading[middle + 1 :].translate(_LATEX)
+    return rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{top}\\{bottom}\end{{tabular}}"
 
 
 def _latex_row(row: Row) -> str:

@@ -169,5 +169,6 @@ def _draw_losses(ax: Axes, table: pd.DataFrame, column: str, unit: float, title:
     ax.set_yticks(places, table["predictor"])
     ax.set_ylim(len(table) - 0.4, -0.6)
     ax.axvline(0, color=GREY, linewidth=0.7)
+    ax.locator_params(axis="x", nbins=5)
     ax.grid(axis="y", visible=False)
     ax.set_title(title)
