@@ -10,9 +10,7 @@ import io
 import os
 import signal
 import sys
-import warnings
 from collections.abc import Sequence
-from typing import Any, NoReturn
 
 from ridgeless import __version__
 from ridgeless.cli import (
@@ -27,22 +25,19 @@ from ridgeless.cli import (
     replicate,
     theory,
 )
+from ridgeless.cli.notes import warnings_as_notes
+from ridgeless.cli.parsing import BAD_INPUT, Command, Parser, hint
 from ridgeless.errors import RidgelessError
 
 _COMMANDS = (demo, replicate, backtest, forecast, audit, everywhere, cross_section, deep, theory)
-_BAD_INPUT, _BROKEN_PIPE = 2, 141
+_BROKEN_PIPE = 141
 _OBJECTS_BETWEEN_SWEEPS = 50_000
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(_BAD_INPUT, f"Error: {message}. See '{self.prog} --help'.\n")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status. Without `argv`, it has the process to itself."""
     if argv is not None:
-        return _run(argv)
+        return _run(_parse(argv))
     # Importing and drawing make many small objects that stay, and sweeping them is wasted time.
     gc.set_threshold(_OBJECTS_BETWEEN_SWEEPS)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -50,7 +45,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         interrupts.watch()
-        return _run(sys.argv[1:])
+        arguments = _parse(sys.argv[1:])
+        if getattr(arguments, "scheduler", None) is None:
+            # Where Dask is installed, xarray imports it only to learn that an array is not Dask's.
+            sys.modules.setdefault("dask", None)  # type: ignore[arg-type]
+        return _run(arguments)
     finally:
         # Libraries turn an interrupt into errors of their own, such as a failed import.
         if interrupts.pressed.is_set():
@@ -59,17 +58,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         gc.freeze()  # Spares the last sweep, at exit.
 
 
-def _run(argv: Sequence[str]) -> int:
-    arguments = _parser().parse_args(argv)
+def _run(arguments: argparse.Namespace) -> int:
     try:
-        with warnings.catch_warnings():
-            warnings.showwarning = _note_once()
+        with warnings_as_notes():
             arguments.run(arguments)
         sys.stdout.flush()
     except RidgelessError as error:
         if not interrupts.pressed.is_set():
             print(f"Error: {error}", file=sys.stderr)
-        return _BAD_INPUT
+        return BAD_INPUT
     except KeyboardInterrupt:
         if not interrupts.pressed.is_set():
             print(interrupts.MESSAGE, file=sys.stderr)
@@ -81,25 +78,21 @@ def _run(argv: Sequence[str]) -> int:
     return 0
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = Parser(
         prog="ridgeless",
         description="Return prediction by ridge regression on random features, out of sample.",
     )
     parser.add_argument("--version", action="version", version=f"ridgeless {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(
+        title="commands", metavar="COMMAND", required=True, parser_class=Command
+    )
     for command in _COMMANDS:
         command.add_parser(commands).set_defaults(run=command.run)
-    return parser
-
-
-def _note_once() -> Any:
-    """Show each distinct warning once, without the source line that raised it."""
-    seen: set[str] = set()
-
-    def show(message: Warning | str, *_where: Any, **_options: Any) -> None:
-        if str(message) not in seen:
-            seen.add(str(message))
-            print(f"Note: {message}", file=sys.stderr)
-
-    return show
+    names = list(commands.choices)
+    if not argv:
+        parser.error(f"Name a command: {', '.join(names)}")
+    if argv[0] not in names and not argv[0].startswith("-"):
+        advice = hint(argv[0], names) or f" Choose from: {', '.join(names)}"
+        parser.error(f"There is no command {argv[0]!r}.{advice}")
+    return parser.parse_args(argv)

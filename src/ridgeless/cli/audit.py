@@ -4,6 +4,7 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from ridgeless.cli import model
+from ridgeless.cli.notes import describe
 from ridgeless.cli.options import add_output_options, engine_options
 from ridgeless.errors import InputError
 
@@ -66,7 +67,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     asked = request(arguments)
     data, notes = _data(arguments, asked)
-    note("\n".join(notes))
+    describe(notes)
     own = {"average": "forecasts"} | asked.audit
     nagel = switch("nagel", own.pop("nagel", bool(arguments.paper)))
     is_paper = (
@@ -88,7 +89,9 @@ def run(arguments: argparse.Namespace) -> None:
             used = replace(asked, audit=own | {"nagel": nagel})
             write_settings(arguments.out / SETTINGS_FILE, used, data, first.study.settings)
         note("Writing the report.")
-        page = audit_page(audits, {"Data": " ".join(notes)})
+        recipe = "--paper" if arguments.paper else f"--settings {SETTINGS_FILE}, in this folder"
+        origin = {"Command": f"ridgeless audit {recipe}", "Data": " ".join(notes)}
+        page = audit_page(audits, origin)
         report = pages.write_folder(page, arguments.out, arguments.threads, studies)
     if arguments.json:
         print_json(result, report)

@@ -4,6 +4,7 @@ import argparse
 from typing import Any
 
 from ridgeless.cli import model
+from ridgeless.cli.notes import describe
 from ridgeless.cli.options import add_output_options, engine_options
 
 
@@ -44,7 +45,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     asked = request(arguments)
     data = read(asked.files, options=asked.read)
-    note("\n".join(asked.notes(data)))
+    describe(asked.notes(data))
     with engine_options(arguments) as options:
         options |= (
             asked.model | asked.trading | asked.report | {"check_units": False}

@@ -4,6 +4,7 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from ridgeless.cli import model
+from ridgeless.cli.notes import describe
 from ridgeless.cli.options import add_output_options, engine_options
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ def run(arguments: argparse.Namespace) -> None:
         if arguments.out is not None:
             with atomic_path(arguments.out / "forecast.json") as scratch:
                 scratch.write_text(to_json(values) + "\n")
-    note("\n".join(asked.notes(data)))
+    describe(data.notes[:-1])  # The last says what the row before forecast, which would mislead.
     horizon = result.settings.horizon
     periods = result.period if horizon == 1 else f"the {horizon} periods from {result.period}"
     body = _one_asset(result) if data.returns.ndim == 1 else _many_assets(result)

@@ -10,7 +10,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """The data, model and computing. One left out is None, so that a file can set it."""
     inputs.add_arguments(parser)
     parser.add_argument(
-        "--settings", metavar="FILE", help="a TOML file as backtest writes; typed options win"
+        "--settings",
+        metavar="FILE",
+        help="a TOML file as backtest writes, or its folder; typed options win",
     )
     switch = argparse.BooleanOptionalAction
     add = parser.add_argument_group("the model (defaults are for monthly data)").add_argument
@@ -21,12 +23,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sizes", metavar="P", type=int, nargs="+", help="features (default: 2 to 12,000)")
     add("--ridge", metavar="Z", type=float, nargs="+", help="shrinkage (default: 0.001 to 1000)")
     add("--gamma", metavar="G", type=gamma, help="a number or auto (default: auto)")
-    add("--features", choices=("fourier", "relu", "tanh", "linear", "kernel"))
-    for name in ("returns", "predictors", "features"):
-        add(f"--scale-{name}", action=switch, help="(default: yes)")
+    kinds = ("fourier", "relu", "tanh", "linear", "kernel")
+    add("--features", choices=kinds, help="what is made of the predictors (default: fourier)")
+    for name, divisor in (
+        ("returns", "the volatility of the year before"),
+        ("predictors", "the standard deviation to date"),
+        ("features", "the standard deviation in the window"),
+    ):
+        add(f"--scale-{name}", action=switch, help=f"divide by {divisor} (default: yes)")
     floor = "the least scale, as a share of the volatility to date (default: 0.1)"
     add("--volatility-floor", metavar="F", type=float, help=floor)
-    add("--intercept", action=switch, help="(default: no)")
+    add("--intercept", action=switch, help="fit an unpenalised constant (default: no)")
     add_engine_options(parser, default_draws="100")
     parser.set_defaults(seed=None)
 

@@ -33,8 +33,8 @@ def add_engine_options(parser: argparse.ArgumentParser, default_draws: str) -> N
         type=int,
         help=f"draws of the random features (default: {default_draws})",
     )
-    group.add_argument("--seed", metavar="N", type=int, default=0, help="(default: 0)")
-    group.add_argument("--threads", metavar="N", type=int, help="(default: every core)")
+    group.add_argument("--seed", metavar="N", type=int, default=0, help="of the draws (default: 0)")
+    group.add_argument("--threads", metavar="N", type=int, help="CPU cores (default: all)")
     group.add_argument(
         "--device",
         choices=("auto", "cpu", "cuda"),
@@ -49,10 +49,10 @@ def add_engine_options(parser: argparse.ArgumentParser, default_draws: str) -> N
 @contextmanager
 def engine_options(arguments: argparse.Namespace) -> Iterator[dict[str, Any]]:
     """Lock the output folder, join any cluster, and yield the keywords that a study takes."""
-    from ridgeless.engine.checkpoint import exclusive
-
     with ExitStack() as stack:
         if arguments.out is not None:
+            from ridgeless.engine.checkpoint import exclusive
+
             stack.enter_context(exclusive(arguments.out))
         client = None
         if arguments.scheduler is not None:

@@ -19,6 +19,7 @@ def publish(result: Evaluation, page: pages.Page, arguments: argparse.Namespace)
     others = {"auto": "gamma_auto", 2: "gamma_2"}
     studies = {others[gamma]: study for gamma, study in result.other_gammas.items()}
     named = {"study": result.study, "linear": result.linear, "longer_window": result.longer_window}
+    note("Writing the report.")
     report = pages.write_folder(page, arguments.out, arguments.threads, studies | named)
     if arguments.json:
         print_json(_json(result), report)
@@ -36,6 +37,7 @@ def publish_panel(result: PanelEvaluation, page: pages.Page, arguments: argparse
     for name, group in result.classes.items():
         stem = "study" if name == ALL else name
         studies |= {stem: group.study, f"{stem}_shifted": group.shifted}
+    note("Writing the report.")
     report = pages.write_folder(page, arguments.out, arguments.threads, studies)
     if arguments.json:
         print_json(_panel_json(result), report)

@@ -24,8 +24,9 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
         "--window",
         metavar="T",
         type=int,
-        action="append",
-        help="training window in months; repeat for several (default: 12, 60 and 120)",
+        nargs="+",
+        action="extend",
+        help="training windows in months (default: 12, 60 and 120)",
     )
     parser.add_argument(
         "--full", action="store_true", help="the paper's whole grid of sizes, with 1,000 draws"

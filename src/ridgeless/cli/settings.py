@@ -90,6 +90,7 @@ def write_settings(path: Path, asked: Request, data: Reading, used: Settings) ->
 
 
 def _load(path: Path) -> dict[str, Any]:
+    path = path / SETTINGS_FILE if path.is_dir() else path
     try:
         stored = tomllib.loads(read_bytes(path).decode("utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:

@@ -4,6 +4,7 @@ import argparse
 from typing import Any
 
 from ridgeless.cli import inputs, model
+from ridgeless.cli.notes import describe
 from ridgeless.cli.options import add_output_options, given
 from ridgeless.data.options import ReadOptions
 from ridgeless.errors import InputError
@@ -32,14 +33,22 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     add = parser.add_argument_group("the simulation and the planner").add_argument
     add("--window", metavar="T", type=int, help="training periods (default: 100; as in a backtest)")
     add("--draws", metavar="N", type=int, help="random draws (default: 100; 4)")
-    add("--seed", metavar="N", type=int, help="(default: 0)")
+    add("--seed", metavar="N", type=int, help="of the draws (default: 0)")
     inputs.add_arguments(parser)
+    drawing = "CPU cores for drawing (default: all)"
+    parser.add_argument_group("computing").add_argument(
+        "--threads", metavar="N", type=int, help=drawing
+    )
     add_output_options(parser, "theory")
     return parser
 
 
 def run(arguments: argparse.Namespace) -> None:
     """Plan if there are data, and otherwise draw the figures."""
+    from ridgeless.studies.settings import whole_number
+
+    if arguments.threads is not None:
+        whole_number("threads", arguments.threads, least=1)
     inputs.reclaim_files(arguments)
     if arguments.files or inputs.read_options(arguments) != ReadOptions():
         _refuse(arguments, _FIGURE_OPTIONS, "is for the figures. Leave it out, or the files.")
@@ -61,7 +70,8 @@ def _figures(arguments: argparse.Namespace) -> None:
     simulation = given(arguments, _RANDOM_OPTIONS) if arguments.simulate else None
     with exclusive(arguments.out):
         figures = paper_figures(**given(arguments, ("signal", "c")), simulation=simulation)
-        report = write_folder(theory_page(figures), arguments.out)
+        note("Writing the report.")
+        report = write_folder(theory_page(figures), arguments.out, arguments.threads)
     if arguments.json:
         result = {
             "signal": figures.signal,
@@ -91,11 +101,12 @@ def _plan(arguments: argparse.Namespace) -> None:
     from ridgeless.theory import plan
 
     data = read(arguments.files, options=inputs.read_options(arguments))
-    note("\n".join(data.notes))
+    describe(data.notes)
     options = given(arguments, _PLAN_OPTIONS + _RANDOM_OPTIONS)
     result = plan(data.returns, data.predictors, **options)
     with exclusive(arguments.out):
-        report = write_folder(plan_page(result), arguments.out)
+        note("Writing the report.")
+        report = write_folder(plan_page(result), arguments.out, arguments.threads)
     if arguments.json:
         extras = {"table": result.table.reset_index(), "assumptions": result.assumptions}
         print_json(vars(result) | extras, report)

@@ -15,6 +15,7 @@ from ridgeless.engine.local import one_blas_thread
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.run import Outcome, run
 from ridgeless.errors import InputError
+from ridgeless.progress import progress_bar
 from ridgeless.studies.models import Choice, choose_model
 from ridgeless.studies.scaling import Scaled, scale
 from ridgeless.studies.settings import (
@@ -93,11 +94,12 @@ class Computing:
     @contextmanager
     def counting(self, total_draws: int) -> Iterator[Callable[[int], object]]:
         """Hold BLAS to one thread, and yield the function that is told of finished draws."""
-        from tqdm.auto import tqdm
-
-        show = not callable(self.progress) and bool(self.progress)
-        with one_blas_thread(), tqdm(total=total_draws, unit="draw", disable=not show) as bar:
-            yield self.progress if callable(self.progress) else bar.update
+        with one_blas_thread():
+            if callable(self.progress) or not self.progress:
+                yield self.progress if callable(self.progress) else lambda finished: None
+            else:
+                with progress_bar(total_draws, show=True) as bar:
+                    yield bar.update
 
     @contextmanager
     def solver(self, total_draws: int) -> Iterator[Callable[[Problem, int], Outcome]]:

@@ -40,7 +40,9 @@ def audit_page(audits: Mapping[str, Audit], origin: Mapping[str, str] | None = N
             for test in first.tests.index
         ),
         *(
-            Section(name if len(audits) > 1 else "Settings", [_facts(audit, origin or {})])
+            Section(
+                name if len(audits) > 1 else "How to reproduce it", [_facts(audit, origin or {})]
+            )
             for name, audit in audits.items()
         ),
     ]

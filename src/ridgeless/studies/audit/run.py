@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 import pandas as pd
-from tqdm.auto import tqdm
 
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.run import Outcome
 from ridgeless.errors import InputError
+from ridgeless.progress import progress_bar
 from ridgeless.studies.audit.case import Case, Skip
 from ridgeless.studies.audit.catalogue import OBJECTIONS
 from ridgeless.studies.audit.result import Audit, Design, Evidence
@@ -36,7 +36,6 @@ _DRAWS_PER_REFIT_DRAW = 50
 _MOST_WEIGHT_DRAWS = 20
 _DRAWS_PER_QUICK_DRAW = 10
 _QUICK_TESTS = ("market", "momentum", "shifted_predictors")
-_BAR = "{n}/{total}|{bar:24}| {elapsed} elapsed  {desc}"
 
 
 def audit(
@@ -104,7 +103,8 @@ def audit(
     # One bar names the steps; a bar of draws would be drawn over it.
     show = not callable(computing.progress) and bool(computing.progress)
     computing = replace(computing, progress=False) if show else computing
-    bar = tqdm(desc="backtest", total=1 + len(names), disable=not show, bar_format=_BAR)
+    bar = progress_bar(1 + len(names), show, even_steps=False)
+    bar.set_description_str("backtest")
     with bar, computing.solver(job.settings.draws) as solve:
         study = label(job, solve(job.problem, job.settings.draws), suspects=suspects)
         jobs = other_gammas(job, model).values() if tests is None else ()

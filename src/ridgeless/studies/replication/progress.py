@@ -4,8 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from tqdm import tqdm
-
+from ridgeless.progress import progress_bar
 from ridgeless.studies.replication.plan import Job
 
 _ACTIVITIES = {
@@ -36,14 +35,7 @@ def weighted_bar(
     total: float, show: bool
 ) -> Iterator[Callable[[Job, float], Callable[[int], None]]]:
     """Yield a function from a job and its cost per draw to that job's counter of draws."""
-    with tqdm(
-        total=total,
-        disable=not show,
-        bar_format="{percentage:3.0f}%|{bar:24}| {elapsed} elapsed, {remaining} left  {desc}",
-        mininterval=0.2 if sys.stderr.isatty() else 10,  # a log file keeps every redraw
-        miniters=0,
-        smoothing=0.15,
-    ) as bar:
+    with progress_bar(total, show) as bar:
 
         def counter(job: Job, cost: float) -> Callable[[int], None]:
             bar.set_description_str(_ACTIVITIES[job.role].format(job.key), refresh=False)

@@ -1,0 +1,68 @@
+"""Usage errors that say what was probably meant."""
+
+import argparse
+import re
+from collections.abc import Callable, Sequence
+from difflib import get_close_matches
+from functools import partial
+from pathlib import Path
+from typing import Any, NoReturn
+
+BAD_INPUT = 2
+
+
+class Parser(argparse.ArgumentParser):
+    """Fails with one line, as any other bad input does."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.register("type", int, partial(_number, int, "a whole number in digits, as 1000"))
+        self.register("type", float, partial(_number, float, "a plain decimal, as 0.05 for 5%"))
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(BAD_INPUT, f"Error: {message.removesuffix('.')}. See '{self.prog} --help'.\n")
+
+
+class Command(Parser):
+    """Refuses its own stray words, which argparse would leave to the parser of all commands."""
+
+    def parse_known_args(self, *words: Any, **options: Any) -> Any:
+        arguments, strays = super().parse_known_args(*words, **options)
+        if strays:
+            self.error(self._advice(strays[0]))
+        return arguments, strays
+
+    def format_help(self) -> str:
+        # The full usage fills a screen with the options that are listed under it.
+        files = re.search(r" (FILE|\[FILE \.\.\.\])$", self.format_usage())
+        self.usage = f"%(prog)s{files[0] if files else ''} [options]"
+        try:
+            return super().format_help()
+        finally:
+            self.usage = None
+
+    def _advice(self, word: str) -> str:
+        known = re.findall(r"--[\w-]+", self.format_usage())
+        if word.startswith("-"):
+            option = word.partition("=")[0]
+            return f"There is no option {option}.{hint(option, known)}"
+        if "--data" in known and Path(word).exists():
+            return f"Pass {word!r} after --data"
+        return (
+            f"{word!r} belongs to no option. Put any files together, straight after the command, "
+            "and quote a name that has spaces"
+        )
+
+
+def hint(word: str, known: Sequence[str]) -> str:
+    """A sentence that names the nearest known word, if one is near."""
+    nearest = get_close_matches(word.lower(), known, n=1, cutoff=0.75)
+    return f" Perhaps you meant {nearest[0]}." if nearest else ""
+
+
+def _number(kind: Callable[[str], float], form: str, text: str) -> float:
+    try:
+        return kind(text)
+    except ValueError:
+        several = ", with spaces between several" * ("," in text)
+        raise argparse.ArgumentTypeError(f"got {text!r}; write {form}{several}") from None

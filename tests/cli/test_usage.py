@@ -1,0 +1,95 @@
+"""What a first-time user mistypes, in every command alike."""
+
+import subprocess
+import sys
+
+import pytest
+
+from ridgeless.cli import _parse, main
+
+COMMANDS = (
+    "demo",
+    "replicate",
+    "backtest",
+    "forecast",
+    "audit",
+    "everywhere",
+    "cross-section",
+    "deep",
+    "theory",
+)
+
+
+def refusal(capsys, *words):
+    with pytest.raises(SystemExit) as stopped:
+        main(list(words))
+    output, message = capsys.readouterr()
+    assert (stopped.value.code, output, message.count("\n")) == (2, "", 1)
+    return message
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_a_short_usage_and_the_shared_options(command, capsys):
+    with pytest.raises(SystemExit):
+        main([command, "--help"])
+    usage, blank, *rest = capsys.readouterr().out.splitlines()
+    files = {"cross-section": " FILE"} | dict.fromkeys(
+        ("backtest", "forecast", "audit", "theory"), " [FILE ...]"
+    )
+    assert (usage, blank) == (f"usage: ridgeless {command}{files.get(command, '')} [options]", "")
+    assert {"--out", "--json", "--seed", "--threads"} <= set(" ".join(rest).split())
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        ("", "Name a command: demo, replicate,"),
+        ("backtset", "Perhaps you meant backtest. See"),
+        ("run", "Choose from: demo, replicate,"),
+        ("audit --traget ret", "meant --target. See 'ridgeless audit --help'."),
+        ("forecast --risk_free=rf", "no option --risk_free. Perhaps you meant --risk-free."),
+        ("demo --colour", "no option --colour. See"),
+        ("demo --draws 1,000", "got '1,000'; write a whole number in digits, as 1000"),
+        ("backtest --sizes 10,100", "with spaces between several"),
+        ("backtest --cost 10bp", "got '10bp'; write a plain decimal"),
+        ("backtest a.csv --risk-free T Bill", "quote a name that has spaces"),
+        ("replicate .", "Pass '.' after --data."),
+    ],
+)
+def test_a_slip_gets_one_line_of_advice(words, advice, capsys):
+    assert advice in refusal(capsys, *words.split())
+
+
+def test_windows_are_listed_or_repeated_as_other_lists_are():
+    assert _parse(["replicate", "--window", "12", "60", "--window", "9"]).window == [12, 60, 9]
+
+
+def test_the_theory_checks_its_threads(tmp_path, capsys):
+    assert main(["theory", "--threads", "0", "--out", str(tmp_path)]) == 2
+    assert "threads" in capsys.readouterr().err
+
+
+def test_a_forecast_from_a_folder_says_each_thing_once_and_names_one_period(tmp_path, capsys):
+    rows = [
+        f"{2000 + t // 12}-{t % 12 + 1:02},"
+        f"{(t * 7 % 11 - 5) / 100},{t * 5 % 13},{t if t > 30 else ''}"
+        for t in range(72)
+    ]
+    (tmp_path / "data.csv").write_text("\n".join(["month,ret,early,late", *rows]))
+    (tmp_path / "settings.toml").write_text('files = ["data.csv"]\n[read]\ntarget = "ret"')
+    assert main(["forecast", "--settings", str(tmp_path), "--sizes", "4", "--draws", "1"]) == 0
+    output, notes = capsys.readouterr()
+    assert output.startswith("As of 2005-12, for 2006-01:")
+    assert notes.count("Left out for starting over a year after") == 1
+    assert notes.endswith("2000-01 to 2005-12.\n")
+
+
+@pytest.mark.parametrize(("words", "has_dask"), [([], False), (["--scheduler", "unused"], True)])
+def test_only_a_cluster_waits_for_dask(words, has_dask):
+    pytest.importorskip("dask")
+    script = (
+        "from importlib.util import find_spec; from ridgeless.cli import demo, main;"
+        "demo.run = lambda _: print(bool(find_spec('dask'))); main()"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script, "demo", *words], text=True)
+    assert printed == f"{has_dask}\n"
