@@ -22,7 +22,7 @@ from ridgeless.data.columns import (
 from ridgeless.data.options import ReadOptions, option
 from ridgeless.data.per_asset import blank_matches, find_targets, own_predictors, slot_columns
 from ridgeless.data.periods import Frequency, trading_days
-from ridgeless.data.sampling import CARRY_DAYS, Sampled, sample
+from ridgeless.data.sampling import CARRY_DAYS, Sampled, sample_each
 from ridgeless.data.target import Target, read_targets
 from ridgeless.errors import InputError, RidgelessWarning
 
@@ -283,7 +283,8 @@ def _sample_predictors(
             )
             warnings.warn(notes[-1], RidgelessWarning, stacklevel=3)
             starts = {column: day for column, day in starts.items() if column not in late}
-    sampled = {c.name: sample(values[c], target.calendar, lags.get(c, 0)) for c in starts}
+    each = sample_each(((values[c], lags.get(c, 0)) for c in starts), target.calendar)
+    sampled = {c.name: found for c, found in zip(starts, each, strict=True)}
     notes += [
         f"{c.name!r} is published {lag} {sampled[c.name].frequency.unit}{'s' * (lag > 1)} late."
         for c, lag in lags.items()
@@ -373,7 +374,9 @@ def _describe_sampling(
             f"Dated later in the {frequency.unit} than the target, and so taken from the "
             f"{frequency.unit} before wherever they are: {listing(late)}."
         )
-    carried = {name: int(s.carried.loc[kept].sum()) for name, s in sampled.items()}
+    carried = {
+        name: int(s.carried.loc[kept].sum()) for name, s in sampled.items() if s.carried.any()
+    }
     if any(carried.values()):
         counts = listing(f"{name} {count:,}" for name, count in carried.items() if count)
         notes.append(

@@ -1,6 +1,7 @@
 """A series at any frequency onto the target's periods, using only what was known in each."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -86,3 +87,16 @@ def sample(series: pd.Series, calendar: Calendar, lag: int = 0) -> Sampled:
     is_carried = (at >= 0) & is_holiday & is_recent & ~is_current
     values = pd.Series(series.to_numpy()[at], calendar.periods).where(is_current | is_carried)
     return Sampled(values, frequency, periods[-1], pd.Series(is_carried, calendar.periods))
+
+
+def sample_each(columns: Iterable[tuple[pd.Series, int]], calendar: Calendar) -> Iterator[Sampled]:
+    """`sample` for each series and lag. Neighbours that share both dates and lag share the work."""
+    dates, last_lag = None, None
+    for series, lag in columns:
+        if lag != last_lag or not series.index.equals(dates):
+            dates, last_lag = series.index, lag
+            numbered = pd.Series(np.arange(len(series), dtype=float), dates, name=series.name)
+            found = sample(numbered, calendar, lag)
+            rows = found.values.fillna(-1).to_numpy(int)
+        values = np.where(rows < 0, np.nan, series.to_numpy()[rows])
+        yield replace(found, values=pd.Series(values, calendar.periods))

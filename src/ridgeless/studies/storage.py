@@ -9,6 +9,7 @@ import json
 import math
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, fields
 from datetime import timedelta, timezone, tzinfo
 from pathlib import Path
@@ -69,13 +70,14 @@ def save(study: "Study | CrossSection", path: str | os.PathLike[str]) -> Path:
     )
     # Built in memory, because HDF5 does not recover from a full disk as a plain write does.
     content = io.BytesIO()
-    with h5netcdf.File(content, "w") as file:
+    with ThreadPoolExecutor(1) as beside, h5netcdf.File(content, "w") as file:
+        digest = beside.submit(_digest, record, groups)
         file.attrs["format"] = kind
         file.attrs["format_version"] = version
         file.attrs["record"] = record
-        file.attrs["sha256"] = _digest(record, groups)
         for name, dataset in groups.items():
             _write_group(file.create_group(name), dataset)
+        file.attrs["sha256"] = digest.result()
     with atomic_path(path) as scratch:
         scratch.write_bytes(content.getbuffer())
     return Path(path).expanduser()
@@ -98,9 +100,9 @@ def load(path: str | os.PathLike[str]) -> "Study | CrossSection":
     InputError
         If the file is missing, damaged, not a study, or in a newer format than this release reads.
     """
-    content = read_bytes(path)
+    start = read_bytes(path, len(_HDF5_SIGNATURE))
     try:
-        kind, record, groups = _read_file(content)
+        kind, record, groups = _read_file(Path(path).expanduser(), start)
     except InputError as error:
         raise InputError(f"Could not load {path}. {error}") from None
     except Exception as error:  # HDF5 reports damage as almost any kind of error.
@@ -127,11 +129,12 @@ def _cross_section(values: Record, record: Record) -> "CrossSection":
     return CrossSection(**values, settings=settings, notes=notes, counts=counts)
 
 
-def _read_file(content: bytes) -> tuple[str, Record, dict[str, xr.Dataset]]:
+def _read_file(path: Path, start: bytes) -> tuple[str, Record, dict[str, xr.Dataset]]:
     foreign = "It is not a saved study: {}. Pass a file that Study.save wrote."
-    if not content.startswith(_HDF5_SIGNATURE):
-        raise InputError(foreign.format("it is not netCDF-4" if content else "it is empty"))
-    with h5netcdf.File(io.BytesIO(content), "r", decode_vlen_strings=True) as file:
+    if start != _HDF5_SIGNATURE:
+        raise InputError(foreign.format("it is not netCDF-4" if start else "it is empty"))
+    # Opened by Python, because HDF5 would lock it, which some network drives refuse.
+    with path.open("rb") as stream, h5netcdf.File(stream, "r", decode_vlen_strings=True) as file:
         newest = {_FORMAT: FORMAT_VERSION, _CROSS_SECTION: CROSS_SECTION_VERSION}
         if (kind := str(file.attrs.get("format"))) not in newest:
             raise InputError(foreign.format("another program wrote it"))
@@ -158,7 +161,7 @@ def _write_group(group: h5netcdf.Group, dataset: xr.Dataset) -> None:
 
 def _read_group(group: h5netcdf.Group) -> xr.Dataset:
     variables = {
-        name: (variable.dimensions, variable[...], dict(variable.attrs))
+        name: (variable.dimensions, np.asarray(variable), dict(variable.attrs))
         for name, variable in group.variables.items()
     }
     return xr.Dataset(variables, attrs=dict(group.attrs))
@@ -169,7 +172,7 @@ def _digest(record: str, groups: dict[str, xr.Dataset]) -> str:
     digest = hashlib.sha256(record.encode())
     for group in sorted(groups):
         for name in sorted(map(str, groups[group].variables)):
-            values = groups[group][name].to_numpy()
+            values = groups[group].variables[name].to_numpy()
             digest.update(f"{group}/{name}".encode())
             digest.update(np.ascontiguousarray(values, values.dtype.newbyteorder("<")).data)
     return digest.hexdigest()
@@ -207,7 +210,9 @@ def _encode_field(field: xr.Dataset | xr.DataArray) -> tuple[xr.Dataset, Record]
         field = field.drop_vars(list(field.xindexes.get_all_coords("asset")))
     if named := {name: field.indexes[name].tolist() for name in _NAMED if name in field.indexes}:
         layout["labels"], field = named, field.drop_vars(list(named))
-    return field, layout
+    # The file and the checksum both take values in row order, so they are rearranged only once.
+    in_order = {name: np.asarray(field[name], order="C") for name in field.data_vars}
+    return field.copy(deep=False, data=in_order), layout
 
 
 def _decode_field(dataset: xr.Dataset, layout: Record) -> xr.Dataset | xr.DataArray:

@@ -12,11 +12,10 @@ from dataclasses import dataclass
 from functools import partial
 from numbers import Real
 from pathlib import Path
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
-from scipy.special import ndtri
 
 from ridgeless.data.periods import align
 from ridgeless.engine.cost import available_cores
@@ -38,7 +37,7 @@ _USUAL_ROWS, _MOST_ROWS = 800, 3000
 _MOST_FEATURES = 1_000_000
 _RIDGE_MULTIPLES = np.logspace(-3, 4, 351)
 # A two-sided test at 5% that succeeds four times in five.
-_NEEDED_T = ndtri(0.975) + ndtri(0.8)
+_NEEDED_T = NormalDist().inv_cdf(0.975) + NormalDist().inv_cdf(0.8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -183,7 +182,7 @@ def _predict(
     count, odds = len(rows), best_r2 / (1 - best_r2)
     signal = odds / _FEATURE_VARIANCE
     # Times a number of features, this has the nonzero eigenvalues of their covariance.
-    kernel = np.exp(-(gamma**2) / 2 * cdist(rows, rows, "sqeuclidean")) * _FEATURE_VARIANCE / count
+    kernel = np.exp(-(gamma**2) / 2 * _squared_distances(rows)) * _FEATURE_VARIANCE / count
 
     def curves(design: Design, ridge: np.ndarray) -> np.ndarray:
         size = design.columns
@@ -213,3 +212,11 @@ def _predict(
     records[np.inf] = (np.inf, float(endless.r2), float(endless.sharpe))
     columns = ["optimal_ridge", "r2", "sharpe"]
     return pd.DataFrame.from_dict(records, "index", columns=columns).rename_axis("size")
+
+
+def _squared_distances(rows: np.ndarray) -> np.ndarray:
+    """Between all pairs. Importing SciPy's version takes longer than a small plan."""
+    centred = rows - rows.mean(0)
+    products = centred @ centred.T
+    lengths = np.diag(products)
+    return np.maximum(lengths[:, None] + lengths - 2 * products, 0)
