@@ -261,9 +261,9 @@ def test_the_progress_bar_fills(capsys):
     [
         ({"n_layers": 0}, "n_layers must be a whole number of at least 1; got 0"),
         ({"ridge": [0, 1]}, "ridge must hold numbers from 1e-10 upward"),
-        ({"activation": "sigmoid"}, "activation must be one of"),
+        ({"activation": "sigmoid"}, 'activation must be "fourier", '),
         ({"bias": -1}, "bias must be a finite number"),
-        ({"holdout": "first"}, "holdout must be one of"),
+        ({"holdout": "first"}, 'holdout must be "auto", "last" or "random"'),
         ({"validation_fraction": 1}, "validation_fraction must lie between 0 and 1"),
         ({"gap": 30}, "a gap of 30 leaves fewer than two to train on"),
         ({"banks": [3]}, "banks must be None or a list of RandomConvolutionFeatures"),

@@ -5,8 +5,8 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-import psutil
 
+from ridgeless.engine.cost import require_memory
 from ridgeless.engine.deep.holdout import Split, split_rows
 from ridgeless.engine.deep.mirror import mirroring_suits
 from ridgeless.engine.deep.network import OUTPUT_RIDGE, Plan
@@ -15,7 +15,7 @@ from ridgeless.engine.problem import FEATURES_PER_UNIT
 from ridgeless.errors import InputError
 from ridgeless.estimators.convolution import RandomConvolutionFeatures
 from ridgeless.estimators.options import settled_seed
-from ridgeless.studies.settings import at_least_one, ridge_grid, switch, whole_number
+from ridgeless.studies.settings import at_least_one, one_of, ridge_grid, switch, whole_number
 
 Options = dict[str, Any]
 
@@ -26,7 +26,7 @@ _MOST_OUTPUTS = 400
 
 
 def checked_split(options: Options, targets: np.ndarray, classes: bool, seed: int) -> Split:
-    rule = _one_of("holdout", options["holdout"], "auto", "last", "random")
+    rule = one_of("holdout", options["holdout"], "auto", "last", "random")
     share, gap = _share("validation_fraction", options["validation_fraction"]), options["gap"]
     gap = None if _is_auto(gap) else whole_number("gap", gap, least=0)
     split = split_rows(targets, classes, rule, share, gap, seed)
@@ -56,7 +56,7 @@ def checked_plan(
         first=first,
         later=later,
         ridge=ridge,
-        activation=_one_of("activation", options["activation"], *FEATURES_PER_UNIT),
+        activation=one_of("activation", options["activation"], *FEATURES_PER_UNIT),
         bias=_number("bias", options["bias"], least=0),
         powers=tuple(_number("weight_powers", power, least=1) for power in powers),
         seed=seed,
@@ -109,13 +109,11 @@ def _check_memory(plan: Plan, inputs: np.ndarray, targets: int) -> None:
     widest = max(size, outputs, table, *(bank.width for bank in plan.banks))
     paths = 3 * outputs * targets * len(OUTPUT_RIDGE)
     needed = 8 * (rows * (table + 4 * outputs) + 5 * min(widest, rows) * widest + paths)
-    if needed > (available := psutil.virtual_memory().available):
-        raise InputError(
-            f"This model needs about {needed / 2**30:,.1f} GiB of memory and "
-            f"{available / 2**30:,.1f} GiB is free. It has {rows:,} rows, {targets:,} classes or "
-            f"targets, {outputs:,} outputs a layer and up to {widest:,} columns a block. "
-            "Reduce one of these."
-        )
+    require_memory(
+        needed,
+        f"It has {rows:,} rows, {targets:,} classes or targets, {outputs:,} outputs a layer and "
+        f"up to {widest:,} columns a block. Reduce one of these.",
+    )
 
 
 def _is_auto(value: Any) -> bool:
@@ -136,12 +134,6 @@ def _share(name: str, value: Any) -> float:
     if not isinstance(value, Real) or not 0 < float(value) < 1:
         raise InputError(f"{name} must lie between 0 and 1; got {value!r}.")
     return float(value)
-
-
-def _one_of(name: str, value: Any, *choices: str) -> str:
-    if not isinstance(value, str) or value not in choices:
-        raise InputError(f"{name} must be one of {choices}; got {value!r}.")
-    return value
 
 
 def _penalties(name: str, values: Any) -> tuple[float, ...]:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ridgeless.errors import InputError
 from ridgeless.estimators.convolution import RandomConvolutionFeatures
+from ridgeless.studies.settings import one_of
 
 # Each bank's patch sizes, filters and cells. The first meets every image, so it is the smallest.
 IMAGE_PRESETS: dict[str, list[tuple[Any, Any, Any]]] = {
@@ -28,8 +28,7 @@ IMAGE_PRESETS: dict[str, list[tuple[Any, Any, Any]]] = {
 
 def image_preset(name: str) -> dict[str, Any]:
     """The estimator's parameters."""
-    if name not in IMAGE_PRESETS:
-        raise InputError(f"preset must be one of {tuple(IMAGE_PRESETS)}; got {name!r}.")
+    name = one_of("preset", name, *IMAGE_PRESETS)
     banks = [
         RandomConvolutionFeatures(filters, patch_size=patch, n_cells=cells)
         for patch, filters, cells in IMAGE_PRESETS[name]

@@ -117,6 +117,14 @@ def switch(name: str, value: Any) -> bool:
     return bool(value)
 
 
+def one_of(name: str, value: Any, *choices: str) -> str:
+    """`value`, if it is among these words."""
+    if not isinstance(value, str) or value not in choices:
+        others = ", ".join(f'"{choice}"' for choice in choices[:-1])
+        raise InputError(f'{name} must be {others} or "{choices[-1]}"; got {value!r}.')
+    return value
+
+
 def predictor_scaling(value: Any) -> bool | str:
     """True, False or "rms"."""
     if isinstance(value, str) and value != "rms":

@@ -9,6 +9,7 @@ from ridgeless.evaluation.trading import TradingRule
 from ridgeless.studies.settings import (
     FEWEST_FORECASTS,
     gamma_values,
+    one_of,
     ridge_grid,
     size_grid,
     switch,
@@ -65,16 +66,16 @@ def check_options(options: dict[str, Any]) -> dict[str, Any]:
         "ridge": ridge_grid,
         "draws": lambda value: whole_number("draws", value, least=1),
         "gamma": _gammas,
-        "rerank": lambda value: _one_of("rerank", value, "none", "demean", "rank"),
+        "rerank": lambda value: one_of("rerank", value, "none", "demean", "rank"),
         "refit": lambda value: whole_number("refit", value, least=1),
-        "precision": lambda value: _one_of("precision", value, "float32", "float64"),
+        "precision": lambda value: one_of("precision", value, "float32", "float64"),
     }
     checked = {
         name: None if options[name] is None else check(options[name])
         for name, check in checks.items()
     }
     checked |= {
-        "method": _one_of("method", options["method"], "sdf", "pooled"),
+        "method": one_of("method", options["method"], "sdf", "pooled"),
         "seed": whole_number("seed", options["seed"], least=0),
         "scale_ridge": switch("scale_ridge", options["scale_ridge"]),
         "cost": float(TradingRule(cost=options["cost"]).cost),
@@ -161,10 +162,3 @@ def _gammas(gamma: Any) -> tuple[float, ...]:
     if isinstance(gamma, str) and gamma == "auto":
         return PAPER_GAMMAS
     return gamma_values(gamma)
-
-
-def _one_of(name: str, value: Any, *choices: str) -> str:
-    if not isinstance(value, str) or value not in choices:
-        listed = ", ".join(f'"{choice}"' for choice in choices[:-1])
-        raise InputError(f'{name} must be {listed} or "{choices[-1]}"; got {value!r}.')
-    return value
