@@ -104,9 +104,7 @@ class ReadOptions:
             ("frequency", (*TARGET_FREQUENCIES, None)),
             ("risk_free_unit", (*RISK_FREE_UNITS, None)),
         ):
-            if (value := getattr(self, name)) not in allowed:
-                choices = " or ".join(repr(choice) for choice in allowed if choice is not None)
-                raise InputError(f"{name} must be {choices}; got {value!r}.")
+            check_choice(name, getattr(self, name), allowed)
         if self.percent and self.prices:
             raise InputError(
                 f"The target cannot hold both returns in {option('percent')} and "
@@ -134,6 +132,13 @@ class ReadOptions:
 def option(name: str) -> str:
     """An option as messages name it, for users of Python and of the command line alike."""
     return f"{name} (--{name.replace('_', '-')})"
+
+
+def check_choice(name: str, value: object, allowed: Sequence[object]) -> None:
+    """Refuse any other value. None, which asks for a default, is not named as a choice."""
+    if value not in allowed:
+        choices = " or ".join(repr(choice) for choice in allowed if choice is not None)
+        raise InputError(f"{name} must be {choices}; got {value!r}.")
 
 
 def _checked_lags(lags: object) -> dict[str, int]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 
-from ridgeless.data.options import ReadOptions, option
+from ridgeless.data.options import ReadOptions, check_choice, option
 from ridgeless.errors import InputError
 
 LAYOUTS = ("long", "wide", "factors")
@@ -93,13 +93,9 @@ last_complete
         object.__setattr__(self, "characteristics", listed.predictors)
         object.__setattr__(self, "exclude", listed.exclude)
         self.shared()
-        for name, allowed in (
-            ("layout", (*LAYOUTS, None)),
-            *((switch, (True, False, None)) for switch in ("lead", "past_returns")),
-        ):
-            if (value := getattr(self, name)) not in allowed:
-                choices = " or ".join(map(repr, allowed[:-1]))
-                raise InputError(f"{name} must be {choices}; got {value!r}.")
+        check_choice("layout", self.layout, (*LAYOUTS, None))
+        for name in ("lead", "past_returns"):
+            check_choice(name, getattr(self, name), (True, False, None))
         if not isinstance(self.min_stocks, Integral) or self.min_stocks < 2:
             raise InputError(
                 f"{option('min_stocks')} must be a whole number from 2; got {self.min_stocks!r}."
