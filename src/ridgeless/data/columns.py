@@ -132,10 +132,16 @@ def find_place(spellings: Sequence[Sequence[str]], name: str) -> int:
 
 
 def find_all(columns: Sequence[Column], names: Iterable[str]) -> list[Column]:
-    """The columns named, once each. ``a,b`` is two names, unless a heading is spelt that way."""
-    known = {key(name) for column in columns for name in (column.name, column.heading)}
-    parts = [part for name in names for part in ([name] if key(name) in known else name.split(","))]
-    return list(dict.fromkeys(find(columns, part.strip()) for part in parts))
+    """The columns named, once each."""
+    headings = (name for column in columns for name in (column.name, column.heading))
+    return list(dict.fromkeys(find(columns, name) for name in split_names(names, headings)))
+
+
+def split_names(names: Iterable[str], headings: Iterable[str]) -> list[str]:
+    """``a,b`` is two names, unless a heading is spelt that way."""
+    known = set(map(key, headings))
+    parts = (part for name in names for part in ([name] if key(name) in known else name.split(",")))
+    return [part.strip() for part in parts]
 
 
 def listing(names: Iterable[str], most: int = 30) -> str:

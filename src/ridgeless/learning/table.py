@@ -7,8 +7,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from ridgeless.data.columns import listing
-from ridgeless.data.layout import key
+from ridgeless.data.columns import listing, split_names
 from ridgeless.data.missing_codes import blank_codes
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.periods import find_frequency
@@ -140,11 +139,7 @@ def _predictors(
     records: Records, options: ReadOptions, target: str, dates: str | None
 ) -> list[str]:
     def found(names: Sequence[str]) -> list[str]:
-        known = set(map(key, records.names))
-        parts = [
-            part for name in names for part in ([name] if key(name) in known else name.split(","))
-        ]
-        return [records.find(part.strip()) for part in parts]
+        return [records.find(name) for name in split_names(names, records.names)]
 
     omitted = {target, dates, *found(options.exclude)}
     return [name for name in found(options.predictors) or records.names if name not in omitted]

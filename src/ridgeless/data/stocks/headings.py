@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
-from ridgeless.data.columns import find_place, listing
+from ridgeless.data.columns import find_place, listing, split_names
 from ridgeless.data.layout import key
 from ridgeless.errors import InputError
 
@@ -71,9 +71,8 @@ def default_for(role: str, headings: Iterable[str]) -> str | None:
 
 def matching(headings: Sequence[str], names: Iterable[str]) -> list[str]:
     """The headings that these names or patterns mean, once each. ``a,b`` is two names."""
-    known, found = set(map(key, headings)), []
-    for name in (p for n in names for p in ([n] if key(n) in known else n.split(","))):
-        name = name.strip()
+    found = []
+    for name in split_names(names, headings):
         if name in headings or not re.search(r"[*?]", name):
             found.append(headings[find_place([[heading] for heading in headings], name)])
         elif matches := [h for h in headings if fnmatchcase(h.casefold(), name.casefold())]:
