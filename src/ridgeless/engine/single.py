@@ -103,6 +103,10 @@ class RidgePath:
             residuals = misses[:, None] + penalties[:, :, None] * np.tensordot(left, gains, 1)
             yield residuals / (loose * slack + penalties * (squares @ inverses))[:, :, None]
 
+    def left_out_losses(self, ridge: Sequence[float] | np.ndarray) -> np.ndarray:
+        """For each penalty, the sum of the squares of `left_out_errors`."""
+        return np.sum([(e**2).sum(axis=(0, 2)) for e in self.left_out_errors(ridge)], axis=0)
+
     def left_vectors(self) -> Iterator[tuple[slice, np.ndarray]]:
         """U in blocks of rows, with a column for each of the nonzero `singular_values`."""
         if self.side == "dual":

@@ -82,7 +82,7 @@ class RandomFeatureRidge(MultiOutputMixin, RegressorMixin, FourierEstimator):
 
         self.ridge_, self.loo_mse_ = grid[0], {}
         if len(grid) > 1:
-            totals = np.sum([(e**2).sum(axis=(0, 2)) for e in path.left_out_errors(grid)], axis=0)
+            totals = path.left_out_losses(grid)
             self.ridge_ = grid[totals.argmin()]
             self.loo_mse_ = dict(zip(grid, (totals / columns.size).tolist(), strict=True))
         slopes, intercepts = path.coefficients([self.ridge_])

@@ -27,8 +27,7 @@ class FlatRidge:
         grid = _RELATIVE_RIDGE * (train.inputs.var(axis=0, dtype=float).sum() or 1) / len(train)
         least = 0 if allow_zero else grid[0]
         self._path = RidgePath(Design.of(train.inputs), targets, least, intercept=True)
-        errors = np.sum([(e**2).sum(axis=(0, 2)) for e in self._path.left_out_errors(grid)], axis=0)
-        self.ridge = float(grid[errors.argmin()])
+        self.ridge = float(grid[self._path.left_out_losses(grid).argmin()])
 
     def predict(self, inputs: np.ndarray, ridge: float | None = None) -> np.ndarray:
         """Classes or numbers, by default at the chosen penalty."""
