@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator, SymmetricalLogLocator
 
 from ridgeless.evaluation.monte_carlo import monte_carlo_error
@@ -82,6 +83,12 @@ def dates(labels: pd.Index) -> pd.DatetimeIndex:
     return labels.to_timestamp() if isinstance(labels, pd.PeriodIndex) else labels.tz_localize(None)
 
 
+def date_axis(ax: Axes, show_offset: bool = True) -> None:
+    """Few enough dates to fit under a narrow panel."""
+    ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
+    ax.xaxis.set_major_formatter(ConciseDateFormatter(locator, show_offset=show_offset))
+
+
 def size_axis(ax: Axes, x: np.ndarray, interpolation: float) -> None:
     """A log axis for these model sizes, with a dotted line at the interpolation point."""
     ax.set_xscale("log")
@@ -91,6 +98,16 @@ def size_axis(ax: Axes, x: np.ndarray, interpolation: float) -> None:
         ax.set_xticks(x[:: -(-len(x) // 6)])
     if x[0] < interpolation < x[-1]:
         ax.axvline(interpolation, color=GREY, linestyle=":", linewidth=0.9, zorder=1)
+
+
+def log_y_axis(ax: Axes) -> None:
+    """A log scale with plain numbers. Typesetting powers of ten takes longer than a chart."""
+    ax.set_yscale("log")
+    low, high = ax.get_ylim()
+    multiples = (1,) if high > 100 * low else (1, 2, 5)
+    ax.yaxis.set_major_locator(LogLocator(subs=multiples, numticks=7))
+    ax.yaxis.set_minor_locator(NullLocator())
+    ax.yaxis.set_major_formatter(FuncFormatter(_short_number))
 
 
 def _statistic_axis(ax: Axes, statistic: str, values: np.ndarray) -> None:
@@ -105,10 +122,7 @@ def _statistic_axis(ax: Axes, statistic: str, values: np.ndarray) -> None:
             ax.set_ylim(2 * values.min(), 1.2 * max(values.max(), _LINEAR_R_SQUARED))
         ax.yaxis.set_major_formatter(FuncFormatter(lambda y, _: _short_number(100 * y) + "%"))
     elif statistic in _POSITIVE_AND_SPIKY and 0 < 100 * values.min() < values.max():
-        ax.set_yscale("log")
-        ax.yaxis.set_major_locator(LogLocator(numticks=7))
-        ax.yaxis.set_minor_locator(NullLocator())
-        ax.yaxis.set_major_formatter(FuncFormatter(_short_number))
+        log_y_axis(ax)
 
 
 def _short_number(value: float, _place: int | None = None) -> str:

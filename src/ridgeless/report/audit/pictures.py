@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator
 
 from ridgeless.report import text
 from ridgeless.report.charts import BLUE, GREY, ORANGE, Chart
-from ridgeless.report.plots import MARKET_LINE, dates, draw_growth, draw_zero, size_axis
+from ridgeless.report.plots import MARKET_LINE, date_axis, dates, draw_growth, draw_zero, size_axis
 from ridgeless.studies.audit import Audit
 from ridgeless.studies.audit.result import SKIPPED, Evidence
 from ridgeless.studies.settings import Settings
@@ -56,7 +55,7 @@ def _growth(ax: Axes, found: Evidence, settings: Settings) -> None:
     }
     shown = {name: style for name, style in lines.items() if name in found.data}
     draw_growth(ax, found.data, settings.periods_per_year, shown)
-    _date_axis(ax)
+    date_axis(ax, show_offset=False)
 
 
 def _weights(ax: Axes, found: Evidence, settings: Settings) -> None:
@@ -130,7 +129,7 @@ def _parameters(ax: Axes, found: Evidence, settings: Settings) -> None:
     ax.plot(dates(found.data.index), found.data["parameters"], color=BLUE, label="Model")
     ax.axhline(settings.window, label="Periods in the window", **MARKET_LINE)
     ax.set(ylabel="Effective parameters", ylim=(0, 1.08 * settings.window))
-    _date_axis(ax)
+    date_axis(ax, show_offset=False)
 
 
 def _samples(ax: Axes, found: Evidence, settings: Settings) -> None:
@@ -150,12 +149,6 @@ def _named_bars(ax: Axes, values: pd.Series, axis: str) -> None:
     ax.axvline(0, color=GREY, linewidth=0.7)
     ax.locator_params("x", nbins=5)
     ax.set(xlabel=axis, ylim=(len(names) - 0.4, -0.6))
-
-
-def _date_axis(ax: Axes) -> None:
-    locator = AutoDateLocator(minticks=3, maxticks=7)
-    ax.xaxis.set_major_locator(locator)
-    ax.xaxis.set_major_formatter(ConciseDateFormatter(locator, show_offset=False))
 
 
 _RESCALED = "Before costs. Each line is rescaled with hindsight to 10% volatility a year."

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
@@ -14,7 +13,7 @@ from ridgeless.errors import InputError
 from ridgeless.report import text
 from ridgeless.report.charts import BLUE, ORANGE, Chart, single_figure
 from ridgeless.report.cross_section import names
-from ridgeless.report.plots import MARKET_LINE, draw_curves, draw_growth, draw_zero
+from ridgeless.report.plots import MARKET_LINE, date_axis, draw_curves, draw_growth, draw_zero
 from ridgeless.studies.cross_section.result import CrossSection
 
 _LINES: dict[str, dict[str, Any]] = {
@@ -73,7 +72,7 @@ def growth_chart(result: CrossSection) -> Chart:
     def draw(ax: Axes, field: str, title: str) -> None:
         returns = history[field].to_pandas().assign(market=history["market"].to_numpy())
         draw_growth(ax, returns, result.settings.periods_per_year, lines)
-        _few_dates(ax)
+        date_axis(ax)
         ax.set_ylabel("Sum of excess returns")
         ax.set_title(title)
 
@@ -140,8 +139,3 @@ def _draw_statistic(ax: Axes, result: CrossSection, statistic: str) -> None:
     else:
         draw_zero(ax)
     ax.set_title(names.STATISTICS[statistic])
-
-
-def _few_dates(ax: Axes) -> None:
-    ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
-    ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))

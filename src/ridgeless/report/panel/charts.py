@@ -5,13 +5,12 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from ridgeless.report import text
 from ridgeless.report.charts import BLUE, GREEN, ORANGE, Chart, single_figure
 from ridgeless.report.panel.names import STRATEGY_NAMES, class_name
-from ridgeless.report.plots import MARKET_LINE, draw_curves, draw_growth, draw_zero
+from ridgeless.report.plots import MARKET_LINE, date_axis, draw_curves, draw_growth, draw_zero
 from ridgeless.studies.pooling import PanelEvaluation
 
 _LINES: dict[str, dict[str, Any]] = {
@@ -61,8 +60,7 @@ def growth_chart(result: PanelEvaluation) -> Chart:
 
     def draw(ax: Axes, name: str) -> None:
         draw_growth(ax, net[name], result.study.settings.periods_per_year, lines)
-        ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
-        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+        date_axis(ax)
         ax.set_ylabel("Sum of excess returns")
         ax.set_title(class_name(name), parse_math=False)
 
