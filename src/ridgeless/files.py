@@ -36,6 +36,15 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
         ) from error
 
 
+def write_file(path: str | os.PathLike[str], content: str | bytes | memoryview) -> Path:
+    """Write the whole of a file through `atomic_path`, text as UTF-8, and return its path."""
+    # A file name that is not valid UTF-8 reaches the text as lone surrogates.
+    data = content.encode(errors="replace") if isinstance(content, str) else content
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(data)
+    return Path(path).expanduser()
+
+
 def discard_partial_files() -> None:
     """Remove the scratch files of writes in progress, before the process ends abruptly."""
     for scratch in list(_being_written):

@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> None:
     from ridgeless.cli.output import note, to_json
     from ridgeless.cli.settings import request
     from ridgeless.data.reading import explain_codes
-    from ridgeless.files import atomic_path
+    from ridgeless.files import write_file
     from ridgeless.studies.forecasting import incomplete_row
 
     # These describe the data as they were at the backtest, and would freeze or rush a forecast.
@@ -59,8 +59,7 @@ def run(arguments: argparse.Namespace) -> None:
         if data.returns.ndim > 1:
             values["missing"] = result.missing
         if arguments.out is not None:
-            with atomic_path(arguments.out / "forecast.json") as scratch:
-                scratch.write_text(to_json(values) + "\n")
+            write_file(arguments.out / "forecast.json", to_json(values) + "\n")
     describe(data.notes[:-1])  # The last says what the row before forecast, which would mislead.
     horizon = result.settings.horizon
     periods = result.period if horizon == 1 else f"the {horizon} periods from {result.period}"

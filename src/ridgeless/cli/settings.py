@@ -15,7 +15,7 @@ from ridgeless.data.reading import Reading
 from ridgeless.data.sheets import read_bytes
 from ridgeless.errors import InputError
 from ridgeless.evaluation.trading import TradingRule
-from ridgeless.files import atomic_path
+from ridgeless.files import write_file
 from ridgeless.studies.job import Comparisons, ModelOptions
 from ridgeless.studies.presets import preset
 from ridgeless.studies.settings import Settings
@@ -85,8 +85,7 @@ def write_settings(path: Path, asked: Request, data: Reading, used: Settings) ->
         document["report"] = asdict(Comparisons(**asked.report))
     if asked.audit:
         document["audit"] = asked.audit
-    with atomic_path(path) as scratch:
-        scratch.write_bytes(tomli_w.dumps(document).encode(errors="replace"))
+    write_file(path, tomli_w.dumps(document))
 
 
 def _load(path: Path) -> dict[str, Any]:

@@ -12,7 +12,7 @@ import jinja2
 
 from ridgeless import __version__
 from ridgeless.engine.cost import available_cores
-from ridgeless.files import atomic_path
+from ridgeless.files import write_file
 from ridgeless.report.charts import Chart, drawing, phone_images
 from ridgeless.report.forking import Tasks, started
 from ridgeless.report.tables import Table, to_csv
@@ -72,7 +72,7 @@ class Page:
 
 def write_html(page: Page, path: str | os.PathLike[str]) -> Path:
     """Write the page as one file that needs no network. Only a widget brings a script."""
-    return _write(path, _html(page, _drawings(page, formats=())))
+    return write_file(path, _html(page, _drawings(page, formats=())))
 
 
 def write_folder(
@@ -99,12 +99,12 @@ def write_folder(
         for place, block in enumerate(page.blocks()):
             if isinstance(block, Chart):
                 for suffix, content in done["chart", place]().files.items():
-                    _write(folder / "figures" / f"{block.name}.{suffix}", content)
+                    write_file(folder / "figures" / f"{block.name}.{suffix}", content)
             if isinstance(block, Chart | Table) and block.data is not None:
-                _write(folder / "tables" / f"{block.name}.csv", to_csv(block.data))
+                write_file(folder / "tables" / f"{block.name}.csv", to_csv(block.data))
             if isinstance(block, Table):
-                _write(folder / "tables" / f"{block.name}.tex", block.to_latex())
-        return _write(folder / REPORT_FILE, _html(page, done))
+                write_file(folder / "tables" / f"{block.name}.tex", block.to_latex())
+        return write_file(folder / REPORT_FILE, _html(page, done))
 
 
 def _drawings(page: Page, formats: Sequence[str]) -> Tasks:
@@ -130,11 +130,3 @@ def _html(page: Page, drawn: Tasks) -> str:
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.filters["images"] = lambda chart, kind: drawn[kind, places[id(chart)]]()
     return environment.get_template("page.html").render(page=page, version=__version__)
-
-
-def _write(path: str | os.PathLike[str], content: str | bytes) -> Path:
-    # A file name that is not valid UTF-8 reaches the text as lone surrogates.
-    data = content.encode(errors="replace") if isinstance(content, str) else content
-    with atomic_path(path) as scratch:
-        scratch.write_bytes(data)
-    return Path(path).expanduser()

@@ -22,7 +22,7 @@ import xarray as xr
 
 from ridgeless.data.sheets import read_bytes
 from ridgeless.errors import InputError
-from ridgeless.files import atomic_path
+from ridgeless.files import write_file
 from ridgeless.studies.result import Provenance, Study
 from ridgeless.studies.settings import Settings
 
@@ -78,9 +78,7 @@ def save(study: "Study | CrossSection", path: str | os.PathLike[str]) -> Path:
         for name, dataset in groups.items():
             _write_group(file.create_group(name), dataset)
         file.attrs["sha256"] = digest.result()
-    with atomic_path(path) as scratch:
-        scratch.write_bytes(content.getbuffer())
-    return Path(path).expanduser()
+    return write_file(path, content.getbuffer())
 
 
 def load(path: str | os.PathLike[str]) -> "Study | CrossSection":
