@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps
-from tqdm.auto import tqdm
 
 from ridgeless.data.images.labelled import (
     MOST_IMAGES,
@@ -20,6 +19,7 @@ from ridgeless.data.images.labelled import (
     from_splits,
 )
 from ridgeless.errors import InputError
+from ridgeless.progress import progress_bar
 
 DEFAULT_SIDE = 48
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF")
@@ -69,9 +69,13 @@ def read_folders(
         height, width = _common_size(shapes, side)
         check_size([(len(paths), height, width, 3 if max(map(len, shapes)) == 3 else 1)])
         decoding = pool.map(partial(_decode, size=(width, height)), paths)
+        pixels = {}
         try:
-            bar = tqdm(decoding, "reading", len(paths), unit="image", disable=not progress)
-            pixels = dict(zip(paths, bar, strict=True))
+            with progress_bar(len(paths), progress) as bar:
+                bar.set_description_str("reading images")
+                for path, image in zip(paths, decoding, strict=True):
+                    pixels[path] = image
+                    bar.update()
         finally:
             pool.shutdown(cancel_futures=True)
     has_colour = any(pixels[path].ndim == 3 for path in training)
