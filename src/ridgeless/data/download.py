@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ridgeless.errors import InputError, RidgelessError, RidgelessWarning
-from ridgeless.files import atomic_path
+from ridgeless.files import write_file
 
 Parsed = TypeVar("Parsed")
 
@@ -76,8 +76,7 @@ def _cause(error: Exception) -> str:
 
 def _keep(content: bytes, cached: Path) -> None:
     try:
-        with atomic_path(cached) as scratch:
-            scratch.write_bytes(content)
+        write_file(cached, content)
     except RidgelessError:
         warnings.warn(
             f"Could not write to the cache folder {cached.parent}, so the file will be downloaded "

@@ -18,7 +18,7 @@ from ridgeless.data import sheets
 from ridgeless.data.layout import Layout, find_records, is_blank, key, wrong_width
 from ridgeless.data.numerals import is_number
 from ridgeless.data.options import ReadOptions
-from ridgeless.data.sheets import Row, Sheet
+from ridgeless.data.sheets import Row, Sheet, from_parquet
 from ridgeless.errors import InputError
 
 MOST_ROWS = 50_000_000
@@ -61,7 +61,7 @@ def open_file(path: str | os.PathLike[str], options: ReadOptions, named: Sequenc
     path = Path(path).expanduser()
     pa.array(pd.PeriodIndex([], freq="M"))  # Teaches Arrow pandas' periods, else bare integers.
     if path.is_dir():
-        return _from_parquet(partial(_open_folder, path, named))
+        return from_parquet(partial(_open_folder, path, named))
     with path.open("rb") as file:
         stream = sheets.unpacked(file, next(iter(options.sheets), None))
         if stream is None:
@@ -90,7 +90,7 @@ def _typed_layout(header: list[str], rows: int, named: Sequence[str]) -> Layout:
 def _open_parquet(source: str | pa.Buffer, named: Sequence[str]) -> Opened:
     from pyarrow import parquet
 
-    metadata = _from_parquet(partial(parquet.read_metadata, source))
+    metadata = from_parquet(partial(parquet.read_metadata, source))
 
     def read(name: str) -> pa.Table:
         # A file object of its own, since several threads load at once.
@@ -134,14 +134,7 @@ def _open_columns(
         return column.to_pandas(date_as_object=False).reset_index(drop=True)
 
     layout = _typed_layout(header, rows, named)
-    return Opened(layout, rows, lambda at: _from_parquet(partial(load, at)), numeric)
-
-
-def _from_parquet(load: Callable[[], sheets.Loaded]) -> sheets.Loaded:
-    try:
-        return load()
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"It does not open as Parquet ({error}). Get a fresh copy.") from error
+    return Opened(layout, rows, lambda at: from_parquet(partial(load, at)), numeric)
 
 
 def _open_workbook(content: bytes, options: ReadOptions, named: Sequence[str]) -> Opened:

@@ -120,7 +120,7 @@ def _open(content: bytes, member: str | None, encoding: str) -> dict[str, Callab
         with archive.open(_member(names, member)) as file:
             content = file.read(MOST_BYTES)  # The sizes that an archive declares may be false.
     if content.startswith(PARQUET):
-        return {"": partial(_parquet_sheet, content)}
+        return {"": partial(from_parquet, partial(_parquet_sheet, content))}
     return {"": partial(guarded, partial(_decoded_sheet, content, encoding))}
 
 
@@ -187,15 +187,22 @@ def _workbook_sheets(content: bytes, counts_from_1904: bool) -> dict[str, Callab
     return {sheet.name: partial(guarded, partial(load, sheet.name)) for sheet in sheets}
 
 
-def _parquet_sheet(content: bytes) -> Sheet:
-    from pyarrow import ArrowException, parquet
+def from_parquet(load: Callable[[], Loaded]) -> Loaded:
+    """The result of `load`, or a message if the Parquet file is damaged."""
+    from pyarrow import ArrowException
 
     try:
-        shape = parquet.read_metadata(io.BytesIO(content))
-        _check_cells(shape.num_rows, shape.num_columns)
-        return frame_sheet(pd.read_parquet(io.BytesIO(content)))
+        return load()
     except (ArrowException, OSError) as error:
         raise InputError(f"It does not open as Parquet ({error}). Get a fresh copy.") from error
+
+
+def _parquet_sheet(content: bytes) -> Sheet:
+    from pyarrow import parquet
+
+    shape = parquet.read_metadata(io.BytesIO(content))
+    _check_cells(shape.num_rows, shape.num_columns)
+    return frame_sheet(pd.read_parquet(io.BytesIO(content)))
 
 
 def _decoded_sheet(content: bytes, encoding: str) -> Sheet:
