@@ -15,7 +15,7 @@ from ridgeless.data.options import ReadOptions
 from ridgeless.data.sheets import ENCODING_ADVICE, MOST_BYTES, UNDECODED, read_bytes
 from ridgeless.data.tables import Table, read_tables
 from ridgeless.data.welch_goyal import welch_goyal
-from ridgeless.errors import InputError
+from ridgeless.errors import InputError, blaming
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | pd.Series
 WELCH_GOYAL = "welch_goyal"
@@ -66,12 +66,10 @@ def load_columns(sources: Sequence[Source], options: ReadOptions) -> tuple[list[
             file, content = os.fspath(source), read_bytes(source, MOST_BYTES + 1)
         if file in tables:
             raise InputError(f"{file} is listed twice. Give each file once.")
-        try:
+        with blaming(file):
             for sheet, table in read_tables(content, options):
                 tables[f"{file}/{sheet}" if file in tables else file] = table
                 unread.pop(key(sheet), None)
-        except InputError as error:
-            raise InputError(f"Could not use {file}. {error}") from None
     if unread and len(options.sheets) > 1:
         raise InputError(f"No file has a table in sheet {min(unread.values())!r}. Check the name.")
     if options.welch_goyal:

@@ -5,8 +5,7 @@ It reads cells by the rules of `ridgeless.data.tables`, but a whole column at a 
 
 import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -24,7 +23,7 @@ from ridgeless.data.options import ReadOptions
 from ridgeless.data.record_sources import Opened, open_file, open_frame
 from ridgeless.data.sheets import Cell, frame_sheet, guarded, read_bytes
 from ridgeless.data.tables import skip_undated
-from ridgeless.errors import InputError
+from ridgeless.errors import InputError, blaming
 
 _DATE_HEADING = re.compile(r".*(date|caldt).*|yyyymm(dd)?|eom|month|period|time(stamp)?")
 _MOST_UNDATED_SHOWN = 1000
@@ -117,7 +116,7 @@ class Records:
             codes, pairs = pd.factorize(pd.MultiIndex.from_arrays([codes, more]))
             labels, parts = [*labels, ""], [*parts, ""]
             labels = [f"{cell_text(labels[a])}-{cell_text(parts[b])}" for a, b in pairs]
-        with _blaming(self.file):
+        with blaming(self.file):
             if len(labels) > _MOST_DATES:
                 raise InputError(f"{name!r} has over {_MOST_DATES:,} dates, which is the limit.")
             dates, notes = read_dates(
@@ -142,7 +141,7 @@ class Records:
         return replace(self, kept=kept, notes=(*self.notes, *notes))
 
     def _cells(self, name: str) -> pd.Series:
-        with _blaming(self.file):
+        with blaming(self.file):
             column = self.source.load(self.source.layout.positions[name])
         return column if self.kept is None else column.iloc[self.kept]
 
@@ -223,21 +222,12 @@ def read_records(
         if not Path(source).expanduser().is_dir():
             read_bytes(source, 0)
         file, load = os.fspath(source), partial(open_file, source, options, named)
-    with _blaming(file):
+    with blaming(file):
         opened = guarded(load)
         if len(opened.layout.positions) < 2:
             raise InputError("It has fewer than two named columns. Check its header and separator.")
     records = Records(file, opened, options, spellings or {}, notes=opened.layout.notes)
     return records if opened.is_typed else records._without_remarks()
-
-
-@contextmanager
-def _blaming(file: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        is_named = str(error).startswith("Could not use")
-        raise error if is_named else InputError(f"Could not use {file}. {error}") from None
 
 
 def _as_cells(column: pd.Series) -> list[Cell]:

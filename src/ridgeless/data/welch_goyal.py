@@ -11,7 +11,7 @@ from ridgeless.data.dataset import Dataset
 from ridgeless.data.download import fetch
 from ridgeless.data.sheets import read_bytes
 from ridgeless.data.tables import read_columns
-from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.errors import InputError, RidgelessWarning, blaming
 
 SOURCE = "Welch and Goyal (2008), updated by Amit Goyal"
 URL_VARIABLE = "RIDGELESS_WELCH_GOYAL_URL"
@@ -122,10 +122,8 @@ def in_timings(
         samples = fetch(url or _address(None), parse, name="welch-goyal", by_hand=_BY_HAND)
     else:
         content = read_bytes(path)
-        try:
+        with blaming(path):
             samples = parse(content)
-        except InputError as error:
-            raise InputError(f"Could not use {path}. {error}") from None
     for note in dict.fromkeys(note for _, notes in samples for note in notes):
         warnings.warn(note, RidgelessWarning, stacklevel=3)
     return [Dataset(table["mkt"].rename("market"), table, SOURCE) for table, _ in samples]

@@ -10,7 +10,7 @@ from ridgeless.data.images.idx import is_idx, read_idx
 from ridgeless.data.images.labelled import MOST_IMAGES, Images, Split
 from ridgeless.data.images.npz import read_npz
 from ridgeless.data.options import option
-from ridgeless.errors import InputError
+from ridgeless.errors import InputError, blaming
 
 __all__ = ["Images", "Split", "fashion_mnist", "read_images"]
 
@@ -49,10 +49,8 @@ def read_images(
     place = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's version raises on unknown users)
     if not place.exists():
         raise InputError(f"There is no file or folder {path}. Check the path.")
-    try:
+    with blaming(path):
         return _read(place, image_size, threads, progress)
-    except InputError as error:
-        raise InputError(f"Could not use {path}. {error}") from None
 
 
 def _read(place: Path, side: int | None, threads: int | None, progress: bool) -> Images:
