@@ -11,7 +11,7 @@ import pytest
 from fontTools.ttLib import TTFont
 
 from ridgeless.report import fonts
-from ridgeless.report.charts import Chart, drawing
+from ridgeless.report.charts import Chart, drawing, single_figure
 from ridgeless.report.tables import Column, Table
 
 
@@ -36,6 +36,11 @@ def test_a_pdf_embeds_truetype_whatever_the_script(title):
     assert b"/Type3" not in pdf
     assert b"/CIDFontType2" in pdf
     assert b"DejaVuSans-Bold" in pdf
+
+
+def test_so_does_a_figure_that_the_user_saves(tmp_path):
+    single_figure(line("Title"), None).savefig(tmp_path / "own.pdf")
+    assert b"/CIDFontType2" in (tmp_path / "own.pdf").read_bytes()
 
 
 def test_the_small_font_is_cut_once_and_a_full_cache_does_without(tmp_path, monkeypatch):

@@ -50,7 +50,6 @@ _STYLE = {
     "ytick.labelcolor": INK,
     "lines.linewidth": 1.4,
     "legend.frameon": False,
-    "pdf.fonttype": 42,
     "svg.hashsalt": "ridgeless",
 }
 # Without dates, the same results give the same files.
@@ -63,6 +62,11 @@ _UNDATED: dict[str, Any] = {
 
 class Sheet(Figure):
     """A figure that a notebook displays even if pyplot was never imported."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        """As Matplotlib's, with TrueType text: journals refuse its default, Type 3."""
+        with matplotlib.rc_context({"pdf.fonttype": 42}):
+            super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> bytes:
         return _render(self, "png")

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from ridgeless.report import text
 from ridgeless.report.charts import BLUE, Chart
 from ridgeless.report.page import Finding, Page, Section
-from ridgeless.report.plots import MARKET_LINE
+from ridgeless.report.plots import MARKET_LINE, log_y_axis, size_axis
 from ridgeless.report.tables import Column, Table, plain
 from ridgeless.theory.planner import ENOUGH, Plan
 
@@ -70,7 +70,8 @@ def plan_page(plan: Plan) -> Page:
     chart = Chart(
         "plan_by_size",
         "What each size can earn",
-        "Predictions under the assumptions above, not results of a backtest.",
+        "Predictions under the assumptions above, not results of a backtest. A dotted line marks "
+        "as many features as the window has rows.",
         [partial(_draw_sharpe, plan), partial(_draw_ridge, plan)],
     )
     return Page(
@@ -87,11 +88,15 @@ def _ridge(value: float) -> str:
 
 def _draw_sharpe(plan: Plan, ax: Axes) -> None:
     sharpe = plan.table.sharpe_annual
-    ax.semilogx(sharpe.iloc[:-1], ".-", color=BLUE, label="At the optimal shrinkage")
+    ax.plot(sharpe.iloc[:-1], ".-", color=BLUE, label="At the optimal shrinkage")
+    size_axis(ax, sharpe.index[:-1].to_numpy(), plan.window)
     ax.axhline(sharpe.iloc[-1], label="Unlimited features", **MARKET_LINE)
     ax.set(ylim=(0, 1.1 * sharpe.max()), xlabel="Features, P", title="Annual Sharpe ratio")
 
 
 def _draw_ridge(plan: Plan, ax: Axes) -> None:
-    ax.loglog(plan.table.optimal_ridge.iloc[:-1], ".-", color=BLUE)
+    ridge = plan.table.optimal_ridge.iloc[:-1]
+    ax.plot(ridge, ".-", color=BLUE)
+    size_axis(ax, ridge.index.to_numpy(), plan.window)
+    log_y_axis(ax)
     ax.set(xlabel="Features, P", title="Optimal shrinkage, z")

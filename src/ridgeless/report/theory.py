@@ -179,4 +179,7 @@ def _sliders(figures: Figures) -> Widget:
 
 def _rounded(values: xr.DataArray) -> list[object]:
     """Nested lists with four digits, which keep the page small."""
-    return np.vectorize(lambda value: float(f"{value:.4g}"))(values.to_numpy()).tolist()
+    numbers = values.to_numpy()
+    sizes = np.where(np.isfinite(numbers) & (numbers != 0), abs(numbers), 1)
+    scale = 10 ** np.clip(3 - np.floor(np.log10(sizes)), 0, 22)  # Powers that a float holds exactly
+    return (np.rint(numbers * scale) / scale).tolist()
