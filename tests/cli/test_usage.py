@@ -84,11 +84,15 @@ def test_a_forecast_from_a_folder_says_each_thing_once_and_names_one_period(tmp_
     assert notes.endswith("2000-01 to 2005-12.\n")
 
 
-@pytest.mark.parametrize(("words", "has_dask"), [([], False), (["--scheduler", "unused"], True)])
-def test_only_a_cluster_waits_for_dask(words, has_dask):
+@pytest.mark.parametrize(
+    ("first", "words", "has_dask"),
+    [("sys", [], False), ("sys", ["--scheduler", "unused"], True), ("xarray", [], True)],
+)
+def test_dask_is_kept_out_only_where_nothing_counts_on_it(first, words, has_dask):
     pytest.importorskip("dask")
     script = (
-        "from importlib.util import find_spec; from ridgeless.cli import demo, main;"
+        f"import {first}; from importlib.util import find_spec;"
+        "from ridgeless.cli import demo, main;"
         "demo.run = lambda _: print(bool(find_spec('dask'))); main()"
     )
     printed = subprocess.check_output([sys.executable, "-c", script, "demo", *words], text=True)

@@ -46,8 +46,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         interrupts.watch()
         arguments = _parse(sys.argv[1:])
-        if getattr(arguments, "scheduler", None) is None:
+        if getattr(arguments, "scheduler", None) is None and "xarray" not in sys.modules:
             # Where Dask is installed, xarray imports it only to learn that an array is not Dask's.
+            # Once loaded, xarray may have seen Dask and would fail without it.
             sys.modules.setdefault("dask", None)  # type: ignore[arg-type]
         return _run(arguments)
     finally:

@@ -4,6 +4,7 @@ import argparse
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
+from ridgeless.cli.notes import describe
 from ridgeless.cli.options import add_engine_options, add_output_options, engine_options, given
 from ridgeless.data.options import RISK_FREE_UNITS, TARGET_FREQUENCIES
 from ridgeless.data.stocks.options import LAYOUTS, PanelOptions
@@ -61,10 +62,11 @@ def run(arguments: argparse.Namespace) -> None:
     check_options({name: getattr(arguments, name) for name in (*_MODEL, "seed")})
     with engine_options(arguments) as options:
         panel = read_panel(arguments.file, threads=arguments.threads, **given(arguments, _READING))
-        note("\n".join(panel.notes))
+        describe(panel.notes)
         options |= given(arguments, _MODEL) | {"progress": sys.stderr.isatty()}
         result = cross_section(panel, **options)
         del panel
+        note("Writing the report.")
         page = cross_section_page(
             result, {"Command": _command(arguments, Path(arguments.file).name)}
         )

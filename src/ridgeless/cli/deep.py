@@ -73,8 +73,8 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     add("--date-column", metavar="COLUMN", help="the heading of the dates")
     add("--day-first", action=switch, help="02/01/2020 is in January (default: from the dates)")
     add = parser.add_argument_group("computing").add_argument
-    add("--seed", metavar="N", type=int, default=0, help="(default: 0)")
-    add("--threads", metavar="N", type=int, help="(default: every core)")
+    add("--seed", metavar="N", type=int, default=0, help="of the draws (default: 0)")
+    add("--threads", metavar="N", type=int, help="CPU cores (default: all)")
     add(
         "--device",
         choices=("auto", "cpu", "cuda"),
@@ -107,6 +107,7 @@ def run(arguments: argparse.Namespace) -> None:
         study = deep_study(examples, checkpoint=out / "checkpoints", **options)
         if study.resumed:
             note("The model is that of an earlier run in this folder.")
+        note("Writing the report.")
         _write_model_and_predictions(study, arguments)
         page = deep_page(study, {"Command": _command(arguments)})
         report = write_folder(page, out, arguments.threads)

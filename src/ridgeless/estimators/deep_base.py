@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
-from tqdm.auto import tqdm
 
 from ridgeless.engine.arrays import to_numpy
 from ridgeless.engine.deep.banks import bank_features
@@ -19,6 +18,7 @@ from ridgeless.estimators.convolution import PIXEL_TYPES, RandomConvolutionFeatu
 from ridgeless.estimators.deep_plan import checked_plan, checked_split
 from ridgeless.estimators.image_presets import image_preset
 from ridgeless.estimators.options import SaveMixin, running_on, settled_seed
+from ridgeless.progress import progress_bar
 from ridgeless.studies.settings import switch, whole_number
 
 if TYPE_CHECKING:
@@ -155,5 +155,5 @@ class DeepEnsemble(SaveMixin, BaseEstimator):
         with running_on(self.device, self.threads) as device:
             plan = checked_plan(options, inputs, columns, split, seed)
             inputs = images_for(plan.banks[0], inputs) if plan.banks else inputs
-            with tqdm(total=plan.steps, unit="block", disable=hidden) as bar:
+            with progress_bar(plan.steps, show=not hidden) as bar:
                 return fit_network(plan, inputs, columns, bool(classes), split, device, bar.update)
