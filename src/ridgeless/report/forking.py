@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
@@ -38,7 +39,11 @@ def started(tasks: Tasks, workers: int) -> Iterator[Tasks]:
         # Workers inherit the mask, so Ctrl-C reaches this process alone.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         try:
-            futures = {key: pool.submit(_run, key) for key in tasks}
+            with warnings.catch_warnings():
+                # Python 3.12 and later warn of any other thread. Ours only wait, for Ctrl-C or for
+                # work, and hold no lock that drawing or saving needs.
+                warnings.filterwarnings("ignore", ".* use of fork", DeprecationWarning)
+                futures = {key: pool.submit(_run, key) for key in tasks}
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         yield {key: future.result for key, future in futures.items()}
