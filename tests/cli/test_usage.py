@@ -1,8 +1,5 @@
 """What a first-time user mistypes, in every command alike."""
 
-import subprocess
-import sys
-
 import pytest
 
 from ridgeless.cli import _parse, main
@@ -82,18 +79,3 @@ def test_a_forecast_from_a_folder_says_each_thing_once_and_names_one_period(tmp_
     assert output.startswith("As of 2005-12, for 2006-01:")
     assert notes.count("Left out for starting over a year after") == 1
     assert notes.endswith("2000-01 to 2005-12.\n")
-
-
-@pytest.mark.parametrize(
-    ("first", "words", "has_dask"),
-    [("sys", [], False), ("sys", ["--scheduler", "unused"], True), ("xarray", [], True)],
-)
-def test_dask_is_kept_out_only_where_nothing_counts_on_it(first, words, has_dask):
-    pytest.importorskip("dask")
-    script = (
-        f"import {first}; from importlib.util import find_spec;"
-        "from ridgeless.cli import demo, main;"
-        "demo.run = lambda _: print(bool(find_spec('dask'))); main()"
-    )
-    printed = subprocess.check_output([sys.executable, "-c", script, "demo", *words], text=True)
-    assert printed == f"{has_dask}\n"

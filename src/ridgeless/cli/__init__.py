@@ -45,12 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         interrupts.watch()
-        arguments = _parse(sys.argv[1:])
-        if getattr(arguments, "scheduler", None) is None and "xarray" not in sys.modules:
-            # Where Dask is installed, xarray imports it only to learn that an array is not Dask's.
-            # Once loaded, xarray may have seen Dask and would fail without it.
-            sys.modules.setdefault("dask", None)  # type: ignore[arg-type]
-        return _run(arguments)
+        return _run(_parse(sys.argv[1:]))
     finally:
         # Libraries turn an interrupt into errors of their own, such as a failed import.
         if interrupts.pressed.is_set():
