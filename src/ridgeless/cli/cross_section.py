@@ -5,7 +5,13 @@ from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 from ridgeless.cli.notes import describe
-from ridgeless.cli.options import add_engine_options, add_output_options, engine_options, given
+from ridgeless.cli.options import (
+    add_engine_options,
+    add_output_options,
+    engine_options,
+    given,
+    typed_again,
+)
 from ridgeless.data.options import RISK_FREE_UNITS, TARGET_FREQUENCIES
 from ridgeless.data.stocks.options import LAYOUTS, PanelOptions
 
@@ -51,7 +57,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     from ridgeless.cli.output import note, print_json, print_summary
     from ridgeless.data.stocks.reading import read_panel
-    from ridgeless.files import atomic_path
+    from ridgeless.files import write_file
     from ridgeless.report.cross_section import cross_section_page, tables
     from ridgeless.report.page import write_folder
     from ridgeless.report.tables import to_csv
@@ -70,8 +76,7 @@ def run(arguments: argparse.Namespace) -> None:
         page = cross_section_page(
             result, {"Command": _command(arguments, Path(arguments.file).name)}
         )
-        with atomic_path(arguments.out / WEIGHTS_FILE) as scratch:
-            scratch.write_bytes(to_csv(tables.next_weights(result)).encode(errors="replace"))
+        write_file(arguments.out / WEIGHTS_FILE, to_csv(tables.next_weights(result)))
         report = write_folder(page, arguments.out, arguments.threads, {"study": result})
     if arguments.json:
         print_json(_json(result) | {"next_weights": arguments.out / WEIGHTS_FILE}, report)
@@ -150,14 +155,8 @@ def _command(arguments: argparse.Namespace, file: str) -> str:
     """The command with its reading options; the report lists the model's settings itself."""
     import shlex
 
-    words = ["ridgeless", "cross-section", file]
-    for name, value in given(arguments, (*_READING, "method")).items():
-        flag = name.replace("_", "-")
-        if isinstance(value, bool):
-            words.append(f"--{flag}" if value else f"--no-{flag}")
-        else:
-            words += [f"--{flag}", *map(str, value if isinstance(value, list) else [value])]
-    return shlex.join(words)
+    options = typed_again(arguments, (*_READING, "method"))
+    return shlex.join(["ridgeless", "cross-section", file, *options])
 
 
 def _json(result: "CrossSection") -> dict[str, Any]:

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ridgeless.cli.options import add_output_options, given
+from ridgeless.cli.options import add_machine_options, add_output_options, given, typed_again
 from ridgeless.errors import InputError
 
 if TYPE_CHECKING:
@@ -72,15 +72,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     add("--encoding", metavar="NAME", help="of text files, as cp1252 or utf-16 (default: utf-8)")
     add("--date-column", metavar="COLUMN", help="the heading of the dates")
     add("--day-first", action=switch, help="02/01/2020 is in January (default: from the dates)")
-    add = parser.add_argument_group("computing").add_argument
-    add("--seed", metavar="N", type=int, default=0, help="of the draws (default: 0)")
-    add("--threads", metavar="N", type=int, help="CPU cores (default: all)")
-    add(
-        "--device",
-        choices=("auto", "cpu", "cuda"),
-        default="auto",
-        help="auto takes a GPU where there is one and the job repays starting it (default: auto)",
-    )
+    add_machine_options(parser.add_argument_group("computing"))
     add_output_options(parser, "deep")
     return parser
 
@@ -160,23 +152,17 @@ def _read(arguments: argparse.Namespace) -> "Examples":
 
 def _write_model_and_predictions(study: "DeepStudy", arguments: argparse.Namespace) -> None:
     from ridgeless.estimators.storage import save
-    from ridgeless.files import atomic_path
+    from ridgeless.files import write_file
     from ridgeless.report.tables import to_csv
 
     save(study.model, arguments.out / MODEL_FILE)
-    with atomic_path(arguments.out / "tables" / PREDICTIONS_FILE) as scratch:
-        scratch.write_bytes(to_csv(study.predictions).encode(errors="replace"))
+    write_file(arguments.out / "tables" / PREDICTIONS_FILE, to_csv(study.predictions))
 
 
 def _command(arguments: argparse.Namespace) -> str:
     """The options that the result depends on."""
-    words = ["ridgeless", "deep"]
     names = ("data", *_TABLE_OPTIONS, *_IMAGE_OPTIONS, "test_fraction", "layers", "seed")
-    for name, value in given(arguments, names).items():
-        words.append(f"--{'no-' * (value is False)}{name.replace('_', '-')}")
-        if not isinstance(value, bool):
-            words += value if isinstance(value, list) else [str(value)]
-    return shlex.join(words)
+    return shlex.join(["ridgeless", "deep", *typed_again(arguments, names)])
 
 
 def _json(study: "DeepStudy", arguments: argparse.Namespace, seconds: float) -> dict[str, Any]:

@@ -33,6 +33,14 @@ def add_engine_options(parser: argparse.ArgumentParser, default_draws: str) -> N
         type=int,
         help=f"draws of the random features (default: {default_draws})",
     )
+    add_machine_options(group)
+    group.add_argument(
+        "--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers"
+    )
+
+
+def add_machine_options(group: Any) -> None:
+    """The seed, and which of this machine's processors to use."""
     group.add_argument("--seed", metavar="N", type=int, default=0, help="of the draws (default: 0)")
     group.add_argument("--threads", metavar="N", type=int, help="CPU cores (default: all)")
     group.add_argument(
@@ -40,9 +48,6 @@ def add_engine_options(parser: argparse.ArgumentParser, default_draws: str) -> N
         choices=("auto", "cpu", "cuda"),
         default="auto",
         help="auto takes a GPU where there is one and the job repays starting it (default: auto)",
-    )
-    group.add_argument(
-        "--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers"
     )
 
 
@@ -71,6 +76,16 @@ def engine_options(arguments: argparse.Namespace) -> Iterator[dict[str, Any]]:
 def given(arguments: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
     """Those of these options that have a value."""
     return {name: value for name in names if (value := getattr(arguments, name)) is not None}
+
+
+def typed_again(arguments: argparse.Namespace, names: tuple[str, ...]) -> list[str]:
+    """The words that give these options their values."""
+    words = []
+    for name, value in given(arguments, names).items():
+        words.append(f"--{'no-' * (value is False)}{name.replace('_', '-')}")
+        if not isinstance(value, bool):
+            words += map(str, value if isinstance(value, list) else [value])
+    return words
 
 
 def _folder(name: str) -> Path:
