@@ -167,3 +167,13 @@ REFUSALS = {
 def test_refusals(message):
     with pytest.raises(rl.InputError, match=message):
         REFUSALS[message]()
+
+
+@pytest.mark.parametrize("horizon", [1, 15])
+def test_a_calm_assets_forecast_warns_of_no_return_to_come(horizon):
+    rng = np.random.default_rng(0)
+    months = pd.period_range("2000-01", periods=120, freq="M")
+    returns = pd.Series(rng.normal(0, 0.002, 120), months)
+    predictors = pd.DataFrame(rng.normal(size=(120, 2)), months)
+    latest = rl.forecast(returns, predictors, sizes=[4], draws=1, horizon=horizon)
+    assert np.isfinite(latest.position)

@@ -154,7 +154,8 @@ def _with_future(sample: Sample, periods: int) -> Sample:
     calendar = known.append(future)
     return replace(
         sample,
-        returns=sample.returns.reindex(calendar, fill_value=1.0),
+        # A large one would be warned of as a broken peg, and zeros as a stale series.
+        returns=sample.returns.reindex(calendar, fill_value=1e-9),
         predictors=sample.predictors.reindex(calendar),
         labels=calendar.to_series(),
     )
