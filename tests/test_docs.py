@@ -5,8 +5,9 @@ A page's examples run in order, in one namespace and a folder that holds `exampl
 - A `python` block runs as written. After the line `<!-- not run: REASON -->`, its calls into the
   library are only bound against the real signatures.
 - In an `sh` block, each `ridgeless` command goes through the real parser. It then runs, unless the
-  block has that mark or the command needs a GPU, a cluster or Fashion-MNIST. Outside the tutorial
-  it runs with the `SMALL` options. Make targets, scripts and extras must exist.
+  block has that mark or the command needs a GPU, a cluster, `--full` or Fashion-MNIST. Outside the
+  tutorial it gets the `SMALL` options, and reports have no charts. Make targets, scripts and
+  extras must exist.
 - A `toml` block is a settings file, and a backtest runs from it.
 - In the tutorial, a `text` block quotes the last example's output, with `...` for omissions.
 """
@@ -90,6 +91,8 @@ def example_files(tmp_path_factory):
 
     noise("ret", "value", "cpi").to_csv(folder / "signals.csv")
     noise("Mkt-RF", index=months.astype(str), scale=4).to_excel(folder / "returns.xlsx")
+    fund = noise("Fund return", "Spread", index=months.astype(str), scale=4)
+    fund.assign(**{"T-bill yield": 3.0}).to_excel(folder / "fund.xlsx")
     noise("fund_a", "fund_b").to_csv(folder / "funds.csv")
     noise("growth", "inflation").to_csv(folder / "macro.csv")
     noise("EUR", "JPY", "GBP", "carry_EUR", "carry_JPY", "carry_GBP").to_csv(folder / "fx.csv")
@@ -190,8 +193,8 @@ def run_line(line, only_check=False, small=True):
     match shlex.split(line, comments=True):
         case ["ridgeless", command, *words]:
             arguments = cli._parse([command, *words])
-            is_remote = "cuda" in words or "--scheduler" in words
-            if only_check or is_remote or (command == "deep" and arguments.data is None):
+            is_large = {"cuda", "--scheduler", "--full"} & set(words)
+            if only_check or is_large or (command == "deep" and arguments.data is None):
                 return
             for word in SMALL.keys() & {command, *words} if small else ():
                 for option, values in SMALL[word].items():
