@@ -121,6 +121,21 @@ def test_row_numbers_names_and_missing_codes_are_not_data(read):
     assert read(frame, predictors="ID,kind").encoder.used_columns() == ["id", "kind"]
 
 
+def test_row_numbers_are_known_after_rows_are_deleted_copied_and_shuffled(read):
+    frame = PLAIN.assign(id=ROWS, age=ROWS % 30, area=ROWS**2).drop([7, 8, 30])
+    frame = pd.concat([frame, frame[:1]]).sample(frac=1, random_state=0)
+    assert read(frame).encoder.used_columns() == ["x", "age", "area", "kind"]
+
+
+def test_the_saved_encoder_reads_missing_codes_as_the_command_did(read):
+    frame = PLAIN.assign(x=PLAIN.x.mask(ROWS % 2 == 0, -999), wide=np.linspace(-1001, -903, 50))
+    examples = read(frame)
+    rows = frame.iloc[examples.test_names["row"] - 2]
+    assert (rows.x == -999).any()
+    np.testing.assert_allclose(examples.encoder.transform(rows), examples.test.inputs)
+    assert examples.encoder.transform(frame)[1, 2] == -999
+
+
 @pytest.mark.parametrize(
     ("frame", "options", "message"),
     [

@@ -1,5 +1,6 @@
 """A table with text and gaps as a matrix of numbers."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from ridgeless.data.missing_codes import CODES
 from ridgeless.errors import InputError
 
 MOST_CATEGORIES = 50
@@ -27,18 +29,25 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     ----------
     numbers_ : list of (name, median, has_gaps)
     categories_ : list of (name, values)
+    codes_ : list of (name, codes)
+        Numbers such as -999 that lie far below a column's training values, and count as missing.
     """
+
+    codes_: Sequence[tuple[str, list[float]]] = ()
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
         """Learn the medians and the categories."""
         self.numbers_: list[tuple[str, float, bool]] = []
         self.categories_: list[tuple[str, list[str]]] = []
+        self.codes_ = []
         for name, column in X.items():
             if pd.api.types.is_numeric_dtype(column):
                 values = _numbers(column)
                 if (is_known := np.isfinite(values)).any():
                     median = float(np.median(values[is_known]))
                     self.numbers_.append((name, median, not is_known.all()))
+                    lowest = values[is_known].min()
+                    self.codes_.append((name, [code for code in CODES if lowest > CODES[code]]))
             else:
                 counts = _words(column).value_counts().sort_index()
                 common = counts[counts >= _FEWEST_ROWS_OF_A_CATEGORY].nlargest(MOST_CATEGORIES)
@@ -55,9 +64,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                     f"The model needs a column {name!r}. Pass a DataFrame that has it."
                 )
         encoded = np.empty((len(X), self.width()))
-        columns = iter(encoded.T)
+        columns, missing = iter(encoded.T), dict(self.codes_)
         for name, median, has_gaps in self.numbers_:
-            is_known = np.isfinite(values := _numbers(X[name]))
+            values = _numbers(X[name])
+            is_known = np.isfinite(values) & ~np.isin(values, missing.get(name, ()))
             next(columns)[:] = np.where(is_known, values, median)
             if has_gaps:
                 next(columns)[:] = ~is_known

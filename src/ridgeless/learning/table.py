@@ -19,6 +19,7 @@ from ridgeless.learning.examples import Examples, Part, check_targets, checked_f
 MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 1_000_000, 5000, 100_000_000
 _MOST_NUMBERED_CLASSES = 20
 _ROWS_FOR_EACH_CLASS = 5
+_DISTINCT_SHARE = 0.95
 
 
 def table_examples(
@@ -165,11 +166,17 @@ def _one_spelling(labels: pd.Series) -> pd.Series:
 
 def _without_counters(inputs: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """In a file sorted by its target, a row's number would give the answer away."""
-    steps = inputs.select_dtypes("number").diff()[1:]
-    counters = [name for name in steps if abs(steps[name].mean()) == 1 and not steps[name].std()]
+    counters = [name for name in inputs.select_dtypes("number") if _counts_rows(inputs[name])]
     if counters:
         notes.append(f"Columns that only count the rows are not used: {listing(counters)}.")
     return inputs.drop(columns=counters)
+
+
+def _counts_rows(column: pd.Series) -> bool:
+    """Whether it is a row number, even after rows were shuffled, deleted, copied or added."""
+    steps = np.diff(np.sort(column.dropna().to_numpy()))
+    are_distinct = np.count_nonzero(steps) > _DISTINCT_SHARE * len(column) - 2
+    return bool(are_distinct and np.count_nonzero(steps == 1) > len(column) / 2)
 
 
 def _last_rows(names: pd.DataFrame, fraction: float) -> tuple[np.ndarray, str]:
