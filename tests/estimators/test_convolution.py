@@ -111,7 +111,7 @@ def test_mirror_and_seed_change_the_answer():
 
 def test_blank_images_give_finite_features():
     model = Features((4, 4)).fit(np.full((3, 5, 5), 7.0))
-    assert np.isfinite(model.transform(pictures(2, 5, 5))).all()
+    assert np.isfinite(model.transform(pictures(2, 5, 5) / 255)).all()
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import log_loss, r2_score
 
 import ridgeless as rl
-from ridgeless.engine.deep import device, doubt, layers, network, solvers
+from ridgeless.engine.deep import block, device, doubt, layers, network, solvers
 from ridgeless.engine.deep.relevance import emphasis
 
 Regressor, Classifier = rl.DeepEnsembleRegressor, rl.DeepEnsembleClassifier
@@ -148,6 +148,23 @@ def test_tensors_give_the_same_table_model(activation, cuda):
     assert_allclose(gpu.set_params(device="cpu").predict(x), cpu.predict(x), atol=1e-7)
 
 
+def test_tf32_is_off_during_a_fit_and_restored_after(cuda, monkeypatch):
+    products, seen = pytest.importorskip("torch").backends.cuda.matmul, set()
+    solver_for = solvers.solver_for
+
+    def watched(*arguments):
+        seen.add(products.fp32_precision)
+        return solver_for(*arguments)
+
+    monkeypatch.setattr(block, "solver_for", watched)
+    usual, products.fp32_precision = products.fp32_precision, "tf32"
+    try:
+        Regressor(device="cuda", **SMALL).fit(*neuron(30))
+        assert (seen, products.fp32_precision) == ({"ieee"}, "tf32")
+    finally:
+        products.fp32_precision = usual
+
+
 def test_tensors_give_the_same_image_model(cuda, monkeypatch):
     monkeypatch.setattr(doubt, "FEWEST_DOUBTFUL", 100)
     monkeypatch.setattr(solvers, "NARROW", 17)
@@ -253,7 +270,7 @@ def test_constant_inputs_or_targets_give_the_mean():
 
 def test_the_progress_bar_fills(capsys):
     Regressor(progress=True, **SMALL).fit(*neuron(30))
-    assert "12/12" in capsys.readouterr().err
+    assert "100%" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Random convolutional features of images as a scikit-learn transformer."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -14,13 +15,15 @@ from ridgeless.engine.arrays import to_numpy
 from ridgeless.engine.deep.banks import bank_features, fit_bank
 from ridgeless.engine.deep.convolution import Round
 from ridgeless.engine.deep.state import Bank
-from ridgeless.errors import InputError
+from ridgeless.errors import InputError, RidgelessWarning
 from ridgeless.estimators.options import SaveMixin, running_on, settled_seed
 from ridgeless.studies.settings import at_least_one, listed, switch, whole_number
 
 # Pixels keep these types, so that a large set of images is never copied.
 PIXEL_TYPES = (np.float64, np.float32, np.uint8)
 _MOST_PATCH_VALUES = 2048
+# Pixels from 0 to 1 and from 0 to 255 differ by more than this factor.
+_OTHER_SCALE = 100
 
 
 class RandomConvolutionFeatures(
@@ -171,5 +174,13 @@ def images_for(bank: Bank, pixels: np.ndarray) -> np.ndarray:
         raise InputError(
             f"These images have shape {given}, but those fitted had (height, width, channels) "
             f"{bank.shape}. Resize them to match."
+        )
+    low, high = float(pixels.min()), float(pixels.max())
+    if high > low and not 1 / _OTHER_SCALE < (high - low) / bank.contrast < _OTHER_SCALE:
+        warnings.warn(
+            f"These pixels run from {low:g} to {high:g}, but those fitted ran from about "
+            f"{bank.darkest:g} to {bank.darkest + bank.contrast:g}. Put them on the same scale.",
+            RidgelessWarning,
+            stacklevel=2,
         )
     return pixels.reshape(len(pixels), *bank.shape)

@@ -55,11 +55,12 @@ class DeepEnsembleRegressor(MultiOutputMixin, RegressorMixin, DeepEnsemble):
     leave_one_out : bool or "auto"
         Pass on each training row's forecast from the other rows, in place of its fitted value,
         which holds its own target. "auto" does so for blocks with over one feature to 50 rows.
+        A block of over 512 features, on many more rows, estimates these by random projections.
     holdout : {"auto", "last", "random"}
         Which rows are held out. "last" is right for rows in order of time; sort a panel by date.
-        "auto" is "last" unless the rows are grouped by class, or the last ones share one target:
-        then it takes the end of each class, or of each tenth of the rows. "random" is for
-        independent rows only.
+        "auto" is "last" unless the last rows have far more or less than their share of a class,
+        or share one target: then it takes the end of each class, or of each tenth of the rows.
+        "random" is for independent rows only.
     validation_fraction : float
         The share of rows held out.
     gap : int or "auto"
@@ -84,7 +85,8 @@ class DeepEnsembleRegressor(MultiOutputMixin, RegressorMixin, DeepEnsemble):
         A row for each stage: every `depth`, and at depth 1 also fewer `blocks`, which have
         `features` columns in all. `loss` is the held-out squared error as a share of the target's
         variance, and `score` the held-out R2. Both are a little flattering, since they chose
-        `ridge`. The depth with the least loss is `chosen`.
+        `ridge`. The depth with the least loss is `chosen`, but depth 0 stays unless it is
+        beaten in a one-sided paired t-test at the 10% level.
     seed_ : int
     network_ : Network
         The fitted state. It holds the seeds of the random weights, not the weights.
@@ -117,7 +119,7 @@ class DeepEnsembleClassifier(ClassifierMixin, DeepEnsemble):
     """`DeepEnsembleRegressor` on one-hot targets, with probabilities calibrated on held-out rows.
 
     The parameters are the regressor's. In `validation_`, `loss` is the log loss of the
-    probabilities and `score` is the accuracy.
+    probabilities and `score` is the accuracy. The least loss always chooses the depth.
 
     Attributes
     ----------

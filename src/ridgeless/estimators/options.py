@@ -35,5 +35,21 @@ def running_on(device: str, threads: int | None) -> Iterator[Device]:
     """The device, with BLAS held to `threads`. None leaves BLAS as it is and takes every core."""
     count = cost.available_cores() if threads is None else whole_number("threads", threads, least=1)
     on_gpu = cost.choose_device(device, cpu_seconds=math.inf) == "cuda"
-    with nullcontext() if threads is None else threadpool_limits(count, user_api="blas"):
+    with (
+        nullcontext() if threads is None else threadpool_limits(count, user_api="blas"),
+        _full_float32() if on_gpu else nullcontext(),
+    ):
         yield Device(count, "cuda" if on_gpu else None)
+
+
+@contextmanager
+def _full_float32() -> Iterator[None]:
+    """The caller may have allowed TF32, whose three digits are too few for a Gram matrix."""
+    import torch
+
+    products = torch.backends.cuda.matmul
+    allowed, products.fp32_precision = products.fp32_precision, "ieee"
+    try:
+        yield
+    finally:
+        products.fp32_precision = allowed

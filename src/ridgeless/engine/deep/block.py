@@ -20,9 +20,9 @@ _UPDATED_ROWS = 256
 
 
 class Fit(NamedTuple):
-    """Fits on the first `count` rows, in float64."""
+    """Fits on the first `trained_on` rows, in float64."""
 
-    count: int
+    trained_on: int
     slopes: Array  # (columns, penalties, targets)
     intercepts: Array  # (penalties, targets)
     # One less the leverage, (rows, penalties), from a chunk's place and its shifted columns.
@@ -76,7 +76,7 @@ class Block:
             own = self.targets[rows, None]
             for number, fit in enumerate(fits):
                 values = fitted[:, number]
-                if left_out and rows.stop <= fit.count:
+                if left_out and rows.stop <= fit.trained_on:
                     values = own - (own - values) / fit.slack(rows, columns)[:, :, None]
                 outputs[number][rows] = values
         return [values.reshape(count, -1) for values in outputs]

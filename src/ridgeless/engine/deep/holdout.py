@@ -8,6 +8,8 @@ FEWEST_ROWS = 3
 _STRETCHES = 10
 # The default share of rows left out beside the held-out ones, all gaps together.
 _GAP_SHARE = 0.05
+# The last rows cannot stand for the rest if a class has these multiples of its share of them.
+_TOO_FEW, _TOO_MANY = 0.25, 2.5
 
 
 class Split(NamedTuple):
@@ -23,9 +25,9 @@ def split_rows(
 ) -> Split:
     """Hold out the last rows, or random ones. `targets` holds class numbers or a row of values.
 
-    "auto" is "last", unless the rows are grouped by class or end on a constant target. Then the
-    end of each class, or of each of ten stretches, is held out. No row within `gap` of a held row
-    trains.
+    "auto" is "last", unless those rows have far more or less than their share of a class, or a
+    constant target. Then the end of each class, or of each of ten stretches, is held out. No row
+    within `gap` of a held row trains.
     """
     count = len(targets)
     wanted = min(max(round(fraction * count), 1), count - 2)
@@ -52,9 +54,12 @@ def _usable(held: np.ndarray) -> bool:
 
 
 def _end_cannot_judge(targets: np.ndarray, classes: bool, last: int) -> bool:
-    if classes:
-        return np.count_nonzero(np.diff(targets)) < len(np.unique(targets))
-    return last > 1 and bool((targets[-last:] == targets[-1]).all())
+    if not classes:
+        return last > 1 and bool((targets[-last:] == targets[-1]).all())
+    sizes = np.bincount(targets)
+    found, share = np.bincount(targets[-last:], minlength=len(sizes)), sizes * last / len(targets)
+    is_lopsided = ((found > _TOO_MANY * share + 2) | (found < _TOO_FEW * share - 1)).any()
+    return bool(is_lopsided or np.count_nonzero(np.diff(targets)) < np.count_nonzero(sizes))
 
 
 def _ends(groups: np.ndarray, fraction: float) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 from ridgeless.engine.arrays import Array, to_numpy
 from ridgeless.engine.deep.block import Block, Fit
 from ridgeless.engine.deep.calibration import calibrate
+from ridgeless.engine.deep.choice import chosen_stage, steady_mean
 from ridgeless.engine.deep.device import Device
 from ridgeless.engine.deep.holdout import Split
 from ridgeless.engine.deep.layers import Fitted, Images, LayerFitter, apply_layer, standardise
@@ -138,6 +139,7 @@ class _Fitter:
             leaning = emphasis(table[:count], to_numpy(self.targets[:count]))
             outputs = self.device.place(table)
         stages: list[Stage] = []
+        squares: list[np.ndarray] = []
         for depth in range(len(layers), self.plan.layers + 1):
             if depth > len(layers):
                 blocks = self.plan.random_blocks(depth, leaning)
@@ -147,9 +149,10 @@ class _Fitter:
                 if trial:
                     stages.append(self._refitted(trial.stages[len(stages)], columns, count))
                 else:
-                    stages.append(self._judged(depth, used, columns))
-        widest = {stage.depth: number for number, stage in enumerate(stages)}
-        chosen = min(widest.values(), key=lambda number: stages[number].loss)
+                    stage, by_row = self._judged(depth, used, columns)
+                    stages.append(stage)
+                    squares.append(by_row)
+        chosen = trial.chosen if trial else chosen_stage(stages, squares)
         return Network(means, scales, tuple(layers), tuple(stages), chosen, self.plan.seed)
 
     def _widths(self, depth: int, outputs: Array) -> Iterator[tuple[int, Array]]:
@@ -168,24 +171,25 @@ class _Fitter:
         block = Block(make, columns.shape[1], self.targets, [count], ridge, self.device, exact=True)
         return next(block.fits())
 
-    def _judged(self, depth: int, blocks: int, columns: Array) -> Stage:
+    def _judged(self, depth: int, blocks: int, columns: Array) -> tuple[Stage, np.ndarray]:
+        """The stage at its best penalty, and each held-out row's squared error."""
         fit = self._output_ridge(columns, self.split.training, OUTPUT_RIDGE)
         held, truth = columns[-self.split.held :], self.targets[-self.split.held :]
         errors = [
-            float(((held @ fit.slopes[:, k] + fit.intercepts[k] - truth) ** 2).mean())
+            to_numpy(((held @ fit.slopes[:, k] + fit.intercepts[k] - truth) ** 2).mean(1))
             for k in range(len(OUTPUT_RIDGE))
         ]
-        best = int(np.argmin(errors))
+        best = int(np.argmin([e.mean() if self.plan.banks else steady_mean(e) for e in errors]))
         slopes, intercepts = fit.slopes[:, best], fit.intercepts[best]
         scores, truth = to_numpy(held @ slopes + intercepts), to_numpy(truth)
         if self.classes:
             calibration, loss = calibrate(scores, truth)
             score = np.mean(scores.argmax(axis=1) == truth.argmax(axis=1))
         else:
-            calibration, loss, variance = None, errors[best], truth.var(axis=0).mean()
+            calibration, loss, variance = None, float(errors[best].mean()), truth.var(axis=0).mean()
             score = 1 - loss / variance if variance else np.nan
         record = (depth, blocks, OUTPUT_RIDGE[best], loss, float(score), calibration)
-        return Stage(*record, to_numpy(slopes).copy(), to_numpy(intercepts).copy())
+        return Stage(*record, to_numpy(slopes).copy(), to_numpy(intercepts).copy()), errors[best]
 
     def _refitted(self, stage: Stage, columns: Array, count: int) -> Stage:
         fit = self._output_ridge(columns, count, [stage.ridge])

@@ -72,8 +72,8 @@ def descent_chart(study: DeepStudy) -> Chart:
         "Double descent of flat ridge",
         f"One regression on a growing share of {kind} features, trained on a random "
         f"{text.counted(trained_on, examples.unit)} and tested on {tested_on:,}. Without a "
-        "penalty, the error tends to peak where there are as many features as examples. The "
-        "penalty is chosen on the training sample.",
+        "penalty, the error tends to peak where there are as many features as examples; with "
+        "few inputs it may never fall again. The penalty is chosen on the training sample.",
         [draw],
         data=curve,
     )

@@ -68,7 +68,8 @@ def stage_table(study: DeepStudy) -> Table:
         "stages",
         "Each width and depth",
         f"The choice is the depth with the least loss on held-out training {study.examples.unit}s."
-        + " Depth 0 is linear ridge." * (not study.examples.are_images),
+        + " Depth 0 is linear ridge. In a regression it stays unless clearly beaten."
+        * (not study.examples.are_images),
         study.stages,
         [
             Column("depth", "Depth", _COUNT),

@@ -1,0 +1,48 @@
+"""The defaults on data as people have it: sorted, small, or with a wild value."""
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_digits
+from sklearn.linear_model import RidgeCV
+
+import ridgeless as rl
+
+
+def linear(rows, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(rows + 1000, 10))
+    y = x.sum(axis=1) / 3 + rng.normal(size=len(x)) / 2
+    return x[:rows], y[:rows], x[rows:], y[rows:]
+
+
+@pytest.mark.parametrize("order", ["a stray row", "one class at the end"])
+def test_rows_nearly_sorted_by_class_keep_their_calibration(order):
+    x, y = load_digits(return_X_y=True)
+    rows = np.argsort(y[:500] == 9 if order == "one class at the end" else y[:500], kind="stable")
+    rows[[5, 250]] = rows[[250, 5]]
+    model = rl.DeepEnsembleClassifier(threads=1).fit(x[rows], y[rows])
+    confidence = model.predict_proba(x[500:]).max(axis=1).mean()
+    assert confidence == pytest.approx(model.score(x[500:], y[500:]), abs=0.08)
+    assert model.validation_.score.max() > 0.8
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_wild_input_among_the_held_out_rows_decides_nothing(seed):
+    x, y, *test = linear(300, seed)
+    x[-3, 0] = 1000
+    model = rl.DeepEnsembleRegressor(threads=1).fit(x, y)
+    assert model.score(*test) > RidgeCV().fit(x, y).score(*test) - 0.03
+
+
+def test_a_lucky_lead_on_few_rows_does_not_unseat_linear_ridge():
+    fits = [rl.DeepEnsembleRegressor(threads=1).fit(*linear(60, seed)[:2]) for seed in range(12)]
+    lucky = [model for model in fits if model.validation_.loss.idxmin() > 0]
+    assert len(lucky) >= 3
+    assert sum(model.depth_ > 0 for model in lucky) < len(lucky) / 2
+
+
+def test_images_on_another_scale_are_pointed_out():
+    images = load_digits().images[:50] * 15
+    features = rl.RandomConvolutionFeatures(2, threads=1).fit(images)
+    with pytest.warns(rl.RidgelessWarning, match="from 0 to 1, but .* 0 to 240"):
+        features.transform(images / 240)
