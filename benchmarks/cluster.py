@@ -7,7 +7,7 @@ from common import PAPER, persistent_sample, print_header, print_row, timed
 from distributed import Client, LocalCluster
 
 import ridgeless as rl
-from ridgeless.engine.cost import available_cores
+from ridgeless.cores import available_cores
 from ridgeless.engine.tally import Tally
 
 

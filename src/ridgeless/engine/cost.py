@@ -52,10 +52,6 @@ def problem_seconds(problem: Problem, device: str = "cpu") -> float:
     return seconds_per_draw(rows, predictors, *grid, device)
 
 
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def choose_device(device: str, cpu_seconds: float) -> str:
     """Resolve "auto", given the wall time that the job would take on the CPU."""
     if device not in ("auto", "cpu", "cuda"):

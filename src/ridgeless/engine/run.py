@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ridgeless.cores import available_cores
 from ridgeless.engine import cost
 from ridgeless.engine.local import Steps, run_here
 from ridgeless.engine.problem import Problem
@@ -32,7 +33,7 @@ def run(
     progress: Callable[[int], object] = lambda finished: None,
 ) -> Outcome:
     """Call inside `local.one_blas_thread`. `progress` is given counts of newly finished draws."""
-    threads = threads or cost.available_cores()
+    threads = threads or available_cores()
     cost.check_memory(problem, draws, 1 if client else threads)
 
     def start(missing: list[int], tally: Tally) -> Steps:

@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.utils.validation import check_random_state
 from threadpoolctl import threadpool_limits
 
+from ridgeless.cores import available_cores
 from ridgeless.engine import cost
 from ridgeless.engine.deep.device import Device
 from ridgeless.studies.settings import whole_number
@@ -33,7 +34,7 @@ def settled_seed(random_state: Any) -> int:
 @contextmanager
 def running_on(device: str, threads: int | None) -> Iterator[Device]:
     """The device, with BLAS held to `threads`. None leaves BLAS as it is and takes every core."""
-    count = cost.available_cores() if threads is None else whole_number("threads", threads, least=1)
+    count = available_cores() if threads is None else whole_number("threads", threads, least=1)
     on_gpu = cost.choose_device(device, cpu_seconds=math.inf) == "cuda"
     with (
         nullcontext() if threads is None else threadpool_limits(count, user_api="blas"),

@@ -11,7 +11,7 @@ from typing import Any
 import jinja2
 
 from ridgeless import __version__
-from ridgeless.engine.cost import available_cores
+from ridgeless.cores import available_cores
 from ridgeless.files import write_file
 from ridgeless.report.charts import Chart, drawing, phone_images
 from ridgeless.report.forking import Tasks, started

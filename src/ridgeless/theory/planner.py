@@ -17,8 +17,8 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
+from ridgeless.cores import available_cores
 from ridgeless.data.periods import align
-from ridgeless.engine.cost import available_cores
 from ridgeless.engine.local import one_blas_thread
 from ridgeless.engine.single import Design, RidgePath
 from ridgeless.errors import InputError

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
+from ridgeless.cores import available_cores
 from ridgeless.data.images.labelled import (
     MOST_IMAGES,
     SPLITS,
@@ -64,7 +65,7 @@ def read_folders(
         raise InputError(f"It has {len(paths):,} images, and the limit is {MOST_IMAGES:,}.")
     training = list(found.get("train") or paths)
     sample = training[:: -(-len(training) // _IMAGES_THAT_SHOW_SIZE)]
-    with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
+    with ThreadPoolExecutor(threads or available_cores()) as pool:
         shapes = list(pool.map(lambda path: _decode(path, None).shape, sample))
         height, width = _common_size(shapes, side)
         check_size([(len(paths), height, width, 3 if max(map(len, shapes)) == 3 else 1)])

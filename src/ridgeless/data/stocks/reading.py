@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from ridgeless.cores import available_cores
 from ridgeless.data.columns import listing
 from ridgeless.data.stocks.long import read_long
 from ridgeless.data.stocks.options import PanelOptions
@@ -56,7 +57,7 @@ def read_panel(
     if not isinstance(source, str | os.PathLike | pd.DataFrame):
         raise InputError(f"The panel is a {type(source).__name__}. Pass a DataFrame or a path.")
     chosen = PanelOptions(**options)
-    threads = max(min(threads or os.cpu_count() or 1, _MOST_THREADS), 1)
+    threads = max(min(threads or available_cores(), _MOST_THREADS), 1)
     has_levels = isinstance(source, pd.DataFrame) and source.index.nlevels > 1
     layout = chosen.layout or ("long" if chosen.id or has_levels else "wide")
     if layout == "factors":

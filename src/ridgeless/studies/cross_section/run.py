@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ridgeless.cores import available_cores
 from ridgeless.data.stocks.assets import read_test_assets
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
 from ridgeless.engine.checkpoint import digest_of
 from ridgeless.engine.cluster import worker_device
-from ridgeless.engine.cost import available_cores, choose_device
+from ridgeless.engine.cost import choose_device
 from ridgeless.engine.cross_section.run import local_workers, run_draws
 from ridgeless.engine.cross_section.sdf import managed_factors
 from ridgeless.engine.run import tally_draws

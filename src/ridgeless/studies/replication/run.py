@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from ridgeless.cores import available_cores
 from ridgeless.data.welch_goyal import in_timings
 from ridgeless.engine.cluster import worker_threads
-from ridgeless.engine.cost import available_cores, choose_device, seconds_per_draw
+from ridgeless.engine.cost import choose_device, seconds_per_draw
 from ridgeless.studies.replication import published
 from ridgeless.studies.replication.plan import Job, plan
 from ridgeless.studies.replication.progress import announce, weighted_bar
