@@ -58,12 +58,13 @@ def run(arguments: argparse.Namespace) -> None:
     from dataclasses import replace
 
     from ridgeless import audit
+    from ridgeless.checks import switch
     from ridgeless.cli.output import note, print_json, print_summary
     from ridgeless.cli.settings import SETTINGS_FILE, request, write_settings
     from ridgeless.report import page as pages
     from ridgeless.report.audit.findings import audit_findings
     from ridgeless.report.audit.page import OWN_SETTINGS, audit_page, tables
-    from ridgeless.studies.settings import PAPER_GAMMA, switch
+    from ridgeless.studies.settings import PAPER_GAMMA
 
     asked = request(arguments)
     data, notes = _data(arguments, asked)

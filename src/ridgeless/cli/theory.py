@@ -45,7 +45,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 
 def run(arguments: argparse.Namespace) -> None:
     """Plan if there are data, and otherwise draw the figures."""
-    from ridgeless.studies.settings import whole_number
+    from ridgeless.checks import whole_number
 
     if arguments.threads is not None:
         whole_number("threads", arguments.threads, least=1)

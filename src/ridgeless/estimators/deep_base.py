@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ridgeless.checks import switch, whole_number
 from ridgeless.engine.arrays import to_numpy
 from ridgeless.engine.deep.banks import bank_features
 from ridgeless.engine.deep.holdout import FEWEST_ROWS
@@ -19,7 +20,6 @@ from ridgeless.estimators.deep_plan import checked_plan, checked_split
 from ridgeless.estimators.image_presets import image_preset
 from ridgeless.estimators.options import SaveMixin, running_on, settled_seed
 from ridgeless.progress import progress_bar
-from ridgeless.studies.settings import switch, whole_number
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ridgeless.checks import at_least_one, one_of, ridge_grid, switch, whole_number
 from ridgeless.engine.cost import require_memory
 from ridgeless.engine.deep.holdout import Split, split_rows
 from ridgeless.engine.deep.mirror import mirroring_suits
@@ -15,7 +16,6 @@ from ridgeless.engine.problem import FEATURES_PER_UNIT
 from ridgeless.errors import InputError
 from ridgeless.estimators.convolution import RandomConvolutionFeatures
 from ridgeless.estimators.options import settled_seed
-from ridgeless.studies.settings import at_least_one, one_of, ridge_grid, switch, whole_number
 
 Options = dict[str, Any]
 

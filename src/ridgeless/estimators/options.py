@@ -10,10 +10,10 @@ import numpy as np
 from sklearn.utils.validation import check_random_state
 from threadpoolctl import threadpool_limits
 
+from ridgeless.checks import whole_number
 from ridgeless.cores import available_cores
 from ridgeless.engine import cost
 from ridgeless.engine.deep.device import Device
-from ridgeless.studies.settings import whole_number
 
 
 class SaveMixin:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ridgeless.checks import listed, switch
 from ridgeless.data.periods import align
 from ridgeless.data.units import require_decimals
 from ridgeless.errors import InputError
@@ -28,7 +29,7 @@ from ridgeless.studies.labelling import label
 from ridgeless.studies.leaks import warn_of_leaks
 from ridgeless.studies.pooling import PanelEvaluation
 from ridgeless.studies.result import Study
-from ridgeless.studies.settings import FEWEST_FORECASTS, listed, switch
+from ridgeless.studies.settings import FEWEST_FORECASTS
 
 _MOST_DRAWS_PER_SUBSET = 4
 _DRAWS_PER_SUBSET_DRAW = 50

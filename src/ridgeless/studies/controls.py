@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ridgeless.checks import switch
 from ridgeless.data.options import option
 from ridgeless.data.units import require_decimals
 from ridgeless.engine.problem import Problem
@@ -17,7 +18,6 @@ from ridgeless.studies.labelling import label_panel
 from ridgeless.studies.panel import Panel, align_panel, find_leaks
 from ridgeless.studies.pooling import PanelEvaluation, by_classes, class_places
 from ridgeless.studies.result import Study
-from ridgeless.studies.settings import switch
 
 
 def evaluate_panel(

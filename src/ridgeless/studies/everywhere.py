@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import fields, replace
 from typing import Any
 
+from ridgeless.checks import listed
 from ridgeless.data.asset_classes import BUILDERS, check_class
 from ridgeless.data.own_past import own_past
 from ridgeless.data.sources import Sources
@@ -17,7 +18,6 @@ from ridgeless.studies.panel import align_panel
 from ridgeless.studies.pooling import Group, PanelEvaluation
 from ridgeless.studies.presets import preset
 from ridgeless.studies.scaling import TooFewRows
-from ridgeless.studies.settings import listed
 
 DRAWS = 10
 # Assumptions, not estimates. Quiet assets need more leverage, and cost less to trade.

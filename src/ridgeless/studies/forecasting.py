@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ridgeless.checks import switch
 from ridgeless.data.columns import listing
 from ridgeless.data.periods import Sample
 from ridgeless.data.sampling import next_trading_days
@@ -16,7 +17,7 @@ from ridgeless.evaluation.portfolio import asset_positions
 from ridgeless.evaluation.trading import TradingRule, forecasts_per_position
 from ridgeless.studies.job import Computing, ModelOptions, split_options
 from ridgeless.studies.panel import Panel, align_panel, find_leaks, joint_settings
-from ridgeless.studies.settings import Settings, switch
+from ridgeless.studies.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ridgeless.checks import ridge_grid, switch, whole_number
 from ridgeless.data.periods import Sample
 from ridgeless.engine.local import one_blas_thread
 from ridgeless.engine.problem import Problem
@@ -26,10 +27,7 @@ from ridgeless.studies.settings import (
     default_effort,
     default_ridge,
     predictor_scaling,
-    ridge_grid,
-    switch,
     volatility_floor,
-    whole_number,
 )
 
 _MOST_DRAWS_AT_OTHER_GAMMA = 20

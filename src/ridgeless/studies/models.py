@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ridgeless.checks import gamma_values, size_grid
 from ridgeless.engine.problem import (
     FEATURES_PER_UNIT,
     GaussianKernel,
@@ -14,7 +15,7 @@ from ridgeless.engine.problem import (
     RandomFeatures,
 )
 from ridgeless.errors import InputError
-from ridgeless.studies.settings import default_sizes, gamma_values, size_grid
+from ridgeless.studies.settings import default_sizes
 
 LARGEST_SIZE = 2_000_000_000
 # Rounding in an angle this large already moves its sine in the sixth digit.

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ridgeless.checks import switch
 from ridgeless.data.columns import listing
 from ridgeless.data.periods import Sample, align, check_unbroken, numeric_table
 from ridgeless.data.stretches import column_stretches, stretches
@@ -16,7 +17,7 @@ from ridgeless.errors import InputError, RidgelessWarning
 from ridgeless.studies.job import Job, ModelOptions, one_asset, plan_job
 from ridgeless.studies.leaks import warn_of_leaks
 from ridgeless.studies.scaling import TooFewRows
-from ridgeless.studies.settings import Settings, switch
+from ridgeless.studies.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,7 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
+from ridgeless.checks import switch, whole_number
 from ridgeless.cores import available_cores
 from ridgeless.data.periods import align
 from ridgeless.engine.local import one_blas_thread
@@ -24,7 +25,7 @@ from ridgeless.engine.single import Design, RidgePath
 from ridgeless.errors import InputError
 from ridgeless.studies.models import choose_model
 from ridgeless.studies.scaling import scale
-from ridgeless.studies.settings import DEFAULT_WINDOW, switch, whole_number
+from ridgeless.studies.settings import DEFAULT_WINDOW
 from ridgeless.theory.formulas import evaluate, limits
 from ridgeless.theory.model import Signals
 

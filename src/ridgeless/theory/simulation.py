@@ -4,10 +4,10 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
+from ridgeless.checks import whole_number
 from ridgeless.engine.local import one_blas_thread
 from ridgeless.engine.single import Design, RidgePath
 from ridgeless.errors import InputError
-from ridgeless.studies.settings import whole_number
 from ridgeless.theory.model import Grid, Signals, statistics
 
 _MOST_VALUES = 10**8

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from ridgeless.checks import listed, whole_number
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.run import Outcome
 from ridgeless.errors import InputError
@@ -26,7 +27,7 @@ from ridgeless.studies.labelling import label
 from ridgeless.studies.leaks import warn_of_leaks
 from ridgeless.studies.panel import align_one
 from ridgeless.studies.result import Study
-from ridgeless.studies.settings import FEWEST_FORECASTS, Settings, listed, whole_number
+from ridgeless.studies.settings import FEWEST_FORECASTS, Settings
 
 _AVERAGES = ("forecasts", "statistics")
 # With fewer, no rank is significant at 5%.

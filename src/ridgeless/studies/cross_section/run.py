@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ridgeless.checks import switch
 from ridgeless.cores import available_cores
 from ridgeless.data.stocks.assets import read_test_assets
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
@@ -33,7 +34,6 @@ from ridgeless.studies.cross_section.settings import check_options, settle
 from ridgeless.studies.job import Computing
 from ridgeless.studies.labelling import library_versions
 from ridgeless.studies.result import Provenance
-from ridgeless.studies.settings import switch
 
 
 def cross_section(

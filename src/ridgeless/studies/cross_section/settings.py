@@ -3,18 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+from ridgeless.checks import gamma_values, one_of, ridge_grid, size_grid, switch, whole_number
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
 from ridgeless.errors import InputError
 from ridgeless.evaluation.trading import TradingRule
-from ridgeless.studies.settings import (
-    FEWEST_FORECASTS,
-    gamma_values,
-    one_of,
-    ridge_grid,
-    size_grid,
-    switch,
-    whole_number,
-)
+from ridgeless.studies.settings import FEWEST_FORECASTS
 
 PAPER_GAMMAS = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 _RERANK = {"sdf": "rank", "pooled": "demean"}

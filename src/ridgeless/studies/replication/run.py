@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from ridgeless.checks import at_least_one, switch, whole_number
 from ridgeless.cores import available_cores
 from ridgeless.data.welch_goyal import in_timings
 from ridgeless.engine.cluster import worker_threads
@@ -15,7 +16,6 @@ from ridgeless.studies.replication.plan import Job, plan
 from ridgeless.studies.replication.progress import announce, weighted_bar
 from ridgeless.studies.replication.result import Replication
 from ridgeless.studies.result import Study
-from ridgeless.studies.settings import at_least_one, switch, whole_number
 from ridgeless.studies.timing import backtest
 
 
