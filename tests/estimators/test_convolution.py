@@ -117,7 +117,7 @@ def test_blank_images_give_finite_features():
 @pytest.mark.parametrize(
     ("shape", "options", "message"),
     [
-        ((8, 8), {"n_filters": 0}, "n_filters must be a whole number"),
+        ((8, 8), {"n_filters": -1}, "n_filters must be a whole number"),
         ((8, 8), {"n_filters": (4, 4), "n_cells": (4, 3, 2)}, "one for every convolution"),
         ((64,), {"image_shape": (7, 9)}, r"X has shape \(4, 64\) and image_shape is \(7, 9\)"),
         ((2, 2, 2, 2), {}, "Give images as"),

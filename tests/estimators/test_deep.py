@@ -36,7 +36,7 @@ def digits():
 
 
 def small_banks():
-    return [rl.RandomConvolutionFeatures(n, n_cells=3) for n in (1, 8, (4, 8))]
+    return [rl.RandomConvolutionFeatures(n, n_cells=3) for n in (1, 8, (4, 8), 0)]
 
 
 @pytest.mark.parametrize("kind", [Regressor, Classifier])

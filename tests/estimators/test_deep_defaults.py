@@ -46,3 +46,18 @@ def test_images_on_another_scale_are_pointed_out():
     features = rl.RandomConvolutionFeatures(2, threads=1).fit(images)
     with pytest.warns(rl.RidgelessWarning, match="from 0 to 1, but .* 0 to 240"):
         features.transform(images / 240)
+
+
+def test_the_presets_see_brightness_beneath_any_texture():
+    rng = np.random.default_rng(0)
+    labels = rng.permutation(150) % 3
+    contrast = rng.uniform(0, 60, (150, 1, 1))
+    images = 100 + 15 * labels[:, None, None] + contrast * rng.uniform(-1, 1, (150, 16, 20))
+    model = rl.DeepEnsembleClassifier.for_images("quick", threads=1).fit(images[:48], labels[:48])
+    assert model.score(images[48:], labels[48:]) > 0.95
+
+
+def test_a_bank_without_filters_gives_the_pixels():
+    images = np.random.default_rng(0).random((9, 4, 5, 3))
+    features = rl.RandomConvolutionFeatures(0, threads=1).fit_transform(images)
+    assert np.corrcoef(features.ravel(), images.ravel())[0, 1] == pytest.approx(1, abs=1e-6)

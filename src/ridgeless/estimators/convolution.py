@@ -41,6 +41,7 @@ class RandomConvolutionFeatures(
     Parameters
     ----------
     n_filters : int or sequence of int
+        With 0, the features are the pixels themselves, shrunk to `max_side`.
     patch_size : int or sequence of int
         The side of a filter, in pixels.
     n_cells : int or sequence of int
@@ -117,6 +118,8 @@ class RandomConvolutionFeatures(
         )
 
     def _rounds(self, channels: int) -> list[Round]:
+        if listed(self.n_filters) == [0]:
+            return []
         options = [
             [
                 whole_number(name, value, least=1)

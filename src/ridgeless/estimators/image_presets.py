@@ -24,6 +24,7 @@ IMAGE_PRESETS: dict[str, list[tuple[Any, Any, Any]]] = {
         (3, (24, 280), (8, 4)),
     ],
 }
+_COARSE_SIDE = 3
 
 
 def image_preset(name: str) -> dict[str, Any]:
@@ -33,8 +34,9 @@ def image_preset(name: str) -> dict[str, Any]:
         RandomConvolutionFeatures(filters, patch_size=patch, n_cells=cells)
         for patch, filters, cells in IMAGE_PRESETS[name]
     ]
+    # Whitened patches hide overall brightness and colour, so a last bank has coarse pixels.
     return {
-        "banks": banks,
+        "banks": [*banks, RandomConvolutionFeatures(0, max_side=_COARSE_SIDE)],
         "mirror": "auto",
         "n_layers": 3,
         "n_blocks": 2,

@@ -58,8 +58,8 @@ def bank_features(bank: Bank, images: np.ndarray, device: Device, rows: np.ndarr
     if device.torch_device is None:
         return _in_tiles(bank, images, device, rows)
     steps, parts = [convolver(*step, device) for step in _steps(bank)], []
-    per_image = max(math.prod(s) * max(2 * c.filters, len(c.whitening)) for c, s in _steps(bank))
-    for part in device.chunks(0, len(rows), _GPU_VALUES // max(per_image, images[0].size) + 1):
+    per_image = [math.prod(s) * max(2 * c.filters, len(c.whitening)) for c, s in _steps(bank)]
+    for part in device.chunks(0, len(rows), _GPU_VALUES // max([*per_image, images[0].size]) + 1):
         maps = _through(steps, _scaled(bank, images[rows[part]], device), bank, across=2)
         parts.append(maps.reshape(len(maps), -1))
     return namespace(parts[0]).concat(parts)
@@ -85,7 +85,7 @@ def _in_tiles(bank: Bank, images: np.ndarray, device: Device, rows: np.ndarray) 
 def _steps(bank: Bank) -> list[tuple[Convolution, tuple[int, int]]]:
     """Each convolution, with the sides of the maps that it meets."""
     sides = [bank.reduced, *(convolution.cells for convolution in bank.convolutions[:-1])]
-    return list(zip(bank.convolutions, sides, strict=True))
+    return list(zip(bank.convolutions, sides, strict=False))
 
 
 def _through(

@@ -24,7 +24,7 @@ class Convolution:
 
 @dataclass(frozen=True, eq=False)
 class Bank:
-    """Random convolutional features of images of one `shape`."""
+    """Random convolutional features of images of one `shape`, or without any, their pixels."""
 
     shape: tuple[int, int, int]  # height, width, channels
     reduced: tuple[int, int]  # the height and width that are convolved
@@ -36,6 +36,8 @@ class Bank:
 
     @property
     def width(self) -> int:
+        if not self.convolutions:
+            return self.reduced[0] * self.reduced[1] * self.shape[2]
         last = self.convolutions[-1]
         return last.cells[0] * last.cells[1] * 2 * last.filters
 
