@@ -193,7 +193,7 @@ def test_later_banks_see_only_doubtful_images(monkeypatch):
 
     monkeypatch.setattr(layers, "bank_features", counted)
     model.predict(x)
-    first, second, third = seen.values()
+    first, second, third, _ = seen.values()
     assert second == third < 0.9 * first
     model.set_params(focus=None).fit(x[:600], y[:600])
     assert model.network_.layers[0].doubt is None
