@@ -117,8 +117,7 @@ def describe(panel: StockPanel, options: PanelOptions) -> list[str]:
     return [
         f"Characteristics ({len(names)}), ranked within each period: {listing(names)}.",
         *(text.format(counts[name]) for name, text in sentences.items() if counts.get(name)),
-        f"Next returns that are missing, and count as 0: {counts['next_returns_filled']:,} of "
-        f"{due:,}.",
+        f"Of {due:,} next returns, {counts['next_returns_filled']:,} are missing and count as 0.",
         f"Sample: {len(sizes):,} {panel.frequency} periods, {panel.periods[0]} to "
         f"{panel.periods[-1]}, with {how_many(sizes, len(panel.stock_names))} stocks each.",
         f"The characteristics of {panel.periods[last]} forecast the returns of "

@@ -28,7 +28,10 @@ def size_chart(study: DeepStudy) -> Chart:
             ax.plot(chosen[x], chosen["validation"], "o", c=INK, mfc="none", ms=9, label="Chosen")
         # One scale, so that a small gain from depth looks small.
         ax.update_datalim([(rows[x].iloc[0], y) for y in _range(stages[["validation", "test"]])])
-        ax.set(title=title, xlabel=label, xticks=rows[x].iloc[text.spread(len(rows), 5)])
+        ticks = rows[x].iloc[text.spread(len(rows), 5)]
+        # A narrow block would put two labels in one place.
+        crowded = -ticks.diff(-1) < (ticks.max() - ticks.min()) / 10
+        ax.set(title=title, xlabel=label, xticks=ticks[~crowded])
         ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
         _score_axis(ax, study)
 
