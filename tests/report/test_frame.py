@@ -83,3 +83,8 @@ def test_the_files_do_not_depend_on_the_cores_and_a_failure_on_one_is_raised(tmp
     assert one["c1.svg"] != one["c2.svg"]
     with pytest.raises(ZeroDivisionError):
         write_folder(page(Chart("bad", "", "", [lambda ax: 1 / 0])), tmp_path, threads=2)
+
+
+def test_a_tiny_p_value_is_not_shown_as_zero():
+    assert [text.p_value(p) for p in (0, 3e-9, 1e-4)] == ["< 0.0001", "< 0.0001", "0.0001"]
+    assert [text.p_statement(p) for p in (3e-9, 0.012)] == ["p < 0.0001", "p = 0.012"]

@@ -39,7 +39,15 @@ def percent(value: Any, digits: int = 0) -> str:
 
 def p_value(value: float) -> str:
     """A p-value with enough digits to be told from zero and from 0.05."""
+    if value < 1e-4:
+        return "< 0.0001"
     return number(value, ".2f" if value >= 0.1 else ".3f" if value >= 0.001 else ".4f")
+
+
+def p_statement(value: float) -> str:
+    """A p-value for a sentence: "p = 0.012", or "p < 0.0001"."""
+    shown = p_value(value)
+    return f"p {shown}" if shown.startswith("<") else f"p = {shown}"
 
 
 def penalty(ridge: float) -> str:

@@ -62,9 +62,7 @@ def _clauses(tests: pd.DataFrame) -> str:
 
 def _clause(test: pd.Series) -> str:
     """A row's explanation and p-value, to follow "rules out"."""
-    p_value = test["p_value"]
-    reason = "p < 0.0001" if p_value < 1e-4 else f"p = {text.p_value(p_value)}"
-    return f"that {test['explanation']} ({reason})"
+    return f"that {test['explanation']} ({text.p_statement(test['p_value'])})"
 
 
 def _leaks(audit: Audit) -> list[Finding]:

@@ -163,7 +163,7 @@ def _recessions(result: Replication) -> Finding:
     tests = [
         f"below its mean of {names.RULES[row.rule]} at {row.hits} of "
         f"{text.counted(row.events, 'peak')}, as it was in {percent(row.base_rate)} of all months "
-        f"(p = {text.p_value(row.p_value)})"
+        f"({text.p_statement(row.p_value)})"
         for row in rows.itertuples()
     ]
     return Finding(
