@@ -291,3 +291,16 @@ def test_the_progress_bar_fills(capsys):
 def test_bad_settings_are_named(options, message):
     with pytest.raises(rl.InputError, match=message):
         Regressor(**options).fit(*neuron(30))
+
+
+def test_values_whose_squares_overflow_are_refused():
+    x, y = neuron(100, inputs=4)
+    for model, inputs, targets, name in (
+        (Regressor, x * 1e160, y, "inputs"),
+        (Classifier, -abs(x) * 1e160, y > 0, "inputs"),
+        (Regressor, x, y * 1e160, "targets"),
+    ):
+        with pytest.raises(rl.InputError, match=f"The {name} hold .* limit is 1e.150"):
+            model(**SMALL).fit(inputs, targets)
+    usual = Regressor(**SMALL).fit(x, y).predict(x)
+    assert_allclose(Regressor(**SMALL).fit(x * 1e149, y).predict(x * 1e149), usual, atol=1e-3)

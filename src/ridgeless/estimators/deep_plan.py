@@ -20,6 +20,8 @@ from ridgeless.estimators.options import settled_seed
 Options = dict[str, Any]
 
 _LEAST_RIDGE = 1e-10
+# Beyond this, the sum of a column's squares can overflow.
+_LARGEST_VALUE = 1e150
 _MANY_ROWS = 4000
 # With many classes there are fewer blocks, so that a layer has about this many outputs at most.
 _MOST_OUTPUTS = 400
@@ -41,6 +43,8 @@ def checked_split(options: Options, targets: np.ndarray, classes: bool, seed: in
 def checked_plan(
     options: Options, inputs: np.ndarray, targets: np.ndarray, split: Split, seed: int
 ) -> Plan:
+    _check_magnitude("The inputs", inputs)
+    _check_magnitude("The targets", targets)
     left_out, focus = options["leave_one_out"], options["focus"]
     powers = at_least_one("weight_powers", options["weight_powers"])
     ridge = _penalties("ridge", options["ridge"])
@@ -99,6 +103,14 @@ def _automatic_shapes(rows: int, outputs_per_block: int) -> list[tuple[int, int]
     most, size = max(_MOST_OUTPUTS // outputs_per_block, 2), min(max(rows // 4, 32), 128)
     blocks, first_size = (12, size) if rows < _MANY_ROWS else (8, 256)
     return [(min(blocks, most), first_size), (min(4, most), size)]
+
+
+def _check_magnitude(name: str, values: np.ndarray) -> None:
+    if values.dtype == np.float64 and (size := max(values.max(), -values.min())) > _LARGEST_VALUE:
+        raise InputError(
+            f"{name} hold a value of size {size:.3g}, and the limit is {_LARGEST_VALUE:g}. If it "
+            "stands for a missing value, replace it; otherwise use larger units."
+        )
 
 
 def _check_memory(plan: Plan, inputs: np.ndarray, targets: int) -> None:
