@@ -79,3 +79,10 @@ def test_a_forecast_from_a_folder_says_each_thing_once_and_names_one_period(tmp_
     assert output.startswith("As of 2005-12, for 2006-01:")
     assert notes.count("Left out for starting over a year after") == 1
     assert notes.endswith("2000-01 to 2005-12.\n")
+
+
+@pytest.mark.parametrize(("command", "weighs_the_job"), [("backtest", True), ("deep", False)])
+def test_help_says_when_a_gpu_is_taken(command, weighs_the_job, capsys):
+    with pytest.raises(SystemExit):
+        main([command, "--help"])
+    assert ("repays" in capsys.readouterr().out) == weighs_the_job

@@ -72,7 +72,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     add("--encoding", metavar="NAME", help="of text files, as cp1252 or utf-16 (default: utf-8)")
     add("--date-column", metavar="COLUMN", help="the heading of the dates")
     add("--day-first", action=switch, help="02/01/2020 is in January (default: from the dates)")
-    add_machine_options(parser.add_argument_group("computing"))
+    add_machine_options(parser.add_argument_group("computing"), takes_gpu="wherever there is one")
     add_output_options(parser, "deep")
     return parser
 

@@ -39,7 +39,9 @@ def add_engine_options(parser: argparse.ArgumentParser, default_draws: str) -> N
     )
 
 
-def add_machine_options(group: Any) -> None:
+def add_machine_options(
+    group: Any, takes_gpu: str = "where there is one and the job repays starting it"
+) -> None:
     """The seed, and which of this machine's processors to use."""
     group.add_argument("--seed", metavar="N", type=int, default=0, help="of the draws (default: 0)")
     group.add_argument("--threads", metavar="N", type=int, help="CPU cores (default: all)")
@@ -47,7 +49,7 @@ def add_machine_options(group: Any) -> None:
         "--device",
         choices=("auto", "cpu", "cuda"),
         default="auto",
-        help="auto takes a GPU where there is one and the job repays starting it (default: auto)",
+        help=f"auto takes a GPU {takes_gpu} (default: auto)",
     )
 
 
