@@ -47,9 +47,8 @@ def run(arguments: argparse.Namespace) -> None:
     data = read(asked.files, options=asked.read)
     describe(asked.notes(data))
     with engine_options(arguments) as options:
-        options |= (
-            asked.model | asked.trading | asked.report | {"check_units": False}
-        )  # Reading has checked.
+        # Reading has checked the units.
+        options |= asked.model | asked.trading | asked.report | {"check_units": False}
         result = evaluate(data.returns, data.predictors, progress=sys.stderr.isatty(), **options)
         settings = arguments.out / SETTINGS_FILE
         write_settings(settings, asked, data, result.study.settings)

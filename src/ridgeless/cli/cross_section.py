@@ -8,6 +8,8 @@ from ridgeless.cli.notes import describe
 from ridgeless.cli.options import (
     add_engine_options,
     add_output_options,
+    add_period_options,
+    add_text_options,
     engine_options,
     given,
     typed_again,
@@ -121,11 +123,8 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
     lacking = "omit rows that lack more than this share of the characteristics"
     add("--max-missing", metavar="SHARE", type=float, help=lacking)
     add("--sheet", metavar="NAME", help="a workbook's sheet or a zip archive's member")
-    add("--encoding", metavar="NAME", help="of text files, as cp1252 or utf-16 (default: utf-8)")
-    add("--day-first", action=_SWITCH, help="02/01/2020 is in January (default: from the dates)")
-    add("--start", metavar="DATE", help="the first period to use, as 1990 or 1990-01")
-    add("--end", metavar="DATE", help="the last period to use")
-    add("--last-complete", action=_SWITCH, help="the last period is over: it ended on a holiday")
+    add_text_options(add, date_column=False)
+    add_period_options(add)
 
 
 def _add_model(parser: argparse.ArgumentParser) -> None:

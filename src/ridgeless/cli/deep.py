@@ -7,7 +7,14 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ridgeless.cli.options import add_machine_options, add_output_options, given, typed_again
+from ridgeless.cli.options import (
+    add_machine_options,
+    add_output_options,
+    add_text_options,
+    given,
+    refuse,
+    typed_again,
+)
 from ridgeless.errors import InputError
 
 if TYPE_CHECKING:
@@ -69,9 +76,7 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
     for flag, text in (("--predictors", "use these (default: all)"), ("--exclude", "omit these")):
         add(flag, nargs="+", action="extend", metavar="COLUMN", help=text)
     add("--sheet", metavar="NAME", help="a workbook's sheet or a zip archive's member")
-    add("--encoding", metavar="NAME", help="of text files, as cp1252 or utf-16 (default: utf-8)")
-    add("--date-column", metavar="COLUMN", help="the heading of the dates")
-    add("--day-first", action=switch, help="02/01/2020 is in January (default: from the dates)")
+    add_text_options(add)
     add_machine_options(parser.add_argument_group("computing"), takes_gpu="wherever there is one")
     add_output_options(parser, "deep")
     return parser
@@ -112,17 +117,14 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _check(arguments: argparse.Namespace) -> None:
     """Refuse options that would have no effect, before anything slow."""
-    unused: tuple[str, ...]
     if arguments.target is None:
-        unused, reason = _TABLE_OPTIONS, "is for a table. Add --target, or leave it out."
+        refuse(arguments, _TABLE_OPTIONS, "is for a table. Add --target, or leave it out.")
     elif arguments.data is None:
         raise InputError("--target names a column of a table. Give the table as --data FILE.")
     elif Path(arguments.data).is_dir() or arguments.data.lower().endswith(".npz"):
         raise InputError("--target is for a table, not a folder or an npz file. Leave it out.")
     else:
-        unused, reason = _IMAGE_OPTIONS, "is for images. Leave it out, or --target."
-    for name in given(arguments, unused):
-        raise InputError(f"--{name.replace('_', '-')} {reason}")
+        refuse(arguments, _IMAGE_OPTIONS, "is for images. Leave it out, or --target.")
     if arguments.data is None and arguments.image_size is not None:
         raise InputError(
             "--image-size is for a folder of image files. Add --data, or leave it out."

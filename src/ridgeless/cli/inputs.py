@@ -4,6 +4,7 @@ import argparse
 from dataclasses import fields, replace
 from pathlib import Path
 
+from ridgeless.cli.options import add_period_options, add_text_options
 from ridgeless.data.options import RISK_FREE_UNITS, TARGET_FREQUENCIES, ReadOptions
 
 
@@ -42,12 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     sheet = "a workbook's sheet (repeat it for several) or a zip archive's member"
     add("--sheet", action="append", metavar="NAME", help=sheet)
-    add("--encoding", metavar="NAME", help="of text files, as cp1252 or utf-16 (default: utf-8)")
-    add("--date-column", metavar="COLUMN", help="the heading of the dates")
-    add("--day-first", action=switch, help="02/01/2020 is in January (default: from the dates)")
-    add("--start", metavar="DATE", help="the first period to use, as 1990 or 1990-01")
-    add("--end", metavar="DATE", help="the last period to use")
-    add("--last-complete", action=switch, help="the last period is over: it ended on a holiday")
+    add_text_options(add)
+    add_period_options(add)
     add(
         "--welch-goyal",
         nargs="?",

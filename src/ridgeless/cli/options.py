@@ -2,10 +2,14 @@
 
 import argparse
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
+
+from ridgeless.errors import InputError
+
+_SWITCH = argparse.BooleanOptionalAction
 
 
 def add_output_options(parser: argparse.ArgumentParser, command: str | None) -> None:
@@ -22,6 +26,21 @@ def add_output_options(parser: argparse.ArgumentParser, command: str | None) -> 
         else "also write the JSON in this folder",
     )
     group.add_argument("--json", action="store_true", help="print one JSON object and nothing else")
+
+
+def add_text_options(add: Callable[..., object], date_column: bool = True) -> None:
+    """How a file's text and dates are read. `add` is a group's `add_argument`."""
+    add("--encoding", metavar="NAME", help="of text files, as cp1252 or utf-16 (default: utf-8)")
+    if date_column:
+        add("--date-column", metavar="COLUMN", help="the heading of the dates")
+    add("--day-first", action=_SWITCH, help="02/01/2020 is in January (default: from the dates)")
+
+
+def add_period_options(add: Callable[..., object]) -> None:
+    """Which of a file's periods are used."""
+    add("--start", metavar="DATE", help="the first period to use, as 1990 or 1990-01")
+    add("--end", metavar="DATE", help="the last period to use")
+    add("--last-complete", action=_SWITCH, help="the last period is over: it ended on a holiday")
 
 
 def add_engine_options(parser: argparse.ArgumentParser, default_draws: str) -> None:
@@ -78,6 +97,12 @@ def engine_options(arguments: argparse.Namespace) -> Iterator[dict[str, Any]]:
 def given(arguments: argparse.Namespace, names: tuple[str, ...]) -> dict[str, Any]:
     """Those of these options that have a value."""
     return {name: value for name in names if (value := getattr(arguments, name)) is not None}
+
+
+def refuse(arguments: argparse.Namespace, names: tuple[str, ...], reason: str) -> None:
+    """Stop at the first of these options that has a value, since it would have no effect."""
+    for name in given(arguments, names):
+        raise InputError(f"--{name.replace('_', '-')} {reason}")
 
 
 def typed_again(arguments: argparse.Namespace, names: tuple[str, ...]) -> list[str]:

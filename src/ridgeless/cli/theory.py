@@ -5,7 +5,7 @@ from typing import Any
 
 from ridgeless.cli import inputs, model
 from ridgeless.cli.notes import describe
-from ridgeless.cli.options import add_output_options, given
+from ridgeless.cli.options import add_output_options, given, refuse
 from ridgeless.data.options import ReadOptions
 from ridgeless.errors import InputError
 
@@ -51,12 +51,12 @@ def run(arguments: argparse.Namespace) -> None:
         whole_number("threads", arguments.threads, least=1)
     inputs.reclaim_files(arguments)
     if arguments.files or inputs.read_options(arguments) != ReadOptions():
-        _refuse(arguments, _FIGURE_OPTIONS, "is for the figures. Leave it out, or the files.")
+        refuse(arguments, _FIGURE_OPTIONS, "is for the figures. Leave it out, or the files.")
         _plan(arguments)
     else:
-        _refuse(arguments, _PLAN_OPTIONS, "is for the planner. Give it a FILE and --target.")
+        refuse(arguments, _PLAN_OPTIONS, "is for the planner. Give it a FILE and --target.")
         if not arguments.simulate:
-            _refuse(arguments, _RANDOM_OPTIONS, "has no effect on exact curves. Add --simulate.")
+            refuse(arguments, _RANDOM_OPTIONS, "has no effect on exact curves. Add --simulate.")
         _figures(arguments)
 
 
@@ -113,11 +113,6 @@ def _plan(arguments: argparse.Namespace) -> None:
     else:
         print(f"\n{result.summary()}\n", flush=True)
     note(f"Report: {report}")
-
-
-def _refuse(arguments: argparse.Namespace, names: tuple[str, ...], reason: str) -> None:
-    for name in given(arguments, names):
-        raise InputError(f"--{name.replace('_', '-')} {reason}")
 
 
 def _lists(dataset: Any) -> dict[str, Any]:

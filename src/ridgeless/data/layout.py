@@ -43,6 +43,11 @@ def key(heading: Cell) -> str:
     return re.sub(r"[\W_]", "", str(heading)).lower()
 
 
+def typed_keys(names: Sequence[str]) -> set[str]:
+    """The keys that typed names may stand for: ``a,b`` is one heading or two."""
+    return {key(part) for name in names for part in (name, *name.split(","))}
+
+
 def cell_at(row: Row, position: int) -> Cell:
     return row[position] if position < len(row) else ""
 

@@ -239,9 +239,8 @@ def split_text(text: str, separator: str) -> Sheet:
     if separator == " ":
         lines = [line.expandtabs().strip() for line in lines]
     elif '"' not in text and " " not in text[len(lines[0]) :]:
-        return Sheet(
-            [line.split(separator) for line in lines], separator
-        )  # Twice the speed of csv.
+        # Twice the speed of csv.
+        return Sheet([line.split(separator) for line in lines], separator)
     try:
         rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
     except csv.Error as error:

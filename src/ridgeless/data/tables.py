@@ -29,6 +29,7 @@ from ridgeless.data.layout import (
     find_by_shape,
     is_blank,
     key,
+    typed_keys,
     wrong_width,
 )
 from ridgeless.data.missing_codes import without_codes
@@ -157,7 +158,7 @@ def _choose_sheets(tables: Iterator[_Found], options: ReadOptions) -> list[_Foun
         # A sheet that describes the data may list dates too, but seldom in its first column.
         main = min(seen, key=lambda found: found[2].date_position > 0)
     roles = targets | {key(options.risk_free or "")}
-    named = roles | {key(part) for name in options.predictors for part in (name, *name.split(","))}
+    named = roles | typed_keys(options.predictors)
     chosen, known = [main], headings(main)
     is_bare = known <= roles and not options.predictors
     for found in chain(seen, tables) if is_bare or named - known - {""} else ():

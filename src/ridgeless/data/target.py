@@ -23,6 +23,7 @@ from ridgeless.errors import InputError, RidgelessWarning
 
 # Leverage can lose more than everything, but not as much as CRSP's codes, from -44 down.
 _WORST_STATED_RETURN = -10
+NO_RATE_NOTE = "No risk-free rate is subtracted: the returns are taken as excess returns."
 _LONGEST_WEEKEND = pd.Timedelta(days=LONGEST_WEEKEND_DAYS)
 
 
@@ -103,7 +104,7 @@ def _read_target(
     elif (column.file, column.heading) == (WELCH_GOYAL, "mkt"):
         notes.append("It is the market's return less the risk-free rate in the same file.")
     else:
-        notes.append("No risk-free rate is subtracted: the returns are taken as excess returns.")
+        notes.append(NO_RATE_NOTE)
 
     is_running = ends_unfinished(calendar)
     last_row = pd.Period(column.table.last_date or dates[-1], own.code)
@@ -114,10 +115,7 @@ def _read_target(
         last_row = calendar.periods[0]  # An empty row among faster ones is a holiday.
         notes.append(f"Its returns are compounded to whole {slower.unit}s.")
     if is_running := is_running and not options.last_complete:
-        notes.append(
-            f"{calendar.periods[-1]} is unfinished and is left out. If it is over, pass "
-            f"{option('last_complete')}."
-        )
+        notes.append(unfinished_note(calendar))
         calendar = replace(calendar, periods=calendar.periods[:-1], closes=calendar.closes[:-1])
     notes.append(f"A year counts as {calendar.frequency.per_year} periods.")
     excess = (returns - rate).reindex(calendar.periods).to_frame(column.name)
@@ -214,6 +212,13 @@ def ends_unfinished(calendar: Calendar) -> bool:
     stops_short = early[:-1].max() <= _LONGEST_WEEKEND < early[-1]
     last_weekday = pd.offsets.BDay().rollback(ends[-1])
     return bool(stops_short or calendar.periods[-1].start_time <= today < last_weekday)
+
+
+def unfinished_note(calendar: Calendar) -> str:
+    return (
+        f"{calendar.periods[-1]} is unfinished and is left out. If it is over, pass "
+        f"{option('last_complete')}."
+    )
 
 
 def _compound(

@@ -19,6 +19,12 @@ def to_numpy(array: Array) -> np.ndarray:
     return array if isinstance(array, np.ndarray) else array.cpu().numpy()
 
 
+def cast(array: Array, dtype: Any) -> Array:
+    """The array as `dtype`, which may be a name; a copy only if that is a change."""
+    xp = namespace(array)
+    return xp.asarray(array, dtype=getattr(xp, dtype) if isinstance(dtype, str) else dtype)
+
+
 def row_blocks(table: Array) -> list[slice]:
     """Slices of rows whose temporaries stay in a CPU's cache; a GPU takes all rows at once."""
     on_cpu = isinstance(table, np.ndarray)

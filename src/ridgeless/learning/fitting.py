@@ -1,14 +1,13 @@
 """The estimator that suits the examples, fitted or taken from an earlier run."""
 
-import hashlib
 import warnings
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 
 from ridgeless import __version__
+from ridgeless.engine.checkpoint import digest_of
 from ridgeless.errors import InputError, RidgelessWarning
 from ridgeless.estimators import storage
 from ridgeless.estimators.deep import DeepEnsembleClassifier, DeepEnsembleRegressor
@@ -46,8 +45,5 @@ def _fingerprint(model: Any, train: Part) -> str:
     """A digest of everything that the fitted model depends on."""
     parameters = clone(model).set_params(**MACHINE_DEFAULTS).get_params(deep=False)
     banks = [bank.get_params() for bank in parameters.pop("banks") or ()]
-    digest = hashlib.sha256(repr((__version__, type(model).__name__, parameters, banks)).encode())
-    for array in (train.inputs, train.targets):
-        digest.update(repr((array.dtype, array.shape)).encode())
-        digest.update(np.ascontiguousarray(array).view(np.uint8).data)
-    return digest.hexdigest()[:32]
+    data = train.inputs.dtype, train.inputs, train.targets.dtype, train.targets
+    return digest_of(__version__, type(model).__name__, parameters, banks, *data)

@@ -93,11 +93,13 @@ class Computing:
     def counting(self, total_draws: int) -> Iterator[Callable[[int], object]]:
         """Hold BLAS to one thread, and yield the function that is told of finished draws."""
         with one_blas_thread():
-            if callable(self.progress) or not self.progress:
-                yield self.progress if callable(self.progress) else lambda finished: None
-            else:
+            if callable(self.progress):
+                yield self.progress
+            elif self.progress:
                 with progress_bar(total_draws, show=True) as bar:
                     yield bar.update
+            else:
+                yield lambda finished: None
 
     @contextmanager
     def solver(self, total_draws: int) -> Iterator[Callable[[Problem, int], Outcome]]:

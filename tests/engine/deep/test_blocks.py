@@ -3,10 +3,11 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge, RidgeCV
 
+from ridgeless.engine.arrays import cast
 from ridgeless.engine.deep import device as devices
 from ridgeless.engine.deep import solvers
 from ridgeless.engine.deep.block import Block
-from ridgeless.engine.deep.device import Device, cast
+from ridgeless.engine.deep.device import Device
 from ridgeless.engine.deep.doubt import doubtful_margin, doubtful_rows
 from ridgeless.engine.deep.holdout import split_rows
 

@@ -11,7 +11,7 @@ from ridgeless.data.options import TARGET_FREQUENCIES, ReadOptions, option
 from ridgeless.data.periods import are_labels, find_frequency, last_days, trading_days
 from ridgeless.data.reading import within
 from ridgeless.data.sampling import Calendar, next_trading_days
-from ridgeless.data.target import ends_unfinished
+from ridgeless.data.target import ends_unfinished, unfinished_note
 from ridgeless.errors import InputError
 
 
@@ -100,10 +100,7 @@ def arrange(
     count, notes = int(within(periods, ReadOptions(end=options.end)).sum()), []
     if count == len(periods) and not options.last_complete and ends_unfinished(calendar):
         count -= 1
-        notes.append(
-            f"{periods[-1]} is unfinished and is left out. If it is over, pass "
-            f"{option('last_complete')}."
-        )
+        notes.append(unfinished_note(calendar))
     if not within(periods[:count], options).any():
         raise InputError(
             f"The table runs from {periods[0]} to {periods[-1]}, with nothing in the periods "

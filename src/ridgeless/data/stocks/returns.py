@@ -12,7 +12,7 @@ from ridgeless.data.missing_codes import CODES, blank_codes
 from ridgeless.data.options import ReadOptions, option
 from ridgeless.data.stocks.grid import Grid
 from ridgeless.data.tables import Table
-from ridgeless.data.target import check_prices, decimal_returns, risk_free_returns
+from ridgeless.data.target import NO_RATE_NOTE, check_prices, decimal_returns, risk_free_returns
 from ridgeless.errors import InputError
 
 # CRSP and SAS write the reason for a missing value as a letter. A ratio to zero ranks at the end.
@@ -77,12 +77,10 @@ def with_delistings(
 ) -> tuple[np.ndarray, np.ndarray, dict[str, int]]:
     """Returns that include those of delisting, the rows that end a stock, and the counts."""
     is_known = ~np.isnan(delisting)
-    if codes is None:
-        is_last, has_failed = is_known & (delisting != 0), np.zeros(len(returns), bool)
-    else:
-        is_last = codes >= _FIRST_DELISTING_CODE
+    is_last, has_failed = is_known & (delisting != 0), np.zeros(len(returns), bool)
+    if codes is not None:
+        is_last |= codes >= _FIRST_DELISTING_CODE
         has_failed = (codes == 500) | ((codes >= 520) & (codes <= 584))
-    is_last = is_last | (is_known & (delisting != 0))
     if (is_repeated := is_last & (grid.ahead(is_last) == 1)).any():
         where = units.place(grid.labelled(returns, "").index[is_repeated.argmax()])
         raise InputError(
@@ -117,7 +115,6 @@ def period_rates(
 ) -> tuple[np.ndarray, str]:
     """The risk-free return of each of the calendar's periods and of the one after, and a note."""
     if rate is None:
-        note = "No risk-free rate is subtracted: the returns are taken as excess returns."
-        return np.zeros(len(grid.calendar.periods) + 1), note
+        return np.zeros(len(grid.calendar.periods) + 1), NO_RATE_NOTE
     rates, note = risk_free_returns(rate, target, grid.calendar, str(options.risk_free_unit))
     return np.append(rates.to_numpy(), np.nan), note

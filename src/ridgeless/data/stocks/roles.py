@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ridgeless.data.columns import listing
-from ridgeless.data.layout import key
+from ridgeless.data.layout import key, typed_keys
 from ridgeless.data.options import option
 from ridgeless.data.records import Records
 from ridgeless.data.stocks import headings
@@ -130,7 +130,7 @@ def choose_characteristics(
     # Each gets its random weights by place, so the order of the columns must not decide that.
     chosen = sorted(usable, key=_naturally)
     if options.characteristics:
-        exact = {key(part) for name in options.characteristics for part in (name, *name.split(","))}
+        exact = typed_keys(options.characteristics)
         matches = headings.matching(sorted(every, key=_naturally), options.characteristics)
         chosen = [name for name in matches if name not in others or key(name) in exact]
     if not set(chosen) & set(added) - set(usable):

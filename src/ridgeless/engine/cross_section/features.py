@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ridgeless.engine.arrays import Array, namespace, round_up, split, to_numpy
+from ridgeless.engine.arrays import Array, cast, namespace, round_up, split, to_numpy
 from ridgeless.engine.cross_section.fourier import UNITS_TOGETHER, fill_fourier, new_block, tiled
 from ridgeless.engine.cross_section.job import Job
 from ridgeless.engine.cross_section.ranks import centred_ranks
@@ -38,11 +38,6 @@ def place(array: np.ndarray, device: str) -> Array:
     from ridgeless.engine.gpu.backend import DEVICE
 
     return torch.tensor(np.ascontiguousarray(array), device=DEVICE)
-
-
-def cast(array: Array, precision: str) -> Array:
-    xp = namespace(array)
-    return xp.asarray(array, dtype=getattr(xp, precision))
 
 
 def panel_arrays(job: Job, device: str) -> PanelArrays:

@@ -8,9 +8,8 @@ from itertools import product
 
 import numpy as np
 
-from ridgeless.engine.arrays import Array, namespace, split, to_numpy
+from ridgeless.engine.arrays import Array, cast, namespace, split, to_numpy
 from ridgeless.engine.cross_section.features import (
-    cast,
     combine,
     feature_blocks,
     panel_arrays,

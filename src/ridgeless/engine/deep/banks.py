@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ridgeless.engine.arrays import Array, namespace, split
+from ridgeless.engine.arrays import Array, cast, namespace, split
 from ridgeless.engine.deep.convolution import (
     Round,
     convolver,
@@ -15,7 +15,7 @@ from ridgeless.engine.deep.convolution import (
     pool,
     pooling_weights,
 )
-from ridgeless.engine.deep.device import Device, cast
+from ridgeless.engine.deep.device import Device
 from ridgeless.engine.deep.state import Bank, Convolution
 
 _SAMPLED_IMAGES = 240

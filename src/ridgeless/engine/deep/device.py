@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -69,12 +69,6 @@ class Device:
             except BaseException:
                 self._stopped.set()
                 raise
-
-
-def cast(array: Array, dtype: Any) -> Array:
-    """The array as `dtype`, which may be a name; a copy only if that is a change."""
-    xp = namespace(array)
-    return xp.asarray(array, dtype=getattr(xp, dtype) if isinstance(dtype, str) else dtype)
 
 
 def zeros(like: Array, *shape: int) -> Array:

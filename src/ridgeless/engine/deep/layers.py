@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ridgeless.engine.arrays import Array, namespace, to_numpy
+from ridgeless.engine.arrays import Array, cast, namespace, to_numpy
 from ridgeless.engine.deep.banks import bank_features
 from ridgeless.engine.deep.block import Block
-from ridgeless.engine.deep.device import Device, cast
+from ridgeless.engine.deep.device import Device
 from ridgeless.engine.deep.doubt import doubtful_margin, doubtful_rows
 from ridgeless.engine.deep.state import Bank, Layer, RandomBlock
 from ridgeless.engine.problem import RandomFeatures

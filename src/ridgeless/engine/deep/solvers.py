@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg
 
-from ridgeless.engine.arrays import Array, namespace
-from ridgeless.engine.deep.device import cast, identity
+from ridgeless.engine.arrays import Array, cast, namespace
+from ridgeless.engine.deep.device import identity
 from ridgeless.engine.gram_path import GramPath
 from ridgeless.engine.weights import draw_keys, normal_weights
 
