@@ -9,7 +9,7 @@ from data.asset_files import MONTHS, PINK_SHEET, served, tables, write
 
 import ridgeless as rl
 from ridgeless.data.asset_classes import BUILDERS
-from ridgeless.data.tables import read_table
+from ridgeless.tables.dated import read_table
 
 built = cache(rl.datasets.asset_class)
 TABLES = tables()

@@ -14,9 +14,9 @@ from data.goyal_files import write_xls, write_xlsx
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from ridgeless import InputError, ReadOptions, read
-from ridgeless.data import sheets
-from ridgeless.data.dates import read_dates
-from ridgeless.data.tables import read_table
+from ridgeless.tables import sheets
+from ridgeless.tables.dated import read_table
+from ridgeless.tables.dates import read_dates
 
 MONTHS = pd.to_datetime(["2020-01-01", "2020-02-01", "2020-03-01"])
 VALUES = {"a": [1.5, -2.25, 3.0], "b": [10.0, 2000.5, 30.0]}

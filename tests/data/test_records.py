@@ -10,8 +10,8 @@ from data.stock_tables import assert_same, long_table, read
 from pyarrow import parquet
 
 from ridgeless import InputError
-from ridgeless.data import record_sources
-from ridgeless.data.records import read_records
+from ridgeless.tables import record_sources
+from ridgeless.tables.records import read_records
 
 TABLE = long_table()
 TEXT = TABLE.to_csv(index=False)

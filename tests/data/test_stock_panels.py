@@ -7,7 +7,8 @@ from data.stock_tables import as_frame, assert_same, by_hand, long_table, read
 from scipy.stats import rankdata
 
 from ridgeless import InputError, RidgelessWarning
-from ridgeless.data.stocks import assembly, headings
+from ridgeless.data.checks import headings
+from ridgeless.data.stocks import assembly
 from ridgeless.data.stocks.ranking import ranks
 from ridgeless.data.stocks.reading import read_panel
 

@@ -6,8 +6,8 @@ import pytest
 from data.goyal_files import write_xlsx
 
 from ridgeless import InputError
-from ridgeless.data import dates
-from ridgeless.data.tables import read_columns
+from ridgeless.tables import dates
+from ridgeless.tables.dated import read_columns
 
 
 def read_dates(cells, **options):

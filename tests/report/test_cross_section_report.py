@@ -8,7 +8,7 @@ from cli.test_own_signals import HOSTILE
 from stock_oracle import planted
 
 import ridgeless as rl
-from ridgeless.data.stocks.screening import SUSPICION
+from ridgeless.data.checks.screening import SUSPICION
 from ridgeless.report.cross_section import charts
 from ridgeless.report.cross_section.findings import cross_section_findings, verdict
 

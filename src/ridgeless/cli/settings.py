@@ -12,13 +12,13 @@ import tomli_w
 from ridgeless.cli.inputs import read_options, reclaim_files
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.reading import Reading
-from ridgeless.data.sheets import read_bytes
 from ridgeless.errors import InputError
 from ridgeless.evaluation.trading import TradingRule
 from ridgeless.files import write_file
 from ridgeless.studies.job import Comparisons, ModelOptions
 from ridgeless.studies.presets import preset
 from ridgeless.studies.settings import Settings
+from ridgeless.tables.sheets import read_bytes
 
 SETTINGS_FILE = "settings.toml"
 _KINDS = {"read": ReadOptions, "model": ModelOptions, "trading": TradingRule, "report": Comparisons}

@@ -4,18 +4,19 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 from typing import TypeAlias
 
 import pandas as pd
 
-from ridgeless.data.layout import key
 from ridgeless.data.options import ReadOptions
-from ridgeless.data.sheets import ENCODING_ADVICE, MOST_BYTES, UNDECODED, read_bytes
-from ridgeless.data.tables import Table, read_tables
 from ridgeless.data.welch_goyal import welch_goyal
 from ridgeless.errors import InputError, blaming
+from ridgeless.tables.dated import Table, read_tables
+from ridgeless.tables.layout import key
+from ridgeless.tables.names import find_place, split_names
+from ridgeless.tables.sheets import MOST_BYTES, read_bytes
+from ridgeless.words import listing
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | pd.Series
 WELCH_GOYAL = "welch_goyal"
@@ -106,45 +107,10 @@ def find(columns: Sequence[Column], name: str) -> Column:
     return columns[find_place([column.spellings for column in columns], name)]
 
 
-def find_place(spellings: Sequence[Sequence[str]], name: str) -> int:
-    """`find`, among columns that each have a name and any other spellings."""
-    names = [each[0] for each in spellings]
-    for same in (str, str.casefold, key):
-        found = [at for at, each in enumerate(spellings) if same(name) in map(same, each)]
-        if found:
-            break
-    found = found or [
-        at for at, each in enumerate(spellings) if any(s.startswith(f"{name}#") for s in each)
-    ]
-    if len(found) == 1:
-        return found[0]
-    if found:
-        raise InputError(
-            f"{len(found)} columns are named {name!r}. Write "
-            f"{' or '.join(repr(names[at]) for at in found)}."
-        )
-    hint = "".join(f" Did you mean {close!r}?" for close in get_close_matches(name, names, n=1))
-    if any(UNDECODED in name for name in names):
-        hint += f" Some headings have undecodable characters. {ENCODING_ADVICE}."
-    raise InputError(f"No column is named {name!r}.{hint} The columns are: {listing(names)}.")
-
-
 def find_all(columns: Sequence[Column], names: Iterable[str]) -> list[Column]:
     """The columns named, once each."""
     headings = (name for column in columns for name in (column.name, column.heading))
     return list(dict.fromkeys(find(columns, name) for name in split_names(names, headings)))
-
-
-def split_names(names: Iterable[str], headings: Iterable[str]) -> list[str]:
-    """``a,b`` is two names, unless a heading is spelt that way."""
-    known = set(map(key, headings))
-    parts = (part for name in names for part in ([name] if key(name) in known else name.split(",")))
-    return [part.strip() for part in parts]
-
-
-def listing(names: Iterable[str], most: int = 30) -> str:
-    names = list(names)
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
 def _stem(file: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from numbers import Integral
 
 from ridgeless.errors import InputError
+from ridgeless.words import option
 
 TARGET_FREQUENCIES = ("daily", "weekly", "monthly", "quarterly")
 RISK_FREE_UNITS = ("decimal", "percent", "annual-decimal", "annual-percent")
@@ -127,11 +128,6 @@ class ReadOptions:
     def sheets(self) -> tuple[str, ...]:
         """`sheet` as a tuple."""
         return (self.sheet,) if isinstance(self.sheet, str) else tuple(self.sheet or ())
-
-
-def option(name: str) -> str:
-    """An option as messages name it, for users of Python and of the command line alike."""
-    return f"{name} (--{name.replace('_', '-')})"
 
 
 def check_choice(name: str, value: object, allowed: Sequence[object]) -> None:

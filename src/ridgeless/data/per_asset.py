@@ -5,11 +5,12 @@ from fnmatch import fnmatchcase
 
 import pandas as pd
 
-from ridgeless.data.columns import WELCH_GOYAL, Column, find, find_all, listing
+from ridgeless.data.columns import WELCH_GOYAL, Column, find, find_all
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.own_past import own_past, while_live
 from ridgeless.data.sampling import Calendar, sample
 from ridgeless.errors import InputError
+from ridgeless.words import listing
 
 # In a predictor's name, this stands for each target's heading.
 SLOT = "{}"

@@ -301,3 +301,8 @@ def check_unbroken(table: pd.DataFrame, what: str) -> None:
                 RidgelessWarning,
                 stacklevel=4,
             )
+
+
+def sum_ahead(returns: pd.DataFrame, horizon: int) -> pd.DataFrame:
+    """Each return plus the `horizon - 1` after it: what a constant position earns."""
+    return sum((returns.shift(-lead) for lead in range(1, horizon)), returns)

@@ -8,8 +8,8 @@ from ridgeless.data.download import fetch
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.periods import find_frequency, to_periods
 from ridgeless.data.sources import Publication
-from ridgeless.data.tables import read_table
 from ridgeless.errors import InputError
+from ridgeless.tables.dated import read_table
 
 FRENCH_URL = "https://mba.tuck.dartmouth.edu/pages/faculty/ken.french/ftp/{}"
 FRED_URL = "https://fred.stlouisfed.org/graph/fredgraph.csv?id={}"

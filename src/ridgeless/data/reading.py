@@ -10,21 +10,14 @@ from typing import Any
 
 import pandas as pd
 
-from ridgeless.data.columns import (
-    WELCH_GOYAL,
-    Column,
-    Source,
-    find,
-    find_all,
-    listing,
-    load_columns,
-)
-from ridgeless.data.options import ReadOptions, option
+from ridgeless.data.columns import WELCH_GOYAL, Column, Source, find, find_all, load_columns
+from ridgeless.data.options import ReadOptions
 from ridgeless.data.per_asset import blank_matches, find_targets, own_predictors, slot_columns
 from ridgeless.data.periods import Frequency, trading_days
 from ridgeless.data.sampling import CARRY_DAYS, Sampled, sample_each
 from ridgeless.data.target import Target, read_targets
 from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.words import listing, option
 
 # A twelve-month signal needs this long to begin, and is worth the wait.
 _LONGEST_WAIT = pd.Timedelta(days=370)

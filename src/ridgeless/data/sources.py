@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ridgeless.data.download import Parsed, fetch
-from ridgeless.data.sheets import read_bytes
 from ridgeless.errors import InputError
+from ridgeless.tables.sheets import read_bytes
 
 
 @dataclass(frozen=True)

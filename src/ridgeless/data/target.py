@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from ridgeless.data import units
-from ridgeless.data.columns import WELCH_GOYAL, Column, listing
-from ridgeless.data.options import TARGET_FREQUENCIES, ReadOptions, option
+from ridgeless.data.checks import units
+from ridgeless.data.columns import WELCH_GOYAL, Column
+from ridgeless.data.options import TARGET_FREQUENCIES, ReadOptions
 from ridgeless.data.periods import (
     FREQUENCIES,
     LONGEST_WEEKEND_DAYS,
@@ -20,6 +20,7 @@ from ridgeless.data.periods import (
 )
 from ridgeless.data.sampling import Calendar, days_later, next_trading_days, sample
 from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.words import listing, option
 
 # Leverage can lose more than everything, but not as much as CRSP's codes, from -44 down.
 _WORST_STATED_RETURN = -10

@@ -9,9 +9,9 @@ import pandas as pd
 
 from ridgeless.data.dataset import Dataset
 from ridgeless.data.download import fetch
-from ridgeless.data.sheets import read_bytes
-from ridgeless.data.tables import read_columns
 from ridgeless.errors import InputError, RidgelessWarning, blaming
+from ridgeless.tables.dated import read_columns
+from ridgeless.tables.sheets import read_bytes
 
 SOURCE = "Welch and Goyal (2008), updated by Amit Goyal"
 URL_VARIABLE = "RIDGELESS_WELCH_GOYAL_URL"

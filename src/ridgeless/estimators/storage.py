@@ -17,13 +17,13 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from ridgeless import __version__
-from ridgeless.data.sheets import read_bytes
 from ridgeless.engine.deep import state
 from ridgeless.errors import InputError
 from ridgeless.estimators.convolution import RandomConvolutionFeatures
 from ridgeless.estimators.deep import DeepEnsembleClassifier, DeepEnsembleRegressor
 from ridgeless.estimators.table_encoder import TableEncoder
 from ridgeless.files import atomic_path
+from ridgeless.tables.sheets import read_bytes
 
 FORMAT_VERSION = 1
 _FORMAT = "ridgeless model"

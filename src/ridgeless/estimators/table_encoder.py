@@ -8,8 +8,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ridgeless.data.missing_codes import CODES
 from ridgeless.errors import InputError
+from ridgeless.tables.missing_codes import CODES
 
 MOST_CATEGORIES = 50
 MISSING_WORDS = ("", "na", "n/a", "#n/a", "nan", "null")

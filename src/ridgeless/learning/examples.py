@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ridgeless.data.columns import listing
 from ridgeless.data.images import Images
-from ridgeless.data.options import option
 from ridgeless.errors import InputError
 from ridgeless.estimators.table_encoder import TableEncoder
+from ridgeless.words import listing, option
 
 TEST_FRACTION = 0.2
 MOST_CLASSES = 200

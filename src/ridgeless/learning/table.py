@@ -7,14 +7,15 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from ridgeless.data.columns import listing, split_names
-from ridgeless.data.missing_codes import blank_codes
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.periods import find_frequency
-from ridgeless.data.records import Records, read_records
 from ridgeless.errors import InputError
 from ridgeless.estimators.table_encoder import MISSING_WORDS, TableEncoder, folded
 from ridgeless.learning.examples import Examples, Part, check_targets, checked_fraction, held_out
+from ridgeless.tables.missing_codes import blank_codes
+from ridgeless.tables.names import split_names
+from ridgeless.tables.records import Records, read_records
+from ridgeless.words import listing
 
 MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 1_000_000, 5000, 100_000_000
 _MOST_NUMBERED_CLASSES = 20

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.checks import listed, switch
+from ridgeless.data.checks.leaks import warn_of_leaks
+from ridgeless.data.checks.units import require_decimals
 from ridgeless.data.periods import align
-from ridgeless.data.units import require_decimals
 from ridgeless.errors import InputError
 from ridgeless.evaluation.trading import TradingRule
 from ridgeless.studies.audit.run import quick_check_draws, quick_checks
@@ -26,7 +27,6 @@ from ridgeless.studies.job import (
     split_options,
 )
 from ridgeless.studies.labelling import label
-from ridgeless.studies.leaks import warn_of_leaks
 from ridgeless.studies.pooling import PanelEvaluation
 from ridgeless.studies.result import Study
 from ridgeless.studies.settings import FEWEST_FORECASTS

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from ridgeless.checks import switch
-from ridgeless.data.options import option
-from ridgeless.data.units import require_decimals
+from ridgeless.data.checks.units import require_decimals
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.run import Outcome
 from ridgeless.errors import InputError
@@ -18,6 +17,7 @@ from ridgeless.studies.labelling import label_panel
 from ridgeless.studies.panel import Panel, align_panel, find_leaks
 from ridgeless.studies.pooling import PanelEvaluation, by_classes, class_places
 from ridgeless.studies.result import Study
+from ridgeless.words import option
 
 
 def evaluate_panel(

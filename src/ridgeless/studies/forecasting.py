@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.checks import switch
-from ridgeless.data.columns import listing
+from ridgeless.data.checks.units import require_decimals
 from ridgeless.data.periods import Sample
 from ridgeless.data.sampling import next_trading_days
-from ridgeless.data.units import require_decimals
 from ridgeless.engine.problem import GivenColumns, Problem
 from ridgeless.errors import InputError
 from ridgeless.evaluation.portfolio import asset_positions
@@ -18,6 +17,7 @@ from ridgeless.evaluation.trading import TradingRule, forecasts_per_position
 from ridgeless.studies.job import Computing, ModelOptions, split_options
 from ridgeless.studies.panel import Panel, align_panel, find_leaks, joint_settings
 from ridgeless.studies.settings import Settings
+from ridgeless.words import listing
 
 
 @dataclass(frozen=True)

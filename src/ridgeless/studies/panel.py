@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.checks import switch
-from ridgeless.data.columns import listing
+from ridgeless.data.checks.leaks import warn_of_leaks
 from ridgeless.data.periods import Sample, align, check_unbroken, numeric_table
 from ridgeless.data.stretches import column_stretches, stretches
 from ridgeless.errors import InputError, RidgelessWarning
 from ridgeless.studies.job import Job, ModelOptions, one_asset, plan_job
-from ridgeless.studies.leaks import warn_of_leaks
 from ridgeless.studies.scaling import TooFewRows
 from ridgeless.studies.settings import Settings
+from ridgeless.words import listing
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import xarray as xr
 
-from ridgeless.data.units import can_be_decimals
+from ridgeless.data.checks.units import can_be_decimals
 from ridgeless.errors import InputError
 from ridgeless.studies.settings import FEWEST_FORECASTS, Settings
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ridgeless.data.periods import Sample
+from ridgeless.data.periods import Sample, sum_ahead
 from ridgeless.data.stretches import column_stretches
 from ridgeless.errors import InputError, RidgelessWarning
 from ridgeless.studies.settings import DEFAULT_FLOOR
@@ -141,11 +141,6 @@ def _scale_predictors(sample: Sample, how: bool | str) -> pd.DataFrame:
     # A predictor that has not moved yet carries no information and counts as zero.
     scaled = scaled.where(spread > 1e-12 * predictors.abs(), 0.0)
     return scaled.where(_has_history(predictors, sample, PREDICTOR_YEARS))
-
-
-def sum_ahead(returns: pd.DataFrame, horizon: int) -> pd.DataFrame:
-    """Each return plus the `horizon - 1` after it: what a constant position earns."""
-    return sum((returns.shift(-lead) for lead in range(1, horizon)), returns)
 
 
 def _has_history(table: pd.DataFrame, sample: Sample, years: int) -> np.ndarray:

@@ -20,11 +20,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ridgeless.data.sheets import read_bytes
 from ridgeless.errors import InputError
 from ridgeless.files import write_file
 from ridgeless.studies.result import Provenance, Study
 from ridgeless.studies.settings import Settings
+from ridgeless.tables.sheets import read_bytes
 
 if TYPE_CHECKING:
     from ridgeless.studies.cross_section.result import CrossSection

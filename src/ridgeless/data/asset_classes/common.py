@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ridgeless.data.layout import key
 from ridgeless.data.periods import FREQUENCIES, last_days
 from ridgeless.data.publishers import table_values
 from ridgeless.data.sampling import Calendar, sample
 from ridgeless.errors import InputError
+from ridgeless.tables.layout import key
 
 
 @dataclass(frozen=True, eq=False, repr=False)

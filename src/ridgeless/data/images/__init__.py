@@ -9,8 +9,8 @@ from ridgeless.data.images.fashion import fashion_mnist
 from ridgeless.data.images.idx import is_idx, read_idx
 from ridgeless.data.images.labelled import MOST_IMAGES, Images, Split
 from ridgeless.data.images.npz import read_npz
-from ridgeless.data.options import option
 from ridgeless.errors import InputError, blaming
+from ridgeless.words import option
 
 __all__ = ["Images", "Split", "fashion_mnist", "read_images"]
 

@@ -19,8 +19,8 @@ from ridgeless.data.images.labelled import (
     from_arrays,
     from_splits,
 )
-from ridgeless.data.sheets import read_bytes
 from ridgeless.errors import InputError
+from ridgeless.tables.sheets import read_bytes
 
 _TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 _NAME = re.compile(

@@ -5,16 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ridgeless.data.columns import listing
-from ridgeless.data.options import option
+from ridgeless.data.checks.screening import names_stocks
 from ridgeless.data.reading import within
 from ridgeless.data.stocks.grid import Grid
 from ridgeless.data.stocks.options import PanelOptions
 from ridgeless.data.stocks.panel import StockPanel
 from ridgeless.data.stocks.ranking import in_threads, rank_columns
 from ridgeless.data.stocks.returns import Returns
-from ridgeless.data.stocks.screening import names_stocks
 from ridgeless.errors import InputError
+from ridgeless.words import listing, option
 
 MOST_CELLS = 2_000_000_000  # 8 GB of ranks.
 _LEAST_KNOWN = 0.1

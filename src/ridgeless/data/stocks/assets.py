@@ -4,11 +4,12 @@ import os
 
 import pandas as pd
 
-from ridgeless.data import units
+from ridgeless.data.checks import units
+from ridgeless.data.checks.headings import is_rate
 from ridgeless.data.columns import load_columns
-from ridgeless.data.options import ReadOptions, option
-from ridgeless.data.stocks.headings import is_rate
+from ridgeless.data.options import ReadOptions
 from ridgeless.errors import InputError
+from ridgeless.words import option
 
 
 def read_test_assets(

@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ridgeless.data.options import TARGET_FREQUENCIES, ReadOptions, option
+from ridgeless.data.options import TARGET_FREQUENCIES, ReadOptions
 from ridgeless.data.periods import are_labels, find_frequency, last_days, trading_days
 from ridgeless.data.reading import within
 from ridgeless.data.sampling import Calendar, next_trading_days
 from ridgeless.data.target import ends_unfinished, unfinished_note
 from ridgeless.errors import InputError
+from ridgeless.words import option
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,13 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ridgeless.data import units
-from ridgeless.data.columns import listing
-from ridgeless.data.layout import key
-from ridgeless.data.missing_codes import blank_codes
-from ridgeless.data.options import option
-from ridgeless.data.records import Records, read_records
-from ridgeless.data.stocks import headings, returns
+from ridgeless.data.checks import headings, units
+from ridgeless.data.checks.screening import SUSPICION, future_columns
+from ridgeless.data.stocks import returns
 from ridgeless.data.stocks.assembly import Ingredients, assemble, describe
 from ridgeless.data.stocks.grid import Grid, arrange
 from ridgeless.data.stocks.options import PanelOptions
@@ -28,8 +24,11 @@ from ridgeless.data.stocks.roles import (
     own_characteristics,
     wants_past,
 )
-from ridgeless.data.stocks.screening import SUSPICION, future_columns
 from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.tables.layout import key
+from ridgeless.tables.missing_codes import blank_codes
+from ridgeless.tables.records import Records, read_records
+from ridgeless.words import listing, option
 
 
 def read_long(

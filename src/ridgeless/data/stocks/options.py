@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 
-from ridgeless.data.options import ReadOptions, check_choice, option
+from ridgeless.data.options import ReadOptions, check_choice
 from ridgeless.errors import InputError
+from ridgeless.words import option
 
 LAYOUTS = ("long", "wide", "factors")
 _COLUMNS = ("date", "id", "target", "market_value", "price", "shares")

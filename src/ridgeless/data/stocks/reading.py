@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 
 from ridgeless.cores import available_cores
-from ridgeless.data.columns import listing
 from ridgeless.data.stocks.long import read_long
 from ridgeless.data.stocks.options import PanelOptions
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
 from ridgeless.data.stocks.wide import read_factors, read_wide
 from ridgeless.errors import InputError
+from ridgeless.words import listing
 
 # Each thread holds a few whole columns, and memory sets the pace beyond this.
 _MOST_THREADS = 4

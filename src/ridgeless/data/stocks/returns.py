@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ridgeless.data import units
+from ridgeless.data.checks import units
 from ridgeless.data.columns import Column
-from ridgeless.data.missing_codes import CODES, blank_codes
-from ridgeless.data.options import ReadOptions, option
+from ridgeless.data.options import ReadOptions
 from ridgeless.data.stocks.grid import Grid
-from ridgeless.data.tables import Table
 from ridgeless.data.target import NO_RATE_NOTE, check_prices, decimal_returns, risk_free_returns
 from ridgeless.errors import InputError
+from ridgeless.tables.dated import Table
+from ridgeless.tables.missing_codes import CODES, blank_codes
+from ridgeless.words import option
 
 # CRSP and SAS write the reason for a missing value as a letter. A ratio to zero ranks at the end.
 SPELLINGS = {

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ridgeless.data.columns import listing
-from ridgeless.data.layout import key, typed_keys
-from ridgeless.data.options import option
-from ridgeless.data.records import Records
-from ridgeless.data.stocks import headings
+from ridgeless.data.checks import headings
 from ridgeless.data.stocks.options import PanelOptions
 from ridgeless.errors import InputError
+from ridgeless.tables.layout import key, typed_keys
+from ridgeless.tables.records import Records
+from ridgeless.words import listing, option
 
 
 @dataclass(frozen=True)

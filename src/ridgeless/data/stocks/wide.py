@@ -7,11 +7,12 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from ridgeless.data.columns import Column, find, listing, load_columns
-from ridgeless.data.options import ReadOptions, option
+from ridgeless.data.checks import headings
+from ridgeless.data.columns import Column, find, load_columns
+from ridgeless.data.options import ReadOptions
 from ridgeless.data.periods import last_days
 from ridgeless.data.reading import within
-from ridgeless.data.stocks import headings, returns
+from ridgeless.data.stocks import returns
 from ridgeless.data.stocks.assembly import Ingredients, assemble, describe, how_many
 from ridgeless.data.stocks.grid import Grid, arrange
 from ridgeless.data.stocks.options import PanelOptions
@@ -20,6 +21,7 @@ from ridgeless.data.stocks.past import past_characteristics
 from ridgeless.data.stocks.roles import choose_characteristics
 from ridgeless.data.target import read_targets
 from ridgeless.errors import InputError
+from ridgeless.words import listing, option
 
 _Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ridgeless.data.stocks.screening import SUSPICION
+from ridgeless.data.checks.screening import SUSPICION
 from ridgeless.report import text
 from ridgeless.report.cross_section import names
 from ridgeless.report.page import Finding

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from ridgeless.data.columns import listing
 from ridgeless.learning.result import DeepStudy
 from ridgeless.report import text
 from ridgeless.report.deep import charts, tables
 from ridgeless.report.deep.findings import deep_findings
 from ridgeless.report.page import Block, Facts, Page, Section
+from ridgeless.words import listing
 
 _METHOD = (
     "Each layer fits many ridge regressions on blocks of random features, and passes their fitted "

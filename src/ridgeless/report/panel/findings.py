@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from ridgeless.data.columns import listing
 from ridgeless.report import text
 from ridgeless.report.page import Finding
 from ridgeless.report.panel.names import class_name
@@ -10,6 +9,7 @@ from ridgeless.report.text import number
 from ridgeless.report.verdict import untradable, verdict
 from ridgeless.studies.pooling import PanelEvaluation
 from ridgeless.studies.settings import FEWEST_FORECASTS
+from ridgeless.words import listing
 
 _CONTROLS = {
     "always_long": "staying long",

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ridgeless.checks import listed, whole_number
+from ridgeless.data.checks.leaks import warn_of_leaks
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.run import Outcome
 from ridgeless.errors import InputError
@@ -24,7 +25,6 @@ from ridgeless.studies.job import (
     split_options,
 )
 from ridgeless.studies.labelling import label
-from ridgeless.studies.leaks import warn_of_leaks
 from ridgeless.studies.panel import align_one
 from ridgeless.studies.result import Study
 from ridgeless.studies.settings import FEWEST_FORECASTS, Settings

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from itertools import islice, zip_longest
 from statistics import median_low
 
-from ridgeless.data.dates import could_be_date
-from ridgeless.data.numerals import is_number, is_text
-from ridgeless.data.options import option
-from ridgeless.data.sheets import Cell, Row, Sheet
 from ridgeless.errors import InputError
+from ridgeless.tables.dates import could_be_date
+from ridgeless.tables.numerals import is_number, is_text
+from ridgeless.tables.sheets import Cell, Row, Sheet
+from ridgeless.words import option
 
 # For each column wanted, the headings it may have in a file.
 Headings = Mapping[str, Sequence[str]]

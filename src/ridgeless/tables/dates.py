@@ -6,8 +6,8 @@ from contextlib import suppress
 from datetime import date, timedelta
 from itertools import pairwise
 
-from ridgeless.data.sheets import Cell
 from ridgeless.errors import InputError
+from ridgeless.tables.sheets import Cell
 
 # Not the calendar module's names, which follow the process's locale.
 _MONTH_NAMES = (

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 
-from ridgeless.data.sheets import Cell
 from ridgeless.errors import InputError
+from ridgeless.tables.sheets import Cell
 
 _MISSING_WORDS = {
     *("", ".", "..", "...", "…", "-", "--", "–", "—"),

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
-from ridgeless.data.columns import find_place, listing, split_names
-from ridgeless.data.layout import key
 from ridgeless.errors import InputError
+from ridgeless.tables.layout import key
+from ridgeless.tables.names import find_place, split_names
+from ridgeless.words import listing
 
 # The headings that each role has by default, the likeliest first.
 ROLES = {

@@ -8,12 +8,13 @@ from itertools import islice, pairwise
 
 import pandas as pd
 
-from ridgeless.data.dates import could_be_date, read_dates, whole_number
-from ridgeless.data.layout import Layout, cell_at, key
-from ridgeless.data.numerals import is_number, is_text
-from ridgeless.data.options import ReadOptions, option
-from ridgeless.data.sheets import Cell
+from ridgeless.data.options import ReadOptions
 from ridgeless.errors import InputError
+from ridgeless.tables.dates import could_be_date, read_dates, whole_number
+from ridgeless.tables.layout import Layout, cell_at, key
+from ridgeless.tables.numerals import is_number, is_text
+from ridgeless.tables.sheets import Cell
+from ridgeless.words import option
 
 _CELLS_THAT_SHOW_DATES = 20
 _DATE_HEADING = re.compile(r".*date.*|(unnamed|year|yyyy|month|period|time)?\d*")

@@ -1,6 +1,6 @@
 """A table whose rows are records: dates may repeat or be absent, and text columns are kept.
 
-It reads cells by the rules of `ridgeless.data.tables`, but a whole column at a time.
+It reads cells by the rules of `ridgeless.tables.dated`, but a whole column at a time.
 """
 
 import os
@@ -14,16 +14,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ridgeless.data import cells, numerals
-from ridgeless.data.cells import Spellings
-from ridgeless.data.columns import find_place
-from ridgeless.data.dates import could_be_date, read_dates, whole_number
-from ridgeless.data.layout import cell_text, date_parts, key
 from ridgeless.data.options import ReadOptions
-from ridgeless.data.record_sources import Opened, open_file, open_frame
-from ridgeless.data.sheets import Cell, frame_sheet, guarded, read_bytes
-from ridgeless.data.tables import skip_undated
 from ridgeless.errors import InputError, blaming
+from ridgeless.tables import cells, numerals
+from ridgeless.tables.cells import Spellings
+from ridgeless.tables.dated import skip_undated
+from ridgeless.tables.dates import could_be_date, read_dates, whole_number
+from ridgeless.tables.layout import cell_text, date_parts, key
+from ridgeless.tables.names import find_place
+from ridgeless.tables.record_sources import Opened, open_file, open_frame
+from ridgeless.tables.sheets import Cell, frame_sheet, guarded, read_bytes
 
 _DATE_HEADING = re.compile(r".*(date|caldt).*|yyyymm(dd)?|eom|month|period|time(stamp)?")
 _MOST_UNDATED_SHOWN = 1000

@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ridgeless.data import numerals
-from ridgeless.data.missing_codes import CODES
-from ridgeless.data.sheets import Cell
 from ridgeless.errors import InputError
+from ridgeless.tables import numerals
+from ridgeless.tables.missing_codes import CODES
+from ridgeless.tables.sheets import Cell
 
 # Only a column's first cells show its kind, so that appending rows cannot change it.
 CELLS_THAT_SHOW_KIND = 40

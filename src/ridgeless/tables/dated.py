@@ -11,17 +11,19 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from ridgeless.data import numerals
-from ridgeless.data.cells import (
+from ridgeless.data.options import ReadOptions
+from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.tables import numerals
+from ridgeless.tables.cells import (
     column_numbers,
     decimal_marks,
     first_cells,
     has_percent_signs,
     spellings_for,
 )
-from ridgeless.data.date_columns import calendar_columns, without_other_dates
-from ridgeless.data.dates import read_dates
-from ridgeless.data.layout import (
+from ridgeless.tables.date_columns import calendar_columns, without_other_dates
+from ridgeless.tables.dates import read_dates
+from ridgeless.tables.layout import (
     Headings,
     Layout,
     cell_at,
@@ -32,9 +34,8 @@ from ridgeless.data.layout import (
     typed_keys,
     wrong_width,
 )
-from ridgeless.data.missing_codes import without_codes
-from ridgeless.data.options import ReadOptions, option
-from ridgeless.data.sheets import (
+from ridgeless.tables.missing_codes import without_codes
+from ridgeless.tables.sheets import (
     ENCODING_ADVICE,
     UNDECODED,
     Cell,
@@ -43,7 +44,7 @@ from ridgeless.data.sheets import (
     frame_sheet,
     open_sheets,
 )
-from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.words import option
 
 _SUMMARY = re.compile(r"\W*(grand |sub-?)?(total|average|mean|sum)\b", re.IGNORECASE)
 

@@ -18,8 +18,8 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from ridgeless.data.options import option
 from ridgeless.errors import InputError
+from ridgeless.words import option
 
 # Text, or what a workbook stored: a number, a date, a time or a truth value.
 Cell = object

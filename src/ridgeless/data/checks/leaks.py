@@ -5,9 +5,8 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from ridgeless.data.periods import Sample
+from ridgeless.data.periods import Sample, sum_ahead
 from ridgeless.errors import RidgelessWarning
-from ridgeless.studies.scaling import sum_ahead
 
 # The best published predictors reach about 0.2. A short sample must also clear chance by far.
 _SUSPICIOUS_CORRELATION = 0.6

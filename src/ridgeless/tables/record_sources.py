@@ -14,12 +14,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ridgeless.data import sheets
-from ridgeless.data.layout import Layout, find_records, is_blank, key, wrong_width
-from ridgeless.data.numerals import is_number
 from ridgeless.data.options import ReadOptions
-from ridgeless.data.sheets import Row, Sheet, from_parquet
 from ridgeless.errors import InputError
+from ridgeless.tables import sheets
+from ridgeless.tables.layout import Layout, find_records, is_blank, key, wrong_width
+from ridgeless.tables.numerals import is_number
+from ridgeless.tables.sheets import Row, Sheet, from_parquet
 
 MOST_ROWS = 50_000_000
 MOST_TEXT_BYTES = 4 * 2**30

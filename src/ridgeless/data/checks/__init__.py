@@ -1,0 +1,1 @@
+"""The checks that every study makes of its target and its predictors."""

@@ -1,0 +1,39 @@
+"""The column that a typed name means."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+from ridgeless.errors import InputError
+from ridgeless.tables.layout import key
+from ridgeless.tables.sheets import ENCODING_ADVICE, UNDECODED
+from ridgeless.words import listing
+
+
+def find_place(spellings: Sequence[Sequence[str]], name: str) -> int:
+    """`find`, among columns that each have a name and any other spellings."""
+    names = [each[0] for each in spellings]
+    for same in (str, str.casefold, key):
+        found = [at for at, each in enumerate(spellings) if same(name) in map(same, each)]
+        if found:
+            break
+    found = found or [
+        at for at, each in enumerate(spellings) if any(s.startswith(f"{name}#") for s in each)
+    ]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise InputError(
+            f"{len(found)} columns are named {name!r}. Write "
+            f"{' or '.join(repr(names[at]) for at in found)}."
+        )
+    hint = "".join(f" Did you mean {close!r}?" for close in get_close_matches(name, names, n=1))
+    if any(UNDECODED in name for name in names):
+        hint += f" Some headings have undecodable characters. {ENCODING_ADVICE}."
+    raise InputError(f"No column is named {name!r}.{hint} The columns are: {listing(names)}.")
+
+
+def split_names(names: Iterable[str], headings: Iterable[str]) -> list[str]:
+    """``a,b`` is two names, unless a heading is spelt that way."""
+    known = set(map(key, headings))
+    parts = (part for name in names for part in ([name] if key(name) in known else name.split(",")))
+    return [part.strip() for part in parts]
