@@ -22,6 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--target", nargs="+", action="extend", metavar="COLUMN", help=several)
     add("--percent", action=switch, help="the target's returns are in percent, or (no) decimals")
     add("--prices", action=switch, help="the target holds prices, not returns")
+    add("--log-returns", action=switch, help="the target holds log returns (default: by its name)")
+    add("--id", metavar="COLUMN", help="the column that names each row's asset in a long table")
     add("--frequency", choices=TARGET_FREQUENCIES, help="compound the target to this frequency")
     add("--risk-free", metavar="COLUMN", help="subtract this rate from the target's returns")
     add("--risk-free-unit", choices=RISK_FREE_UNITS, help="the first two are per period")
@@ -40,6 +42,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=_lag,
         metavar="COLUMN=N",
         help="a predictor is published N of its own periods late",
+    )
+    add(
+        "--transforms",
+        nargs="+",
+        action="extend",
+        type=_transform,
+        metavar="COLUMN=HOW",
+        help="difference, log, log-change, year-change, year-log-change, or a FRED-MD code from "
+        "1 to 7; '*=fred-md' takes the codes in the file",
     )
     sheet = "a workbook's sheet (repeat it for several) or a zip archive's member"
     add("--sheet", action="append", metavar="NAME", help=sheet)
@@ -66,8 +77,8 @@ def read_options(arguments: argparse.Namespace, stored: ReadOptions | None = Non
     """The options typed on the command line, over those `stored` in a settings file."""
     values = {field.name: getattr(arguments, field.name) for field in fields(ReadOptions)}
     typed = {name: value for name, value in values.items() if value is not None}
-    if "lags" in typed:
-        typed["lags"] = dict(typed["lags"])
+    for name in typed.keys() & {"lags", "transforms"}:
+        typed[name] = dict(typed[name])
     return replace(stored or ReadOptions(), **typed)
 
 
@@ -76,3 +87,12 @@ def _lag(text: str) -> tuple[str, int]:
     if not name or not periods.isdecimal():
         raise argparse.ArgumentTypeError(f"got {text!r}; write a column and its lag, as cpi=1")
     return name, int(periods)
+
+
+def _transform(text: str) -> tuple[str, str]:
+    name, _, transform = text.rpartition("=")
+    if not name:
+        raise argparse.ArgumentTypeError(
+            f"got {text!r}; write a column and its transform, as cpi=log-change"
+        )
+    return name, transform

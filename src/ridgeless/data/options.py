@@ -10,6 +10,11 @@ from ridgeless.words import option
 
 TARGET_FREQUENCIES = ("daily", "weekly", "monthly", "quarterly")
 RISK_FREE_UNITS = ("decimal", "percent", "annual-decimal", "annual-percent")
+# "fred-md" stands for the code in the file's own Transform row; 1 to 7 are FRED-MD's codes.
+TRANSFORMS = (
+    *("none", "difference", "log", "log-change", "year-change", "year-log-change", "fred-md"),
+    *"1234567",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +31,12 @@ class ReadOptions:
         that they are decimals, however wild.
     prices : bool, default False
         The target holds prices, from which returns are computed.
+    log_returns : bool, optional
+        The target holds log returns, which are turned into simple ones. By default its name
+        decides, as in ``log_return``.
+    id : str, optional
+        The column that names the asset or series in each row of a long table. By default it is
+        the only column of text that tells the rows of one date apart.
     frequency : {"daily", "weekly", "monthly", "quarterly"}, optional
         Compound the target to this slower frequency. By default it keeps its own.
     risk_free : str, optional
@@ -46,6 +57,10 @@ class ReadOptions:
         Several targets get it anyway if there is no other predictor.
     lags : mapping of str to int, optional
         A predictor's publication delay, in periods of its own frequency.
+    transforms : mapping of str to str, optional
+        What to do with a predictor, or with each that a pattern matches, at its own frequency:
+        "difference", "log", "log-change", "year-change", "year-log-change", "none", one of
+        FRED-MD's codes from 1 to 7, or "fred-md" for the code in the file's ``Transform:`` row.
     sheet : str or sequence of str, optional
         The sheets of a workbook, or the member of a zip archive.
     encoding : str, optional
@@ -66,6 +81,8 @@ class ReadOptions:
     target: str | Sequence[str] | None = None
     percent: bool | None = None
     prices: bool = False
+    log_returns: bool | None = None
+    id: str | None = None
     frequency: str | None = None
     risk_free: str | None = None
     risk_free_unit: str | None = None
@@ -74,6 +91,7 @@ class ReadOptions:
     past_return: bool | None = None
     own_past: bool = False
     lags: Mapping[str, int] = field(default_factory=dict)
+    transforms: Mapping[str, str | int] = field(default_factory=dict)
     sheet: str | Sequence[str] | None = None
     encoding: str | None = None
     date_column: str | None = None
@@ -89,7 +107,7 @@ class ReadOptions:
                 is_one = isinstance(value, str) or not isinstance(value, Iterable)
                 names = tuple(map(str, [value] if is_one else value))
                 object.__setattr__(self, name, names[0] if len(names) == 1 else names or None)
-        for name in ("risk_free", "encoding", "date_column", "start", "end"):
+        for name in ("risk_free", "id", "encoding", "date_column", "start", "end"):
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, str(value))  # TOML has its own years and dates.
         for name in ("predictors", "exclude"):
@@ -99,9 +117,11 @@ class ReadOptions:
         if isinstance(self.welch_goyal, os.PathLike):
             object.__setattr__(self, "welch_goyal", os.fspath(self.welch_goyal))
         object.__setattr__(self, "lags", _checked_lags(self.lags))
+        object.__setattr__(self, "transforms", _checked_transforms(self.transforms))
         for name, allowed in (
             *((s, (True, False)) for s in ("prices", "own_past", "last_complete")),
             *((s, (True, False, None)) for s in ("percent", "past_return", "day_first")),
+            ("log_returns", (True, False, None)),
             ("frequency", (*TARGET_FREQUENCIES, None)),
             ("risk_free_unit", (*RISK_FREE_UNITS, None)),
         ):
@@ -110,6 +130,11 @@ class ReadOptions:
             raise InputError(
                 f"The target cannot hold both returns in {option('percent')} and "
                 f"{option('prices')}. Pass only one."
+            )
+        if self.log_returns and self.prices:
+            raise InputError(
+                f"The target cannot hold both {option('log_returns')} and {option('prices')}. "
+                "Pass only one."
             )
         if (self.risk_free is None) != (self.risk_free_unit is None):
             raise InputError(
@@ -146,3 +171,17 @@ def _checked_lags(lags: object) -> dict[str, int]:
             f"{{'cpi': 1}} or --lags cpi=1; got {lags!r}."
         )
     return {str(name): int(lag) for name, lag in lags.items()}
+
+
+def _checked_transforms(transforms: object) -> dict[str, str]:
+    if not isinstance(transforms, Mapping):
+        raise InputError(
+            "transforms must map predictors to what is done with them, as {'cpi': 'log-change'} "
+            f"or --transforms cpi=log-change; got {transforms!r}."
+        )
+    checked = {}
+    for name, transform in transforms.items():
+        spelt = str(transform).lower().replace("_", "-").replace(" ", "-")
+        check_choice(f"The transform of {name!r}", spelt, TRANSFORMS)
+        checked[str(name)] = spelt
+    return checked
