@@ -10,6 +10,7 @@ from ridgeless.report.cross_section import names
 from ridgeless.report.page import Finding
 from ridgeless.report.text import SIGNIFICANT_T, number
 from ridgeless.studies.cross_section.result import CrossSection
+from ridgeless.studies.cross_section.verdict import Outcome
 from ridgeless.studies.settings import FEWEST_FORECASTS
 
 # US stocks leave at under 1% a month.
@@ -30,9 +31,10 @@ def cross_section_findings(result: CrossSection) -> list[Finding]:
 def verdict(result: CrossSection) -> Finding:
     """Only the headline's alpha over both rivals at once counts: never the curves."""
     row, periods = result.headline, result.history.sizes["time"]
-    if result.counts.get("future_characteristics"):
+    outcome = result.outcome
+    if outcome is Outcome.LEAK:
         return Finding("These results cannot be trusted.", _suspicion(result))
-    if periods < FEWEST_FORECASTS or not math.isfinite(t := row["alpha_both_t"]):
+    if outcome is Outcome.UNDECIDABLE:
         return Finding(
             "These data allow no verdict.",
             f"It takes at least {FEWEST_FORECASTS} periods out of sample, and a portfolio whose "
@@ -40,9 +42,10 @@ def verdict(result: CrossSection) -> Finding:
         )
     subject = "shrinkage" if result.settings.ready_made else "the complex model"
     both = text.listed(names.rivals(result))
-    if t < SIGNIFICANT_T:
+    t = row["alpha_both_t"]
+    if outcome is Outcome.NO_EVIDENCE:
         claim = f"There is no evidence that {subject} adds to {both}."
-    elif not row["net_expected_return"] > 0:
+    elif outcome is Outcome.ONLY_BEFORE_COSTS:
         claim = f"{subject.capitalize()} adds to {both} before costs, but loses money after them."
     else:
         claim = f"There is evidence that {subject} adds to {both}."

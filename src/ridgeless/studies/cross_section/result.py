@@ -11,6 +11,7 @@ import pandas as pd
 import xarray as xr
 
 from ridgeless.studies.cross_section.settings import CrossSectionSettings
+from ridgeless.studies.cross_section.verdict import Outcome, decide
 from ridgeless.studies.result import Provenance
 
 if TYPE_CHECKING:
@@ -92,6 +93,16 @@ class CrossSection:
         return self._table.loc["market"].filter(
             ["sharpe", "expected_return", "volatility", "max_loss", "skew", "hjd"]
         )
+
+    @property
+    def outcome(self) -> Outcome:
+        """The decision that the report's verdict puts into words."""
+        return decide(self.headline, self.history.sizes["time"], self.counts)
+
+    @property
+    def has_evidence(self) -> bool:
+        """Whether the verdict claims evidence that the headline adds to both rivals."""
+        return self.outcome is Outcome.EVIDENCE
 
     @property
     def returns(self) -> pd.DataFrame:
