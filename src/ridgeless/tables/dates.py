@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from ridgeless.errors import InputError
 from ridgeless.tables.sheets import Cell
+from ridgeless.tables.stamps import local_days as local_days
 
 # Not the calendar module's names, which follow the process's locale.
 _MONTH_NAMES = (
