@@ -15,6 +15,7 @@ from ridgeless.evaluation.bootstrap import resampled_sharpe
 from ridgeless.evaluation.selection import best_so_far
 from ridgeless.evaluation.statistics import against_benchmark
 from ridgeless.evaluation.trading import Trading, TradingRule, positions, return_statistics, trade
+from ridgeless.studies.decision import decide
 from ridgeless.studies.result import Study
 
 if TYPE_CHECKING:
@@ -117,6 +118,11 @@ class Evaluation:
                 "buy_and_hold": return_statistics(held[gains.index], asset, per_year)["sharpe"],
             }
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("decade")
+
+    @property
+    def has_evidence(self) -> bool:
+        """Whether `verdict` claims evidence."""
+        return decide(self.study, self.longer_window).is_evidence
 
     @property
     def verdict(self) -> str:

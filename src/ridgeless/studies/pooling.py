@@ -21,6 +21,7 @@ from ridgeless.evaluation.portfolio import (
 )
 from ridgeless.evaluation.statistics import sharpe_ratio
 from ridgeless.evaluation.trading import Trading, TradingRule
+from ridgeless.studies.decision import Claim
 from ridgeless.studies.result import Study
 
 if TYPE_CHECKING:
@@ -178,6 +179,22 @@ class PanelEvaluation:
         """
         return self._summary.copy()
 
+    def claim(self, name: str | None = None) -> Claim:
+        """The kind of verdict on a class; by default, on all assets."""
+        name = self._name(name)
+        if any(self.classes[member].study.suspects for member in self.members[name]):
+            return Claim.UNTRUSTED
+        rows = self._mean_sharpes[name]
+        if rows["mean_sharpe"].hasnans:
+            return Claim.NO_VERDICT
+        leads = rows["model_lead_low"].drop("model")
+        return Claim.EVIDENCE if (leads > 0).all() else Claim.NO_EVIDENCE
+
+    @property
+    def has_evidence(self) -> bool:
+        """Whether `verdict` claims evidence."""
+        return self.claim().is_evidence
+
     @property
     def verdict(self) -> str:
         """The report's first paragraph."""
@@ -238,8 +255,12 @@ class PanelEvaluation:
         return portfolios
 
     @cached_property
+    def _mean_sharpes(self) -> dict[str, pd.DataFrame]:
+        return {name: self._mean_sharpe(name) for name in self.members}
+
+    @cached_property
     def _summary(self) -> pd.DataFrame:
-        tables = {name: self._mean_sharpe(name) for name in self.members}
+        tables = self._mean_sharpes
         if self.study.history is not None:
             tables = {name: table.join(self._traded(name)) for name, table in tables.items()}
         return pd.concat(tables, names=["class", "strategy"])

@@ -13,6 +13,7 @@ import xarray as xr
 
 from ridgeless.data.checks.units import can_be_decimals
 from ridgeless.errors import InputError
+from ridgeless.studies.decision import decide
 from ridgeless.studies.settings import FEWEST_FORECASTS, Settings
 
 if TYPE_CHECKING:
@@ -80,6 +81,16 @@ class Study:
     def headline(self) -> xr.Dataset:
         """Ensemble statistics at the largest size and ridge, a cell chosen without hindsight."""
         return self.ensemble.isel(size=-1, ridge=-1)
+
+    @property
+    def has_evidence(self) -> bool:
+        """Whether the verdict of this study's report claims evidence."""
+        from ridgeless.evaluation.trading import TradingRule
+        from ridgeless.studies.pooling import by_classes
+
+        if "asset" in self.returns.dims:
+            return by_classes(self, None, TradingRule(), None).has_evidence
+        return decide(self).is_evidence
 
     @property
     def is_tradable(self) -> bool:

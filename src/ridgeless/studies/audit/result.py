@@ -90,6 +90,12 @@ class Audit:
     design: Design
     other_gammas: tuple[Study, ...]
 
+    @property
+    def has_evidence(self) -> bool:
+        """Whether the report says that there is alpha to explain. That takes the test `market`."""
+        market = self.evidence.get("market")
+        return market is not None and market.verdict == RULED_OUT and not self.study.suspects
+
     def report(self, path: str | os.PathLike[str]) -> Path:
         """Write a self-contained HTML report."""
         from ridgeless.report.audit import write_audit_report

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ridgeless.data.dataset import Dataset
 from ridgeless.data.recessions import nber_recessions
+from ridgeless.studies.decision import SIGNIFICANT_T
 from ridgeless.studies.replication import claims, curves, performance, published
 from ridgeless.studies.result import Study
 
@@ -63,6 +64,21 @@ class Replication:
     def on_paper_sample(self) -> bool:
         """Whether the file covers the paper's months, so that comparisons are like for like."""
         return self.sample == (published.FIRST_MONTH, published.LAST_MONTH)
+
+    @property
+    def significant(self) -> pd.Series:
+        """By window, whether the complex model's alpha counts, by plain and Newey-West errors."""
+        return pd.Series(
+            {
+                window: study.has_evidence and float(study.headline["alpha_t"]) >= SIGNIFICANT_T
+                for window, study in self.complex.items()
+            }
+        )
+
+    @property
+    def has_evidence(self) -> bool:
+        """Whether the report claims a significant alpha in any window."""
+        return bool(self.significant.any())
 
     @property
     def studies(self) -> dict[str, Study]:
