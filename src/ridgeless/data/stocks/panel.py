@@ -6,6 +6,26 @@ import numpy as np
 import pandas as pd
 
 
+@dataclass(frozen=True, eq=False)
+class LateReturns:
+    """What positions earn when a halted stock trades again, a period or more after they were due.
+
+    Attributes
+    ----------
+    rows : numpy.ndarray
+        The panel's row whose position was caught in the halt, rising. A row may recur.
+    periods : numpy.ndarray
+        The place in the panel's `periods` of the period with whose next returns it became known.
+        It is later than the row's own, and is never an open period.
+    returns : numpy.ndarray
+        Decimal excess returns, for each unit held when the position was taken.
+    """
+
+    rows: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    periods: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    returns: np.ndarray = field(default_factory=lambda: np.empty(0))
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class StockPanel:
     """A row for each stock in each formation period, ordered by period and then by name.
@@ -32,6 +52,8 @@ class StockPanel:
     characteristic_names : tuple of str
     next_returns : numpy.ndarray
         float64, (rows,). Decimal excess returns. NaN in an open last period, and nowhere else.
+    late : LateReturns
+        The moves across trading halts, which `next_returns` leaves out.
     market_values : numpy.ndarray or None
         float64, (rows,). At the end of the formation period: positive, or NaN where unknown.
     is_open : bool
@@ -53,6 +75,7 @@ class StockPanel:
     characteristics: np.ndarray
     characteristic_names: tuple[str, ...]
     next_returns: np.ndarray
+    late: LateReturns = field(default_factory=LateReturns)
     market_values: np.ndarray | None = None
     is_open: bool = True
     counts: dict[str, int] = field(default_factory=dict)
