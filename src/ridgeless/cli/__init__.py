@@ -91,4 +91,4 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     if argv[0] not in names and not argv[0].startswith("-"):
         advice = hint(argv[0], names) or f" Choose from: {', '.join(names)}"
         parser.error(f"There is no command {argv[0]!r}.{advice}")
-    return parser.parse_args(argv)
+    return parser.parse_args(argv, argparse.Namespace(words=tuple(argv)))

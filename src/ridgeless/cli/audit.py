@@ -1,11 +1,12 @@
 """`ridgeless audit`."""
 
 import argparse
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ridgeless.cli import model
 from ridgeless.cli.notes import describe
-from ridgeless.cli.options import add_output_options, engine_options
+from ridgeless.cli.options import add_output_options, command_line, engine_options
 from ridgeless.errors import InputError
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ def run(arguments: argparse.Namespace) -> None:
     from ridgeless import audit
     from ridgeless.checks import switch
     from ridgeless.cli.output import note, print_json, print_summary
-    from ridgeless.cli.settings import SETTINGS_FILE, request, write_settings
+    from ridgeless.cli.settings import request, settings_command, write_settings
     from ridgeless.report import page as pages
     from ridgeless.report.audit.findings import audit_findings
     from ridgeless.report.audit.page import OWN_SETTINGS, audit_page, tables
@@ -76,7 +77,9 @@ def run(arguments: argparse.Namespace) -> None:
         and asked.model.keys() <= {"draws", "seed"}
         and own["average"] == "forecasts"
     )
-    with engine_options(arguments) as options:
+    settings = _settings_path(arguments.out, asked)
+    writes = [] if arguments.paper else [settings.name]
+    with engine_options(arguments, asked.inputs, writes) as options:
         options |= {"gamma": PAPER_GAMMA} if arguments.paper else {}
         options |= asked.model | own | {"progress": sys.stderr.isatty()}
         first = audit(data.returns, data.predictors, **options)
@@ -86,12 +89,14 @@ def run(arguments: argparse.Namespace) -> None:
             options |= _NAGEL | {"draws": min(first.study.settings.draws, _MOST_NAGEL_DRAWS)}
             audits["Nagel's settings"] = second = audit(data.returns, data.predictors, **options)
             result["nagel"], studies["nagel"] = _json(second), second.study
-        if not arguments.paper:  # No reading option gives the paper's early inflation.
+        if arguments.paper:  # No reading option gives the paper's early inflation.
+            command = command_line(arguments)
+        else:
             used = replace(asked, audit=own | {"nagel": nagel})
-            write_settings(arguments.out / SETTINGS_FILE, used, data, first.study.settings)
+            settings = write_settings(settings, used, data, first.study.settings)
+            command = settings_command("audit", settings, asked)
         note("Writing the report.")
-        recipe = "--paper" if arguments.paper else f"--settings {SETTINGS_FILE}, in this folder"
-        origin = {"Command": f"ridgeless audit {recipe}", "Data": " ".join(notes)}
+        origin = {"Command": command, "Data": " ".join(notes)}
         page = audit_page(audits, origin)
         report = pages.write_folder(page, arguments.out, arguments.threads, studies)
     if arguments.json:
@@ -100,6 +105,16 @@ def run(arguments: argparse.Namespace) -> None:
         for table, each in zip(tables(audits), audits.values(), strict=True):
             print_summary(table, audit_findings(each))
     note(f"Report: {report}")
+
+
+def _settings_path(folder: Path, asked: "Request") -> Path:
+    """Live forecasts read a backtest's settings, so an audit writes its own beside them."""
+    from ridgeless.cli.settings import AUDIT_SETTINGS_FILE, SETTINGS_FILE, settings_path
+    from ridgeless.folders import writer_of
+
+    usual = folder / SETTINGS_FILE
+    is_taken = usual.exists() and writer_of(usual) != "audit"
+    return settings_path(folder, asked, AUDIT_SETTINGS_FILE if is_taken else SETTINGS_FILE)
 
 
 def _data(arguments: argparse.Namespace, asked: "Request") -> tuple[Any, tuple[str, ...]]:

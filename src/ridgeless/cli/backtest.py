@@ -38,28 +38,30 @@ def run(arguments: argparse.Namespace) -> None:
 
     from ridgeless import PanelEvaluation, evaluate, read
     from ridgeless.cli.output import note
-    from ridgeless.cli.publishing import publish, publish_panel
-    from ridgeless.cli.settings import SETTINGS_FILE, request, write_settings
+    from ridgeless.cli.publishing import print_result, write_result
+    from ridgeless.cli.settings import request, settings_command, settings_path, write_settings
     from ridgeless.report.backtest import backtest_page
     from ridgeless.report.panel.page import panel_page
 
     asked = request(arguments)
     data = read(asked.files, options=asked.read)
     describe(asked.notes(data))
-    with engine_options(arguments) as options:
-        # Reading has checked the units.
+    settings = settings_path(arguments.out, asked)
+    with engine_options(arguments, asked.inputs, [settings.name]) as options:
+        # Reading has settled the unit, and this waives no other check.
         options |= asked.model | asked.trading | asked.report | {"check_units": False}
         result = evaluate(data.returns, data.predictors, progress=sys.stderr.isatty(), **options)
-        settings = arguments.out / SETTINGS_FILE
-        write_settings(settings, asked, data, result.study.settings)
+        settings = write_settings(settings, asked, data, result.study.settings)
         origin = {
-            "Command": f"ridgeless backtest --settings {SETTINGS_FILE}, in this folder",
+            "Command": settings_command("backtest", settings, asked),
             "Files": ", ".join(Path(file).name for file in asked.files) or "Welch-Goyal",
             "Reading": " ".join(asked.notes(data)),
         }
         if isinstance(result, PanelEvaluation):
-            publish_panel(result, panel_page(result, origin=origin), arguments)
+            page = panel_page(result, origin=origin)
         else:
-            publish(result, backtest_page(result.study, result, origin), arguments)
+            page = backtest_page(result.study, result, origin)
+        report = write_result(result, page, arguments)
+    print_result(result, page, report, arguments.json)
     # Backslashes would be put in single quotes, which Windows' command prompt does not know.
     note(f"For the next forecast: ridgeless forecast --settings {shlex.quote(settings.as_posix())}")

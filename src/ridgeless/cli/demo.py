@@ -3,7 +3,12 @@
 import argparse
 from typing import Any
 
-from ridgeless.cli.options import add_engine_options, add_output_options, engine_options
+from ridgeless.cli.options import (
+    add_engine_options,
+    add_output_options,
+    command_line,
+    engine_options,
+)
 
 DRAWS = 20
 SIZES = (2, 6, 12, 24, 60, 160, 400, 1000, 4000, 12_000)
@@ -33,7 +38,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     from ridgeless import datasets
     from ridgeless.cli.output import note
-    from ridgeless.cli.publishing import publish
+    from ridgeless.cli.publishing import print_result, write_result
     from ridgeless.report.backtest import backtest_page
     from ridgeless.report.page import Finding
     from ridgeless.studies.comparisons import evaluate_asset
@@ -53,9 +58,10 @@ def run(arguments: argparse.Namespace) -> None:
             data.returns, data.predictors, gamma=PAPER_GAMMA, progress=show, **options
         )
         page = backtest_page(
-            result.study, result, {"Command": "ridgeless demo", "Data": data.source}
+            result.study, result, {"Command": command_line(arguments), "Data": data.source}
         )
         page = replace(page, title="Timing the US market", findings=[*page.findings, caveat])
-        publish(result, page, arguments)
+        report = write_result(result, page, arguments)
+    print_result(result, page, report, arguments.json)
     if arguments.json:
         note(f"{caveat.claim} {caveat.evidence}")

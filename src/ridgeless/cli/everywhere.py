@@ -3,7 +3,13 @@
 import argparse
 from typing import Any
 
-from ridgeless.cli.options import add_engine_options, add_output_options, engine_options, given
+from ridgeless.cli.options import (
+    add_engine_options,
+    add_output_options,
+    command_line,
+    engine_options,
+    given,
+)
 
 _NOT_FUTURES = (
     "The paper times futures and 159 equity factors. These are public stand-ins, described under "
@@ -45,7 +51,7 @@ def run(arguments: argparse.Namespace) -> None:
     from dataclasses import replace
 
     from ridgeless import everywhere
-    from ridgeless.cli.publishing import publish_panel
+    from ridgeless.cli.publishing import print_result, write_result
     from ridgeless.report.page import Finding
     from ridgeless.report.panel.page import panel_page
 
@@ -53,6 +59,8 @@ def run(arguments: argparse.Namespace) -> None:
     with engine_options(arguments) as options:
         options |= typed | {"progress": sys.stderr.isatty()}
         result = everywhere(arguments.data, arguments.classes, **options)
-        page = panel_page(result, "Complexity everywhere", {"Command": "ridgeless everywhere"})
+        page = panel_page(result, "Complexity everywhere", {"Command": command_line(arguments)})
         caveat = Finding("These are not the paper's data.", _NOT_FUTURES)
-        publish_panel(result, replace(page, findings=[*page.findings, caveat]), arguments)
+        page = replace(page, findings=[*page.findings, caveat])
+        report = write_result(result, page, arguments)
+    print_result(result, page, report, arguments.json)

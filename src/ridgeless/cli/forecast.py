@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
         advice = explain_codes(data.codes, data.incomplete)
         advice += " If a daily predictor stops short for a holiday, pass --last-complete."
         raise incomplete_row(data.last_period, data.incomplete, advice)
-    with engine_options(arguments) as options:
+    with engine_options(arguments, asked.inputs) as options:
         del options["checkpoint"]
         options |= asked.model | asked.trading
         result = forecast(data.returns, data.predictors, check_units=False, **options)

@@ -2,14 +2,26 @@
 
 import argparse
 import os
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+import shlex
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from ridgeless.errors import InputError
 
 _SWITCH = argparse.BooleanOptionalAction
+# The arguments, of any command, that name files to read.
+_INPUTS = ("file", "files", "data", "test_assets", "welch_goyal", "paper")
+# What a command is sure to write, so that it can refuse a folder before its work.
+_WRITES = {
+    "backtest": ("report.html", "studies/study.nc", "tables/trades.csv"),
+    "cross-section": ("report.html", "studies/study.nc", "next_weights.csv"),
+    "deep": ("report.html", "model.npz", "tables/predictions.csv"),
+    "forecast": ("forecast.json",),
+}
+# The options that leave the result as it is, and how many words follow each.
+_INCIDENTAL = {"--out": 1, "--json": 0, "--threads": 1, "--scheduler": 1}
 
 
 def add_output_options(parser: argparse.ArgumentParser, command: str | None) -> None:
@@ -72,14 +84,48 @@ def add_machine_options(
     )
 
 
+def held_folder(
+    arguments: argparse.Namespace, inputs: Iterable[str | Path] = (), writes: Iterable[str] = ()
+) -> AbstractContextManager[Path]:
+    """The output folder, held for this command. Its files appear when the block ends.
+
+    `inputs` and `writes` add to the files that the arguments name and the command always writes.
+    """
+    from ridgeless.folders import output_folder
+
+    command, files = arguments.words[0], list(inputs)
+    for name in _INPUTS:
+        value = getattr(arguments, name, None)
+        if isinstance(value, str):
+            files.append(value)
+        elif isinstance(value, list):
+            files += value
+    expected = (*_WRITES.get(command, ("report.html",)), *writes)
+    return output_folder(arguments.out, command, inputs=files, writes=expected)
+
+
+def command_line(arguments: argparse.Namespace) -> str:
+    """The command as it was typed, less the options that cannot change its result."""
+    kept, words = [], list(arguments.words)
+    while words:
+        option, equals, _ = words[0].partition("=")
+        length = 1 if equals else 1 + _INCIDENTAL.get(option, 0)
+        # An option that stands before a file may be what ends an earlier list of values.
+        is_before_file = len(words) > length and not words[length].startswith("-")
+        if option not in _INCIDENTAL or is_before_file:
+            kept += words[:length]
+        del words[:length]
+    return shlex.join(["ridgeless", *kept])
+
+
 @contextmanager
-def engine_options(arguments: argparse.Namespace) -> Iterator[dict[str, Any]]:
-    """Lock the output folder, join any cluster, and yield the keywords that a study takes."""
+def engine_options(
+    arguments: argparse.Namespace, inputs: Iterable[str | Path] = (), writes: Iterable[str] = ()
+) -> Iterator[dict[str, Any]]:
+    """Enter `held_folder`, join any cluster, and yield the keywords that a study takes."""
     with ExitStack() as stack:
         if arguments.out is not None:
-            from ridgeless.engine.checkpoint import exclusive
-
-            stack.enter_context(exclusive(arguments.out))
+            stack.enter_context(held_folder(arguments, inputs, writes))
         client = None
         if arguments.scheduler is not None:
             from ridgeless.engine.cluster import connect

@@ -1,6 +1,7 @@
 """What commands do with an evaluation: fill the output folder, and print."""
 
 import argparse
+from pathlib import Path
 from typing import Any
 
 from ridgeless.cli.output import note, print_json, print_summary
@@ -14,15 +15,23 @@ from ridgeless.studies.pooling import ALL, PanelEvaluation
 from ridgeless.studies.result import Study
 
 
-def publish(result: Evaluation, page: pages.Page, arguments: argparse.Namespace) -> None:
-    """Save the studies, write the report, and print the JSON or a summary."""
-    others = {"auto": "gamma_auto", 2: "gamma_2"}
-    studies = {others[gamma]: study for gamma, study in result.other_gammas.items()}
-    named = {"study": result.study, "linear": result.linear, "longer_window": result.longer_window}
+def write_result(
+    result: Evaluation | PanelEvaluation, page: pages.Page, arguments: argparse.Namespace
+) -> Path:
+    """Save the studies and write the report, whose path is returned."""
     note("Writing the report.")
-    report = pages.write_folder(page, arguments.out, arguments.threads, studies | named)
-    if arguments.json:
-        print_json(_json(result), report)
+    return pages.write_folder(page, arguments.out, arguments.threads, _studies(result))
+
+
+def print_result(
+    result: Evaluation | PanelEvaluation, page: pages.Page, report: Path, as_json: bool
+) -> None:
+    """Print the JSON or a summary, and say where the report is."""
+    if as_json:
+        values = _panel_json(result) if isinstance(result, PanelEvaluation) else _json(result)
+        print_json(values, report)
+    elif isinstance(result, PanelEvaluation):
+        print_summary(class_table(result), page.findings)
     else:
         traded = strategy_table(result) if result.study.is_tradable else None
         tables = list(filter(None, [size_table(result.study), window_table(result), traded]))
@@ -31,19 +40,18 @@ def publish(result: Evaluation, page: pages.Page, arguments: argparse.Namespace)
     note(f"Report: {report}")
 
 
-def publish_panel(result: PanelEvaluation, page: pages.Page, arguments: argparse.Namespace) -> None:
-    """The same for many assets."""
+def _studies(result: Evaluation | PanelEvaluation) -> dict[str, Study | None]:
+    """By the stem of each one's file."""
     studies: dict[str, Study | None] = {}
-    for name, group in result.classes.items():
-        stem = "study" if name == ALL else name
-        studies |= {stem: group.study, f"{stem}_shifted": group.shifted}
-    note("Writing the report.")
-    report = pages.write_folder(page, arguments.out, arguments.threads, studies)
-    if arguments.json:
-        print_json(_panel_json(result), report)
-    else:
-        print_summary(class_table(result), page.findings)
-    note(f"Report: {report}")
+    if isinstance(result, PanelEvaluation):
+        for name, group in result.classes.items():
+            stem = "study" if name == ALL else name
+            studies |= {stem: group.study, f"{stem}_shifted": group.shifted}
+        return studies
+    others = {"auto": "gamma_auto", 2: "gamma_2"}
+    studies |= {others[gamma]: study for gamma, study in result.other_gammas.items()}
+    named = {"study": result.study, "linear": result.linear, "longer_window": result.longer_window}
+    return studies | named
 
 
 def _panel_json(result: PanelEvaluation) -> dict[str, Any]:

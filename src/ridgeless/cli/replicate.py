@@ -3,7 +3,12 @@
 import argparse
 from typing import Any
 
-from ridgeless.cli.options import add_engine_options, add_output_options, engine_options
+from ridgeless.cli.options import (
+    add_engine_options,
+    add_output_options,
+    command_line,
+    engine_options,
+)
 
 _JSON_TABLES = (
     *("table", "strategies", "samples", "short_positions", "divestment", "correlations"),
@@ -39,8 +44,9 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 def run(arguments: argparse.Namespace) -> None:
     """Replicate, write the report, and print Table I."""
     from ridgeless.cli.output import note, print_json, print_summary
-    from ridgeless.report.replication import write_replication
+    from ridgeless.report.page import write_folder
     from ridgeless.report.replication.findings import findings
+    from ridgeless.report.replication.page import replication_page
     from ridgeless.report.replication.tables import table_one
     from ridgeless.studies.replication import replicate
 
@@ -54,7 +60,8 @@ def run(arguments: argparse.Namespace) -> None:
             **options,
         )
         note("Writing the report.")
-        report = write_replication(result, arguments.out, arguments.threads)
+        page = replication_page(result).with_fact("To reproduce", command_line(arguments))
+        report = write_folder(page, arguments.out, arguments.threads, result.studies)
     if arguments.json:
         start, end = result.sample
         sample = {"start": start, "end": end, "paper": result.on_paper_sample}

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shlex
 import tomllib
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
@@ -21,6 +22,7 @@ from ridgeless.studies.settings import Settings
 from ridgeless.tables.sheets import read_bytes
 
 SETTINGS_FILE = "settings.toml"
+AUDIT_SETTINGS_FILE = "audit.toml"
 _KINDS = {"read": ReadOptions, "model": ModelOptions, "trading": TradingRule, "report": Comparisons}
 _KEYS = {
     section: [f.name for f in fields(kind) if f.name not in ("weights", "return_weights")]
@@ -30,7 +32,7 @@ _KEYS = {
 
 @dataclass(frozen=True)
 class Request:
-    """What was asked for. All but the first two hold keywords of a study."""
+    """What was asked for. The dictionaries hold keywords of a study."""
 
     files: list[str]
     read: ReadOptions
@@ -38,6 +40,13 @@ class Request:
     trading: dict[str, Any]
     report: dict[str, Any]
     audit: dict[str, Any]
+    settings_file: Path | None = None
+
+    @property
+    def inputs(self) -> list[str | Path]:
+        """Every file that the run reads."""
+        named = (*self.files, self.read.welch_goyal, self.settings_file)
+        return [file for file in named if isinstance(file, str | Path)]
 
     def notes(self, data: Reading) -> tuple[str, ...]:
         """How the files were read, and which row forecasts which."""
@@ -53,20 +62,47 @@ def request(arguments: argparse.Namespace, only_typed: tuple[str, ...] = ()) -> 
     for file in arguments.files:
         if file.lower().endswith(".toml"):
             raise InputError(f"{file} holds settings, not data. Pass it as --settings {file}.")
-    stored = {} if arguments.settings is None else _load(Path(arguments.settings).expanduser())
+    source = None if arguments.settings is None else Path(arguments.settings).expanduser()
+    if source is not None and source.is_dir():
+        source /= SETTINGS_FILE
+    stored = {} if source is None else _load(source)
     typed = {} if arguments.preset is None else preset(arguments.preset)
     typed |= {name: value for name, value in vars(arguments).items() if value is not None}
-    sections = (
+    model, trading, report, audit = (
         stored.get(section, {}) | {key: typed[key] for key in _KEYS[section] if key in typed}
         for section in ("model", "trading", "report", "audit")
     )
     kept = {key: value for key, value in stored.get("read", {}).items() if key not in only_typed}
     read = read_options(arguments, ReadOptions(**kept))
-    return Request(arguments.files or stored.get("files", []), read, *sections)
+    files = arguments.files or stored.get("files", [])
+    return Request(files, read, model, trading, report, audit, source)
 
 
-def write_settings(path: Path, asked: Request, data: Reading, used: Settings) -> None:
-    """Spell out the defaults and predictors, so that no upgrade or new column changes the model."""
+def settings_path(folder: Path, asked: Request, name: str = SETTINGS_FILE) -> Path:
+    """Where the run's settings go: under `name`, or beside the file that they were read from."""
+    path, source = folder / name, asked.settings_file
+    if source is None:
+        return path
+    for read_from in (path, *folder.glob(f"{path.stem}.used*.toml")):
+        if read_from.exists() and read_from.samefile(source):
+            return read_from.with_suffix(".used.toml")
+    return path
+
+
+def settings_command(command: str, path: Path, asked: Request) -> str:
+    """The command that repeats a run from the settings that it wrote."""
+    words = ["ridgeless", command, "--settings", path.name]
+    if asked.read.last_complete:  # The file leaves it out.
+        words.append("--last-complete")
+    return f"{shlex.join(words)}, in this folder"
+
+
+def write_settings(path: Path, asked: Request, data: Reading, used: Settings) -> Path:
+    """Spell out the defaults and predictors, so that no upgrade or new column changes the model.
+
+    Returns the file that holds them: `path`, or the one beside it that they were read from if that
+    says the same already.
+    """
     folder = path.parent.resolve()
     read = replace(data.pinned, last_complete=False)  # It will not hold for the next download.
     if isinstance(read.welch_goyal, str):
@@ -85,11 +121,13 @@ def write_settings(path: Path, asked: Request, data: Reading, used: Settings) ->
         document["report"] = asdict(Comparisons(**asked.report))
     if asked.audit:
         document["audit"] = asked.audit
-    write_file(path, tomli_w.dumps(document))
+    content, source = tomli_w.dumps(document).encode(errors="replace"), asked.settings_file
+    if source is not None and source.parent.resolve() == folder and read_bytes(source) == content:
+        return path.with_name(source.name)
+    return write_file(path, content)
 
 
 def _load(path: Path) -> dict[str, Any]:
-    path = path / SETTINGS_FILE if path.is_dir() else path
     try:
         stored = tomllib.loads(read_bytes(path).decode("utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:

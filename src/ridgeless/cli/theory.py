@@ -5,7 +5,7 @@ from typing import Any
 
 from ridgeless.cli import inputs, model
 from ridgeless.cli.notes import describe
-from ridgeless.cli.options import add_output_options, given, refuse
+from ridgeless.cli.options import add_output_options, command_line, given, held_folder, refuse
 from ridgeless.data.options import ReadOptions
 from ridgeless.errors import InputError
 
@@ -62,16 +62,16 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _figures(arguments: argparse.Namespace) -> None:
     from ridgeless.cli.output import note, print_json, print_summary
-    from ridgeless.engine.checkpoint import exclusive
     from ridgeless.report.page import write_folder
     from ridgeless.report.theory import optimum_table, theory_findings, theory_page
     from ridgeless.theory.curves import paper_figures
 
     simulation = given(arguments, _RANDOM_OPTIONS) if arguments.simulate else None
-    with exclusive(arguments.out):
+    with held_folder(arguments):
         figures = paper_figures(**given(arguments, ("signal", "c")), simulation=simulation)
         note("Writing the report.")
-        report = write_folder(theory_page(figures), arguments.out, arguments.threads)
+        page = theory_page(figures).with_fact("Command", command_line(arguments))
+        report = write_folder(page, arguments.out, arguments.threads)
     if arguments.json:
         result = {
             "signal": figures.signal,
@@ -95,7 +95,6 @@ def _plan(arguments: argparse.Namespace) -> None:
         )
     from ridgeless import read
     from ridgeless.cli.output import note, print_json
-    from ridgeless.engine.checkpoint import exclusive
     from ridgeless.report.page import write_folder
     from ridgeless.report.plan import plan_page
     from ridgeless.theory import plan
@@ -103,10 +102,11 @@ def _plan(arguments: argparse.Namespace) -> None:
     data = read(arguments.files, options=inputs.read_options(arguments))
     describe(data.notes)
     options = given(arguments, _PLAN_OPTIONS + _RANDOM_OPTIONS)
-    result = plan(data.returns, data.predictors, **options)
-    with exclusive(arguments.out):
+    with held_folder(arguments):
+        result = plan(data.returns, data.predictors, **options)
         note("Writing the report.")
-        report = write_folder(plan_page(result), arguments.out, arguments.threads)
+        page = plan_page(result).with_fact("Command", command_line(arguments))
+        report = write_folder(page, arguments.out, arguments.threads)
     if arguments.json:
         extras = {"table": result.table.reset_index(), "assumptions": result.assumptions}
         print_json(vars(result) | extras, report)

@@ -2,52 +2,25 @@
 
 import dataclasses
 import hashlib
-import os
 import time
 import warnings
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from ridgeless.engine.arrays import to_numpy
 from ridgeless.engine.problem import GivenColumns, Problem
 from ridgeless.engine.tally import Tally
 from ridgeless.errors import RidgelessError, RidgelessWarning
 from ridgeless.files import atomic_path
+from ridgeless.folders import exclusive as exclusive
 
 FORMAT_VERSION = 1
 _SECONDS_BETWEEN_SAVES = 1.5
 # On a slow disk, saves spread out so that they take no more than this share of the time.
 _SHARE_SPENT_SAVING = 0.05
-
-
-@contextmanager
-def exclusive(folder: str | os.PathLike[str]) -> Iterator[Path]:
-    """Create a folder and hold it. The system frees the lock if the process is killed."""
-    path = Path(folder).expanduser()
-    lock = FileLock(path / ".ridgeless.lock", blocking=False)
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except Timeout:
-        raise RidgelessError(
-            f"Another run is using {path}. Wait for it to end, or choose another folder."
-        ) from None
-    except OSError as error:
-        raise RidgelessError(
-            f"Could not write in {path}: {error.strerror}. Choose another folder."
-        ) from error
-    try:
-        for leftover in path.glob(".*.????????.partial.*"):
-            leftover.unlink()
-        yield path
-    finally:
-        lock.release()
 
 
 def fingerprint(problem: Problem) -> str:
@@ -93,13 +66,19 @@ class Checkpoint:
         for path in sorted(self._path.parent.glob(f"{self._fingerprint}-*.npz")):
             try:
                 best = self._better(best, path)
-            except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+            except RidgelessError:
+                raise
+            except Exception as error:  # Damage shows as almost any kind of error.
                 message = f"The checkpoint {path} is damaged ({error}); its draws will run again."
                 warnings.warn(message, RidgelessWarning, stacklevel=2)
         self._saved = len(best.moments)
         return best
 
     def _better(self, best: Tally, path: Path) -> Tally:
+        with zipfile.ZipFile(path) as archive:
+            # NumPy stops reading where an array's header says, which can be short of the checksum.
+            if (member := archive.testzip()) is not None:
+                raise ValueError(f"{member} does not match its checksum")
         with path.open("rb") as file, np.load(file) as saved:
             if saved["format_version"] > FORMAT_VERSION:
                 raise RidgelessError(

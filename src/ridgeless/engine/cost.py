@@ -6,11 +6,10 @@ import os
 import sys
 from collections.abc import Sequence
 
-import psutil
-
 from ridgeless.engine.moments import MOMENTS
 from ridgeless.engine.problem import Problem
 from ridgeless.errors import InputError, RidgelessError
+from ridgeless.memory import require_memory
 
 # Sustained FLOP/s in the Gram and ridge-path kernels, for an AVX2 core and for an H100.
 _RATES = {"cpu": (4e10, 2.8e10), "cuda": (1.2e13, 2.5e12)}
@@ -104,13 +103,3 @@ def check_memory(problem: Problem, draws: int, threads: int) -> None:
         f"draws, {problem.windows:,} windows of {problem.window:,} and {problem.outputs:,} series "
         "to forecast or weigh. Reduce one of these, or the threads.",
     )
-
-
-def require_memory(needed: int, advice: str) -> None:
-    """Refuse a job that needs more bytes than are free."""
-    available = psutil.virtual_memory().available
-    if needed > available:
-        raise InputError(
-            f"This job needs about {needed / 2**30:,.1f} GiB of memory and "
-            f"{available / 2**30:,.1f} GiB is free. {advice}"
-        )

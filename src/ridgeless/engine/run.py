@@ -71,7 +71,8 @@ def tally_draws(
     with ExitStack() as stack:
         store, tally = None, Tally()
         if checkpoint is not None:
-            from ridgeless.engine.checkpoint import Checkpoint, exclusive
+            from ridgeless.engine.checkpoint import Checkpoint
+            from ridgeless.folders import exclusive
 
             store = Checkpoint(stack.enter_context(exclusive(checkpoint)), identify(), draws)
             tally = store.restore()

@@ -3,7 +3,7 @@
 import base64
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,12 @@ import jinja2
 
 from ridgeless import __version__
 from ridgeless.cores import available_cores
-from ridgeless.files import write_file
+from ridgeless.files import REPORT_FILE, write_file
+from ridgeless.folders import output_folder
 from ridgeless.report.charts import Chart, drawing, phone_images
 from ridgeless.report.forking import Tasks, started
 from ridgeless.report.tables import Table, to_csv
 
-REPORT_FILE = "report.html"
 _FORMATS = ("pdf", "svg")
 
 
@@ -69,6 +69,15 @@ class Page:
         for section in self.sections:
             yield from section.blocks
 
+    def with_fact(self, name: str, value: str) -> "Page":
+        """The page with this fact at its end, in place of any of the same name there."""
+        *sections, last = self.sections
+        blocks = list(last.blocks)
+        facts = blocks.pop() if blocks and isinstance(blocks[-1], Facts) else None
+        known = facts.values if isinstance(facts, Facts) else {}
+        blocks.append(Facts(known | {name: value}))
+        return replace(self, sections=[*sections, Section(last.title, blocks)])
+
 
 def write_html(page: Page, path: str | os.PathLike[str]) -> Path:
     """Write the page as one file that needs no network. Only a widget brings a script."""
@@ -84,16 +93,20 @@ def write_folder(
     """Write the page, each chart as PDF and SVG, each table as CSV and LaTeX, and the studies.
 
     The work is shared among `threads` cores, by default all. `studies` maps a file's stem to
-    anything with a `save`, or to None. Returns the path of the page.
+    anything with a `save`, or to None. Returns the path of the page. Only files that an earlier
+    run wrote are replaced, as `ridgeless.folders.output_folder` describes.
     """
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     saves = {
         name: partial(study.save, folder / "studies" / f"{name}.nc")
         for name, study in (studies or {}).items()
         if study is not None
     }
     tasks: Tasks = {**saves, **_drawings(page, _FORMATS)}
-    with started(tasks, threads or available_cores()) as done:
+    with (
+        output_folder(folder, writes=[REPORT_FILE]),
+        started(tasks, threads or available_cores()) as done,
+    ):
         for name in saves:
             done[name]()
         for place, block in enumerate(page.blocks()):
