@@ -89,6 +89,8 @@ def numpy_seconds(stocks, periods, settings, dtype):
     """
     from scipy.stats import rankdata
 
+    from ridgeless.studies.cross_section.settings import window_span
+
     size, (z, returns) = settings.sizes[-1], simulate(stocks, 0)
     # The SDF's cost is proportional to its size, so a part will do.
     width = min(size, 2000) if settings.method == "sdf" else size
@@ -100,7 +102,7 @@ def numpy_seconds(stocks, periods, settings, dtype):
         table = np.hstack([np.sin(angles), np.cos(angles)])
         return rankdata(table, axis=0) / stocks - 0.5 if settings.rerank == "rank" else table
 
-    tested = range(settings.window, periods)
+    tested = range(window_span(settings.window, settings.frequency)[0], periods)
     if settings.method == "sdf":
         first = timed(lambda: returns @ features(), repeats=3)[0]
         second = timed(lambda: features() @ np.ones(width, dtype), repeats=3)[0]

@@ -18,7 +18,7 @@ def test_trades_undo_drift_and_sell_what_leaves():
 def test_a_score_with_two_values_still_has_extreme_deciles():
     scores = np.array([[0.0, 1.0] * 10, [3.0] * 20])
     np.testing.assert_allclose(stocks.spread_weights(scores), [[-0.1, 0.1] * 10, [0] * 20])
-    assert stocks.rank_correlations(scores, scores[0]) == pytest.approx([1, 0])
+    assert stocks.rank_correlations(scores, scores[0]) == pytest.approx([1, np.nan], nan_ok=True)
 
 
 def test_few_stocks_trade_the_best_against_the_worst():
@@ -32,7 +32,8 @@ def test_groups_keep_ties_together_and_unknowns_out():
 
 def test_value_weights_leave_out_unknown_values():
     shares, values = np.array([[1 / 3] * 3, [0, 0, 1]]), np.array([1, 3, np.nan])
-    np.testing.assert_allclose(stocks.value_weighted(shares, values), [[0.25, 0.75, 0], [0, 0, 1]])
+    expected = [[0.25, 0.75, 0], [np.nan] * 3]
+    np.testing.assert_allclose(stocks.value_weighted(shares, values), expected)
 
 
 def test_the_pricing_error_ignores_the_assets_scale_and_repeats():

@@ -35,3 +35,21 @@ def test_tensors_give_the_cpus_results(method, rerank, precision, ridge, monkeyp
             np.testing.assert_allclose(getattr(found, name)[key], values, tolerance, tolerance)
     scores = found.next_weights["score"].sort_index(), expected.next_weights["score"].sort_index()
     np.testing.assert_allclose(*scores, atol=tolerance)
+
+
+@pytest.mark.parametrize("method", ["sdf", "pooled"])
+def test_tf32_is_off_while_features_are_made_and_restored_after(method, monkeypatch):
+    products = pytest.importorskip("torch").backends.cuda.matmul
+    seen, filler = set(), features._gpu_filler
+
+    def watched(*arguments):
+        seen.add(products.fp32_precision)
+        return filler(*arguments)
+
+    monkeypatch.setattr(features, "_gpu_filler", watched)
+    usual, products.fp32_precision = products.fp32_precision, "tf32"
+    try:
+        rl.cross_section(PANEL, device="cuda", method=method, window=16, sizes=4, ridge=1, draws=1)
+        assert (seen, products.fp32_precision) == ({"ieee"}, "tf32")
+    finally:
+        products.fp32_precision = usual

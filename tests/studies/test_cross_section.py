@@ -282,8 +282,7 @@ def test_the_planted_interaction_is_found_and_linear_models_miss_it(method, size
     """The best possible Sharpe ratio is 1.5, and the best correlation about 0.05."""
     panel = oracle.planted(960, 300)
     result = rl.cross_section(panel, method=method, sizes=size, draws=1)
-    assert result.settings.window == 360
-    best = oracle_sharpe(panel, 360)
+    best = oracle_sharpe(panel, 24)
     assert 1.3 < best < 1.7
     assert 0.8 * best < result.headline["sharpe"] < best + 0.1
     assert abs(result.linear["sharpe"]) < 0.3
@@ -297,8 +296,7 @@ def test_the_planted_interaction_is_found_and_linear_models_miss_it(method, size
 def test_the_defaults_find_it_in_a_small_ragged_panel(method):
     panel = oracle.planted(100, 100, seed=1, premium=0.02, ragged=True)
     result = rl.cross_section(panel, method=method, refit=48 if method == "pooled" else None)
-    assert result.settings.window == 48
-    assert result.headline["sharpe"] > 0.6 * oracle_sharpe(panel, 48) > 2
+    assert result.headline["sharpe"] > 0.6 * oracle_sharpe(panel, 24) > 2
     assert result.headline["sharpe"] > result.linear["sharpe"] + 1.5
 
 

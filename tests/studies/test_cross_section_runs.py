@@ -79,11 +79,6 @@ def test_order_names_and_rising_transformations_change_nothing(method):
     np.testing.assert_allclose(renamed.returns, expected.returns, atol=1e-6)
 
 
-@pytest.mark.parametrize(("months", "window"), [(40, 18), (60, 18), (72, 24), (119, 48), (120, 60)])
-def test_the_default_window_is_at_most_half_the_sample(months, window):
-    assert rl.cross_section(oracle.planted(months - 1, 10), sizes=2).settings.window == window
-
-
 def test_gamma_changes_the_answer():
     usual, wide = (rl.cross_section(PANEL, gamma=gamma, **JOB) for gamma in (None, [3, 4]))
     assert wide.settings.gamma == (3, 4)

@@ -14,6 +14,7 @@ from ridgeless.checks import whole_number
 from ridgeless.cores import available_cores
 from ridgeless.engine import cost
 from ridgeless.engine.deep.device import Device
+from ridgeless.engine.tf32 import without_tf32
 
 
 class SaveMixin:
@@ -38,19 +39,6 @@ def running_on(device: str, threads: int | None) -> Iterator[Device]:
     on_gpu = cost.choose_device(device, cpu_seconds=math.inf) == "cuda"
     with (
         nullcontext() if threads is None else threadpool_limits(count, user_api="blas"),
-        _full_float32() if on_gpu else nullcontext(),
+        without_tf32() if on_gpu else nullcontext(),
     ):
         yield Device(count, "cuda" if on_gpu else None)
-
-
-@contextmanager
-def _full_float32() -> Iterator[None]:
-    """The caller may have allowed TF32, whose three digits are too few for a Gram matrix."""
-    import torch
-
-    products = torch.backends.cuda.matmul
-    allowed, products.fp32_precision = products.fp32_precision, "ieee"
-    try:
-        yield
-    finally:
-        products.fp32_precision = allowed

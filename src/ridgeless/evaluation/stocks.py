@@ -18,11 +18,11 @@ _PERIODS_AT_ONCE = 32
 
 
 def rank_correlations(scores: np.ndarray, returns: np.ndarray) -> np.ndarray:
-    """Spearman's, of each row of scores with the returns; 0 where either is constant."""
+    """Spearman's, of each row of scores with the returns; NaN where either is constant."""
     ranks, outcome = centred_ranks(scores.copy()), centred_ranks(returns[None].copy())[0]
     varies = (np.ptp(scores, axis=1) > 0) & (np.ptp(returns) > 0)
     scales = np.sqrt(np.vecdot(ranks, ranks) * (outcome @ outcome))
-    return ranks @ outcome / np.where(varies, scales, np.inf)
+    return ranks @ outcome / np.where(varies, scales, np.nan)
 
 
 def decile_shares(scores: np.ndarray, decile: int) -> np.ndarray:
@@ -37,6 +37,17 @@ def spread_weights(scores: np.ndarray) -> np.ndarray:
     return weights * (np.ptp(scores, axis=1, keepdims=True) > 0)
 
 
+def decile_numbers(scores: np.ndarray) -> np.ndarray:
+    """Each score's decile, from 1. The stocks that the spread buys are in 10, and it sells 1."""
+    places = np.empty(len(scores))
+    for decile in range(DECILES):
+        places[_decile_places(len(scores), decile) > 0] = decile + 1
+    numbers = np.rint(award(scores[None].copy(), places)[0]).astype(int)
+    # Tied stocks can straddle the edge of a decile, and the spread then holds them all.
+    weights = spread_weights(scores[None])[0]
+    return np.select([weights > 0, weights < 0], [DECILES, 1], numbers.clip(2, DECILES - 1))
+
+
 def quantile_groups(values: np.ndarray, groups: int) -> np.ndarray:
     """Each value's group by its average rank, from 0 for the smallest; -1 for NaN."""
     known, found = ~np.isnan(values), np.full(len(values), -1)
@@ -47,10 +58,10 @@ def quantile_groups(values: np.ndarray, groups: int) -> np.ndarray:
 
 
 def value_weighted(shares: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Rows of shares, by market value. Unknown values count for nothing, unless all are unknown."""
+    """Rows of shares, by market value. Unknown values count for nothing; NaN if all are unknown."""
     weights = shares * np.nan_to_num(values)
-    weights = np.where(weights.any(1, keepdims=True), weights, shares)
-    return weights / weights.sum(1, keepdims=True)
+    totals = weights.sum(1, keepdims=True)
+    return weights / np.where(totals > 0, totals, np.nan)
 
 
 def at_gross_exposure(weights: np.ndarray) -> np.ndarray:

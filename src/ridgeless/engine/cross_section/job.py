@@ -33,7 +33,10 @@ def first_twins(panel: StockPanel) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """Period `t`, from `window` on, is fitted on periods before it. Sizes and ridge values rise.
+    """Period `t`, from `first` on, is fitted on up to `window` periods before it.
+
+    A window that is not yet full counts its missing periods as zeros, so a penalty weighs the same
+    against the sum of the products at every date. Sizes and ridge values rise.
 
     Without a `model` the features are the characteristics themselves, unless factors are `given`.
     The panel's "stocks" are then those factors.
@@ -43,6 +46,7 @@ class Job:
     twins: np.ndarray  # from `first_twins`
     model: RandomFeatures | None
     window: int
+    first: int
     sizes: tuple[int, ...]
     ridge: tuple[float, ...]
     scale_ridge: bool
@@ -59,12 +63,22 @@ class Job:
     @property
     def tested(self) -> range:
         """The periods that get weights. The last may have no returns yet."""
-        return range(self.window, self.periods)
+        return range(self.first, self.periods)
 
     @property
     def centred(self) -> bool:
         """Whether each feature has mean zero in each period."""
         return self.rerank != "none"
+
+    def training(self, period: int) -> range:
+        """The periods on which a fit made at this one trains."""
+        return range(max(period - self.window, 0), period)
+
+    def padded(self, values: np.ndarray) -> np.ndarray:
+        """Values by period, after the zeros that fill the first window."""
+        if self.first == self.window:
+            return values
+        return np.concatenate([np.zeros((self.window - self.first, *values.shape[1:])), values])
 
     def penalties(self, size: int) -> np.ndarray:
         return np.array(self.ridge) * (size if self.scale_ridge else 1)

@@ -18,11 +18,21 @@ from ridgeless.engine.gram_path import GramPath
 _ROWS_PER_PRODUCT = 4096
 # Below this share of the trace, rounding could leave the penalised matrix indefinite.
 _LEAST_PENALTY = 1e-10
+_TRAINED_PER_SERVED = 3
 
 
 def refits(job: Job) -> list[range]:
-    """The periods that each fit serves. It trains on the `window` periods before the first."""
-    return [job.tested[start : start + job.refit] for start in range(0, len(job.tested), job.refit)]
+    """The periods that each fit serves. It trains on the window before the first."""
+    served = []
+    start = job.first
+    while start < job.periods:
+        length = job.refit
+        if start < job.window:
+            # A short window gains much from each new period.
+            length = min(length, max(start // _TRAINED_PER_SERVED, 1))
+        served.append(range(start, min(start + length, job.periods)))
+        start += length
+    return served
 
 
 def pooled_fits(job: Job, workers: Workers, draw: int) -> Iterator[tuple[range, np.ndarray]]:
@@ -33,7 +43,7 @@ def pooled_fits(job: Job, workers: Workers, draw: int) -> Iterator[tuple[range, 
 
 def blocks(job: Job) -> list[range]:
     """The training periods, cut wherever a window starts or ends."""
-    edges = {edge for fit in refits(job) for edge in (fit.start - job.window, fit.start)}
+    edges = {edge for fit in refits(job) for edge in (job.training(fit.start).start, fit.start)}
     return [range(*pair) for pair in pairwise(sorted(edges))]
 
 

@@ -40,7 +40,9 @@ def managed_factors(job: Job, workers: Workers, draw: int) -> np.ndarray:
 
 def sdf_returns(job: Job, workers: Workers, factors: np.ndarray) -> np.ndarray:
     """(sizes, ridge, tested periods): what the portfolio earned, which is one less the SDF."""
-    ones, model = np.ones((job.periods, 1)), GivenColumns(lambda inputs, draw: factors)
+    factors = job.padded(factors)
+    ones = np.ones((len(factors), 1))
+    model = GivenColumns(lambda inputs, draw: factors)
     # The engine gives all the sizes of a problem the same penalties.
     groups = [(size,) for size in job.sizes] if job.scale_ridge else [job.sizes]
     returns = []
@@ -58,6 +60,7 @@ def factor_weights(
 
     The engine never forms coefficients, so each of these takes a linear system of its own.
     """
+    factors = job.padded(factors)
     weights = np.empty((len(penalties), factors.shape[1]), job.precision)
     parts = split(range(len(penalties)), _WINDOWS_PER_TASK[workers.device])
     tasks = (
@@ -74,7 +77,7 @@ def stock_weights(job: Job, workers: Workers, draw: int, coefficients: np.ndarra
     weights, pieces = np.zeros(job.panel.offsets[-1]), _pieces(job, workers, job.tested)
 
     def own(periods: range, features: range) -> np.ndarray:
-        times = slice(periods.start - job.window, periods.stop - job.window)
+        times = slice(periods.start - job.first, periods.stop - job.first)
         return coefficients[times, None, features.start : features.stop]
 
     results = workers.map((combine, draw, *piece, own(*piece)) for piece in pieces)

@@ -48,9 +48,11 @@ def complexity_chart(result: CrossSection) -> Chart:
         assets = "the factors" if settings.ready_made else "the linear factors and the market"
         if settings.test_assets:
             assets = f"your {text.counted(len(settings.test_assets), 'test asset')}"
+        if settings.window is not None:
+            note += " Complexity is factors per period of the window."
         note += (
-            f" Complexity is factors per period of the window. The pricing error is on {assets}; "
-            "lower is better, and even the true SDF does not reach zero."
+            f" The pricing error is on {assets}; lower is better, and even the true SDF does not "
+            "reach zero."
         )
     else:
         note += " The Sharpe ratio is that of the top decile less the bottom, equally weighted."
@@ -108,7 +110,7 @@ def decile_chart(result: CrossSection) -> Chart:
     return Chart(
         "deciles",
         "Decile portfolios",
-        "Before costs. Value weights use the market value at formation.",
+        "Before costs. Value weights use the market value at formation, in the periods with one.",
         [partial(draw, field=field) for field in means],
         data=means.reset_index(),
     )
@@ -117,15 +119,16 @@ def decile_chart(result: CrossSection) -> Chart:
 def decile_means(result: CrossSection) -> pd.DataFrame:
     """Annual mean returns by model and decile."""
     fields = [field for field in _WEIGHTINGS if field in result.history]
+    fields = [field for field in fields if result.history[field].count()]
     means = result.history[fields].mean("time") * result.settings.periods_per_year
     return means.to_dataframe(["model", "decile"])
 
 
 def _draw_statistic(ax: Axes, result: CrossSection, statistic: str) -> None:
     settings, labels = result.settings, names.models(result)
-    is_sdf = settings.method == "sdf"
-    # Pooled rows outnumber any model's features, so no size is the window's.
-    draw_curves(ax, result.metrics[statistic], settings.window if is_sdf else 0, per_row=is_sdf)
+    # Pooled rows outnumber any model's features, and a growing window has no one length.
+    window = settings.window if settings.method == "sdf" else None
+    draw_curves(ax, result.metrics[statistic], window or 0, per_row=window is not None)
     # The traded SDF is rescaled, so only its ratios can stand beside the curves.
     if statistic not in ("expected_return", "volatility"):
         for model, row in (("linear", result.linear), ("market", result.market)):

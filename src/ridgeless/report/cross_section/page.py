@@ -9,6 +9,7 @@ from ridgeless.report.cross_section import charts, names, tables
 from ridgeless.report.cross_section.findings import cross_section_findings
 from ridgeless.report.page import Block, Facts, Page, Section, write_html
 from ridgeless.studies.cross_section.result import CrossSection
+from ridgeless.studies.cross_section.settings import describe_window
 
 _SDF = (
     "Each random feature of the ranked characteristics weights the stocks, and so makes a factor. "
@@ -71,7 +72,7 @@ def _settings(result: CrossSection) -> dict[str, str]:
         "Characteristics": "" if settings.ready_made else ", ".join(settings.characteristics),
         "Test assets": ", ".join(settings.test_assets),
         "Gamma": text.gammas(settings.gamma),
-        "Window": text.counted(settings.window, f"{settings.frequency} period"),
+        "Window": f"{describe_window(settings)} {settings.frequency} periods",
         "Sizes": "; ".join(map(text.model_size, settings.sizes)),
         "Ridge": "; ".join(map(text.penalty, settings.ridge)),
         "Draws": f"{settings.draws:,}, from seed {settings.seed}",

@@ -46,7 +46,7 @@ def fit_sdf(job: Job, workers: Workers, draw: int) -> tuple[np.ndarray, np.ndarr
         order = normal_weights(keys, 0, 1)[0, 0].argsort()
         factors = job.given[:, order]
     returns = sdf.sdf_returns(job, workers, factors)
-    chosen, counts = choose_ridge(returns[-1]), job.counts[job.window :]
+    chosen, counts = choose_ridge(returns[-1]), job.counts[job.first :]
     coefficients = sdf.factor_weights(job, workers, factors, job.penalties(job.sizes[-1])[chosen])
     if job.given is None:
         weights = sdf.stock_weights(job, workers, draw, coefficients)
@@ -67,8 +67,9 @@ def fit_pooled(job: Job, workers: Workers, draw: int) -> tuple[np.ndarray, np.nd
     )
     results, largest = zip(*workers.map(tasks), strict=True)
     ic, returns, errors = np.concatenate(results, -1)
-    chosen = choose_ridge(ic[-1])
-    by_row = chosen.repeat(job.counts[job.window :])
+    # A period without a correlation has no portfolio, and so adds nothing to the record.
+    chosen = choose_ridge(np.nan_to_num(ic[-1]))
+    by_row = chosen.repeat(job.counts[job.first :])
     forecasts = np.take_along_axis(np.concatenate(largest, 1), by_row[None], 0)[0]
     return record(returns=returns, chosen=chosen, ic=ic, errors=errors), forecasts
 

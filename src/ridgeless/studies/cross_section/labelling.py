@@ -9,6 +9,7 @@ import xarray as xr
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ridgeless.engine.cross_section.job import Job
+from ridgeless.engine.cross_section.pooled import refits
 from ridgeless.evaluation.pricing import pricing_error
 from ridgeless.evaluation.statistics import (
     alpha_scores,
@@ -18,7 +19,7 @@ from ridgeless.evaluation.statistics import (
     holding_statistics,
     sharpe_ratio,
 )
-from ridgeless.evaluation.stocks import DECILES, GROSS_EXPOSURE, quantile_groups
+from ridgeless.evaluation.stocks import DECILES, GROSS_EXPOSURE, decile_numbers
 from ridgeless.evaluation.trading import Trading, return_statistics
 from ridgeless.studies.cross_section.fitting import best_pricing
 from ridgeless.studies.cross_section.portfolios import (
@@ -54,7 +55,7 @@ class Fitted:
     @property
     def times(self) -> slice:
         """The panel's tested periods that have returns."""
-        return slice(self.job.window, self.job.panel.realised)
+        return slice(self.job.first, self.job.panel.realised)
 
     @property
     def realised(self) -> list[Period]:
@@ -129,14 +130,30 @@ def label(
         weights=_weights(headline, strategy, index) if return_weights else None,
         settings=settings,
         provenance=provenance,
-        notes=job.panel.notes,
+        notes=(*job.panel.notes, *_partial_spans(series["headline"], index)),
         counts=job.panel.counts,
     )
 
 
+def _partial_spans(series: Arrays, index: pd.PeriodIndex) -> list[str]:
+    """A note for each statistic that only some of the tested periods have."""
+    subjects = {
+        "value_weighted": "The value-weighted spread needs market values in both end deciles",
+        "ic": "The rank IC needs forecasts and returns that differ between stocks",
+    }
+    notes = []
+    for name, subject in subjects.items():
+        if name not in series or not np.isnan(series[name]).any():
+            continue
+        known = index[~np.isnan(series[name])]
+        span = f", from {known[0]} to {known[-1]}" if len(known) else ""
+        notes.append(f"{subject}. It covers {len(known):,} of the {len(index):,} periods{span}.")
+    return notes
+
+
 def _market_sdf(job: Job) -> np.ndarray:
     """By tested period with returns, the SDF's weight on the market if it holds nothing else."""
-    windows = sliding_window_view(job.market[: job.panel.realised - 1], job.window)
+    windows = sliding_window_view(job.padded(job.market[: job.panel.realised - 1]), job.window)
     squares = np.vecdot(windows, windows)
     return windows.sum(1) / np.where(squares > 0, squares, np.inf)
 
@@ -172,7 +189,14 @@ def _series(fitted: Fitted, strategy: Strategy) -> Arrays:
 
 
 def _of_correlations(ic: np.ndarray) -> Arrays:
-    return {"ic": ic.mean(-1), "ic_t": hac_mean_t(ic)}
+    """The mean and t-statistic of (..., time), over the periods that have a correlation."""
+    means, t = np.full((2, *ic.shape[:-1], 1), np.nan)
+    for cell in np.ndindex(ic.shape[:-1]):
+        known = ic[cell][~np.isnan(ic[cell])]
+        if len(known):
+            means[cell] = known.mean()
+            t[cell] = hac_mean_t(known)
+    return {"ic": means[..., 0], "ic_t": t[..., 0]}
 
 
 def _traded(series: Arrays, market: np.ndarray, year: int) -> dict[str, float]:
@@ -195,17 +219,22 @@ def _particular(fitted: Fitted, series: Arrays, assets: np.ndarray | None) -> di
         error = pricing_error(best_pricing(fitted.field("returns")[:, -1]), assets).mean()
         return {"hjd": float(error), "sdf_exposure": float(series["sdf_exposure"].mean())}
     relative = absolute = squares = 0.0
-    for time, (scores, _, returns, _) in enumerate(fitted.realised):
+    windows = [job.training(fit.start) for fit in refits(job) for _ in fit]
+    for window, (scores, _, returns, _) in zip(windows, fitted.realised, strict=False):
         # A centred fit forecasts no level, so the mean return of its window stands in.
-        start = time - time % job.refit
-        errors = returns - scores - job.market[start : start + job.window].mean() * job.centred
+        errors = returns - scores
+        if job.centred:
+            errors -= job.market[window.start : window.stop].mean()
         relative += errors.var() * len(errors)
         absolute, squares = absolute + errors @ errors, squares + returns @ returns
     found = {"r2": 1 - relative / fitted.variation, "r2_zero": 1 - absolute / (squares or np.nan)}
     if "value_weighted" in series:
-        held = holding_statistics(series["value_weighted"], job.panel.periods_per_year)
-        found["value_weighted_sharpe"] = float(held["sharpe"])
-        found["value_weighted_return"] = float(held["expected_return"])
+        known = series["value_weighted"][~np.isnan(series["value_weighted"])]
+        found["value_weighted_sharpe"] = found["value_weighted_return"] = np.nan
+        if len(known) > 1:
+            held = holding_statistics(known, job.panel.periods_per_year)
+            found["value_weighted_sharpe"] = float(held["sharpe"])
+            found["value_weighted_return"] = float(held["expected_return"])
     return found
 
 
@@ -237,7 +266,7 @@ def _latest(fitted: Fitted, strategy: Strategy) -> xr.Dataset:
     panel, (scores, stocks, _, _) = fitted.job.panel, fitted.periods[-1]
     columns = {"weight": strategy.weights(scores), "score": scores}
     if strategy.pooled:
-        columns["decile"] = quantile_groups(scores, DECILES) + 1
+        columns["decile"] = decile_numbers(scores)
     else:
         columns["score"] = scores * fitted.records["exposure"][:, -1].mean() / GROSS_EXPOSURE
     order = np.argsort(-scores, kind="stable")

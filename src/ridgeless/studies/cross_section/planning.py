@@ -11,7 +11,7 @@ from ridgeless.engine.cross_section.job import Job, first_twins
 from ridgeless.engine.cross_section.pooled import blocks, refits
 from ridgeless.engine.problem import RandomFeatures
 from ridgeless.errors import InputError
-from ridgeless.studies.cross_section.settings import CrossSectionSettings
+from ridgeless.studies.cross_section.settings import CrossSectionSettings, window_span
 
 # On an AVX2 core: FLOP/s in float32 and in float64, and the seconds to rank one value.
 _SINGLE_RATE, _DOUBLE_RATE, _RANK_SECONDS = 8e10, 4e10, 7e-9
@@ -28,9 +28,10 @@ def plan(data: StockPanel | FactorReturns, settings: CrossSectionSettings) -> Jo
             "No characteristic differs between stocks in any period, so there is nothing to "
             "choose them by. Give at least one that does."
         )
-    names = ("window", "sizes", "ridge", "scale_ridge", "rerank", "precision", "seed", "refit")
+    names = ("sizes", "ridge", "scale_ridge", "rerank", "precision", "seed", "refit")
     options = {name: getattr(settings, name) for name in names}
-    return Job(data, first_twins(data), model, given=given, **options)
+    first, window = window_span(settings.window, settings.frequency)
+    return Job(data, first_twins(data), model, window, first, given=given, **options)
 
 
 def linear_job(job: Job) -> Job:
@@ -61,7 +62,7 @@ def seconds_per_draw(job: Job, method: str) -> float:
         return 0.0
     (rows, predictors), size = job.panel.characteristics.shape, job.sizes[-1]
     per_value = (predictors + 25) / _SINGLE_RATE + _RANK_SECONDS * (job.rerank == "rank")
-    features = (2 - job.window / job.periods) * rows * size * per_value
+    features = (2 - job.first / job.periods) * rows * size * per_value
     if method == "sdf":
         return features
     return features + (rows + len(job.ridge) * size * len(refits(job)) / 3) * size**2 / _DOUBLE_RATE
@@ -74,7 +75,7 @@ def check_memory(job: Job, settings: CrossSectionSettings, threads: int, weights
     values = 12 * rows + 8 * cells * tested * settings.draws
     values += weights * tested * len(job.panel.stock_names)
     if settings.method == "sdf":
-        values += size * (job.periods + tested) + 40 * threads * job.window**2
+        values += size * (job.window + job.periods + 2 * tested) + 40 * threads * job.window**2
     else:
         # Blocks wait for the window to pass them, but only those that it will pass.
         last = refits(job)[-1].start - job.window

@@ -1,6 +1,7 @@
 """What a model's scores earn: in the whole panel, by decile and within size groups."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +38,7 @@ def by_period(job: Job, scores: np.ndarray) -> list[Period]:
     panel, rows = job.panel, job.rows(job.tested)
     values = panel.market_values
     values = np.full(len(scores), np.nan) if values is None else values[rows]
-    edges = job.counts[job.window : -1].cumsum()
+    edges = job.counts[job.first : -1].cumsum()
     columns = (scores, panel.stocks[rows], panel.next_returns[rows], values)
     return list(map(Period, *(np.split(column, edges) for column in columns)))
 
@@ -65,15 +66,26 @@ class Strategy:
         if self.pooled:
             series["ic"] = np.array(
                 [
-                    rank_correlations(own[None], later)[0] if len(own) else 0.0
+                    rank_correlations(own[None], later)[0] if len(own) else np.nan
                     for own, later in zip(scores, returns, strict=True)
                 ]
             )
         return series
 
 
+def a_period_late(periods: list[Period]) -> list[Period]:
+    """Each period but the first, with the scores of the one before and the stocks in both."""
+    late = []
+    for earlier, period in pairwise(periods):
+        _, before, now = np.intersect1d(
+            earlier.stocks, period.stocks, assume_unique=True, return_indices=True
+        )
+        late.append(period.among(now)._replace(scores=earlier.scores[before]))
+    return late
+
+
 def decile_returns(periods: list[Period]) -> tuple[np.ndarray, np.ndarray]:
-    """(time, decile), with equal weights and with weights by market value."""
+    """(time, decile), with equal weights and with weights by market value, where known."""
     equal, by_value = np.empty((2, len(periods), DECILES))
     for time, (scores, _, returns, values) in enumerate(periods):
         shares = np.concatenate([decile_shares(scores[None], k) for k in range(DECILES)])

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 import xarray as xr
 
-from ridgeless.studies.cross_section.settings import CrossSectionSettings
+from ridgeless.studies.cross_section.settings import CrossSectionSettings, describe_window
 from ridgeless.studies.cross_section.verdict import Outcome, decide
 from ridgeless.studies.result import Provenance
 
@@ -45,7 +45,8 @@ class CrossSection:
         chosen (the median over draws), the `market` and the number of `stocks`. The SDF adds
         its unscaled `sdf_exposure`. Pooled forecasts add `ic`, `decile_return`, the return of
         weights `proportional` to the forecasts, and with market values `decile_return_value` and
-        the `value_weighted` spread.
+        the `value_weighted` spread. These are NaN in a period that lacks the market values, and `ic`
+        is where all forecasts or all returns are equal; statistics leave such periods out.
     statistics : xarray.Dataset (model)
         What `headline`, `linear` and `market` show.
     latest : xarray.Dataset
@@ -167,7 +168,8 @@ class CrossSection:
         settings, time, sharpe = self.settings, self.history.indexes["time"], self._table["sharpe"]
         return (
             f"<CrossSection ({settings.method}): {len(time)} {settings.frequency} returns, "
-            f"{time[0]} to {time[-1]}; window {settings.window}, sizes to {settings.sizes[-1]:,}. "
+            f"{time[0]} to {time[-1]}; window {describe_window(settings)}, "
+            f"sizes to {settings.sizes[-1]:,}. "
             f"Headline Sharpe {sharpe['headline']:.2f}, against {sharpe['linear']:.2f} for the "
             f"linear model and {sharpe['market']:.2f} for the market>"
         )

@@ -73,8 +73,8 @@ def cross_section(
         "sdf" makes each feature a factor, and finds the stochastic discount factor by ridge of
         the constant 1 on those. "pooled" forecasts each stock's return and trades the deciles.
     window : int
-        Training periods. Default the longest of 360, 240, 180, 120, 90, 60, 48, 36, 24, 18, 12,
-        6 and 2 that is at most half the sample, or the next if only that leaves 36 to test on.
+        Training periods. By default testing starts after 24 periods (12 quarters), and the window
+        grows with the past until it holds 360. Later periods never change an earlier result.
     sizes : int or sequence of int
         Numbers of features. Default up to 2,400 for "sdf" and 2,000 for "pooled". Ready-made
         factors are taken in a random order, and the largest size is all of them.
@@ -88,7 +88,8 @@ def cross_section(
     seed : int
         Draw d depends only on `(seed, d)` and the order of the characteristics.
     gamma : float or sequence of float
-        Multiplies the weights; a sequence is a mixture. Default 0.5, 0.6, ..., 1.
+        Multiplies the weights; a sequence is a mixture. Default 0.5, 0.6, ..., 1, times
+        sqrt(130 / K) if there are more than 130 characteristics, K.
     rerank : {"none", "demean", "rank"}
         What is done to each feature within each period. Default "rank" for "sdf" and "demean"
         for "pooled". "none" is the paper's method, and leaves market exposure in the cosines.
@@ -96,7 +97,8 @@ def cross_section(
         Multiply the shrinkage by the size.
     refit : int
         Periods between the fits of "pooled". Default a tenth of the window in whole years, at
-        least a year and at most the window.
+        least a year and at most the window. While the default window grows, a fit serves at
+        most a third as many periods as it trained on.
     precision : {"float32", "float64"}
         Of the features; regressions are in float64. Default "float32" unless a ridge is 0.
     cost : float
@@ -140,7 +142,7 @@ def cross_section(
     settings = settle(options, data)
     job, fit = plan(data, settings), fit_sdf if method == "sdf" else fit_pooled
     check_memory(job, settings, threads, return_weights)
-    tested = slice(job.window, job.panel.realised)
+    tested = slice(job.first, job.panel.realised)
     assets = None if job.given is None else job.given[tested]
     if test_assets is not None:
         table = read_test_assets(test_assets, job.panel.return_periods[tested])

@@ -1,5 +1,6 @@
 """The settings of a cross-sectional study: their defaults, their checks, and their record."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,9 +8,11 @@ from ridgeless.checks import gamma_values, one_of, ridge_grid, size_grid, switch
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
 from ridgeless.errors import InputError
 from ridgeless.evaluation.trading import TradingRule
-from ridgeless.studies.settings import FEWEST_FORECASTS
+from ridgeless.words import option
 
 PAPER_GAMMAS = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
+# Those suit the paper's number of characteristics. More of them widen the features' angles.
+_PAPER_CHARACTERISTICS = 130
 _RERANK = {"sdf": "rank", "pooled": "demean"}
 _RIDGE = {
     "sdf": tuple(10.0**power for power in range(-5, 4)),
@@ -18,8 +21,11 @@ _RIDGE = {
 _SIZES = {"sdf": (4, 12, 36, 120, 800, 2400), "pooled": (6, 20, 60, 200, 600, 2000)}
 _DRAWS = {"sdf": 2, "pooled": 1}
 _READY_MADE_DRAWS = 3
-# The default moves in steps, so that a few more periods seldom change earlier results.
-_WINDOWS = (360, 240, 180, 120, 90, 60, 48, 36, 24, 18, 12, 6, 2)
+# The default window grows with the past, and never looks at the sample's length: a short panel can
+# be tested, a long one is learnt well, and a new period leaves every earlier result as it was.
+_FIRST_WINDOW = 24
+_FIRST_QUARTERLY_WINDOW = 12
+_FULL_WINDOW = 360
 _FEWEST_TESTED = 2
 _REFITS_PER_WINDOW = 10
 
@@ -28,12 +34,13 @@ _REFITS_PER_WINDOW = 10
 class CrossSectionSettings:
     """The values that a study used, defaults filled in. See `ridgeless.cross_section`.
 
+    `window` is None for the default, which grows: see `window_span`.
     For `ready_made` factors, `characteristics` names them, and `gamma` is empty.
     `test_assets` names those that the user gave.
     """
 
     method: str
-    window: int
+    window: int | None
     sizes: tuple[int, ...]
     ridge: tuple[float, ...]
     draws: int
@@ -86,16 +93,17 @@ def settle(options: dict[str, Any], data: StockPanel | FactorReturns) -> CrossSe
         names, periods = tuple(map(str, data.returns.columns)), len(data.returns)
     else:
         names, periods = data.characteristic_names, data.realised
-    window = _window(options["window"], periods)
+    first, window = window_span(options["window"], data.frequency)
+    _check_length(first, periods)
     # Fits on nearly the same window would cost much and differ little.
     refit = min(max(window // _REFITS_PER_WINDOW // year, 1) * year, window)
     sizes = {*_SIZES[method], window} if method == "sdf" else _SIZES[method]
     defaults: dict[str, Any] = {
-        "window": window,
+        "window": None,
         "sizes": tuple(sorted(size for size in sizes if size <= _SIZES[method][-1])),
         "ridge": _RIDGE[method],
         "draws": _DRAWS[method],
-        "gamma": PAPER_GAMMAS,
+        "gamma": _default_gammas(len(names)),
         "rerank": _RERANK[method],
         "refit": refit if method == "pooled" else 1,
         # A fit without a penalty would take the rounding of float32 for information.
@@ -133,25 +141,37 @@ def _for_factors(given: dict[str, Any], count: int) -> dict[str, Any]:
     return {"sizes": sizes, "draws": draws, "gamma": (), "rerank": "none", "precision": "float64"}
 
 
-def _window(window: int | None, periods: int) -> int:
-    """By default the longest of the steps that leaves half the sample to test on.
+def describe_window(settings: CrossSectionSettings) -> str:
+    """The window's length in periods, or its first and last length."""
+    first, full = window_span(settings.window, settings.frequency)
+    return f"{full:,}" if first == full else f"{first} growing to {full}"
 
-    The sample includes the one period that only gives returns, so ten years have a window of five.
-    """
-    if window is None:
-        steps = [step for step in _WINDOWS if 2 * step <= periods + 1] or [_WINDOWS[-1]]
-        # One step shorter, where that leaves the periods that a verdict takes.
-        window = next((step for step in steps[:2] if periods - step >= FEWEST_FORECASTS), steps[0])
+
+def window_span(window: int | None, frequency: str) -> tuple[int, int]:
+    """The number of training periods in the first fit, and the most in any."""
+    if window is not None:
+        return window, window
+    first = _FIRST_QUARTERLY_WINDOW if frequency == "quarterly" else _FIRST_WINDOW
+    return first, _FULL_WINDOW
+
+
+def _check_length(window: int, periods: int) -> None:
     if window + _FEWEST_TESTED > periods:
+        advice = "Give a longer panel."
+        if periods >= 2 + _FEWEST_TESTED:
+            advice = f"Shorten the window: set {option('window')} to {periods // 2}, for example."
         raise InputError(
             f"A window of {window:,} needs at least {window + _FEWEST_TESTED:,} periods with a "
-            f"next return, and the panel has {periods:,}. "
-            + ("Shorten the window." if periods >= 2 + _FEWEST_TESTED else "Give a longer panel.")
+            f"next return, and the panel has {periods:,}. " + advice
         )
-    return window
 
 
-def _gammas(gamma: Any) -> tuple[float, ...]:
+def _default_gammas(characteristics: int) -> tuple[float, ...]:
+    scale = math.sqrt(_PAPER_CHARACTERISTICS / max(characteristics, _PAPER_CHARACTERISTICS))
+    return tuple(gamma * scale for gamma in PAPER_GAMMAS)
+
+
+def _gammas(gamma: Any) -> tuple[float, ...] | None:
     if isinstance(gamma, str) and gamma == "auto":
-        return PAPER_GAMMAS
+        return None
     return gamma_values(gamma)
