@@ -4,6 +4,7 @@ import numpy as np
 
 from ridgeless.engine.moments import MOMENTS, moments
 
+SIGNIFICANT_T = 1.96
 # A variance below this share of the mean square is rounding error, whatever the units.
 _ROUNDING = 1e-13
 _OF_HOLDING = ("sharpe", "expected_return", "volatility", "max_loss", "skew")

@@ -6,8 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from ridgeless.evaluation import statistics
+
 MISSING = "–"
-SIGNIFICANT_T = 1.96
+SIGNIFICANT_T = statistics.SIGNIFICANT_T
 
 STATISTIC_NAMES = {
     "sharpe": "Sharpe ratio",

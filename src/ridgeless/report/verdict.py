@@ -1,21 +1,21 @@
 """The first paragraph of a backtest's report."""
 
 import math
+from collections.abc import Sequence
 
 import pandas as pd
 
 from ridgeless.report import text
-from ridgeless.report.audit.findings import conclusion
+from ridgeless.report.audit.findings import conclusion, typeset
 from ridgeless.report.page import Finding
 from ridgeless.report.text import SIGNIFICANT_T, number
 from ridgeless.studies.audit.result import RULED_OUT, SKIPPED
+from ridgeless.studies.decision import SECOND_LOOK_T, Claim, Decision, decide
 from ridgeless.studies.evaluation import Evaluation
 from ridgeless.studies.result import Study
 from ridgeless.studies.settings import FEWEST_FORECASTS
 
 _NOT_THE_CAUSE = " It does not show that the predictors, rather than past returns, are the cause."
-# Half the chance that SIGNIFICANT_T allows, because it is the second of two looks.
-SECOND_LOOK_T = 2.24
 
 
 def untradable(study: Study) -> Finding:
@@ -35,53 +35,80 @@ def allows_verdict(study: Study) -> bool:
     return len(study.returns) >= FEWEST_FORECASTS
 
 
-def verdict(study: Study, evaluation: Evaluation | None = None) -> Finding:
-    """Only the headline's alpha against holding counts: never its mean return, nor the curve."""
-    if study.suspects:
+def withheld(claim: Claim, suspects: Sequence[str]) -> Finding | None:
+    """The verdict on data that cannot be judged at all, for one asset or many."""
+    if claim is Claim.UNTRUSTED:
         return Finding(
             "These results cannot be trusted.",
-            f"What looks like the future is among the predictors: {text.listed(study.suspects)}. "
+            f"What looks like the future is among the predictors: {text.listed(suspects)}. "
             "Check that each row holds only what was known at its period's end.",
         )
-    t = float(study.headline["alpha_t_hac"])
-    if not allows_verdict(study) or not math.isfinite(t):
+    if claim is Claim.LEVELS:
+        return Finding(
+            "These data allow no verdict.",
+            "The target is always positive and moves slowly, as prices, gross returns and yields "
+            "do, so it foretells itself. Turn it into excess returns, and run it again.",
+        )
+    return None
+
+
+def verdict(study: Study, evaluation: Evaluation | None = None) -> Finding:
+    """Only the headline's alpha against holding counts: never its mean return, nor the curve."""
+    longer = evaluation.longer_window if evaluation else None
+    decision = decide(study, longer)
+    test = decision.headline
+    if finding := withheld(decision.claim, study.suspects):
+        return finding
+    if decision.claim is Claim.NO_VERDICT:
         return Finding(
             "These data allow no verdict.",
             f"It takes at least {FEWEST_FORECASTS} forecasts, and a strategy whose returns vary "
             "apart from the asset's.",
         )
-    net_t = math.nan
+    net_t = skipped_net_t = math.nan
     if evaluation and study.is_tradable:
         net_t = evaluation.strategies["model"].statistics["alpha_t_hac"]
-    if t < SIGNIFICANT_T:
-        claim, more = _no_evidence(study, evaluation.longer_window if evaluation else None)
+        skipped_net_t = evaluation.net_alpha_t(test.skipped) if test.skipped else net_t
+    if decision.claim is Claim.EVIDENCE:
+        checks = evaluation.checks if evaluation else None
+        claim, more = _evidence(min(net_t, skipped_net_t), checks, test.skipped)
     else:
-        claim, more = _evidence(net_t, evaluation.checks if evaluation else None)
+        claim, more = _no_evidence(decision, study, longer)
     traded = f", and {number(net_t)} as a position after costs" if math.isfinite(net_t) else ""
     return Finding(
         claim,
         f"The headline model ({_headline(study)}) has an information ratio of "
         f"{number(float(study.headline['information_ratio']))} against holding. The Newey-West "
-        f"t-statistic of its alpha is {number(t)}{traded}. Evidence takes {SIGNIFICANT_T} or "
-        f"above, and more if other settings were tried.{more}",
+        f"t-statistic of its alpha is {number(test.t)}{traded}. Evidence takes {SIGNIFICANT_T} or "
+        f"above, and more if other settings were tried.{typeset(test.caveats())}{more}",
     )
 
 
-def _no_evidence(study: Study, longer: Study | None) -> tuple[str, str]:
-    """The claim, and what to add to its evidence, for an alpha that is not significant."""
-    claim, window = "There is no evidence that the model times the asset.", study.settings.window
-    power = (
-        f" The window has {window:,} periods, and a short window has little power: it can miss a "
-        "real signal."
-    ) * (not study.settings.expanding)
-    if longer is None:
+def _no_evidence(decision: Decision, study: Study, longer: Study | None) -> tuple[str, str]:
+    """The claim, and what to add to its evidence, for a headline that does not pass."""
+    window, second = study.settings.window, decision.longer
+    claim = "There is no evidence that the model times the asset."
+    if decision.headline.skipped:
+        cause = "smoothing" if decision.headline.echo.autocorrelation > 0 else "bounce"
+        claim = f"There is no evidence that the model times the asset, beyond the {cause} in it."
+    power = ""
+    if not study.settings.expanding:
+        power = (
+            f" The window has {window:,} periods, and a short window has little power: it can "
+            "miss a real signal."
+        )
+    if longer is None or second is None:
         return claim, power
-    t, rows = float(longer.headline["alpha_t_hac"]), longer.settings.window
+    rows, others = longer.settings.window, ""
+    if second.skipped:
+        others = f", and {number(second.skipped_t)} with {_periods(second.skipped)} skipped"
+    if second.unscaled_t < SECOND_LOOK_T <= second.t:
+        others += f", but {number(second.unscaled_t)} against the unscaled asset too"
     power += (
-        f" With a window of {rows:,} ({_headline(longer)}) the t-statistic is {number(t)} before "
-        f"costs; as a second look, it takes {SECOND_LOOK_T}."
+        f" With a window of {rows:,} ({_headline(longer)}) the t-statistic is {number(second.t)} "
+        f"before costs{others}; as a second look, it takes {SECOND_LOOK_T}."
     )
-    if not t >= SECOND_LOOK_T:
+    if decision.claim is not Claim.LONGER_WINDOW:
         return claim, power
     return (
         f"A longer window, of {rows:,} periods, finds evidence of an alpha that the headline's "
@@ -90,15 +117,23 @@ def _no_evidence(study: Study, longer: Study | None) -> tuple[str, str]:
     )
 
 
-def _evidence(net_t: float, checks: pd.DataFrame | None) -> tuple[str, str]:
+def _evidence(net_t: float, checks: pd.DataFrame | None, skipped: int) -> tuple[str, str]:
     """The same for an alpha that is significant."""
     costs = ", after costs too" if net_t >= SIGNIFICANT_T else ", though only before costs"
     costs = costs if math.isfinite(net_t) else " before costs"
+    if skipped:
+        # The checks of its source skip nothing, so they cannot speak for what is left.
+        claim = f"With {_periods(skipped)} skipped, there is evidence of an alpha{costs}."
+        return claim, _NOT_THE_CAUSE
     doubt, checked = _other_explanations(checks)
     if checks is not None and checks.loc["shifted_predictors", "verdict"] == RULED_OUT:
         return f"There is evidence that the model times the asset{costs}.{doubt}", checked
     source = "but the predictors are not shown to be the source"
     return f"There is evidence of an alpha{costs}, {source}.", checked
+
+
+def _periods(count: int) -> str:
+    return text.counted(count, "period")
 
 
 def _other_explanations(checks: pd.DataFrame | None) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """`ridgeless.evaluate`: a backtest, and the further ones that it is compared with."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
@@ -12,6 +13,8 @@ from ridgeless.checks import listed, switch
 from ridgeless.data.checks.leaks import warn_of_leaks
 from ridgeless.data.checks.units import require_decimals
 from ridgeless.data.periods import align
+from ridgeless.engine.problem import Problem
+from ridgeless.engine.run import Outcome
 from ridgeless.errors import InputError
 from ridgeless.evaluation.trading import TradingRule
 from ridgeless.studies.audit.run import quick_check_draws, quick_checks
@@ -26,9 +29,8 @@ from ridgeless.studies.job import (
     plan_job,
     split_options,
 )
-from ridgeless.studies.labelling import label
+from ridgeless.studies.labelling import headline_statistics, label
 from ridgeless.studies.pooling import PanelEvaluation
-from ridgeless.studies.result import Study
 from ridgeless.studies.settings import FEWEST_FORECASTS
 
 _MOST_DRAWS_PER_SUBSET = 4
@@ -92,11 +94,12 @@ def evaluate_asset(
         "gammas": other_gammas(main, model),
         "longer": _longer_window(main, model),
         "candidates": _candidates(main, model, wanted),
-        "all": {None: _subset(main, everyone >= 0)} if drops or counts else {},
-        "without": {i: _subset(main, everyone != i) for i in everyone if drops},
-        "first": {i: _subset(main, everyone < i) for i in everyone[1:] if counts},
     }
+    dropped = range(len(names) if drops else 0)
+    firsts = range(1, len(names) if counts else 1)
+    subsets = len(dropped) + len(firsts) + int(drops or counts)
     draws = sum(job.settings.draws for jobs in groups.values() for job in jobs.values())
+    draws += subsets * _subset_draws(main)
     with computing.solver(draws + quick_check_draws(main)) as solve:
         done = {
             role: {
@@ -105,14 +108,16 @@ def evaluate_asset(
             }
             for role, jobs in groups.items()
         }
+        whole = _with_only(main, everyone >= 0, solve) if subsets else {}
+        without = [_with_only(main, everyone != i, solve) for i in dropped]
+        first = [_with_only(main, everyone < i, solve) for i in firsts]
         checks = quick_checks(main, done["main"][None], solve)
     importance = by_count = None
     if drops:
-        losses = _headlines(done["all"]).iloc[0] - _headlines(done["without"])
-        importance = losses.set_axis(pd.Index(names, name="predictor"))
+        importance = pd.Series(whole) - pd.DataFrame(without, pd.Index(names, name="predictor"))
         importance = importance.sort_values("sharpe", ascending=False, kind="stable")
     if counts:
-        by_count = _headlines(done["first"] | {len(names): done["all"][None]})
+        by_count = pd.DataFrame([*first, whole], everyone + 1)
         by_count = by_count.rename_axis("predictors").assign(added=names)
     return Evaluation(
         study=done["main"][None],
@@ -161,23 +166,23 @@ def _candidates(main: Job, model: ModelOptions, wanted: Comparisons) -> dict[Any
     return jobs
 
 
-def _subset(main: Job, kept: np.ndarray) -> Job:
-    """The headline cell with the other predictors at zero.
+def _with_only(
+    main: Job, kept: np.ndarray, solve: Callable[[Problem, int], Outcome]
+) -> dict[str, float]:
+    """The headline's ratios with the other predictors at zero.
 
     Those kept have the same random weights and gamma as before, so a few draws show the change.
+    Each refit copies the predictors, so nothing of it is kept but the two numbers.
     """
     problem, settings = main.problem, main.settings
     cell: dict[str, Any] = {"sizes": problem.sizes[-1:], "ridge": problem.ridge[-1:]}
     problem = replace(problem, inputs=problem.inputs * kept, return_weights=False, **cell)
     cell |= {"sizes": settings.sizes[-1:], "draws": _subset_draws(main)}
-    return replace(main, problem=problem, settings=replace(settings, **cell))
+    job = replace(main, problem=problem, settings=replace(settings, **cell))
+    # No R²: a predictor at zero enlarges the forecasts, so any would seem to improve it.
+    ratios = headline_statistics(job, solve(problem, job.settings.draws))
+    return {name: ratios[name] for name in ("sharpe", "information_ratio")}
 
 
 def _subset_draws(main: Job) -> int:
     return min(max(main.settings.draws // _DRAWS_PER_SUBSET_DRAW, 1), _MOST_DRAWS_PER_SUBSET)
-
-
-def _headlines(studies: dict[Any, Study]) -> pd.DataFrame:
-    # No R²: a predictor at zero enlarges the forecasts, so any would seem to improve it.
-    rows = [study.headline[["sharpe", "information_ratio"]] for study in studies.values()]
-    return pd.DataFrame([row.to_pandas() for row in rows], list(studies))

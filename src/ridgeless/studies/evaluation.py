@@ -13,6 +13,7 @@ import pandas as pd
 from ridgeless.data.periods import last_days
 from ridgeless.evaluation.bootstrap import resampled_sharpe
 from ridgeless.evaluation.selection import best_so_far
+from ridgeless.evaluation.skipping import delayed
 from ridgeless.evaluation.statistics import against_benchmark
 from ridgeless.evaluation.trading import Trading, TradingRule, positions, return_statistics, trade
 from ridgeless.studies.decision import decide
@@ -102,6 +103,12 @@ class Evaluation:
         is_periods = isinstance(net.index, pd.PeriodIndex)
         return net.set_axis(last_days(net.index) if is_periods else net.index)
 
+    def net_alpha_t(self, skipped: int = 0) -> float:
+        """The Newey-West t(alpha) of the model after costs, if it trades `skipped` periods late."""
+        held = self._positions(delayed(self.forecasts["model"].to_numpy(), skipped))
+        returns, per_year = self._history["period_return"], self.study.settings.periods_per_year
+        return trade(held, returns, per_year, self.rule.cost).statistics["alpha_t_hac"]
+
     def summary(self) -> pd.DataFrame:
         """A row for each strategy: statistics after costs, 95% intervals and forecast tests."""
         return self._summary.copy()
@@ -122,7 +129,7 @@ class Evaluation:
     @property
     def has_evidence(self) -> bool:
         """Whether `verdict` claims evidence."""
-        return decide(self.study, self.longer_window).is_evidence
+        return decide(self.study, self.longer_window).claim.is_evidence
 
     @property
     def verdict(self) -> str:

@@ -48,6 +48,13 @@ def label(job: Job, outcome: Outcome, *, suspects: tuple[str, ...] = ()) -> Stud
     return label_panel(Panel(job.sample, None), [job], lambda *_: outcome, suspects)
 
 
+def headline_statistics(job: Job, outcome: Outcome) -> dict[str, float]:
+    """`Study.headline` of one asset, without the cost of making the study."""
+    found = _gather(Panel(job.sample, None), [job], lambda *_: outcome)
+    _, ensemble, _ = _score(found, 0, job.settings)
+    return {name: float(cells[-1, -1]) for name, cells in ensemble.items()}
+
+
 def label_panel(
     panel: Panel,
     jobs: Sequence[Job],

@@ -19,9 +19,10 @@ from ridgeless.evaluation.portfolio import (
     combine_classes,
     trade_portfolio,
 )
+from ridgeless.evaluation.skipping import Echo, delayed, find_echo
 from ridgeless.evaluation.statistics import sharpe_ratio
 from ridgeless.evaluation.trading import Trading, TradingRule
-from ridgeless.studies.decision import Claim
+from ridgeless.studies.decision import Claim, holds_levels, one_period_returns
 from ridgeless.studies.result import Study
 
 if TYPE_CHECKING:
@@ -61,9 +62,26 @@ class Group:
         assert self.study.history is not None
         return _table(self.study.history[name])
 
-    def gains(self, strategy: str) -> pd.DataFrame:
-        """Forecast times scaled return, before costs."""
-        return self.forecasts[strategy] * _table(self.study.returns).to_numpy()
+    def gains(self, strategy: str, skipping: bool = False) -> pd.DataFrame:
+        """Forecast times scaled return, before costs; with `skipping`, traded `skipped` late."""
+        forecasts = self.forecasts[strategy]
+        if skipping:
+            columns = zip(forecasts.to_numpy().T, self.skipped, strict=True)
+            late = np.column_stack([delayed(column, periods) for column, periods in columns])
+            forecasts = pd.DataFrame(late, forecasts.index, forecasts.columns)
+        return forecasts * _table(self.study.returns).to_numpy()
+
+    @cached_property
+    def echo(self) -> Echo:
+        """Any smoothing or bounce that the assets have in common."""
+        return find_echo(one_period_returns(self.study))
+
+    @cached_property
+    def skipped(self) -> np.ndarray:
+        """By asset, the periods of its own or the common echo that outlast the execution lag."""
+        own = [find_echo(column[:, None]).periods for column in one_period_returns(self.study).T]
+        periods = np.maximum(own, self.echo.periods)
+        return np.maximum(periods - self.study.settings.execution_lag, 0)
 
     def positions(self, strategy: str = "model") -> pd.DataFrame:
         """Each asset's position if it were traded alone."""
@@ -182,13 +200,28 @@ class PanelEvaluation:
     def claim(self, name: str | None = None) -> Claim:
         """The kind of verdict on a class; by default, on all assets."""
         name = self._name(name)
-        if any(self.classes[member].study.suspects for member in self.members[name]):
+        studies = [self.classes[member].study for member in self.members[name]]
+        if any(study.suspects for study in studies):
             return Claim.UNTRUSTED
-        rows = self._mean_sharpes[name]
-        if rows["mean_sharpe"].hasnans:
+        if any(holds_levels(study) for study in studies):
+            return Claim.LEVELS
+        if self._mean_sharpes[name]["mean_sharpe"].hasnans:
             return Claim.NO_VERDICT
-        leads = rows["model_lead_low"].drop("model")
-        return Claim.EVIDENCE if (leads > 0).all() else Claim.NO_EVIDENCE
+        if self.beats_controls(name) and self.beats_controls(name, skipping=True):
+            return Claim.EVIDENCE
+        return Claim.NO_EVIDENCE
+
+    def leads(self, name: str | None = None, skipping: bool = False) -> pd.DataFrame:
+        """By control, the model's lead in `summary`; with `skipping`, past any echo in returns."""
+        name = self._name(name)
+        rows = self._mean_sharpes[name]
+        if skipping and any(self.classes[member].skipped.any() for member in self.members[name]):
+            rows = self._mean_sharpe(name, skipping)
+        return rows.drop("model").filter(like="model_lead")
+
+    def beats_controls(self, name: str | None = None, skipping: bool = False) -> bool:
+        """Whether the interval of every lead lies above zero."""
+        return bool((self.leads(name, skipping)["model_lead_low"] > 0).all())
 
     @property
     def has_evidence(self) -> bool:
@@ -265,12 +298,12 @@ class PanelEvaluation:
             tables = {name: table.join(self._traded(name)) for name, table in tables.items()}
         return pd.concat(tables, names=["class", "strategy"])
 
-    def _mean_sharpe(self, name: str) -> pd.DataFrame:
+    def _mean_sharpe(self, name: str, skipping: bool = False) -> pd.DataFrame:
         groups, settings = [self.classes[m] for m in self.members[name]], self.study.settings
         per_year, point, resampled = settings.periods_per_year / settings.horizon, [], []
         in_means = np.concatenate([group.in_means for group in groups])
         for strategy in self._strategies:
-            gains = pd.concat([group.gains(strategy) for group in groups], axis=1, sort=True)
+            gains = pd.concat([g.gains(strategy, skipping) for g in groups], axis=1, sort=True)
             # The dates of an asset that is left out must not be resampled either.
             gains = gains.loc[:, in_means].dropna(how="all") if in_means.any() else gains * np.nan
             point.append(pd.Series(sharpe_ratio(gains.to_numpy().T, per_year)).mean())

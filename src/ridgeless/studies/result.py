@@ -90,7 +90,7 @@ class Study:
 
         if "asset" in self.returns.dims:
             return by_classes(self, None, TradingRule(), None).has_evidence
-        return decide(self).is_evidence
+        return decide(self).claim.is_evidence
 
     @property
     def is_tradable(self) -> bool:

@@ -8,6 +8,7 @@ from ridgeless.report import text
 from ridgeless.report.page import Finding
 from ridgeless.studies.audit import Audit
 from ridgeless.studies.audit.result import NOT_RULED_OUT, RULED_OUT, SKIPPED
+from ridgeless.studies.decision import alpha_test
 
 _CHASING_SHARE = 0.9
 
@@ -17,7 +18,7 @@ def audit_findings(audit: Audit) -> list[Finding]:
     tests = audit.tests
     return [
         *_leaks(audit),
-        *_alpha(tests),
+        *_alpha(audit),
         *explanations(tests),
         *_chasing(audit),
         *_bandwidth(audit),
@@ -77,15 +78,20 @@ def _leaks(audit: Audit) -> list[Finding]:
     ]
 
 
-def _alpha(tests: pd.DataFrame) -> list[Finding]:
-    if "market" not in tests.index or tests["verdict"]["market"] == SKIPPED:
+def _alpha(audit: Audit) -> list[Finding]:
+    market = audit.evidence.get("market")
+    if market is None:
+        caveats = alpha_test(audit.study).caveats().strip()
+        return [Finding("The gains may not be real.", typeset(caveats))] if caveats else []
+    if market.verdict == SKIPPED:
         return []
-    claim = (
-        "There is alpha to explain."
-        if tests["verdict"]["market"] == RULED_OUT
-        else "There is no significant positive alpha to explain."
-    )
-    return [Finding(claim, typeset(tests["sentence"]["market"]))]
+    if audit.has_evidence:
+        claim = "There is alpha to explain."
+    elif audit.study.suspects:
+        claim = "Its alpha cannot be trusted."
+    else:
+        claim = "There is no significant positive alpha to explain."
+    return [Finding(claim, typeset(market.sentence))]
 
 
 def _chasing(audit: Audit) -> list[Finding]:

@@ -6,8 +6,9 @@ from ridgeless.report import text
 from ridgeless.report.page import Finding
 from ridgeless.report.panel.names import class_name
 from ridgeless.report.text import number
-from ridgeless.report.verdict import untradable, verdict
-from ridgeless.studies.pooling import PanelEvaluation
+from ridgeless.report.verdict import untradable, withheld
+from ridgeless.studies.decision import Claim
+from ridgeless.studies.pooling import ALL, PanelEvaluation
 from ridgeless.studies.settings import FEWEST_FORECASTS
 from ridgeless.words import listing
 
@@ -21,9 +22,9 @@ _CONTROLS = {
 def panel_findings(result: PanelEvaluation) -> list[Finding]:
     """The verdict first. Each finding is about all assets, and names the classes that differ."""
     whole = list(result.members)[-1]
-    findings = [verdict(g.study) for g in result.classes.values() if g.study.suspects][:1]
-    findings += [
-        _against_controls(result, whole),
+    suspects = dict.fromkeys(name for g in result.classes.values() for name in g.study.suspects)
+    findings = [
+        withheld(result.claim(), list(suspects)) or _against_controls(result, whole),
         *_curve(result, whole),
         _portfolio(result, whole) if is_tradable(result) else untradable(result.study),
     ]
@@ -43,29 +44,52 @@ def interval(row: pd.Series, key: str) -> str:
 
 
 def _against_controls(result: PanelEvaluation, whole: str) -> Finding:
-    summary = result.summary()
-    rows = summary.loc[whole]
-    if rows["mean_sharpe"].hasnans:
+    rows, claim = result.summary().loc[whole], result.claim()
+    if claim is Claim.NO_VERDICT:
         return Finding(
             "These data allow no verdict.",
             f"It takes an asset with at least {FEWEST_FORECASTS} forecasts, and returns that vary."
             + _left_out(result),
         )
-    controls = summary.drop(index="model", level="strategy")
-    wins = (controls["model_lead_low"] > 0).groupby("class").all()
-    leads = [f"{interval(rows.loc[c], 'model_lead')} over {_CONTROLS[c]}" for c in rows.index[1:]]
     evidence = (
         f"Its mean of per-asset Sharpe ratios is {interval(rows.loc['model'], 'mean_sharpe')} "
-        f"before costs. Its lead is {text.listed(leads)}. Intervals are 95% and resample dates; "
-        "evidence takes every lead's interval above zero."
+        f"before costs. Its lead is {_leads(result.leads())}. Intervals are 95% and resample "
+        "dates; evidence takes every lead's interval above zero."
     )
+    evidence += _echoes(result)
     if len(result.classes) > 1:
-        winners = [class_name(name) for name in result.classes if wins[name]]
+        winners = [class_name(name) for name in result.classes if result.claim(name).is_evidence]
         count = f"{len(winners)} of the {len(result.classes)} classes: {text.listed(winners)}"
         evidence += f" That holds in {count if winners else 'no single class'}."
     evidence += _left_out(result)
-    some = "evidence" if wins[whole] else "no evidence"
+    some = "evidence" if claim.is_evidence else "no evidence"
     return Finding(f"There is {some} that the largest model beats all its controls.", evidence)
+
+
+def _leads(leads: pd.DataFrame) -> str:
+    return text.listed(
+        f"{interval(row, 'model_lead')} over {_CONTROLS[name]}" for name, row in leads.iterrows()
+    )
+
+
+def _echoes(result: PanelEvaluation) -> str:
+    """Smoothing that a class shares, or that decides a verdict. A few assets show it by chance."""
+    sentences = []
+    for name, group in result.classes.items():
+        subject = "The returns" if name == ALL else f"The returns of {class_name(name)}"
+        if group.echo.periods > group.study.settings.execution_lag:
+            sentences.append(group.echo.describe(subject))
+        elif group.skipped.any() and (result.beats_controls() or result.beats_controls(name)):
+            assets = listing(map(str, group.study.returns.indexes["asset"][group.skipped > 0]))
+            sentences.append(f"The returns of {assets} look smoothed, or bounce.")
+    if not sentences:
+        return ""
+    most = max(int(group.skipped.max()) for group in result.classes.values())
+    late = "a period" if most == 1 else f"up to {most} periods"
+    return (
+        f" {' '.join(sentences)} That cannot be traded, so the leads must also survive trading "
+        f"those assets {late} later. They are then {_leads(result.leads(skipping=True))}."
+    )
 
 
 def _left_out(result: PanelEvaluation) -> str:

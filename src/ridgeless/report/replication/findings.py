@@ -10,6 +10,7 @@ from ridgeless.report.page import Finding
 from ridgeless.report.replication import names
 from ridgeless.report.study_findings import sharpe_by_size, size_claim, size_effect
 from ridgeless.report.text import SIGNIFICANT_T, compared, listed, number, percent
+from ridgeless.studies.decision import alpha_test
 from ridgeless.studies.replication import Replication, published
 
 # The published ratios have two decimals, and were made with other draws and data vintages.
@@ -78,8 +79,10 @@ def _size(result: Replication) -> Finding:
 
 def _alpha(result: Replication) -> Finding:
     rows = _strategy(result, "complex")
-    significant = rows[["alpha_t", "alpha_t_hac"]].min(axis=1) >= SIGNIFICANT_T
-    if significant.any():
+    significant = result.significant
+    caveats = {window: alpha_test(study).caveats() for window, study in result.complex.items()}
+    doubts = "".join(f" At T = {window}:{said}" for window, said in caveats.items() if said)
+    if result.has_evidence:
         claim = f"It earns a significant alpha over the market {_where(significant)}."
     else:
         claim = "It earns no significant positive alpha over the market."
@@ -87,7 +90,7 @@ def _alpha(result: Replication) -> Finding:
         claim,
         f"At {_at(rows.index)}, the information ratio is {_each(rows['information_ratio'])}, and "
         f"the t-statistic {_each(rows['alpha_t'])} (Newey-West: {_each(rows['alpha_t_hac'])}). "
-        f"Significant means that both reach {SIGNIFICANT_T}.",
+        f"Significant means that both reach {SIGNIFICANT_T}.{doubts}",
     )
 
 

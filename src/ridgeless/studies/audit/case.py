@@ -14,6 +14,7 @@ from ridgeless.engine.problem import GivenColumns, Problem, RandomFeatures
 from ridgeless.engine.run import Outcome
 from ridgeless.evaluation.statistics import alpha_statistics, from_moments, sharpe_ratio
 from ridgeless.studies.audit.result import Design
+from ridgeless.studies.decision import Decision, decide
 from ridgeless.studies.job import Job
 from ridgeless.studies.result import Study
 
@@ -46,6 +47,10 @@ class Case:
     @cached_property
     def has_alpha_t(self) -> bool:
         return bool(np.isfinite(self.study.headline["alpha_t_hac"]))
+
+    @cached_property
+    def decision(self) -> Decision:
+        return decide(self.study)
 
     @property
     def realised(self) -> np.ndarray:

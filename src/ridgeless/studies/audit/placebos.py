@@ -55,7 +55,8 @@ def bootstrap_predictors(case: Case) -> Evidence:
             known = ~np.isnan(column)
             column[known] = look_alike(column[known], rng)
         fake = replace(sample, predictors=pd.DataFrame(values, table.index, table.columns))
-        scaled = scale(fake, settings.window, *scalings, execution_lag=settings.execution_lag)
+        timing = (settings.horizon, settings.execution_lag)
+        scaled = scale(fake, settings.window, *scalings, *timing, settings.volatility_floor)
         return case.refit(inputs=scaled.inputs)
 
     null = np.array([ratio(refit()) for _ in range(case.design.refits)])

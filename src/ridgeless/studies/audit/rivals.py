@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.engine.problem import GaussianKernel
+from ridgeless.evaluation.statistics import SIGNIFICANT_T
 from ridgeless.studies.audit.case import Case, Skip
 from ridgeless.studies.audit.inference import alpha_p, correlation, spanning_t
 from ridgeless.studies.audit.result import Evidence
@@ -30,7 +31,11 @@ def market(case: Case) -> Evidence:
         "{information_ratio:z.2f}, with a t-statistic of {alpha_t_hac:z.2f} ({alpha_t:z.2f} with "
         "plain errors)."
     )
-    return _evidence(t, t, sentence, figures, _returns(case, model=gains.mean(0)))
+    test = case.decision.headline
+    # Where the backtest's verdict would not count this alpha, the p-value does not either.
+    counted = t if test.lowest >= SIGNIFICANT_T or t < SIGNIFICANT_T else test.lowest
+    found = _evidence(t, t, sentence + test.caveats(), figures, _returns(case, model=gains.mean(0)))
+    return replace(found, p_value=alpha_p(counted))
 
 
 def momentum(case: Case) -> Evidence:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ridgeless.checks import listed, whole_number
@@ -16,6 +17,7 @@ from ridgeless.progress import progress_bar
 from ridgeless.studies.audit.case import Case, Skip
 from ridgeless.studies.audit.catalogue import OBJECTIONS
 from ridgeless.studies.audit.result import Audit, Design, Evidence
+from ridgeless.studies.decision import Claim
 from ridgeless.studies.job import (
     Computing,
     Job,
@@ -37,6 +39,7 @@ _DRAWS_PER_REFIT_DRAW = 50
 _MOST_WEIGHT_DRAWS = 20
 _DRAWS_PER_QUICK_DRAW = 10
 _QUICK_TESTS = ("market", "momentum", "shifted_predictors")
+_ARTEFACT = " It has no p-value, because what the test market finds could pass it without skill."
 
 
 def audit(
@@ -141,6 +144,13 @@ def _examine(case: Case, name: str) -> Evidence:
                 f"A test needs {FEWEST_FORECASTS} forecasts, and there are {case.problem.windows}. "
                 "Supply more data or shorten the window."
             )
+        if np.isnan(case.problem.targets).any():
+            raise Skip(
+                "After a year of zero returns there is no volatility to scale by, which leaves a "
+                "gap. Raise volatility_floor, or start after the zeros."
+            )
+        if case.decision.claim is Claim.LEVELS:
+            raise Skip("The target looks like prices or yields. Turn it into excess returns.")
         if not case.has_alpha_t:
             raise Skip("The strategy's returns do not vary apart from the asset's.")
         found = OBJECTIONS[name].test(case)
@@ -148,6 +158,8 @@ def _examine(case: Case, name: str) -> Evidence:
             raise Skip("Its statistic is undefined, because a series that it compares is constant.")
     except Skip as reason:
         return Evidence(math.nan, str(reason))
+    if name != "market" and not math.isnan(found.p_value) and case.decision.headline.is_artefact:
+        found = replace(found, p_value=math.nan, sentence=found.sentence + _ARTEFACT)
     figures = {key: float(value) for key, value in found.figures.items()}
     draws = figures.get("draws", 0)
     effort = f" Each refit has {draws:,.0f} draw{'s' * (draws > 1)}." if draws else ""

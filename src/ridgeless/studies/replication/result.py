@@ -8,7 +8,7 @@ import pandas as pd
 
 from ridgeless.data.dataset import Dataset
 from ridgeless.data.recessions import nber_recessions
-from ridgeless.studies.decision import SIGNIFICANT_T
+from ridgeless.evaluation.statistics import SIGNIFICANT_T
 from ridgeless.studies.replication import claims, curves, performance, published
 from ridgeless.studies.result import Study
 

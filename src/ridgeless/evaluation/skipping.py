@@ -1,0 +1,74 @@
+"""How many periods a forecast must skip before returns stop echoing the ones that it has seen.
+
+Averaged, appraised or stale prices carry one period's move into the next few. Closes that bounce
+between bid and ask give part of it back. A model learns either, and nobody can trade them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+MOST_SKIPPED = 12
+# Real momentum fades slowly, so an echo must stand above the mean of this many later lags.
+_LATER_LAGS = 5
+_FEWEST_RETURNS = 24
+# An autocorrelation counts if it reaches both figures of a pair: its size, and standard errors.
+_CLEAR = ((0.05, 3.0), (0.15, 2.0))
+
+
+@dataclass(frozen=True)
+class Echo:
+    """The first autocorrelation of some returns, and the periods to skip: 0 if it is harmless."""
+
+    autocorrelation: float = 0.0
+    periods: int = 0
+
+    def describe(self, subject: str = "The returns") -> str:
+        """The sentence that names it."""
+        size = f"first autocorrelation {self.autocorrelation:.2f}".replace("-", "−")
+        if self.autocorrelation > 0:
+            return f"{subject} look smoothed ({size}), as averaged, appraised or stale prices are."
+        return f"{subject} reverse ({size}), as prices that bounce between bid and ask do."
+
+
+def find_echo(returns: np.ndarray) -> Echo:
+    """The echo that the columns of (time, assets) have in common. NaN is a gap."""
+    correlations, errors = _autocorrelations(returns, MOST_SKIPPED + _LATER_LAGS)
+    first, error = correlations[0], errors[0]
+    if not any(abs(first) >= max(size, count * error) for size, count in _CLEAR):
+        return Echo(first)
+    if first < 0:
+        return Echo(first, 1)
+    periods = 0
+    while periods < MOST_SKIPPED:
+        later = correlations[periods + 1 : periods + 1 + _LATER_LAGS].mean()
+        if correlations[periods] - max(later, 0) <= errors[periods]:
+            break
+        periods += 1
+    return Echo(first, periods)
+
+
+def delayed(values: np.ndarray, periods: int) -> np.ndarray:
+    """Forecasts or positions (time,), each acted on `periods` later. Until then they are zero."""
+    return np.nan_to_num(np.pad(values, (periods, 0))[: len(values)])
+
+
+def _autocorrelations(returns: np.ndarray, lags: int) -> tuple[np.ndarray, np.ndarray]:
+    """Pooled over columns, with errors that allow for changing volatility and common moves."""
+    known = ~np.isnan(returns)
+    enough = known.sum(axis=0) >= _FEWEST_RETURNS
+    returns, known = returns[:, enough], known[:, enough]
+    correlations, errors = np.zeros(lags), np.ones(lags)
+    if not enough.any():
+        return correlations, errors
+    counts = known.sum(axis=0)
+    centred = np.where(known, returns - np.nanmean(returns, axis=0), 0.0)
+    spread = np.sqrt((centred**2).sum(axis=0) / counts)
+    scores = centred / np.where(spread > 0, spread, np.inf)
+    # Taking out each column's own mean lowers its autocorrelations by one over its length.
+    bias = len(counts) / counts.sum()
+    for lag in range(1, lags + 1):
+        products = np.vecdot(scores[lag:], scores[:-lag])
+        correlations[lag - 1] = products.sum() / counts.sum() + bias
+        errors[lag - 1] = products.std() * np.sqrt(len(products)) / counts.sum()
+    return correlations, errors
