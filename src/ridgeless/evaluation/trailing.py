@@ -13,3 +13,8 @@ def trailing_mean(values: np.ndarray, periods: int) -> np.ndarray:
     for lag in range(1, min(periods, length)):
         total[..., lag:] += values[..., :-lag]
     return total / np.minimum(np.arange(1, length + 1), periods)
+
+
+def delayed(values: np.ndarray, periods: int) -> np.ndarray:
+    """Forecasts (time,), each acted on `periods` later. Where there is none yet, zero."""
+    return np.nan_to_num(np.pad(values, (periods, 0))[: len(values)])

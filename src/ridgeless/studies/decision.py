@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ridgeless.data.checks.smoothing import Echo, serial_dependence
 from ridgeless.data.checks.units import are_levels
-from ridgeless.evaluation.skipping import Echo, delayed, find_echo
 from ridgeless.evaluation.statistics import SIGNIFICANT_T, hac_alpha_t
-from ridgeless.evaluation.trailing import trailing_mean
+from ridgeless.evaluation.trailing import delayed, trailing_mean
 from ridgeless.studies.settings import FEWEST_FORECASTS
 
 if TYPE_CHECKING:
@@ -105,10 +105,10 @@ def decide(study: "Study", longer: "Study | None" = None) -> Decision:
     second = None if longer is None else alpha_test(longer, headline.echo)
     if study.suspects:
         claim = Claim.UNTRUSTED
-    elif holds_levels(study):
-        claim = Claim.LEVELS
     elif len(study.returns) < FEWEST_FORECASTS or not math.isfinite(headline.t):
         claim = Claim.NO_VERDICT
+    elif holds_levels(study):
+        claim = Claim.LEVELS
     elif headline.lowest >= SIGNIFICANT_T:
         claim = Claim.EVIDENCE
     elif second is not None and second.lowest >= SECOND_LOOK_T:
@@ -121,7 +121,7 @@ def decide(study: "Study", longer: "Study | None" = None) -> Decision:
 def alpha_test(study: "Study", echo: Echo | None = None) -> AlphaTest:
     """Test the headline of one asset. By default, the echo is that of its own periods."""
     if echo is None:
-        echo = find_echo(one_period_returns(study))
+        echo = serial_dependence(one_period_returns(study))
     skipped = max(echo.periods - study.settings.execution_lag, 0)
     unscaled_t = _beyond_holding(study, 0)
     skipped_t = _beyond_holding(study, skipped) if skipped else unscaled_t

@@ -13,9 +13,9 @@ import pandas as pd
 from ridgeless.data.periods import last_days
 from ridgeless.evaluation.bootstrap import resampled_sharpe
 from ridgeless.evaluation.selection import best_so_far
-from ridgeless.evaluation.skipping import delayed
 from ridgeless.evaluation.statistics import against_benchmark
 from ridgeless.evaluation.trading import Trading, TradingRule, positions, return_statistics, trade
+from ridgeless.evaluation.trailing import delayed
 from ridgeless.studies.decision import decide
 from ridgeless.studies.result import Study
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ridgeless.data.checks.smoothing import Echo, serial_dependence
 from ridgeless.errors import InputError
 from ridgeless.evaluation.bootstrap import resampled_sharpe
 from ridgeless.evaluation.portfolio import (
@@ -19,9 +20,9 @@ from ridgeless.evaluation.portfolio import (
     combine_classes,
     trade_portfolio,
 )
-from ridgeless.evaluation.skipping import Echo, delayed, find_echo
 from ridgeless.evaluation.statistics import sharpe_ratio
 from ridgeless.evaluation.trading import Trading, TradingRule
+from ridgeless.evaluation.trailing import delayed
 from ridgeless.studies.decision import Claim, holds_levels, one_period_returns
 from ridgeless.studies.result import Study
 
@@ -74,12 +75,15 @@ class Group:
     @cached_property
     def echo(self) -> Echo:
         """Any smoothing or bounce that the assets have in common."""
-        return find_echo(one_period_returns(self.study))
+        return serial_dependence(one_period_returns(self.study))
 
     @cached_property
     def skipped(self) -> np.ndarray:
         """By asset, the periods of its own or the common echo that outlast the execution lag."""
-        own = [find_echo(column[:, None]).periods for column in one_period_returns(self.study).T]
+        own = [
+            serial_dependence(column[:, None]).periods
+            for column in one_period_returns(self.study).T
+        ]
         periods = np.maximum(own, self.echo.periods)
         return np.maximum(periods - self.study.settings.execution_lag, 0)
 
@@ -203,10 +207,10 @@ class PanelEvaluation:
         studies = [self.classes[member].study for member in self.members[name]]
         if any(study.suspects for study in studies):
             return Claim.UNTRUSTED
-        if any(holds_levels(study) for study in studies):
-            return Claim.LEVELS
         if self._mean_sharpes[name]["mean_sharpe"].hasnans:
             return Claim.NO_VERDICT
+        if any(holds_levels(study) for study in studies):
+            return Claim.LEVELS
         if self.beats_controls(name) and self.beats_controls(name, skipping=True):
             return Claim.EVIDENCE
         return Claim.NO_EVIDENCE

@@ -7,6 +7,7 @@ between bid and ask give part of it back. A model learns either, and nobody can 
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 MOST_SKIPPED = 12
 # Real momentum fades slowly, so an echo must stand above the mean of this many later lags.
@@ -31,10 +32,10 @@ class Echo:
         return f"{subject} reverse ({size}), as prices that bounce between bid and ask do."
 
 
-def find_echo(returns: np.ndarray) -> Echo:
+def serial_dependence(returns: pd.DataFrame | np.ndarray) -> Echo:
     """The echo that the columns of (time, assets) have in common. NaN is a gap."""
-    correlations, errors = _autocorrelations(returns, MOST_SKIPPED + _LATER_LAGS)
-    first, error = correlations[0], errors[0]
+    correlations, errors = _autocorrelations(np.asarray(returns, float), MOST_SKIPPED + _LATER_LAGS)
+    first, error = float(correlations[0]), float(errors[0])
     if not any(abs(first) >= max(size, count * error) for size, count in _CLEAR):
         return Echo(first)
     if first < 0:
@@ -46,11 +47,6 @@ def find_echo(returns: np.ndarray) -> Echo:
             break
         periods += 1
     return Echo(first, periods)
-
-
-def delayed(values: np.ndarray, periods: int) -> np.ndarray:
-    """Forecasts or positions (time,), each acted on `periods` later. Until then they are zero."""
-    return np.nan_to_num(np.pad(values, (periods, 0))[: len(values)])
 
 
 def _autocorrelations(returns: np.ndarray, lags: int) -> tuple[np.ndarray, np.ndarray]:
