@@ -9,7 +9,7 @@ from report.samples import Document
 
 import ridgeless as rl
 from ridgeless.cli import main
-from ridgeless.engine.checkpoint import exclusive
+from ridgeless.folders import exclusive
 
 QUICK = ("--preset", "quick")
 

@@ -9,6 +9,7 @@ import stock_oracle as oracle
 from numpy.testing import assert_allclose
 
 import ridgeless as rl
+from ridgeless.data.stocks.panel import LateReturns
 from ridgeless.evaluation.stocks import decile_numbers, spread_weights
 from ridgeless.studies.cross_section import settings
 
@@ -112,3 +113,19 @@ def test_the_end_deciles_are_the_stocks_that_are_traded(levels):
         assert ((deciles == 1) == (weights < 0)).all()
         assert (np.diff(deciles[scores.argsort()]) >= 0).all()
     assert (decile_numbers(np.arange(50.0)) == np.arange(50) // 5 + 1).all()
+
+
+@pytest.mark.parametrize("method", ["sdf", "pooled"])
+def test_a_position_earns_the_move_across_a_halt_when_it_ends(method):
+    panel = oracle.planted(30, 40, premium=0.02)
+    late = LateReturns(rows=20 * 40 + np.arange(40), periods=np.full(40, 23))
+    late = replace(late, returns=np.random.default_rng(0).normal(0, 0.3, 40))
+    options = {"method": method, "window": 12, "sizes": 4, "ridge": 1, "draws": 1}
+    plain = rl.cross_section(panel, return_weights=True, **options)
+    halted = rl.cross_section(replace(panel, late=late), **options)
+    added = (halted.returns - plain.returns).to_numpy()
+    assert_allclose(added[:11], 0, atol=1e-12)
+    expected = [plain.weights[8].to_numpy() @ late.returns, late.returns.mean()]
+    assert_allclose(added[11, [0, 2]], expected)
+    if method == "pooled":
+        assert_allclose(halted.metrics["sharpe"].item(), halted.headline["sharpe"])

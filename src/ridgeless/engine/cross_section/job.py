@@ -92,15 +92,25 @@ class Job:
         return np.diff(self.panel.offsets)
 
     @cached_property
-    def market(self) -> np.ndarray:
+    def mean_returns(self) -> np.ndarray:
         """Each period's mean next return."""
         return np.add.reduceat(self.panel.next_returns, self.panel.offsets[:-1]) / self.counts
+
+    @cached_property
+    def market(self) -> np.ndarray:
+        """What equal weights earn in each period, with the moves across halts that end in it."""
+        late = self.panel.late
+        formed = self.panel.offsets.searchsorted(late.rows, side="right") - 1
+        moves = np.bincount(late.periods, late.returns / self.counts[formed], self.periods)
+        return self.mean_returns + moves
 
     @cached_property
     def targets(self) -> np.ndarray:
         """The next returns, 0 while unknown. Centring them does what centring features would."""
         returns = self.panel.next_returns
-        return np.nan_to_num(returns - self.market.repeat(self.counts) if self.centred else returns)
+        if self.centred:
+            returns = returns - self.mean_returns.repeat(self.counts)
+        return np.nan_to_num(returns)
 
     def stretches(self, periods: range, rows: int) -> list[range]:
         """The periods in runs, each ending once it holds this many rows."""

@@ -10,6 +10,7 @@ from scipy.linalg import solve_triangular
 
 from ridgeless.engine.arrays import Array, namespace, split, to_numpy
 from ridgeless.engine.cross_section.features import feature_blocks, panel_arrays, place
+from ridgeless.engine.cross_section.halts import late_products
 from ridgeless.engine.cross_section.job import Job
 from ridgeless.engine.cross_section.run import Workers
 from ridgeless.engine.gram_path import GramPath
@@ -51,6 +52,7 @@ def _window_means(job: Job, workers: Workers, draw: int) -> Iterator[np.ndarray]
     """A running sum: each block is made once, and kept only if a later window must drop it."""
     stops = [fit.start for fit in refits(job)]
     pieces = {block: job.stretches(block, workers.rows_per_task) for block in blocks(job)}
+    late = late_products(job, workers, draw)
     sums = workers.map((_products, draw, piece) for each in pieces.values() for piece in each)
     total, kept = np.zeros((job.sizes[-1] + 1,) * 2), deque[tuple[int, np.ndarray]]()
     for block, own in pieces.items():
@@ -63,7 +65,7 @@ def _window_means(job: Job, workers: Workers, draw: int) -> Iterator[np.ndarray]
         while kept and kept[0][0] < block.stop - job.window:
             total -= kept.popleft()[1]
         if block.stop in stops:
-            yield total / job.window
+            yield late.add_to_means(job, total / job.window, block.stop)
 
 
 def _products(job: Job, device: str, draw: int, periods: range) -> np.ndarray:

@@ -15,6 +15,7 @@ from ridgeless.engine.cross_section.features import (
     panel_arrays,
     place,
 )
+from ridgeless.engine.cross_section.halts import late_products
 from ridgeless.engine.cross_section.job import Job
 from ridgeless.engine.cross_section.run import Workers
 from ridgeless.engine.problem import GivenColumns, Problem
@@ -35,6 +36,7 @@ def managed_factors(job: Job, workers: Workers, draw: int) -> np.ndarray:
     if job.centred:  # Where all stocks are alike, the sums hold only rounding errors.
         factors[np.maximum.reduceat(job.twins, job.panel.offsets[:-1]) == 0] = 0
     factors /= np.sqrt(job.counts)[:, None]
+    late_products(job, workers, draw).add_to_factors(job, factors)
     return factors
 
 

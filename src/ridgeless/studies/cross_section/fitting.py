@@ -13,6 +13,7 @@ from ridgeless.engine.cross_section.run import Workers, record
 from ridgeless.engine.weights import draw_keys, normal_weights
 from ridgeless.evaluation.selection import best_so_far
 from ridgeless.evaluation.stocks import GROSS_EXPOSURE, rank_correlations, spread_weights
+from ridgeless.studies.cross_section.portfolios import late_returns
 
 # Until this many results are known, the penalty is the middle one of the grid.
 LEAST_RESULTS = 12
@@ -65,8 +66,10 @@ def fit_pooled(job: Job, workers: Workers, draw: int) -> tuple[np.ndarray, np.nd
         for served, coefficients in pooled_fits(job, workers, draw)
         for periods in job.stretches(served, min(workers.rows_per_task, _MOST_FORECAST_ROWS))
     )
-    results, largest = zip(*workers.map(tasks), strict=True)
+    results, largest, late = zip(*workers.map(tasks), strict=True)
     ic, returns, errors = np.concatenate(results, -1)
+    for moves in late:
+        returns[..., : moves.shape[-1]] += moves
     # A period without a correlation has no portfolio, and so adds nothing to the record.
     chosen = choose_ridge(np.nan_to_num(ic[-1]))
     by_row = chosen.repeat(job.counts[job.first :])
@@ -76,16 +79,23 @@ def fit_pooled(job: Job, workers: Workers, draw: int) -> tuple[np.ndarray, np.nd
 
 def _judge(
     job: Job, device: str, draw: int, periods: range, coefficients: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Results (3, sizes, ridge, periods), and the largest model's forecasts (ridge, rows)."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Results (3, sizes, ridge, periods), and the largest model's forecasts (ridge, rows).
+
+    Last come the spreads' moves across halts, (sizes, ridge, tested periods with returns).
+    """
     forecasts = combine(job, device, draw, periods, range(job.sizes[-1]), coefficients[None])
     results = np.zeros((3, len(coefficients), len(periods)))
+    moves = np.zeros((len(coefficients), job.panel.realised - job.first))
     edges = job.counts[periods.start : periods.stop - 1].cumsum()
     for number, scores in enumerate(np.split(forecasts, edges, 1)):
         if periods[number] < job.panel.realised:
             returns = job.panel.next_returns[job.panel.rows(periods[number])]
             results[0, :, number] = rank_correlations(scores, returns)
-            results[1, :, number] = spread_weights(scores) @ returns
+            weights = spread_weights(scores)
+            results[1, :, number] = weights @ returns
+            if (late := late_returns(job, periods[number])) is not None:
+                moves += weights @ late
             results[2, :, number] = (returns - scores).var(1) * len(returns)
     by_size = results.reshape(3, len(job.sizes), len(job.ridge), -1)
-    return by_size, forecasts[-len(job.ridge) :].copy()
+    return by_size, forecasts[-len(job.ridge) :].copy(), moves.reshape(*by_size.shape[1:3], -1)

@@ -1,6 +1,6 @@
 """From fitted draws to the labelled result."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -29,6 +29,7 @@ from ridgeless.studies.cross_section.portfolios import (
     by_period,
     by_size,
     decile_returns,
+    market_returns,
 )
 from ridgeless.studies.cross_section.result import CrossSection
 from ridgeless.studies.cross_section.settings import CrossSectionSettings
@@ -177,10 +178,7 @@ def _series(fitted: Fitted, strategy: Strategy) -> Arrays:
     series = strategy.history(fitted.realised) | {"ridge": fitted.ridge[: len(fitted.realised)]}
     if not strategy.pooled:
         return series | {"sdf_exposure": fitted.field("exposure").mean(0)}
-    in_proportion = replace(strategy, pooled=False, centred=True)
-    series["proportional"] = np.array(
-        [in_proportion.weights(period.scores) @ period.returns for period in fitted.realised]
-    )
+    series["proportional"] = strategy.proportional(fitted.realised)
     series["decile_return"], by_value = decile_returns(fitted.realised)
     if fitted.job.panel.market_values is not None:
         series["decile_return_value"] = by_value
@@ -220,9 +218,10 @@ def _particular(fitted: Fitted, series: Arrays, assets: np.ndarray | None) -> di
         return {"hjd": float(error), "sdf_exposure": float(series["sdf_exposure"].mean())}
     relative = absolute = squares = 0.0
     windows = [job.training(fit.start) for fit in refits(job) for _ in fit]
-    for window, (scores, _, returns, _) in zip(windows, fitted.realised, strict=False):
+    for window, period in zip(windows, fitted.realised, strict=False):
+        returns = period.returns
+        errors = returns - period.scores
         # A centred fit forecasts no level, so the mean return of its window stands in.
-        errors = returns - scores
         if job.centred:
             errors -= job.market[window.start : window.stop].mean()
         relative += errors.var() * len(errors)
@@ -248,7 +247,7 @@ def _groups(headline: Fitted, linear: Fitted, strategy: Strategy) -> xr.Dataset:
         if len(own) < 2:
             table[name] = {"sharpe": np.nan}
             continue
-        market = np.array([period.returns.mean() for period in own])
+        market = market_returns(own)
         found = _traded(strategy.history(own), market, year)
         table[name] = {key: found[key] for key in _OF_A_GROUP if key in found}
         for key, gains in (("linear", strategy.history(simple)["gross"]), ("market", market)):
@@ -263,7 +262,8 @@ def _by_name(table: dict[str, dict[str, float]], dimension: str) -> xr.Dataset:
 
 
 def _latest(fitted: Fitted, strategy: Strategy) -> xr.Dataset:
-    panel, (scores, stocks, _, _) = fitted.job.panel, fitted.periods[-1]
+    panel, last = fitted.job.panel, fitted.periods[-1]
+    scores, stocks = last.scores, last.stocks
     columns = {"weight": strategy.weights(scores), "score": scores}
     if strategy.pooled:
         columns["decile"] = decile_numbers(scores)

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
-from ridgeless.engine.cost import require_memory
 from ridgeless.engine.cross_section.job import Job, first_twins
 from ridgeless.engine.cross_section.pooled import blocks, refits
 from ridgeless.engine.problem import RandomFeatures
 from ridgeless.errors import InputError
+from ridgeless.memory import require_memory
 from ridgeless.studies.cross_section.settings import CrossSectionSettings, window_span
 
 # On an AVX2 core: FLOP/s in float32 and in float64, and the seconds to rank one value.
@@ -46,6 +46,8 @@ def input_hashes(job: Job) -> dict[str, str]:
     """SHA-256 of what the draws depend on."""
     panel = job.panel
     returns = [panel.periods.asi8, panel.offsets, panel.stocks, panel.next_returns]
+    if len(panel.late.rows):
+        returns += [panel.late.rows, panel.late.periods, panel.late.returns]
     parts = {"returns": returns, "characteristics": [panel.characteristics]}
     if job.given is not None:
         parts["characteristics"] = [job.given]

@@ -45,8 +45,8 @@ class CrossSection:
         chosen (the median over draws), the `market` and the number of `stocks`. The SDF adds
         its unscaled `sdf_exposure`. Pooled forecasts add `ic`, `decile_return`, the return of
         weights `proportional` to the forecasts, and with market values `decile_return_value` and
-        the `value_weighted` spread. These are NaN in a period that lacks the market values, and `ic`
-        is where all forecasts or all returns are equal; statistics leave such periods out.
+        the `value_weighted` spread. These are NaN in a period without the market values, as
+        `ic` is where all forecasts or all returns are equal. Statistics leave such periods out.
     statistics : xarray.Dataset (model)
         What `headline`, `linear` and `market` show.
     latest : xarray.Dataset
