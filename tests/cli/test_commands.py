@@ -8,7 +8,7 @@ from report.samples import Document, goyal_table, written
 
 import ridgeless as rl
 from ridgeless.cli import main
-from ridgeless.engine.checkpoint import exclusive
+from ridgeless.folders import exclusive
 
 
 def strict_json(output):

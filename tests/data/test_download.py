@@ -1,6 +1,8 @@
 import gzip
+import os
 import socket
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -17,7 +19,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server = self.server
         server.requests.append(self.path)
-        self.send_response(server.status)
+        self.send_response(server.first_statuses.pop() if server.first_statuses else server.status)
         if server.declares_length:
             self.send_header("Content-Length", str(len(server.body)))
         self.end_headers()
@@ -40,6 +42,8 @@ def server(tmp_path, monkeypatch, cache):
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.body = write_xlsx(tmp_path / "served.xlsx", Monthly=ROWS).read_bytes()
         server.status, server.cut_at, server.declares_length, server.requests = 200, None, True, []
+        server.first_statuses = []
+        monkeypatch.setattr("ridgeless.data.download._BACKOFF_SECONDS", 0)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("RIDGELESS_WELCH_GOYAL_URL", raising=False)
         for name in ("FRENCH", "FRED"):
@@ -152,3 +156,27 @@ def test_fred_is_cached_until_a_refresh_succeeds(server):
 def test_a_name_is_not_a_path(server, download):
     with pytest.raises(InputError, match="is not the name of a data set"):
         download("folder/name")
+
+
+@pytest.mark.parametrize(("status", "advice"), [(503, "again later"), (403, "another network")])
+def test_a_refusal_is_retried_and_not_blamed_on_the_name(server, status, advice):
+    server.body, server.first_statuses = b"DATE,DGS10\n2020-01-02,1.88\n", [status]
+    assert fred("DGS10").tolist() == [1.88]
+    assert len(server.requests) == 2
+    server.status = status
+    with pytest.raises(RidgelessError, match=advice) as failure:
+        fred("DGS10", refresh=True)
+    assert "Check the name" not in str(failure.value)
+
+
+def test_an_old_copy_is_refreshed_or_its_age_stated(server, cache):
+    server.body = b"DATE,DGS10\n2020-01-02,1.88\n"
+    fred("DGS10")
+    (cached,) = cache.iterdir()
+    os.utime(cached, (0, time.time() - 730 * 86_400))
+    server.body += b"2020-01-03,1.80\n"
+    server.status = 503
+    with pytest.warns(RidgelessWarning, match="downloaded 730 days ago"):
+        assert len(fred("DGS10")) == 1
+    server.status = 200
+    assert len(fred("DGS10")) == 2

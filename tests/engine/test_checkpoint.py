@@ -126,3 +126,18 @@ def test_a_second_run_in_the_same_folder_is_refused(tmp_path):
     with checkpoint.exclusive(tmp_path), pytest.raises(rl.RidgelessError, match="Another run"):
         resume(tmp_path, 2)
     assert resume(tmp_path, 2) == 0
+
+
+@pytest.mark.filterwarnings("ignore::ridgeless.RidgelessWarning")
+def test_a_flipped_byte_never_raises_or_changes_a_number(tmp_path):
+    rl.backtest(*DATA, checkpoint=tmp_path, draws=1, sizes=3, ridge=1)
+    (path,) = tmp_path.glob("*.npz")
+    store = checkpoint.Checkpoint(tmp_path, path.name.partition("-")[0], 1)
+    content, whole = path.read_bytes(), store.restore()
+    for place in range(0, len(content), 5):
+        damaged = bytearray(content)
+        damaged[place] ^= 1 << place % 8
+        path.write_bytes(damaged)
+        if (tally := store.restore()).moments:
+            np.testing.assert_array_equal(tally.high, whole.high)
+            np.testing.assert_array_equal(tally.moments[0], whole.moments[0])

@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -100,3 +101,27 @@ def test_a_worker_killed_in_mid_run_loses_nothing(client):
     study = rl.backtest(*DATA, client=client, progress=kill_once, **job)
     assert not victims
     assert_identical(study, rl.backtest(*DATA, **job))
+
+
+def test_workers_with_another_version_are_refused(client, monkeypatch):
+    monkeypatch.setattr(rl, "__version__", "99.0")
+    with pytest.raises(rl.RidgelessError, match=r"has ridgeless .* Install version 99\.0"):
+        rl.backtest(*DATA, client=client, **JOB)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_large_input_brings_no_warning_and_outlives_its_workers(client):
+    def slow_sum(values, device, number):
+        time.sleep(0.02)
+        return values.sum() + number
+
+    client.wait_for_workers(2)
+    victims = list(client.run(os.getpid).values())
+    values = np.ones(23 * 2**17)
+    with cluster.sharing(client, values, "cpu") as results_of:
+        results = results_of((slow_sum, number) for number in range(20))
+        found = [next(results)]
+        for victim in victims:
+            os.kill(victim, signal.SIGKILL)
+        found += results
+    assert found == [len(values) + number for number in range(20)]

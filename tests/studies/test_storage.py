@@ -215,3 +215,12 @@ def test_another_programs_netcdf(path):
 def test_missing_file(path):
     with pytest.raises(InputError, match=r"Could not open .*study\.nc: No such file"):
         load(path)
+
+
+def test_damage_that_makes_hdf5_loop_fails_within_seconds(saved):
+    content = bytearray(saved.read_bytes())
+    first_string = content.index(b"GCOL") + 16
+    content[first_string : first_string + 16] = bytes(16)  # Free space of no length.
+    saved.write_bytes(content)
+    with pytest.raises(rl.InputError, match="damaged"):
+        rl.load(saved)

@@ -141,4 +141,5 @@ def _json(audit: "Audit") -> dict[str, Any]:
         name: row | {"figures": audit.evidence[str(name)].figures}
         for name, row in audit.tests.to_dict("index").items()
     }
-    return {"tests": tests, "settings": asdict(audit.study.settings) | asdict(audit.design)}
+    settings = asdict(audit.study.settings) | asdict(audit.design)
+    return {"evidence": audit.has_evidence, "tests": tests, "settings": settings}

@@ -1,9 +1,11 @@
 """The arguments that say which model to run and how to trade it."""
 
 import argparse
+from pathlib import Path
 
 from ridgeless.cli import inputs
 from ridgeless.cli.options import add_engine_options
+from ridgeless.cli.parsing import ValuesBeforeFiles
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,15 +24,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--execution-lag", metavar="N", type=int, help="trade N periods late (default: 0)")
     add("--sizes", metavar="P", type=int, nargs="+", help="features (default: 2 to 12,000)")
     add("--ridge", metavar="Z", type=float, nargs="+", help="shrinkage (default: 0.001 to 1000)")
-    add("--gamma", metavar="G", type=gamma, help="a number or auto (default: auto)")
+    bandwidths = "a number, several that the draws or features share, or auto (default: auto)"
+    add("--gamma", metavar="G", nargs="+", action=_Gammas, help=bandwidths)
     kinds = ("fourier", "relu", "tanh", "linear", "kernel")
     add("--features", choices=kinds, help="what is made of the predictors (default: fourier)")
     for name, divisor in (
         ("returns", "the volatility of the year before"),
-        ("predictors", "the standard deviation to date"),
         ("features", "the standard deviation in the window"),
     ):
         add(f"--scale-{name}", action=switch, help=f"divide by {divisor} (default: yes)")
+    add(
+        "--scale-predictors",
+        nargs="*",
+        metavar="rms",
+        action=_PredictorScale,
+        help="divide by the standard deviation to date, or by the root mean square (default: yes)",
+    )
+    add(
+        "--no-scale-predictors",
+        dest="scale_predictors",
+        action="store_const",
+        const=False,
+        help="leave the predictors as they are",
+    )
     floor = "the least scale, as a share of the volatility to date (default: 0.1)"
     add("--volatility-floor", metavar="F", type=float, help=floor)
     add("--intercept", action=switch, help="fit an unpenalised constant (default: no)")
@@ -55,3 +71,27 @@ def gamma(text: str) -> str | float:
         return text if text == "auto" else float(text)
     except ValueError:
         raise argparse.ArgumentTypeError(f"got {text!r}; write a number, or auto") from None
+
+
+class _Gammas(ValuesBeforeFiles):
+    """`--gamma 2`, `--gamma 1 2` or `--gamma auto`."""
+
+    def split(self, words: list[str]) -> tuple[object, list[str]]:
+        values = [gamma(words[0])]
+        for word in words[1:]:
+            try:
+                values.append(gamma(word))
+            except argparse.ArgumentTypeError:
+                break
+        return values[0] if len(values) == 1 else values, words[len(values) :]
+
+
+class _PredictorScale(ValuesBeforeFiles):
+    """`--scale-predictors`, alone or with `rms`."""
+
+    def split(self, words: list[str]) -> tuple[object, list[str]]:
+        if words[:1] == ["rms"]:
+            return "rms", words[1:]
+        if words and not Path(words[0]).suffix and not Path(words[0]).exists():
+            raise argparse.ArgumentTypeError(f"got {words[0]!r}; write rms, or nothing")
+        return True, words

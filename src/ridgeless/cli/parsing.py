@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 BAD_INPUT = 2
+_FILES_AFTER_VALUES = "files_after_values"
 
 
 class Parser(argparse.ArgumentParser):
@@ -30,6 +31,8 @@ class Command(Parser):
         arguments, strays = super().parse_known_args(*words, **options)
         if strays:
             self.error(self._advice(strays[0]))
+        if after_values := vars(arguments).pop(_FILES_AFTER_VALUES, None):
+            arguments.files = [*arguments.files, *after_values]
         return arguments, strays
 
     def format_help(self) -> str:
@@ -52,6 +55,28 @@ class Command(Parser):
             f"{word!r} belongs to no option. Put any files together, straight after the command, "
             "and quote a name that has spaces"
         )
+
+
+class ValuesBeforeFiles(argparse.Action):
+    """An option that takes a varying number of words, and hands back the files that follow them."""
+
+    def split(self, words: list[str]) -> tuple[object, list[str]]:
+        """The option's value, and the words that are left."""
+        raise NotImplementedError
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: str | Sequence[str] | None,
+        option_string: str | None = None,
+    ) -> None:
+        try:
+            value, files = self.split(list(values or ()))
+        except argparse.ArgumentTypeError as error:
+            raise argparse.ArgumentError(self, str(error)) from None
+        setattr(namespace, self.dest, value)
+        vars(namespace).setdefault(_FILES_AFTER_VALUES, []).extend(files)
 
 
 def hint(word: str, known: Sequence[str]) -> str:

@@ -66,7 +66,7 @@ def run(arguments: argparse.Namespace) -> None:
         start, end = result.sample
         sample = {"start": start, "end": end, "paper": result.on_paper_sample}
         tables = {name: getattr(result, name) for name in _JSON_TABLES}
-        print_json(tables | {"sample": sample}, report)
+        print_json(tables | {"sample": sample, "evidence": result.has_evidence}, report)
     else:
         print_summary(table_one(result), findings(result))
     note(f"Report: {report}")

@@ -1,11 +1,12 @@
 """Downloads, kept in a cache that only ever receives files that were read without error."""
 
 import hashlib
-import io
 import os
+import time
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from http import HTTPStatus
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,10 +17,21 @@ Parsed = TypeVar("Parsed")
 
 CACHE_VARIABLE = "RIDGELESS_CACHE"
 _SECONDS_OF_SILENCE_ALLOWED = 30
+# Under a day, so that a job run each day never sees the day before's copy.
+_FRESH_SECONDS = 12 * 3600
+_RETRIES, _BACKOFF_SECONDS = 3, 0.5
+# Publishers' firewalls answer 403 to a burst of requests.
+_PASSING_STATUSES = (403, 408, 429, 500, 502, 503, 504)
 
 
 def fetch(
-    url: str, parse: Callable[[bytes], Parsed], *, name: str, by_hand: str, refresh: bool = False
+    url: str,
+    parse: Callable[[bytes], Parsed],
+    *,
+    name: str,
+    by_hand: str,
+    refresh: bool = False,
+    grows: bool = False,
 ) -> Parsed:
     """Parse the file at `url`, downloading it only if the cache has no good copy.
 
@@ -36,26 +48,73 @@ def fetch(
         How to get the file without this function. It ends the message of every failure.
     refresh : bool
         Download even if the cache has a copy, which is kept if the download fails.
+    grows : bool
+        The publisher adds rows. A copy over 12 hours old is then used only if the download fails,
+        with a warning that gives its age.
     """
     import pooch  # Slow to import, and most runs never download.
 
     folder = Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("ridgeless")).expanduser()
     cached = folder / f"{name}-{hashlib.sha256(url.encode()).hexdigest()[:16]}"
-    if not refresh:
-        with suppress(OSError, InputError):  # An absent or damaged copy is downloaded again.
+    with suppress(OSError, InputError):  # An absent or damaged copy is downloaded again.
+        is_stale = grows and time.time() - cached.stat().st_mtime > _FRESH_SECONDS
+        if not refresh and not is_stale:
             return parse(cached.read_bytes())
+    try:
+        content = _download(url)
+        parsed = _parse_download(url, content, parse)
+    except RidgelessError as failure:
+        if not refresh:
+            with suppress(OSError, InputError):
+                return _stale_copy(cached, parse, f"{failure} {by_hand}")
+        raise RidgelessError(f"{failure} {by_hand}") from failure
+    _keep(content, cached)
+    return parsed
 
-    received = io.BytesIO()
+
+def _download(url: str) -> bytes:
+    import requests
+    from requests.adapters import HTTPAdapter
+    from urllib3.util import Retry
+
+    retry = Retry(
+        total=_RETRIES,
+        connect=1,
+        read=1,
+        other=0,
+        backoff_factor=_BACKOFF_SECONDS,
+        status_forcelist=_PASSING_STATUSES,
+        raise_on_status=False,
+        respect_retry_after_header=False,  # It can ask for hours.
+    )
     try:
-        download = pooch.HTTPDownloader(timeout=_SECONDS_OF_SILENCE_ALLOWED, chunk_size=2**16)
-        download(url, received, None)
+        with requests.Session() as session:
+            for scheme in ("http://", "https://"):
+                session.mount(scheme, HTTPAdapter(max_retries=retry))
+            response = session.get(url, timeout=_SECONDS_OF_SILENCE_ALLOWED)
+            response.raise_for_status()
+            return response.content
     except (OSError, ValueError) as error:
-        raise RidgelessError(f"Could not download {url}: {_cause(error)}. {by_hand}") from error
+        raise RidgelessError(f"Could not download {url}: {_cause(error)}.") from error
+
+
+def _parse_download(url: str, content: bytes, parse: Callable[[bytes], Parsed]) -> Parsed:
     try:
-        parsed = parse(received.getvalue())
+        return parse(content)
     except InputError as error:
-        raise RidgelessError(f"Could not use what {url} sent. {error} {by_hand}") from error
-    _keep(received.getvalue(), cached)
+        raise RidgelessError(f"Could not use what {url} sent. {error}") from error
+
+
+def _stale_copy(cached: Path, parse: Callable[[bytes], Parsed], failure: str) -> Parsed:
+    parsed, saved = parse(cached.read_bytes()), cached.stat().st_mtime
+    days = (time.time() - saved) / 86_400
+    age = f"{days:,.0f} days" if days >= 2 else f"{24 * days:.0f} hours"
+    warnings.warn(
+        f"Using a copy downloaded {age} ago, on {time.strftime('%Y-%m-%d', time.localtime(saved))}"
+        f", which lacks anything published since. {failure}",
+        RidgelessWarning,
+        stacklevel=4,
+    )
     return parsed
 
 
@@ -64,7 +123,8 @@ def _cause(error: Exception) -> str:
     import requests
 
     if isinstance(error, requests.HTTPError) and error.response is not None:
-        return f"the server answered {error.response.status_code} {error.response.reason}"
+        status = error.response.status_code
+        return f"the server answered {status} {error.response.reason}. {_advice(status)}"
     if isinstance(error, requests.exceptions.ChunkedEncodingError):
         return "the connection closed before the whole file had arrived"
     if isinstance(error, requests.exceptions.SSLError):
@@ -72,6 +132,14 @@ def _cause(error: Exception) -> str:
     if isinstance(error, requests.ConnectionError | requests.Timeout):
         return "the server could not be reached or stopped answering"
     return str(error)
+
+
+def _advice(status: int) -> str:
+    if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+        return "It refuses this program or network, so try later or from another network"
+    if status in _PASSING_STATUSES or status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+        return "It is busy or down, so try again later"
+    return "Check the name and the address"
 
 
 def _keep(content: bytes, cached: Path) -> None:

@@ -27,7 +27,7 @@ def french(
     member : str, optional
         The file to read from an archive of several, such as ``Japan``.
     refresh : bool, default False
-        Download again, even if the cache has a copy.
+        Download again, even if the cache has a copy under 12 hours old.
     url : str, optional
         Another address, with ``{}`` for the file's name. Default: ``RIDGELESS_FRENCH_URL`` in the
         environment, or else the library's own.
@@ -46,10 +46,12 @@ def french(
     source = french_file(name)
     file = source.file
     by_hand = (
-        f"Check the name, or get {file} by hand from Kenneth French's Data Library and pass its "
+        f"You can get {file} by hand from Kenneth French's Data Library and pass its "
         "path to ridgeless.read."
     )
-    return fetch(source.address(url), parse, name=file, by_hand=by_hand, refresh=refresh)
+    return fetch(
+        source.address(url), parse, name=file, by_hand=by_hand, refresh=refresh, grows=True
+    )
 
 
 def fred(series: str, *, refresh: bool = False, url: str | None = None) -> pd.Series:
@@ -60,7 +62,7 @@ def fred(series: str, *, refresh: bool = False, url: str | None = None) -> pd.Se
     series : str
         FRED's identifier, such as ``DGS10``.
     refresh : bool, default False
-        Download again, even if the cache has a copy.
+        Download again, even if the cache has a copy under 12 hours old.
     url : str, optional
         Another address, with ``{}`` for the identifier. Default: ``RIDGELESS_FRED_URL`` in the
         environment, or else FRED's own.
@@ -80,10 +82,10 @@ def fred(series: str, *, refresh: bool = False, url: str | None = None) -> pd.Se
     name = _checked(series).upper()
     address = fred_file(name).address(url)
     by_hand = (
-        f"Check the name, or get the file by hand from https://fred.stlouisfed.org/series/{name} "
+        f"You can get the file by hand from https://fred.stlouisfed.org/series/{name} "
         "and pass its path to ridgeless.read."
     )
-    return fetch(address, parse, name=name, by_hand=by_hand, refresh=refresh)
+    return fetch(address, parse, name=name, by_hand=by_hand, refresh=refresh, grows=True)
 
 
 def french_file(name: str) -> Publication:
@@ -111,6 +113,6 @@ def _checked(name: str) -> str:
 def table_values(content: bytes, member: str | None = None) -> pd.DataFrame:
     """A publisher's table, in which no cell may be unreadable."""
     table = read_table(content, ReadOptions(sheet=member))
-    for fault in table.faults.values():
-        raise InputError(fault)
+    if table.faults:
+        raise InputError(next(iter(table.faults.values())))
     return table.values

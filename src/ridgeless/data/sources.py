@@ -53,7 +53,7 @@ class Sources:
         by_hand = f"Get {file} from {publication.publisher} and put it in the folder for --data."
         if self.folder is None:
             by_hand += f" If it has moved, set {publication.variable} to its address."
-            return fetch(publication.address(), parse, name=file, by_hand=by_hand)
+            return fetch(publication.address(), parse, name=file, by_hand=by_hand, grows=True)
         if (path := self.find(file)) is None:
             raise InputError(f"There is no {file} in {self.folder}. {by_hand}")
         try:

@@ -119,7 +119,9 @@ def in_timings(
         return [_sample(series, lagged) for lagged in lag_inflation]
 
     if path is None:
-        samples = fetch(url or _address(None), parse, name="welch-goyal", by_hand=_BY_HAND)
+        address = url or _address(None)
+        grows = address not in VINTAGES.values()  # Each vintage has an address of its own.
+        samples = fetch(address, parse, name="welch-goyal", by_hand=_BY_HAND, grows=grows)
     else:
         content = read_bytes(path)
         with blaming(path):

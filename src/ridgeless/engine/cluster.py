@@ -1,17 +1,21 @@
 """Runs draws on a Dask cluster. Inputs travel once, and workers send back sums."""
 
 import pickle
+import pkgutil
 import threading
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 from importlib.util import find_spec
 from itertools import chain, islice, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ridgeless import __version__
 from ridgeless.engine import cost
 from ridgeless.engine.arrays import round_up, split, to_numpy
 from ridgeless.engine.backend import WINDOW_MULTIPLE, Backend, Fits, dual_systems
@@ -20,19 +24,29 @@ from ridgeless.engine.local import Steps, one_blas_thread, run_here
 from ridgeless.engine.problem import Problem, RandomFeatures
 from ridgeless.engine.sweep import finish, sweep, window_targets
 from ridgeless.engine.tally import Tally, reduce_fits
-from ridgeless.errors import RidgelessError
+from ridgeless.errors import RidgelessError, RidgelessWarning
 
 _TASK_SECONDS = 2.0
 # Tasks lengthen with the cluster, so that results reach the client no faster than this.
 _SECONDS_PER_RESULT = 0.15
 _LARGEST_RESULT = 1 << 28
 _CONNECT_SECONDS = 10
+# Larger inputs go straight to the workers, since Dask warns of a graph above 10 MB.
+_LARGEST_IN_GRAPH = 1 << 22
+_MOST_RESENDS = 3
+_NUMERICAL_LIBRARIES = ("numpy", "scipy", "numba")
 _NO_DASK = 'Clusters need Dask. Run pip install ".[cluster]" in a clone of ridgeless.'
 
 # A worker's threads take turns on its GPU, since each sizes its batch to the free memory.
 _gpu_turn = threading.Lock()
 
 Task = tuple[Callable[..., Any], *tuple[Any, ...]]
+
+
+class _Submitted(NamedTuple):
+    task: Task
+    copy: int  # Which sending of the shared value it uses, from 1.
+    future: Any
 
 
 @contextmanager
@@ -56,12 +70,36 @@ def connect(address: str) -> Iterator[Any]:
 def worker_device(client: Any, device: str, cpu_seconds: float) -> str:
     """Resolve the device on the workers; "auto" takes GPUs only if every worker would."""
     threads = worker_threads(client)
+    compare_versions(client)
     if device != "cuda":
         cost.choose_device(device, 0.0)
     chosen = set(client.run(_device_or_error, device, cpu_seconds / threads).values())
     for problem in chosen - {"cpu", "cuda"}:
         raise RidgelessError(f"On a worker, {problem}")
     return "cuda" if device == "cuda" or chosen == {"cuda"} else "cpu"
+
+
+def compare_versions(client: Any) -> None:
+    """Refuse workers with another ridgeless, and warn of other numerical libraries."""
+    for package in ("ridgeless", *_NUMERICAL_LIBRARIES):
+        # A function of the standard library, so that a worker without ridgeless can answer.
+        name = f"{package}:__version__"
+        here = pkgutil.resolve_name(name)
+        for worker, there in client.run(pkgutil.resolve_name, name, on_error="return").items():
+            if there == here:
+                continue
+            if not isinstance(there, str):
+                raise _other_version(f"The worker {worker} has no {package}", here)
+            found = f"The worker {worker} has {package} {there}"
+            if package == "ridgeless":
+                raise _other_version(found, here)
+            message = f"{found} and this machine has {here}, so their numbers may differ."
+            warnings.warn(message, RidgelessWarning, stacklevel=2)
+            break
+
+
+def _other_version(found: str, wanted: str) -> RidgelessError:
+    return RidgelessError(f"{found}. Install version {wanted} on every worker, as on the client.")
 
 
 def run_on_cluster(
@@ -146,22 +184,40 @@ def sharing(
     from distributed import KilledWorker
     from distributed.protocol.pickle import dumps
 
-    # Unlike scattered data, a task's result can be made again after its worker is lost.
-    shared = client.submit(pickle.loads, dumps(value), pure=False)
-    backlogs: list[deque[Any]] = []
+    content = dumps(value)
+    copies = [_send(client, content)]
+    backlogs: list[deque[_Submitted]] = []
+
+    def submit(task: Task) -> _Submitted:
+        function, *arguments = task
+        call = (_on_worker, __version__, function, copies[-1], device, *arguments)
+        return _Submitted(task, len(copies), client.submit(*call, pure=False))
 
     def results_of(tasks: Iterable[Task]) -> Iterator[Any]:
-        waiting, running = iter(tasks), deque[Any]()
+        waiting, running = iter(tasks), deque[_Submitted]()
         backlogs.append(running)
+        resends = 0
         while True:
-            for function, *arguments in islice(
-                waiting, max(3 * worker_threads(client) - len(running), 0)
-            ):
-                task = (_on_worker, function, shared, device, *arguments)
-                running.append(client.submit(*task, pure=False))
+            room = max(3 * worker_threads(client) - len(running), 0)
+            running.extend(map(submit, islice(waiting, room)))
             if not running:
                 return
-            yield running.popleft().result()
+            try:
+                result = running[0].future.result()
+            except CancelledError:
+                # Dask cancels what depends on scattered data when its last holder dies.
+                resends += 1
+                if len(content) <= _LARGEST_IN_GRAPH or resends > _MOST_RESENDS:
+                    raise
+                if running[0].copy == len(copies):
+                    copies.append(_send(client, content))
+                again = [submit(each.task) for each in running]
+                running.clear()
+                running.extend(again)
+                continue
+            running.popleft()
+            resends = 0
+            yield result
 
     try:
         yield results_of
@@ -171,7 +227,16 @@ def sharing(
             "worker more, or fewer threads."
         ) from error
     finally:
-        client.cancel([shared, *chain(*backlogs)])
+        client.cancel([*copies, *(each.future for each in chain(*backlogs))])
+
+
+def _send(client: Any, content: bytes) -> Any:
+    """The future of a pickled value on the cluster."""
+    if len(content) <= _LARGEST_IN_GRAPH:
+        # Unlike scattered data, a task's result can be made again after its worker is lost.
+        return client.submit(pickle.loads, content, pure=False)
+    client.wait_for_workers(1)
+    return client.submit(pickle.loads, client.scatter(content, hash=False), pure=False)
 
 
 def _solve_size(backend: CpuBackend, grams: Any, size: int, fits: Fits) -> None:
@@ -193,7 +258,11 @@ def _device_or_error(device: str, cpu_seconds: float) -> str:
         return str(error)
 
 
-def _on_worker(function: Callable[..., Any], shared: Any, device: str, *arguments: Any) -> Any:
+def _on_worker(
+    version: str, function: Callable[..., Any], shared: Any, device: str, *arguments: Any
+) -> Any:
+    if version != __version__:  # It joined after the versions were compared.
+        raise _other_version(f"A worker has ridgeless {__version__}", version)
     with one_blas_thread(), _gpu_turn if device == "cuda" else nullcontext():
         return function(shared, device, *arguments)
 

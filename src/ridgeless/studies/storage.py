@@ -24,6 +24,7 @@ from ridgeless.errors import InputError
 from ridgeless.files import write_file
 from ridgeless.studies.result import Provenance, Study
 from ridgeless.studies.settings import Settings
+from ridgeless.studies.trial_read import is_safe_to_read
 from ridgeless.tables.sheets import read_bytes
 
 if TYPE_CHECKING:
@@ -100,7 +101,7 @@ def load(path: str | os.PathLike[str]) -> "Study | CrossSection":
     """
     start = read_bytes(path, len(_HDF5_SIGNATURE))
     try:
-        kind, record, groups = _read_file(Path(path).expanduser(), start)
+        return _decode(*_read_file(Path(path).expanduser(), start))
     except InputError as error:
         raise InputError(f"Could not load {path}. {error}") from None
     except Exception as error:  # HDF5 reports damage as almost any kind of error.
@@ -108,6 +109,9 @@ def load(path: str | os.PathLike[str]) -> "Study | CrossSection":
             f"Could not load {path}. It is damaged or cut short ({error}). Restore it from a "
             "copy, or run the study again."
         ) from error
+
+
+def _decode(kind: str, record: Record, groups: dict[str, xr.Dataset]) -> "Study | CrossSection":
     values: Record = {name: _decode_field(groups[name], record["fields"][name]) for name in groups}
     values["provenance"] = Provenance(**record["provenance"])
     if kind == _CROSS_SECTION:
@@ -131,6 +135,8 @@ def _read_file(path: Path, start: bytes) -> tuple[str, Record, dict[str, xr.Data
     foreign = "It is not a saved study: {}. Pass a file that Study.save wrote."
     if start != _HDF5_SIGNATURE:
         raise InputError(foreign.format("it is not netCDF-4" if start else "it is empty"))
+    if not is_safe_to_read(path):
+        raise ValueError("HDF5 cannot read its structure")
     # Opened by Python, because HDF5 would lock it, which some network drives refuse.
     with path.open("rb") as stream, h5netcdf.File(stream, "r", decode_vlen_strings=True) as file:
         newest = {_FORMAT: FORMAT_VERSION, _CROSS_SECTION: CROSS_SECTION_VERSION}

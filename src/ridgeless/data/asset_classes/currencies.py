@@ -16,6 +16,8 @@ _SPOT = Publication(
 )
 # It has no address, so it is used only where the folder holds it.
 _POLICY_RATES = Publication("bis_policy_rates_monthly_derived.csv", "BIS policy rates", "", "")
+# A missing rate keeps its last value this long, since a gap would restart every warm-up.
+_MONTHS_CARRIED = 2
 _AREAS = {
     **{"USD": "US", "AUD": "AU", "CAD": "CA", "CHF": "CH", "EUR": "EZ"},
     **{"GBP": "GB", "JPY": "JP", "NOK": "NO", "NZD": "NZ", "SEK": "SE"},
@@ -27,7 +29,8 @@ def currencies(sources: Sources) -> AssetClass:
     per_euro = sources.read(_SPOT, partial(month_ends, columns=quoted)).assign(EUR=1.0)
     dollars = per_euro.drop(columns="USD").rdiv(per_euro["USD"], axis=0).sort_index(axis=1)
     percent, credit = _interest(sources)
-    growth = 1 + percent.reindex(dollars.index) / 1200
+    known = percent.sort_index().ffill(limit=_MONTHS_CARRIED)
+    growth = 1 + known.reindex(dollars.index) / 1200
     abroad, at_home = growth[dollars.columns], growth["USD"]
     return AssetClass(
         (dollars / dollars.shift(1) * abroad.shift(1)).sub(at_home.shift(1), axis=0),
