@@ -85,7 +85,7 @@ def contents(folder):
 
 def printed_command(folder):
     text = html.unescape((folder / "report.html").read_text(encoding="utf-8"))
-    return re.search(r"<dd>ridgeless (.*?)(, in this folder)?</dd>", text).groups()
+    return re.search(r"<dd>ridgeless ([a-z].*?)(, in this folder)?</dd>", text).groups()
 
 
 @pytest.mark.parametrize("name", COMMANDS)

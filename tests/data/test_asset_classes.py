@@ -61,6 +61,17 @@ def test_a_currency_is_a_deposit_abroad_financed_at_home(folder):
     assert found.returns.last_valid_index() == MONTHS[-2]  # The file stops in mid-April.
 
 
+@pytest.mark.parametrize("code", ["USD", "JPY"])
+def test_one_missing_rate_keeps_its_last_value(folder, tmp_path, code):
+    holed = tables()
+    holed["rates"].loc["2004-04", code] = np.nan
+    whole, found = (asset_class("currencies", f) for f in (folder, write(tmp_path, holed)))
+    assert found.returns.count().equals(whole.returns.count())
+    assert found.carry.count().equals(whole.carry.count())
+    known = holed["rates"].loc["2004-03":"2004-04"].ffill().iloc[-1]
+    assert found.carry.loc["2004-04", "JPY"] == pytest.approx((known["JPY"] - known["USD"]) / 1200)
+
+
 def test_a_pegged_price_has_no_returns_until_it_has_been_seen_to_move(folder):
     gold, prices = built("commodities", folder).returns["Gold"], TABLES["prices"]["Gold"]
     assert str(gold.first_valid_index()) == "2004-08"

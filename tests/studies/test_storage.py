@@ -222,5 +222,5 @@ def test_damage_that_makes_hdf5_loop_fails_within_seconds(saved):
     first_string = content.index(b"GCOL") + 16
     content[first_string : first_string + 16] = bytes(16)  # Free space of no length.
     saved.write_bytes(content)
-    with pytest.raises(rl.InputError, match="damaged"):
-        rl.load(saved)
+    with pytest.raises(InputError, match="damaged"):
+        load(saved)

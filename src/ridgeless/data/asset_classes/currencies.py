@@ -29,7 +29,9 @@ def currencies(sources: Sources) -> AssetClass:
     per_euro = sources.read(_SPOT, partial(month_ends, columns=quoted)).assign(EUR=1.0)
     dollars = per_euro.drop(columns="USD").rdiv(per_euro["USD"], axis=0).sort_index(axis=1)
     percent, credit = _interest(sources)
-    known = percent.sort_index().ffill(limit=_MONTHS_CARRIED)
+    percent = percent.sort_index()
+    # A rate that the last month lacks is still to be published.
+    known = pd.concat([percent.iloc[:-1].ffill(limit=_MONTHS_CARRIED), percent.iloc[-1:]])
     growth = 1 + known.reindex(dollars.index) / 1200
     abroad, at_home = growth[dollars.columns], growth["USD"]
     return AssetClass(
