@@ -28,6 +28,7 @@ SIGNED_PRICES = (*ROLES["price"], "altprc", "bidlo", "askhi", "openprc")
 _LEAD = re.compile(
     r"\b(lead|next|future|ahead|fwd|forward)(ret|returns?)?\b(?! (p ?e|eps|earnings|yield|rate)\b)"
     r"|\b(ret|return)(lead|next|fwd)\b|\bt ?\+ ?\d|\btp \d|^r \d+ m usd$"
+    r"|^(\d+ d|period \d+)$"  # Alphalens' forward returns.
 )
 # What CRSP and Jensen, Kelly and Pedersen record later: delistings, and factors for later splits.
 _HINDSIGHT = re.compile(
@@ -43,13 +44,39 @@ _LABELS = re.compile(
     r"|(alt)?prcdt|(name|namee|nameen|nameend|next|dclr|pay|rcrd|ex|shrs|shrend|link|linkend)dt"
     r"|shrflg|[ve]wret[dx]|sprtrn"
 )
-_LABEL_WORD = re.compile(r"\b(id|identifier|code|key)$|^id\b")
+_LABEL_WORD = re.compile(r"\b(id|identifier|code|key|dt|date)$|^id\b")
+_LOG = re.compile(r"\b(log|ln)(ret|rets|returns?|r)?\b|\b(ret|returns?)(log|ln)\b|^l ?ret\b")
+_YIELD = re.compile(
+    r"^(dgs|gs|dtb|tb|dfii) \d+( mo| ms| wk)?$|^(riflgfc|irltlt|ir \d tib|sveny|t \d+ y)"
+    r"|^(d?fedfunds|dff|effr|tbl|lty|d?aaa|d?baa|tnx|tyx|fvx|irx)$|^(us|de|gb|jp)? ?\d+ (y|yr)$"
+    r"|(?<!high )\b(yields?|yld|ytm)\b|\b(sofr|sonia|libor|euribor)\b"
+    r"|\b(interest|policy|funds|bill|swap|treasury) rates?\b"
+)
+_CONTRACT = re.compile(r"\b(contract|expiry|expiration|delivery|maturity|symbol|ticker)\b")
 _RATE = re.compile(r"rf|rfree|riskfree(rate)?")
 
 
 def says_lead(heading: str) -> bool:
     """Whether the heading says that the column belongs to a later period."""
     return bool(_LEAD.search(_words(heading)))
+
+
+def lead_periods(heading: str) -> int | None:
+    """How many periods ahead a heading such as ``ret_lead6m`` or ``63D`` reaches, if it says."""
+    number = re.search(r"\d+", heading)
+    return int(number[0]) if number and says_lead(heading) else None
+
+
+def says_log(heading: str) -> bool:
+    return bool(_LOG.search(_words(heading)))
+
+
+def says_yield(heading: str) -> bool:
+    return bool(_YIELD.search(_words(heading)))
+
+
+def says_contract(heading: str) -> bool:
+    return bool(_CONTRACT.search(_words(heading)))
 
 
 def holds_future(heading: str) -> bool:
@@ -70,14 +97,19 @@ def default_for(role: str, headings: Iterable[str]) -> str | None:
     return next((by_key[name] for name in ROLES[role] if name in by_key), None)
 
 
+def matches(pattern: str, heading: str) -> bool:
+    """Whether the heading fits, in any case. Only ``*`` and ``?`` are wild cards."""
+    return fnmatchcase(heading.casefold(), pattern.casefold().replace("[", "[[]"))
+
+
 def matching(headings: Sequence[str], names: Iterable[str]) -> list[str]:
     """The headings that these names or patterns mean, once each. ``a,b`` is two names."""
     found = []
     for name in split_names(names, headings):
         if name in headings or not re.search(r"[*?]", name):
             found.append(headings[find_place([[heading] for heading in headings], name)])
-        elif matches := [h for h in headings if fnmatchcase(h.casefold(), name.casefold())]:
-            found += matches
+        elif fitting := [heading for heading in headings if matches(name, heading)]:
+            found += fitting
         else:
             raise InputError(f"No column matches {name!r}. The columns are: {listing(headings)}.")
     return list(dict.fromkeys(found))

@@ -11,6 +11,75 @@ from ridgeless.errors import RidgelessWarning
 # The best published predictors reach about 0.2. A short sample must also clear chance by far.
 _SUSPICIOUS_CORRELATION = 0.6
 _STANDARD_ERRORS = 5.0
+_COPY, _EXACT = 0.95, 0.999
+_ROWS_THAT_SHOW, _FEWEST_ROWS = 60, 24
+_FURTHEST_LEAD = 63
+_MOST_ROWS = 5000
+
+
+def future_predictors(returns: pd.DataFrame, predictors: pd.DataFrame) -> list[str]:
+    """The predictors that are a later return, a sum of later returns or a later price.
+
+    Only the first rows of each count, so that later rows cannot change the choice.
+    """
+    predictors = predictors.reindex(returns.index)
+    is_future = np.zeros(predictors.shape[1], bool)
+    for _, own in returns.items():
+        is_known = predictors.notna().to_numpy() & own.notna().to_numpy()[:, None]
+        starts = is_known.argmax(axis=0)
+        for start in np.unique(starts):
+            first = predictors.iloc[start : start + _ROWS_THAT_SHOW, starts == start]
+            is_future[starts == start] |= _copy_later_returns(first, own.to_numpy(float)[start:])
+    return [str(name) for name in predictors.columns[is_future]]
+
+
+def _copy_later_returns(predictors: pd.DataFrame, returns: np.ndarray) -> np.ndarray:
+    rows = len(predictors)
+    is_varied = (predictors.diff().abs() > 0).sum().to_numpy() >= _FEWEST_ROWS
+    if not is_varied.any():
+        return is_varied
+    returns = np.append(returns, np.full(_FURTHEST_LEAD, np.nan))
+    later = returns[np.arange(rows)[:, None] + np.arange(1, _FURTHEST_LEAD + 1)]
+    # From row to row, a sum of later returns takes in the furthest and drops the current one.
+    futures = _standardised_ranks(pd.DataFrame(np.hstack([later, later - returns[:rows, None]])))
+    forms = (predictors, predictors.diff(), predictors / predictors.shift(1))
+    correlations = [np.abs(_standardised_ranks(form).T @ futures) for form in forms]
+    return is_varied & (np.max(correlations, axis=(0, 2)) > _COPY)
+
+
+def copies_of_target(
+    features: pd.DataFrame, target: pd.Series, *, together: bool = False
+) -> list[str]:
+    """The columns that rank the rows as the target does or, with `together`, jointly rebuild it.
+
+    A sum or a product of columns may well be an ordinary table's target, but is never a return.
+    """
+    rows = np.flatnonzero(target.notna())[:_MOST_ROWS]
+    features, target = features.iloc[rows].astype(float), target.iloc[rows].astype(float)
+    if len(rows) < _FEWEST_ROWS:
+        return []
+    correlations = _standardised_ranks(features).T @ _standardised_ranks(target.to_frame())
+    copies = list(features.columns[np.abs(correlations[:, 0]) > _EXACT])
+    if together:
+        others = features.drop(columns=copies)
+        copies += _terms(others, target)
+        if target.min() > -1:
+            copies += _terms(np.log(others.abs().where(others != 0)), np.log1p(target))
+    return list(dict.fromkeys(map(str, copies)))
+
+
+def _terms(features: pd.DataFrame, target: pd.Series) -> list[str]:
+    """The columns of a linear combination that gives the target, if there is one."""
+    features = features.loc[:, (features.notna().mean() > 0.8) & (features.std() > 0)]
+    is_known = np.isfinite(features.to_numpy()).all(axis=1)
+    x, y = features.to_numpy()[is_known], target.to_numpy()[is_known]
+    if not x.size or len(y) < 3 * x.shape[1] + _FEWEST_ROWS or not y.std():
+        return []
+    x, y = (x - x.mean(axis=0)) / np.maximum(x.std(axis=0), 1e-300), (y - y.mean()) / y.std()
+    weights = np.linalg.lstsq(x, y)[0]
+    if np.var(y - x @ weights) > 0.01:
+        return []
+    return list(features.columns[np.abs(weights) > 0.1])
 
 
 def warn_of_leaks(
@@ -52,15 +121,19 @@ def _suspicious(
     if known.sum() < _STANDARD_ERRORS**2:
         return np.zeros(predictors.shape[1])
     now, *ranks = (_standardised_ranks(table[known]) for table in tables)
-    strongest = np.max(
-        [_partial_correlation(now, x, y) for x in ranks[:2] for y in ranks[2:]], axis=(0, 2)
-    )
-    limit = max(_SUSPICIOUS_CORRELATION, _STANDARD_ERRORS / np.sqrt(known.sum()))
-    return np.where(strongest > limit, strongest, 0.0)
+    strongest = np.zeros(predictors.shape[1])
+    for later, span in zip(ranks[2:], (1, 1, horizon), strict=True):
+        # Overlapping sums hold fewer independent values, which a slow predictor can fit by chance.
+        by_chance = min(_STANDARD_ERRORS / np.sqrt(known.sum() / span), _COPY)
+        found = np.max([_partial_correlation(now, x, later) for x in ranks[:2]], axis=(0, 2))
+        is_suspect = found > max(_SUSPICIOUS_CORRELATION, by_chance)
+        strongest = np.maximum(strongest, np.where(is_suspect, found, 0.0))
+    return strongest
 
 
 def _standardised_ranks(table: pd.DataFrame) -> np.ndarray:
-    ranks = table.rank().to_numpy() - (len(table) + 1) / 2
+    """Columns of unit length and zero mean, with zeros for the missing values."""
+    ranks = np.nan_to_num(table.rank().to_numpy() - (table.count().to_numpy() + 1) / 2)
     return ranks / np.maximum(np.linalg.norm(ranks, axis=0), 1e-9)
 
 

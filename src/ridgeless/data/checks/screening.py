@@ -75,3 +75,17 @@ def names_stocks(values: np.ndarray, stocks: np.ndarray, offsets: np.ndarray) ->
     is_fixed = len(values) >= _FEWEST_PERIODS * count and (usual[stocks] == values).all()
     # A company's share classes may have one number between them.
     return bool(is_fixed and count > 2 and len(np.unique(values)) > 0.9 * count)
+
+
+def holds_dates(values: np.ndarray) -> bool:
+    """Whether the first values are all dates written as numbers, as 20131031 or 201310."""
+    first = values[np.isfinite(values)][:_MOST_STOCKS]
+    if len(first) < _FEWEST_PERIODS or (first != first.round()).any():
+        return False
+    if first.min() > 1e7:
+        first, days = np.divmod(first, 100)
+        if days.min() < 1 or days.max() > 31:
+            return False
+    years, months = np.divmod(first, 100)
+    is_year = ((years >= 1800) & (years <= 2200)) | (years == 9999)  # 9999 stands for no end.
+    return bool((is_year & (months >= 1) & (months <= 12)).all())

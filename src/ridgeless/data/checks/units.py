@@ -5,12 +5,12 @@ import warnings
 import numpy as np
 import pandas as pd
 
+from ridgeless.data.checks import targets
+from ridgeless.data.checks.jumps import check_jumps
 from ridgeless.data.periods import Sample
 from ridgeless.errors import InputError, RidgelessWarning
 
-# Median absolute return, times the root of the periods in a year. Bitcoin's is about 0.5, and
-# that of short bonds written in percent is about 1.
-LARGEST_UNSTATED_MOVE = 0.6
+LARGEST_UNSTATED_MOVE = targets.LARGEST_UNSTATED_MOVE
 LARGEST_TYPICAL_MOVE = 1.2
 SMALLEST_TYPICAL_MOVE = 0.003
 # All the capital, and a period's interest on it.
@@ -70,6 +70,7 @@ def check_rows(
 def require_decimals(sample: Sample) -> None:
     """The check of `ridgeless.read`, for returns that did not come through it."""
     insist = "If they are true decimal returns, pass check_units=False."
+    targets.check_target(sample.returns, sample.periods_per_year, check_units=False)
     for name, returns in sample.returns.items():
         if are_too_large(returns, sample.periods_per_year, LARGEST_UNSTATED_MOVE):
             raise InputError(
@@ -78,7 +79,8 @@ def require_decimals(sample: Sample) -> None:
                 f"from gross returns, or take pct_change() of prices. {insist}"
             )
         check_rows(returns, insist, jumps=sample.returns.shape[1] == 1)
-    warn_of_levels(sample)
+    targets.check_unstated_unit(sample.returns, sample.periods_per_year)
+    check_jumps(sample.returns)
 
 
 def warn_of_levels(sample: Sample) -> None:

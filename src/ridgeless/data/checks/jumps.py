@@ -1,0 +1,129 @@
+"""Moves that are a split, a change of unit or a wrong cell, and not a return.
+
+Size alone does not show them, since real stocks crash and rise tenfold. A wrong cell is undone in
+the next period. A split matches a round ratio, and the periods around it are as calm as any.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ridgeless.errors import InputError
+from ridgeless.words import listing
+
+AS_RETURNS = (
+    "If the data are right, give them as decimal returns with percent=False (--no-percent), or "
+    "with check_units=False where a function takes returns."
+)
+_SPLITS = np.log([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 100, 1000])
+_SMALLEST_MOVE = 0.35  # In logarithms, as all sizes here are.
+_NEIGHBOURS = 30
+_FEWEST_NEIGHBOURS = 10
+_FEW_ASSETS = 10
+
+
+class Jump(NamedTuple):
+    """A move far larger than those around it."""
+
+    row: int
+    column: int
+    size: float
+    noise: float  # The standard deviation of the moves around it.
+    following: float  # The next move.
+    moves_after: int
+
+    @property
+    def ratio(self) -> float:
+        """The nearest ratio that shares are split in."""
+        return round(math.exp(_SPLITS[np.abs(_SPLITS - abs(self.size)).argmin()]), 1)
+
+    def is_round(self, deviations: float = 3) -> bool:
+        return abs(abs(self.size) - math.log(self.ratio)) < deviations * self.noise
+
+    def is_undone(self) -> bool:
+        return abs(self.size + self.following) < min(5 * self.noise, abs(self.size) / 4)
+
+
+def check_jumps(returns: pd.DataFrame) -> None:
+    """Refuse spikes that the next period undoes, changes of unit and unadjusted splits."""
+    values = returns.to_numpy(float)
+    moves = np.log1p(np.where(values > -1, values, np.nan))
+    jumps = _find_jumps(moves)
+    is_few = returns.shape[1] <= _FEW_ASSETS
+    smallest_spike = math.log(1.8 if is_few else 8)
+    if spikes := [j for j in jumps if abs(j.size) > smallest_spike and j.is_undone()]:
+        raise InputError(
+            f"A jump is undone in the very next period, as a wrong price is: "
+            f"{_cells(returns, spikes)}. Correct or empty each such price. {AS_RETURNS}"
+        )
+    changes = [j for j in jumps if j.ratio >= 100 and j.is_round() and j.moves_after >= 6]
+    changes = changes or (_lone_splits(jumps, moves) if is_few else _frequent_splits(jumps))
+    if changes:
+        raise InputError(
+            "A price changes by a round factor, as at a split or a change of unit: "
+            f"{_cells(returns, changes)}. Use adjusted prices, all in one unit. {AS_RETURNS}"
+        )
+
+
+def _find_jumps(moves: np.ndarray) -> list[Jump]:
+    """The large moves that are at least seven standard deviations of their neighbours."""
+    rows, columns = np.nonzero(np.abs(moves) > _SMALLEST_MOVE)
+    offsets = np.r_[-_NEIGHBOURS:0, 1 : _NEIGHBOURS + 1]
+    padded = np.pad(moves, ((_NEIGHBOURS, _NEIGHBOURS), (0, 0)), constant_values=np.nan)
+    around = padded[rows[:, None] + _NEIGHBOURS + offsets, columns[:, None]]
+    sizes = moves[rows, columns]
+    # Stale prices say nothing of the noise, and neither do the two largest, which may be faults.
+    ordered = np.sort(np.where(around == 0, np.nan, np.abs(around)), axis=1)
+    counts = (~np.isnan(ordered)).sum(axis=1) - 2
+    is_kept = np.arange(len(offsets)) < counts[:, None]
+    noise = 1.35 * np.where(is_kept, ordered, 0).sum(axis=1) / np.maximum(counts, 1)
+    after = around[:, _NEIGHBOURS:]
+    moves_after = (np.abs(after) > 0).sum(axis=1)
+    is_jump = (counts >= _FEWEST_NEIGHBOURS) & (np.abs(sizes) > 7 * noise)
+    return [
+        Jump(rows[at], columns[at], sizes[at], noise[at], after[at, 0], moves_after[at])
+        for at in np.flatnonzero(is_jump)
+    ]
+
+
+def _lone_splits(jumps: list[Jump], moves: np.ndarray) -> list[Jump]:
+    """Round jumps that dwarf every other move of their asset."""
+    candidates = [jump for jump in jumps if jump.is_round() or abs(jump.size) > math.log(20)]
+    others = np.nan_to_num(np.abs(moves))
+    for jump in candidates:
+        others[jump.row, jump.column] = 0
+    largest = others.max(axis=0, initial=0)
+    margin = 2 if moves.shape[1] == 1 else 3
+    splits = []
+    for jump in candidates:
+        # Markets have lost a third in a month, so 3 for 2 has to stand out much further.
+        needed = max(4 * largest[jump.column], 20 * jump.noise) if jump.ratio < 2 else 0
+        if abs(jump.size) > max(needed, margin * largest[jump.column]):
+            splits.append(jump)
+    return splits
+
+
+def _frequent_splits(jumps: list[Jump]) -> list[Jump]:
+    """Round jumps, if far more of the jumps are round than chance would make them."""
+    usual = [j for j in jumps if math.log(1.7) < abs(j.size) < math.log(4.5) and j.moves_after >= 6]
+    splits = [jump for jump in usual if jump.is_round(2)]
+    if len(splits) < 3:
+        return []
+    # The ratios 2, 3 and 4 lie about 0.35 apart.
+    chance = float(np.mean([min(4 * jump.noise / 0.35, 0.99) for jump in usual]))
+    share = len(splits) / len(usual)
+    surprise = share * math.log(share / chance)
+    if share < 1:
+        surprise += (1 - share) * math.log((1 - share) / (1 - chance))
+    # Chernoff's bound on the binomial tail.
+    return splits if share > max(chance, 0.5) and len(usual) * surprise > math.log(200) else []
+
+
+def _cells(returns: pd.DataFrame, jumps: list[Jump]) -> str:
+    return listing(
+        f"{str(returns.columns[jump.column])!r} in {returns.index[jump.row]} "
+        f"({math.expm1(jump.size):+,.0%})"
+        for jump in jumps
+    )

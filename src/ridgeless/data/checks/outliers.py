@@ -1,0 +1,59 @@
+"""Single values of a predictor, such as 9999, that would swamp the scale of all later ones."""
+
+import numpy as np
+import pandas as pd
+
+from ridgeless.words import listing
+
+_FEWEST_CHANGES = 12
+# How far beyond all earlier values, in multiples of their range. In October 1987 the variance of
+# stock returns went up to 30 such ranges beyond those of the year before.
+_WILD, _WILD_CODE = 100, 3
+_CODES = [99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.99, 99999, 999999, 9999999, 99999999]
+
+
+def wild_values(predictors: pd.DataFrame) -> pd.DataFrame:
+    """Where a value is far out of scale with all the values before it.
+
+    If the next value is as far out but differs, the level has shifted, and that one stands.
+    """
+    values = predictors.to_numpy(float, copy=True)
+    is_wild = np.zeros(values.shape, bool)
+    for column in np.flatnonzero(_out_of_scale(values).any(axis=0)):
+        own, start = values[:, column].copy(), 0
+        while (later := _out_of_scale(own[:, None])[start:, 0]).any():
+            row = start + int(later.argmax())
+            value = values[row, column]
+            start = row + 1
+            if is_wild[row - 1, column] and value != values[row - 1, column]:
+                continue
+            # A slower series repeats its value until the next one comes.
+            run = np.logical_and.accumulate(values[row:, column] == value)
+            is_wild[row:, column] |= run
+            own[row:][run] = np.nan
+    return pd.DataFrame(is_wild, predictors.index, predictors.columns)
+
+
+def without_wild_values(predictors: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The predictors with the last known value in place of each wild one, and a note if any is."""
+    is_wild = wild_values(predictors)
+    cells = np.argwhere(is_wild.to_numpy())
+    if not len(cells):
+        return predictors, []
+    named = listing(
+        f"{predictors.iat[row, column]:g} in {predictors.columns[column]!r} at "
+        f"{predictors.index[row]}"
+        for row, column in cells
+    )
+    note = f"Far out of scale with all earlier values, and replaced by the last of them: {named}."
+    return predictors.mask(is_wild, predictors.mask(is_wild).ffill()), [note]
+
+
+def _out_of_scale(values: np.ndarray) -> np.ndarray:
+    highest, lowest = np.fmax.accumulate(values)[:-1], np.fmin.accumulate(values)[:-1]
+    changes = np.cumsum(np.abs(np.diff(values, axis=0, prepend=np.nan)) > 0, axis=0)[:-1]
+    beyond = np.maximum(values[1:] - highest, lowest - values[1:])
+    limit = np.where(np.isin(np.abs(values[1:]), _CODES), _WILD_CODE, _WILD)
+    is_out = np.zeros(values.shape, bool)
+    is_out[1:] = (changes >= _FEWEST_CHANGES) & (beyond > limit * (highest - lowest))
+    return is_out

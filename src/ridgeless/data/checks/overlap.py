@@ -1,0 +1,69 @@
+"""Returns over several periods, given every period, so that each overlaps the next.
+
+From one row to the next such a return takes in one period and drops another. What it takes in, it
+drops h rows later, so its changes have an autocorrelation of -0.5 at lag h and none at any other.
+Smoothing and momentum fade instead, and leave no such mark.
+"""
+
+import numpy as np
+import pandas as pd
+
+from ridgeless.data.checks.panels import MANY_ASSETS
+
+_FEWEST_PAIRS = 24
+_LONGEST_SPAN = 756
+
+
+def overlapping(returns: pd.DataFrame) -> dict[str, int]:
+    """The periods that each overlapping column spans. Many assets are judged together."""
+    values = returns.to_numpy(float)
+    if np.nanmin(values, initial=0) >= -1:
+        values = np.log1p(np.maximum(values, -0.99))  # Compounded returns add up as logarithms.
+    table = pd.DataFrame(values)
+    if table.shape[1] < MANY_ASSETS:
+        spans = {str(name): _span(table[[at]]) for at, name in enumerate(returns.columns)}
+        return {name: span for name, span in spans.items() if span > 1}
+    # Without their common part, the assets are nearly independent samples.
+    span = _span(table.sub(table.mean(axis=1), axis=0))
+    return dict.fromkeys(map(str, returns.columns), span) if span > 1 else {}
+
+
+def persistence(table: pd.DataFrame) -> tuple[float, int]:
+    """The pooled rank correlation of each value with the one before, and the number of pairs."""
+    ranks = table.rank(pct=True) if table.shape[1] == 1 else table.rank(axis=1, pct=True)
+    values = ranks.to_numpy()
+    is_pair = ~np.isnan(values[1:] + values[:-1])
+    now, before = values[1:][is_pair], values[:-1][is_pair]
+    if len(now) < _FEWEST_PAIRS or not (now.std() and before.std()):
+        return 0.0, len(now)
+    return float(np.corrcoef(now, before)[0, 1]), len(now)
+
+
+def _span(table: pd.DataFrame) -> int:
+    """The number of periods that the values span, which is 1 unless they clearly overlap."""
+    correlation, count = persistence(table)
+    if correlation < 0.35 or correlation * np.sqrt(count) < 3.5:
+        return 1
+    changes = table.diff()
+    changes = (changes / changes.abs().mean()).to_numpy()
+    is_known = np.isfinite(changes)
+    changes = np.where(is_known, changes, 0)
+    pairs = np.maximum(_lagged_sums(is_known, is_known).round(), 1)
+    # Each lag is scaled by the rows that it pairs, since volatility changes over time.
+    early, late = _lagged_sums(changes**2, is_known), _lagged_sums(is_known, changes**2)
+    correlations = _lagged_sums(changes, changes) / np.sqrt(np.maximum(early * late, 1e-9))
+    lags = np.arange(len(pairs))
+    # Averaged prices leave -0.17 at lag 2, and a search over many lags finds more by chance.
+    errors = 1 / np.sqrt(pairs)
+    is_clear = correlations < np.where(lags == 2, -0.17 - 2.7 * errors, -3.5 * errors)
+    is_deep = correlations < np.clip(-0.5 + 2 * errors, -0.41, -0.38)
+    is_persistent = correlation > 0.8 * (1 - 1 / np.maximum(lags, 1))
+    is_mark = is_clear & is_deep & is_persistent & (lags > 1) & (pairs >= _FEWEST_PAIRS)
+    return int(np.where(is_mark, correlations / errors, 0).argmin()) if is_mark.any() else 1
+
+
+def _lagged_sums(early: np.ndarray, late: np.ndarray) -> np.ndarray:
+    """For each lag, the sum over rows and columns of `early` times `late` that many rows later."""
+    size = 1 << (2 * len(early)).bit_length()
+    spectrum = np.fft.rfft(early, size, axis=0).conj() * np.fft.rfft(late, size, axis=0)
+    return np.fft.irfft(spectrum.sum(axis=1), size)[: min(len(early) // 2, _LONGEST_SPAN) + 1]
