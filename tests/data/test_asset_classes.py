@@ -65,7 +65,7 @@ def test_a_currency_is_a_deposit_abroad_financed_at_home(folder):
 def test_one_missing_rate_keeps_its_last_value(folder, tmp_path, code):
     holed = tables()
     holed["rates"].loc["2004-04", code] = np.nan
-    whole, found = (asset_class("currencies", f) for f in (folder, write(tmp_path, holed)))
+    whole, found = (built("currencies", f) for f in (folder, write(tmp_path, holed)))
     assert found.returns.count().equals(whole.returns.count())
     assert found.carry.count().equals(whole.carry.count())
     known = holed["rates"].loc["2004-03":"2004-04"].ffill().iloc[-1]
