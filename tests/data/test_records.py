@@ -10,7 +10,8 @@ from data.stock_tables import assert_same, long_table, read
 from pyarrow import parquet
 
 from ridgeless import InputError
-from ridgeless.tables import record_sources
+from ridgeless.tables import sheets
+from ridgeless.tables import text as text_files
 from ridgeless.tables.records import read_records
 
 TABLE = long_table()
@@ -26,7 +27,7 @@ def spelt(pattern, **options):
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
     """So that these small files cross from one block to the next."""
-    monkeypatch.setattr(record_sources, "_BLOCK", 2000)
+    monkeypatch.setattr(text_files, "_BLOCK", 2000)
 
 
 @pytest.mark.parametrize(
@@ -97,10 +98,10 @@ def test_damaged_and_oversized_files(tmp_path, monkeypatch):
         with pytest.raises(InputError, match=message):
             read(file)
     file.write_bytes(gzip.compress(TEXT.encode()))
-    monkeypatch.setattr(record_sources, "MOST_TEXT_BYTES", len(TEXT) - 100)
+    monkeypatch.setattr(sheets, "MOST_TEXT_BYTES", len(TEXT) - 100)
     with pytest.raises(InputError, match="once unpacked, which is the limit"):
         read(file)
-    monkeypatch.setattr(record_sources, "MOST_ROWS", 100)
+    monkeypatch.setattr(sheets, "MOST_ROWS", 100)
     with pytest.raises(InputError, match="more than 100 rows"):
         read(TABLE)
 

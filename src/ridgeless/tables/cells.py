@@ -1,34 +1,67 @@
 """A column of cells: whether it holds numbers, with which decimal mark, and their values."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
-from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ridgeless.errors import InputError
 from ridgeless.tables import numerals
+from ridgeless.tables.columns import CELLS_THAT_SHOW_KIND, as_list
 from ridgeless.tables.missing_codes import CODES
-from ridgeless.tables.sheets import Cell
+from ridgeless.tables.sheets import Cell, Cells
 
-# Only a column's first cells show its kind, so that appending rows cannot change it.
-CELLS_THAT_SHOW_KIND = 40
-EMPTY = ("", "NA")
+_MISSING = pa.array([*numerals.MISSING, None], pa.string())
+_TO_FLOAT = pc.CastOptions(pa.float64())
 _TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 
 # Words in lower case that stand for a number, or for NaN.
 Spellings = Mapping[str, float]
-# The place of a column's first unreadable cell, and the end of a sentence about it.
-Fault = tuple[int, str]
 
 
-def first_cells(column: Iterable[Cell]) -> list[Cell]:
-    """The cells that show a column's kind."""
-    return list(islice((cell for cell in column if cell not in EMPTY), CELLS_THAT_SHOW_KIND))
+class Faults(NamedTuple):
+    """The rows of a column's unreadable cells, and the end of a sentence about each."""
+
+    rows: np.ndarray
+    reasons: np.ndarray
+
+    def at(self, places: np.ndarray | slice) -> "Faults":
+        return Faults(self.rows[places], self.reasons[places])
+
+
+NO_FAULTS = Faults(np.empty(0, int), np.empty(0, object))
+
+
+def plain_numbers(cells: Cells, rows: int) -> np.ndarray | None:
+    """The values in the first rows, if they are all missing or written as plainly as -1.5."""
+    if isinstance(cells, pd.Series):
+        return None
+    is_whole = len(cells) <= rows
+    if len(cells) > 1000 and _converted(cells[:CELLS_THAT_SHOW_KIND]) is None:
+        return None  # Arrow is slow to fail on a long column of words.
+    numbers = _converted(cells if is_whole else cells[:rows])
+    if numbers is None or not (
+        is_whole or len(numbers) - numbers.null_count >= CELLS_THAT_SHOW_KIND
+    ):
+        return None
+    values = numbers.to_numpy()
+    return None if np.isinf(values).any() else values
+
+
+def _converted(text: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    try:
+        return pc.call_function("cast", [text], _TO_FLOAT)
+    except pa.ArrowInvalid:
+        is_missing = pc.is_in(text, _MISSING)
+    with suppress(pa.ArrowInvalid):
+        return pc.if_else(is_missing, None, text).cast(pa.float64())
+    return None
 
 
 def spellings_for(sample: Sequence[Cell]) -> Spellings:
@@ -68,62 +101,67 @@ def decimal_marks(
 
 
 def column_numbers(
-    cells: np.ndarray | pa.ChunkedArray, mark: str | None, spellings: Spellings
-) -> tuple[np.ndarray, Fault | None]:
-    """The values of cells of any type, or of Arrow's text, and the first that is unreadable."""
-    if isinstance(cells, np.ndarray) and set(map(type, cells)) == {float}:
-        values = cells.astype(float)
-        if not np.isinf(values).any():
-            return values, None
+    cells: Cells, mark: str | None, spellings: Spellings
+) -> tuple[np.ndarray, Faults]:
+    """The values of cells of any type, with NaN for those that are unreadable, and those cells."""
     text, stored = _text_and_stored(cells)
-    values, is_other = _plain_numbers(text, mark)
+    values, is_other = _ordinary_numbers(text, mark)
     if stored is not None:
         values = np.where(np.isnan(stored), values, stored)
     if not len(others := np.flatnonzero(is_other)):
-        return values, None
+        return values, NO_FAULTS
     # Each distinct spelling is read once, in the order of the rows.
     encoded = text.filter(is_other).combine_chunks().dictionary_encode()
     distinct, places = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    is_abbreviated = any(map(numerals.is_abbreviation, distinct[:1000]))
     read = [
         dict.fromkeys(".,", spellings[word])
         if (word := _word(cell)) in spellings
-        else numerals.readings(cell)
+        else numerals.readings(cell, is_abbreviated)
         for cell in distinct
     ]
     mark = mark or numerals.decimal_mark(read)
-    chosen, fault = np.full(len(read), np.nan), None
+    chosen, reasons = np.full(len(read), np.nan), np.full(len(read), "", object)
     for place, readings in enumerate(read):
         try:
             chosen[place] = numerals.choose(readings, mark)
         except InputError as error:
-            fault = fault or (int(others[np.argmax(places == place)]), str(error))
+            reasons[place] = str(error)
     values[others] = chosen[places]
-    if not fault and has_percent_signs(distinct):
-        fault = _mixed_percent_signs(text, values)
-    return values, fault
+    is_bad = reasons.astype(bool)[places]
+    faults = Faults(others[is_bad], reasons[places[is_bad]])
+    if has_percent_signs(distinct):
+        odd = _mixed_percent_signs(text, values)
+        values[odd.rows] = np.nan
+        faults = Faults(np.r_[faults.rows, odd.rows], np.r_[faults.reasons, odd.reasons])
+    return values, faults.at(np.argsort(faults.rows))
 
 
 def _word(cell: Cell) -> str:
     return str(cell).strip().lower()
 
 
-def _text_and_stored(
-    cells: np.ndarray | pa.ChunkedArray,
-) -> tuple[pa.ChunkedArray, np.ndarray | None]:
+def _text_and_stored(cells: Cells) -> tuple[pa.ChunkedArray, np.ndarray | None]:
     """A number that a workbook stored is final, whatever the text cells around it look like."""
-    if not isinstance(cells, np.ndarray):
+    if not isinstance(cells, pd.Series):
         return cells, None
-    with suppress(pa.ArrowTypeError, pa.ArrowInvalid):
-        return pa.chunked_array([pa.array(cells, pa.string())]), None
-    pairs = [(c, type(c) in (float, int, Decimal) and not math.isinf(c)) for c in cells]
+    if isinstance(cells.dtype, pd.StringDtype):
+        return pa.chunked_array([pa.array(cells)]).cast(pa.string()), None
+    pairs = [(c, _is_stored(c)) for c in as_list(cells)]
     stored = np.array([float(cell) if is_stored else math.nan for cell, is_stored in pairs])
     text = ["" if is_stored else str(cell) for cell, is_stored in pairs]
     return pa.chunked_array([text], pa.string()), stored
 
 
-def _plain_numbers(text: pa.ChunkedArray, mark: str | None) -> tuple[np.ndarray, np.ndarray]:
+def _is_stored(cell: Cell) -> bool:
+    return (
+        isinstance(cell, float | int | Decimal) and type(cell) is not bool and not math.isinf(cell)
+    )
+
+
+def _ordinary_numbers(text: pa.ChunkedArray, mark: str | None) -> tuple[np.ndarray, np.ndarray]:
     """Convert the ordinary cells in bulk, and mark the others, which need `numerals.readings`."""
-    is_empty = pc.is_in(text, pa.array([*EMPTY, None], text.type))
+    is_empty = pc.is_in(text, _MISSING)
     numbers = None
     if mark == ".":
         with suppress(pa.ArrowInvalid):  # Most columns have nothing else, and need no search.
@@ -137,14 +175,13 @@ def _plain_numbers(text: pa.ChunkedArray, mark: str | None) -> tuple[np.ndarray,
     return values, ~np.isfinite(values) & ~is_empty.to_numpy()
 
 
-def _mixed_percent_signs(text: pa.ChunkedArray, values: np.ndarray) -> Fault | None:
-    """The first written number whose unit is not the column's. Zero is the same in both."""
+def _mixed_percent_signs(text: pa.ChunkedArray, values: np.ndarray) -> Faults:
+    """The written numbers whose unit is not the column's. Zero is the same in both."""
     text = text.fill_null("")
     has_unit = ~np.isnan(values) & ~np.isin(values, [0, *CODES]) & pc.not_equal(text, "").to_numpy()
     has_sign = pc.match_substring(text, "%").to_numpy()
     is_usual = 2 * has_sign[has_unit].sum() >= has_unit.sum()
     kind = "has no percent sign" if is_usual else "has a percent sign"
     reason = f"{kind}, unlike the other cells. Write the whole column in one unit."
-    return next(
-        ((int(at), reason) for at in np.flatnonzero(has_unit & (has_sign != is_usual))), None
-    )
+    rows = np.flatnonzero(has_unit & (has_sign != is_usual))
+    return Faults(rows, np.full(len(rows), reason, object))

@@ -1,108 +1,73 @@
-"""Columns of dates, or of their parts, beside the one that dates a table."""
+"""Whether a column holds dates, whatever it is stored as."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
-from datetime import date
-from itertools import islice, pairwise
 
 import pandas as pd
 
-from ridgeless.data.options import ReadOptions
-from ridgeless.errors import InputError
-from ridgeless.tables.dates import could_be_date, read_dates, whole_number
-from ridgeless.tables.layout import Layout, cell_at, key
-from ridgeless.tables.numerals import is_number, is_text
-from ridgeless.tables.sheets import Cell
-from ridgeless.words import option
+from ridgeless.tables.columns import distinct, first_filled, take
+from ridgeless.tables.dates import could_be_date, whole_number
+from ridgeless.tables.headings import is_date_heading, key
+from ridgeless.tables.numerals import is_text
+from ridgeless.tables.sheets import Cell, Cells
 
-_CELLS_THAT_SHOW_DATES = 20
-_DATE_HEADING = re.compile(r".*date.*|(unnamed|year|yyyy|month|period|time)?\d*")
-# From this day on, a monthly date is the month's last trading day.
-_MONTH_END = 26
+_ROWS_SAMPLED = 100_000
+# What databases write for "not yet" and "unknown".
+_OPEN_ENDS = {0, 99991231, 999912, 99999999}
+# Fewer numbers than these may all be valid yyyymm by chance.
+_NUMBERS_THAT_SHOW_DATES = 8
 
 
-def without_other_dates(layout: Layout, options: ReadOptions, counts_from_1904: bool) -> Layout:
-    """Drop columns that repeat the dates, and refuse numbers that follow other dates.
+def holds_dates(cells: Cells, heading: str = "") -> bool:
+    """Whether these cells are dates: stored as such, as text, or as numbers such as 20131031.
 
-    Those numbers may be another table's, or belong to this one and have a release date beside
-    them. A join on either column could look ahead, so neither is tried.
+    Counts of days look like any other whole numbers, so they need a heading that says "date".
     """
-    own, rows = layout.date_position, layout.body.values()
-    others = [
-        at
-        for at in range(len(layout.header))
-        if at not in (own, *layout.date_parts) and _holds_dates(layout, at)
-    ]
-    if not others:
-        return layout
+    first = first_filled(cells)
+    if sum(isinstance(c, float) and not c.is_integer() for c in first) > 1:
+        return is_date_heading(heading) and all(map(could_be_date, first[1:]))
+    head = take(cells, slice(_ROWS_SAMPLED))
+    sample = first_filled(distinct(head)[1]) or first
+    sample = [cell for cell in sample if whole_number(cell) not in _OPEN_ENDS]
+    if sample and not could_be_date(sample[0]):
+        sample = sample[1:]  # A unit or a code may stand under the heading.
+    if not sample or not all(map(could_be_date, sample)):
+        return False
+    if all(map(is_text, sample)):
+        return True
+    numbers = [whole_number(cell) for cell in sample]
+    if any(number is not None and number < 100_000 for number in numbers):
+        return bool(re.search(r"date|dt$", key(heading)))
+    if is_date_heading(heading):
+        return True
+    is_day = all(number and 10**7 < number < 10**8 for number in numbers)
+    return None not in numbers and len(numbers) >= (3 if is_day else _NUMBERS_THAT_SHOW_DATES)
 
-    def dates(cells: Sequence[Cell]) -> list[date | None]:
-        return read_dates(cells, options.day_first, counts_from_1904)[0]
 
-    def has_numbers(start: int, stop: int) -> bool:
-        inside = [at for at in layout.positions.values() if start < at < stop]
-        return any(is_number(cell_at(row, at)) for at in inside for row in rows)
-
-    blocks = pairwise([*sorted([own, *others]), len(layout.header)])
-    leading = [start for start, stop in blocks if has_numbers(start, stop)]
-    is_chosen = key(options.date_column or "-") == key(layout.header[own]) != ""
-    days = dates([layout.date_label(row) for row in rows])
-    for at in leading:
-        if at == own or (is_chosen and len(leading) == 1):
-            continue
-        row = _first_difference(days, dates([cell_at(row, at) for row in rows]))
-        if row is not None:
-            first, second = sorted((own + 1, at + 1))
-            choose = f" If it is one table, name its dates with {option('date_column')}."
-            raise InputError(
-                f"Columns {first} and {second} hold different dates, from row "
-                f"{list(layout.body)[row]}. Save tables that stand side by side as separate files "
-                "or sheets, which are joined by date, or delete the dates that do not apply."
-                + choose
-                * (len(leading) == 1)
-            )
-    return replace(
-        layout, positions={n: at for n, at in layout.positions.items() if at not in others}
-    )
+def counts_like(sample: Sequence[Cell], heading: str, own: Sequence[Cell]) -> bool:
+    """Whether these numbers are years or counts of days that run beside a table's `own` dates."""
+    numbers = [whole_number(cell) or 0 for cell in sample[1:]]
+    if len(numbers) < 2 or not all(map(could_be_date, numbers)):
+        return False
+    # Prices and counts can look like dates, but seldom move only one way.
+    if len(set(numbers)) < len(numbers) or sorted(numbers) not in (numbers, numbers[::-1]):
+        return False
+    name = re.sub(r"\d+$", "", key(heading))
+    if name in ("", "unnamed", "year") or is_date_heading(name):
+        return True
+    return any(abs((whole_number(cell) or 0) - numbers[0]) < numbers[0] / 5 for cell in own)
 
 
 def calendar_columns(values: pd.DataFrame) -> tuple[str, ...]:
     """The columns that only repeat a part of the date."""
     days = values.index
-    parts = {"year": days.year, "quarter": days.quarter, "month": days.month, "day": days.day}
-    parts |= {"yyyy": days.year, "yyyymm": 100 * days.year + days.month}
-    return tuple(n for n in values if key(n) in parts and (values[n] == parts[key(n)]).all())
-
-
-def _holds_dates(layout: Layout, position: int) -> bool:
-    cells = (cell_at(row, position) for row in layout.body.values())
-    filled = (cell for cell in cells if cell != "" and re.search(r"\d", str(cell)))
-    sample = list(islice(filled, _CELLS_THAT_SHOW_DATES))
-    # One cell may be a code or a remark under the heading.
-    if len(sample) < 2 or not all(map(could_be_date, sample[1:])):
-        return False
-    if all(map(is_text, sample[1:])):
-        return True
-    # Prices and counts can look like dates, but seldom move only one way.
-    numbers = [whole_number(cell) or 0 for cell in sample[1:]]
-    is_headed = _DATE_HEADING.fullmatch(key(layout.header[position]))
-    if is_headed and not any(numbers):
-        return True
-    if len(set(numbers)) < len(numbers) or sorted(numbers) not in (numbers, numbers[::-1]):
-        return False
-    # Under any other heading, they must also be spelt as the table's own dates are.
-    own = (whole_number(layout.date_label(row)) or 0 for row in layout.body.values())
-    is_alike = (abs(label - numbers[0]) < numbers[0] / 5 for label in own)
-    return bool(is_headed or any(is_alike))
-
-
-def _first_difference(own: list[date | None], other: list[date | None]) -> int | None:
-    months = [day.replace(day=1) for day in own if day]
-    is_monthly = len(set(months)) == len(months)
-
-    def period(day: date | None) -> date | None:
-        return day.replace(day=1) if day and is_monthly and day.day >= _MONTH_END else day
-
-    pairs = enumerate(zip(own, other, strict=True))
-    return next((row for row, (a, b) in pairs if b and period(a) != period(b)), None)
+    parts = {
+        "year": lambda: days.year,
+        "yyyy": lambda: days.year,
+        "quarter": lambda: days.quarter,
+        "month": lambda: days.month,
+        "day": lambda: days.day,
+        "yyyymm": lambda: 100 * days.year + days.month,
+    }
+    named = [name for name in values.columns.tolist() if key(name) in parts]
+    return tuple(name for name in named if (values[name] == parts[key(name)]()).all())

@@ -1,54 +1,40 @@
-"""The one reader of dated tables: it finds the header, the dates and the numbers in a file."""
+"""A table with a date for every row, as a data frame: a view over `records`."""
 
-import re
-import warnings
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date, time
+from datetime import date
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from ridgeless.data.options import ReadOptions
-from ridgeless.errors import InputError, RidgelessWarning
-from ridgeless.tables import numerals
-from ridgeless.tables.cells import (
-    column_numbers,
-    decimal_marks,
-    first_cells,
-    has_percent_signs,
-    spellings_for,
-)
-from ridgeless.tables.date_columns import calendar_columns, without_other_dates
-from ridgeless.tables.dates import read_dates
-from ridgeless.tables.layout import (
-    Headings,
-    Layout,
-    cell_at,
-    find_by_headings,
-    find_by_shape,
-    is_blank,
-    key,
-    typed_keys,
-    wrong_width,
-)
-from ridgeless.tables.missing_codes import without_codes
-from ridgeless.tables.sheets import (
-    ENCODING_ADVICE,
-    UNDECODED,
-    Cell,
-    Row,
-    Sheet,
-    frame_sheet,
-    open_sheets,
-)
+from ridgeless.errors import InputError
+from ridgeless.tables.blocks import first_table, without_rows_before_1900
+from ridgeless.tables.cells import Faults
+from ridgeless.tables.date_columns import calendar_columns
+from ridgeless.tables.headings import key, typed_keys
+from ridgeless.tables.layout import Layout, cell_at, find_layout, headed_like_dates
+from ridgeless.tables.missing_codes import blank_table
+from ridgeless.tables.opening import open_sheets
+from ridgeless.tables.options import Defaults, Options
+from ridgeless.tables.records import Records, asked_sheets, records_of
+from ridgeless.tables.sheets import ENCODING_ADVICE, UNDECODED, Sheet, is_blank
+from ridgeless.tables.side_by_side import other_dates
 from ridgeless.words import option
 
-_SUMMARY = re.compile(r"\W*(grand |sub-?)?(total|average|mean|sum)\b", re.IGNORECASE)
-
+# For each column wanted, the headings it may have in a file.
+Headings = Mapping[str, Sequence[str]]
 _Found = tuple[str, Sheet, Layout]
+
+
+class Fault(NamedTuple):
+    """An unreadable cell."""
+
+    day: pd.Timestamp
+    message: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +49,7 @@ class Table:
     text : tuple of str
         The columns of text, which `values` lacks.
     faults : dict
-        The columns of numbers that have an unreadable cell, which `values` holds as NaN, and a
-        message about each, to raise if the column is wanted.
+        The unreadable cells of each column that has any, in date order. `values` holds NaN there.
     percent_signs : frozenset of str
         The columns written as ``4.7%``, whose values are already decimals.
     notes : tuple of str
@@ -75,52 +60,66 @@ class Table:
         The columns that only repeat a part of the date.
     last_date : date or None
         That of the last dated row, even if it has no values.
+    labels : pandas.DataFrame
+        The columns of text and the column `id`, as written, with the rows of `values`.
+    levels : dict
+        The parts of each heading that stands in several rows, as ``("Close", "SPY")``.
     """
 
     values: pd.DataFrame
     text: tuple[str, ...] = ()
-    faults: dict[str, str] = field(default_factory=dict)
+    faults: dict[str, tuple[Fault, ...]] = field(default_factory=dict)
     percent_signs: frozenset[str] = frozenset()
     notes: tuple[str, ...] = ()
     codes: dict[str, str] = field(default_factory=dict)
     calendar: tuple[str, ...] = ()
     last_date: date | None = None
+    labels: pd.DataFrame = field(default_factory=pd.DataFrame)
+    levels: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    as_written: Callable[[str], pd.Series] | None = field(default=None, repr=False)
+
+    def labels_of(self, heading: str) -> pd.Series:
+        """Any column as text, with the rows of `values` and "" for an empty cell."""
+        if heading in self.labels or self.as_written is None:
+            return self.labels[heading]
+        return self.as_written(heading)
+
+    def fault(
+        self, heading: str, start: pd.Timestamp | None = None, end: pd.Timestamp | None = None
+    ) -> str | None:
+        """The message on the column's first unreadable cell between these days, if it has one."""
+        for day, message in self.faults.get(heading, ()):
+            if (start is None or day >= start) and (end is None or day <= end):
+                return message
+        return None
 
 
-def read_table(content: bytes | pd.DataFrame, options: ReadOptions | None = None) -> Table:
+def read_table(source: object, options: Options | None = None) -> Table:
     """The first of `read_tables`."""
-    return next(read_tables(content, options or ReadOptions()))[1]
+    return next(read_tables(source, options or Defaults()))[1]
 
 
-def read_tables(content: bytes | pd.DataFrame, options: ReadOptions) -> Iterator[tuple[str, Table]]:
+def read_tables(source: object, options: Options) -> Iterator[tuple[str, Table]]:
     """Read a file's dated tables, whatever their columns are called, each with its sheet's name.
 
     Parameters
     ----------
-    content : bytes or DataFrame
-        The file. Messages call it "it", for the caller to put its name in front.
+    source : path, bytes or table
+        Messages call it "it", for the caller to put its name in front.
     options : ReadOptions
         Without `sheet`, the first sheet that has the `target` is read, or else the first that has
         a table. Others join it if they have columns that the options name, or if it has nothing
         to predict with.
     """
-    if isinstance(content, pd.DataFrame):
-        sheets = {"": lambda: frame_sheet(content)}
-    else:
-        sheets = open_sheets(content, next(iter(options.sheets), None), options.encoding)
-    names, asked = list(sheets), set(map(key, options.sheets))
-    if asked and len(sheets) > 1:
-        # One option serves all the files, so each need have only one of the sheets.
-        names = [name for name in sheets if key(name) in asked]
-    if not names:
-        raise InputError(f"It has no sheet {options.sheet!r}, only {', '.join(sheets)}.")
+    sheets = open_sheets(source, options, is_whole=True)
+    names, asked = asked_sheets(list(sheets), options), bool(options.sheets)
     refusals: list[InputError] = []
 
     def tables() -> Iterator[_Found]:
         for name in names:
             sheet = sheets[name]()
             try:
-                layout = find_by_shape(sheet, options.date_column)
+                layout = find_layout(sheet, [options.date_column or ""], is_dated=True)
             except InputError as error:  # A sheet of remarks must not hide the table behind it.
                 refusals.append(error)
                 continue
@@ -129,22 +128,21 @@ def read_tables(content: bytes | pd.DataFrame, options: ReadOptions) -> Iterator
 
     chosen = list(tables()) if asked else _choose_sheets(tables(), options)
     if not chosen or (asked and refusals):
+        advice = f" Check {option('encoding')} too." if options.encoding else ""
         raise next(iter(refusals), None) or InputError(
             "It has no column of dates with numbers beside it. Give it a header and a row for "
-            f"each date, written as 2020-12-31 or 202012, or pass {option('date_column')}."
-            + f" Check {option('encoding')} too."
-            * bool(options.encoding)
+            f"each date, written as 2020-12-31 or 202012, or pass {option('date_column')}.{advice}"
         )
     for name, sheet, layout in chosen:
-        layout = without_other_dates(layout, options, sheet.counts_from_1904)
-        table = _read(sheet, layout, options.day_first)
+        records = without_rows_before_1900(first_table(records_of(sheet, layout, options)))
+        table = _table(records, has_other_dates=True)
         if len(sheets) > 1:
             note = f"sheet {name!r} of {len(sheets)} is read"
             table = replace(table, notes=(note, *table.notes))
         yield name, table
 
 
-def _choose_sheets(tables: Iterator[_Found], options: ReadOptions) -> list[_Found]:
+def _choose_sheets(tables: Iterator[_Found], options: Options) -> list[_Found]:
     def headings(found: _Found) -> set[str]:
         return set(map(key, found[2].positions))
 
@@ -183,116 +181,115 @@ def read_columns(content: bytes, columns: Headings, *, sheet: str) -> pd.DataFra
     sheet : str
         The sheet to try first. The first sheet that has every column is used.
     """
-    sheets = open_sheets(content)
+    sheets = open_sheets(content, Defaults(), is_whole=True)
     names = sorted(sheets, key=lambda name: key(name) != key(sheet))
-    table = _read(*find_by_headings((sheets[name]() for name in names), columns), day_first=None)
-    for fault in table.faults.values():
-        raise InputError(fault)
-    for name in table.text:
-        raise InputError(f"Its column {name!r} holds text. Restore the numbers.")
+    found, layout = _sheet_with((sheets[name]() for name in names), columns)
+    records = without_rows_before_1900(records_of(found, layout, Defaults()))
+    table = _table(records, has_other_dates=False)
+    if table.faults:
+        raise InputError(table.fault(next(iter(table.faults))))
+    if table.text:
+        raise InputError(f"Its column {table.text[0]!r} holds text. Restore the numbers.")
     return table.values
 
 
-def _read(sheet: Sheet, layout: Layout, day_first: bool | None) -> Table:
-    dates, notes = _dates_by_row(layout, day_first, sheet.counts_from_1904)
-    # A date alone on its line is a period not yet filled in, not a line cut short.
-    rows = {n: row for n in dates if len(row := layout.body[n]) > 1}
-    if not rows:
+def _sheet_with(sheets: Iterator[Sheet], columns: Headings) -> tuple[Sheet, Layout]:
+    """The first sheet whose header names every column, and a layout of those columns alone."""
+    names = {key(heading): name for name, headings in columns.items() for heading in headings}
+    most_found: set[str] = set()
+    for sheet in sheets:
+        layout = find_layout(sheet, list(names), is_dated=False)
+        header = layout.header if layout else next(iter(sheet.top), [])
+        positions: dict[str, int] = {}
+        for at, cell in enumerate(header):
+            if key(cell) in names and (first := positions.setdefault(names[key(cell)], at)) != at:
+                raise InputError(
+                    f"Columns {first + 1} ({header[first]!r}) and {at + 1} ({cell!r}) name the "
+                    "same series. Delete or rename one."
+                )
+        if len(positions) == len(columns):
+            if layout is None:
+                raise InputError("It has a header but no dated rows. Get a fresh copy.")
+            dates = _dates_beside(sheet, layout, min(positions.values()))
+            return sheet, replace(layout, positions=positions, date_position=dates, notes=())
+        most_found = max(most_found, set(positions), key=len)
+    missing = ", ".join(" or ".join(columns[name]) for name in columns if name not in most_found)
+    if most_found:
+        raise InputError(f"Its header lacks {missing}. Restore the columns under those names.")
+    raise InputError(
+        f"No row names the columns {missing}. Check that this is the right file, with its header, "
+        "saved as xlsx, xls or UTF-8 CSV."
+    )
+
+
+def _dates_beside(sheet: Sheet, layout: Layout, first_wanted: int) -> int:
+    """The column headed like a date, or else the first that is in use and not wanted as numbers."""
+    for at in [*headed_like_dates([layout.header]), *range(first_wanted)]:
+        if not is_blank(*(cell_at(row, at) for row in sheet.top[layout.number - 1 :])):
+            return at
+    raise InputError("It has no column of dates. Put the dates first, or head them 'date'.")
+
+
+def _table(records: Records, has_other_dates: bool) -> Table:
+    layout = records.layout
+    records, days = records.dated_at(layout.date_position)
+    if not len(records):
         raise InputError("It has a header but no dated rows. Get a fresh copy.")
-    _check_widths(rows, layout.header)
-    cells = np.array(list(rows.values()), dtype=object)
-    columns = {name: cells[:, at] for name, at in layout.positions.items()}
-    samples = {name: first_cells(column) for name, column in columns.items()}
-    marks = decimal_marks(samples)
-    text = tuple(name for name in columns if name not in marks)
-    values, faults = {}, {}
-    for name, mark in marks.items():
-        values[name], fault = column_numbers(columns[name], mark, spellings_for(samples[name]))
-        if fault:
-            at, reason = fault
-            faults[name] = (
-                f"In row {list(rows)[at]}, column {layout.header[layout.positions[name]]!r}, "
-                f"{str(columns[name][at])!r} {reason}"
-            )
+    read = {n: records.numbers_and_faults(n) for n in records.names if not records.is_text(n)}
+    numbers = {name: values for name, (values, _) in read.items()}
+    omitted, as_labels = other_dates(records, days, numbers) if has_other_dates else ([], [])
+    names = [name for name in numbers if name not in omitted and name not in as_labels]
+    text = [n for n in records.names if n in as_labels or (n not in numbers and n not in omitted)]
+
+    is_sorted = bool((days[1:] >= days[:-1]).all())
+    order = np.arange(len(days)) if is_sorted else np.argsort(days, kind="stable")
+    values = np.array([numbers[name] for name in names]).reshape(len(names), len(days))
+    faults = {name: _faults(records, name, read[name][1], days) for name in names}
+    for at in np.flatnonzero(np.isinf(values).any(axis=1)):  # Only a typed column keeps them.
+        rows = np.flatnonzero(np.isinf(values[at]))
+        reasons = np.full(len(rows), "is not a number. Correct it, or leave it empty.", object)
+        faults[names[at]] = _faults(records, names[at], Faults(rows, reasons), days)
+        values[at, rows] = np.nan
+    values = values if is_sorted else values[:, order]
+    codes = {names[at]: found for at, found in blank_table(values).items()}
+    if not (has_value := ~np.isnan(values).all(axis=0)).all():
+        values, order = values[:, has_value], order[has_value]
     heading = str(cell_at(layout.header, layout.date_position)).strip() or None
-    days = np.array([dates[number].toordinal() for number in rows]) - date(1970, 1, 1).toordinal()
-    frame = pd.DataFrame(values, pd.DatetimeIndex(days.astype("datetime64[D]"), name=heading))
-    frame, codes = without_codes(frame.sort_index(kind="stable"))
-    frame = frame.dropna(how="all")
-    for code, count in Counter(codes.values()).items():
-        where = (
-            f"{count} columns" if count > 1 else next(repr(n) for n in codes if codes[n] == code)
-        )
-        notes.append(f"{code} is read as missing in {where}")
-    if garbled := [name for name in layout.positions if UNDECODED in name]:
-        notes.append(f"the heading {garbled[0]!r} has undecodable characters. {ENCODING_ADVICE}")
+    index = pd.DatetimeIndex(days[order].astype("datetime64[s]"), name=heading)
+    frame = pd.DataFrame(values.T, index, names, copy=False)
+
+    def as_written(name: str) -> pd.Series:
+        places, labels = records.labels(name)
+        texts = pa.array(["", *labels], pa.large_string()).take(places[order] + 1)
+        return texts.to_pandas().set_axis(index).rename(name)
+
+    identifier = key(records.options.id or "")
+    labelled = [*text, *(name for name in names if identifier and key(name) == identifier)]
     return Table(
         frame,
-        text,
-        faults,
-        frozenset(name for name in marks if has_percent_signs(samples[name])),
-        (*layout.notes, *notes),
+        tuple(text),
+        {name: found for name, found in faults.items() if found},
+        frozenset(name for name in names if records.has_percent_signs(name)),
+        (*records.notes, *_notes(codes, records.names)),
         codes,
         calendar_columns(frame),
-        max(dates.values()),
+        days.max().item(),
+        pd.DataFrame({name: as_written(name).array for name in labelled}, index),
+        {name: layout.levels[at] for name, at in layout.positions.items() if at in layout.levels},
+        as_written,
     )
 
 
-def _dates_by_row(
-    layout: Layout, day_first: bool | None, counts_from_1904: bool
-) -> tuple[dict[int, date], list[str]]:
-    """The date of each row of data. Units, remarks and totals are not rows of data."""
-    labels = {number: layout.date_label(row) for number, row in layout.body.items()}
-    days, notes = read_dates(list(labels.values()), day_first, counts_from_1904)
-    read = dict(zip(labels, days, strict=True))
-    for number in _rows_before_1900(labels, read):
-        del read[number]
-    dates = {number: day for number, day in read.items() if day}
-    first, last = min(dates, default=0), max(dates, default=0)
-    undated = {n: (labels[n], layout.body[n]) for n in sorted(read.keys() - dates.keys())}
-    return dates, notes + skip_undated(undated, layout, first, last)
+def _faults(records: Records, name: str, faults: Faults, days: np.ndarray) -> tuple[Fault, ...]:
+    if not len(faults.rows):
+        return ()
+    faults = faults.at(np.argsort(days[faults.rows], kind="stable"))
+    return tuple(map(Fault, pd.DatetimeIndex(days[faults.rows]), records.messages(name, faults)))
 
 
-def skip_undated(
-    rows: Mapping[int, tuple[Cell, Row]], layout: Layout, first: int, last: int
-) -> list[str]:
-    """A note on these labels and rows, or an error if one of them may be data that lost its date.
-
-    `first` and `last` are the numbers of the outermost dated rows, and 0 if there are none.
-    """
-    skipped = []
-    for number, (label, row) in rows.items():
-        if not any(numerals.is_number(cell_at(row, at)) for at in layout.positions.values()):
-            continue
-        is_word = re.fullmatch(r"\s*#.*|\s*[^\W\d]\D*", str(label)) and numerals.is_text(label)
-        is_summary = any(_SUMMARY.match(str(cell)) for cell in row)
-        if not (last and (is_summary or (is_word and not first < number < last))):
-            raise InputError(
-                f"Row {number} has numbers, but {label!r} in column {layout.date_position + 1} is "
-                "not a date. Write dates as 202012 or 2020-12-31, or delete the row."
-            )
-        skipped.append(f"row {number} ({str(label).strip() or 'a total'})")
-    return [f"{len(skipped)} undated, and not used: {', '.join(skipped[:5])}"] if skipped else []
-
-
-def _check_widths(rows: dict[int, Row], header: Row) -> None:
-    """A cell too many or too few would move numbers into their neighbours' columns."""
-    usual = Counter(map(len, rows.values())).most_common(1)[0][0]
-    named = max(at for at, cell in enumerate(header, 1) if not is_blank(cell))
-    for number, row in rows.items():
-        if len(row) != usual or usual < named or not is_blank(*row[len(header) :]):
-            raise wrong_width(number, row, usual if len(row) != usual else len(header))
-
-
-def _rows_before_1900(labels: dict[int, Cell], read: dict[int, date | None]) -> list[int]:
-    """Workbooks count days from 1900. pandas writes earlier dates, but they come back as 00:00."""
-    lost = [number for number, label in labels.items() if isinstance(label, time)]
-    if not lost or not any(day and day.year == 1900 for day in read.values()):
-        return []
-    warnings.warn(
-        f"Left out {len(lost)} rows dated before 1900, which a workbook's date cells cannot hold. "
-        "To keep them, write the dates as text or as yyyymm.",
-        RidgelessWarning,
-        stacklevel=2,
-    )
-    return lost
+def _notes(codes: dict[str, str], names: Sequence[str]) -> Iterator[str]:
+    for code, count in Counter(codes.values()).items():
+        first = next(name for name in codes if codes[name] == code)
+        yield f"{code} is read as missing in {f'{count} columns' if count > 1 else repr(first)}"
+    if garbled := [name for name in names if UNDECODED in name]:
+        yield f"the heading {garbled[0]!r} has undecodable characters. {ENCODING_ADVICE}"

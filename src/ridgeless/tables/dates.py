@@ -2,27 +2,29 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
-from datetime import date, timedelta
+from datetime import date
 from itertools import pairwise
 
+import pandas as pd
+
 from ridgeless.errors import InputError
+from ridgeless.tables.counted_dates import (
+    SMALLEST_EPOCH_TIME,
+    could_be_epoch_time,
+    counted_days,
+    epoch_stamps,
+)
+from ridgeless.tables.month_names import month_number
 from ridgeless.tables.sheets import Cell
 from ridgeless.tables.stamps import local_days as local_days
 
-# Not the calendar module's names, which follow the process's locale.
-_MONTH_NAMES = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
 _YEARS = range(1600, 2200)
-# The date as written is the one meant: converting its time zone could move it to another month.
 _TIME_OF_DAY = re.compile(r"[t\s]\d{1,2}:\d\d.*")
 # A number format applied to the whole sheet turns 192701 into 192,701.00.
-_WHOLE_NUMBER = re.compile(r"(-?\d+|\d{2,3}(?:[,.\s'’]\d{3})+)(?:[.,]0+)?")
-_SERIAL_EPOCH = date(1899, 12, 30)
-_DAYS_FROM_1900_TO_1904 = 1462
-_ISO_DAY = re.compile(r"(?:1[6-9]|2[01])\d\d-\d\d-\d\d(?:[T ]\d\d:.*)?")
+_WHOLE_NUMBER = re.compile(r"(-?\d{1,20}|\d{2,3}(?:[,.\s'’]\d{3})+)(?:[.,]0+)?")
+# As in 1960M01, 2012年1月2日 and 2 de enero de 2012.
+_FILLERS = {"m", "年", "月", "日", "년", "월", "일", "de", "of", "г"}  # noqa: RUF001
+_SMALLEST_DAY_COUNT = 10_000  # Below it, row numbers are far likelier than days up to 1927.
 _WEEKDAY = re.compile(r"^\s*(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b")
 _DOTTED_MONTH = re.compile(r"\d{4}\.(0[1-9]|1[012]?)")
 _ORDERS = ("dmy", "mdy", "ymd")
@@ -35,16 +37,11 @@ def read_dates(
     cells: Sequence[Cell],
     day_first: bool | None = None,
     counts_from_1904: bool = False,
-    in_order: bool = True,
 ) -> tuple[list[date | None], list[str]]:
     """Each cell's date, or None where it holds none, and a note on each thing that was inferred.
 
     The column is read as a whole, since only its other cells can tell what 01/02/2020 or 19271 is.
-    Unless the cells are `in_order`, a two-digit year lies within the last hundred.
     """
-    if all(isinstance(cell, str) and (_ISO_DAY.fullmatch(cell) or not cell) for cell in cells):
-        with suppress(ValueError):  # The commonest spelling, at a tenth of the cost.
-            return [date.fromisoformat(str(cell)[:10]) if cell else None for cell in cells], []
     if any(_DOTTED_MONTH.fullmatch(str(cell)) and ".0" in str(cell) for cell in cells):
         # Beside 2000.09, as Shiller writes months, 2000.1 is October without its zero.
         cells = [f"{c}0" if re.fullmatch(r"\d{4}\.1", str(c)) else c for c in cells]
@@ -54,9 +51,7 @@ def read_dates(
     orders = _ORDERS if day_first is None else ("dmy" if day_first else "mdy",)
     candidates: list[list[date | None]] = []
     for written in dict.fromkeys(tuple(cell.get(order) for cell in spelt) for order in orders):
-        if (
-            dates := _with_centuries(written) if in_order else _each_alone(written)
-        ) not in candidates:
+        if (dates := _with_centuries(written)) not in candidates:
             candidates.append(dates)
     dates = _most_regular(candidates, cells)
     # The last of them, since on 01/01 every order agrees.
@@ -70,6 +65,10 @@ def read_dates(
 def could_be_date(cell: Cell) -> bool:
     number = whole_number(cell)
     if number is not None:
+        if number >= SMALLEST_EPOCH_TIME:
+            return could_be_epoch_time(number)
+        if _SMALLEST_DAY_COUNT <= number < 100_000:
+            return True
         return number > 0 and any(_numbered_dates({number}, False)[0].values())
     return any(any(_with_centuries([parts])) for parts in _readings(cell).values())
 
@@ -93,20 +92,19 @@ def _most_regular(candidates: list[list[date | None]], cells: Sequence[Cell]) ->
 def _with_centuries(written: Sequence[_Parts | None]) -> list[date | None]:
     """Two-digit years follow on from row to row, so they may span more than a century.
 
-    They end in the latest century that does not put them beyond next year.
+    They end in the latest century that does not put them beyond next year. Where the rows
+    are not in order, each lies within the last hundred years.
     """
     years: list[int] = []
     for parts in written:
         if parts and parts[0] < 100:
             last = years[-1] if years else parts[0]
             years.append(last + (parts[0] - last + 50) % 100 - 50)
+    if any(abs(later - earlier) > 25 for earlier, later in pairwise(years)):
+        return [_with_centuries([parts])[0] for parts in written]
     century = (date.today().year + 1 - max(years, default=0)) // 100 * 100
     full = (century + year for year in years)
     return [_date(p[0] if p[0] >= 100 else next(full), *p[1:]) if p else None for p in written]
-
-
-def _each_alone(written: Sequence[_Parts | None]) -> list[date | None]:
-    return [_with_centuries([parts])[0] for parts in written]
 
 
 def _evenly_spaced(dates: list[date | None]) -> bool:
@@ -126,7 +124,15 @@ def whole_number(cell: Cell) -> int | None:
 def _numbered_dates(
     numbers: set[int], counts_from_1904: bool
 ) -> tuple[dict[int, date | None], list[str]]:
-    """Read yyyymmdd, yyyymm, yyyy, yyyyq or a spreadsheet's count of days."""
+    """Read yyyymmdd, yyyymm, yyyy, yyyyq, a count of days or a time since 1970."""
+    if 2 * sum(abs(n) >= SMALLEST_EPOCH_TIME for n in numbers) > len(numbers):
+        days = local_days(epoch_stamps(numbers))
+        dates = {
+            n: None if day is pd.NaT else day.date() for n, day in zip(numbers, days, strict=True)
+        }
+        return dates, [
+            f"dates are times since 1970, with {max(numbers)} read as {dates[max(numbers)]}"
+        ]
     # Only one kind is allowed in a column, so that a yyyymm short of a digit is no day count.
     if any(n >= 100_000 for n in numbers):
         return {
@@ -137,17 +143,9 @@ def _numbered_dates(
         return {n: _date(n, 1) for n in numbers}, []
     if all(n // 10 in _YEARS and 1 <= n % 10 <= 4 for n in numbers):
         return {n: _date(n // 10, 3 * (n % 10) - 2) for n in numbers}, []
-    if max(numbers) < 10_000:  # Row numbers or months of the year, far likelier than days to 1927.
+    if max(numbers) < _SMALLEST_DAY_COUNT:
         return {}, []
-    # Excel counts a 29 February 1900, so its first two months are a day off the later count.
-    days: dict[int, date | None] = {
-        n: _SERIAL_EPOCH
-        + timedelta(n + (_DAYS_FROM_1900_TO_1904 if counts_from_1904 else 0 < n < 60))
-        for n in numbers
-        if n > -100_000
-    }
-    last = max(numbers)
-    return days, [f"dates are a spreadsheet's day counts, with {last} read as {days[last]}"]
+    return counted_days(numbers, counts_from_1904)
 
 
 def _readings(cell: Cell) -> dict[str, _Parts]:
@@ -161,13 +159,12 @@ def _readings(cell: Cell) -> dict[str, _Parts]:
     text = _WEEKDAY.sub("", _TIME_OF_DAY.sub("", cell.lower()))
     parts = re.findall(r"\d{1,9}|[^\W\d_]+", text)
     digits = [part for part in parts if part.isdecimal()]
-    # The "m" is that of 1960M01.
-    words = [part for part in parts if not part.isdecimal() and part != "m"]
+    words = [part for part in parts if not part.isdecimal() and part not in _FILLERS]
     years = [part for part in digits if len(part) == 4]
     rest = [int(part) for part in digits if len(part) != 4]
     if words == ["q"] and len(years) == len(rest) == 1:
         words, rest = [], [3 * rest[0] - 2]
-    named = [_month_number(word) for word in words]
+    named = [month_number(word) for word in words]
     if len(named) > 1 or len(years) > 1 or (years and int(years[0]) not in _YEARS):
         return {}
     if years:
@@ -187,12 +184,6 @@ def _readings(cell: Cell) -> dict[str, _Parts]:
         a, b, c = rest
         return {"dmy": (c, b, a), "mdy": (c, a, b), "ymd": (a, b, c)}
     return {}
-
-
-def _month_number(word: str) -> int:
-    """1 to 12 for an English month or its abbreviation, otherwise 0."""
-    matches = (n for n, name in enumerate(_MONTH_NAMES, 1) if name.startswith(word))
-    return next(matches, 0) if len(word) >= 3 else 0
 
 
 def _date(year: int, month: int, day: int = 1) -> date | None:

@@ -20,6 +20,12 @@ def without_codes(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
     return pd.DataFrame(values, table.index, table.columns), found
 
 
+def blank_table(columns: np.ndarray) -> dict[int, str]:
+    """`blank_codes` for each row of this array, and the codes of those that have any."""
+    suspects = np.flatnonzero((columns <= max(CODES)).any(axis=1))
+    return {int(at): codes for at in suspects if (codes := blank_codes(columns[at]))}
+
+
 def blank_codes(column: np.ndarray) -> str:
     """Overwrite with NaN the codes of one column in date order, and name them."""
     rows = np.flatnonzero(column <= max(CODES))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 from ridgeless.errors import InputError
-from ridgeless.tables.layout import key
+from ridgeless.tables.headings import key
 from ridgeless.tables.sheets import ENCODING_ADVICE, UNDECODED
 from ridgeless.words import listing
 

@@ -8,23 +8,16 @@ from decimal import Decimal
 from ridgeless.errors import InputError
 from ridgeless.tables.sheets import Cell
 
+# The one list of what stands for a missing value, in any letter case.
 _MISSING_WORDS = {
     *("", ".", "..", "...", "…", "-", "--", "–", "—"),
-    *(
-        "na",
-        "n/a",
-        "n.a.",
-        "nan",
-        "nd",
-        "none",
-        "null",
-        "<na>",
-        "nat",
-        "missing",
-        "\\n",
-    ),
+    *("na", "n/a", "n.a.", "nan", "nd", "none", "null", "<na>", "nat", "missing", "\\n"),
     *("#n/a", "#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!"),
 }
+# Its usual spellings, to compare whole columns with.
+MISSING = (*_MISSING_WORDS, *(word.upper() for word in _MISSING_WORDS), "NaN", "None", " ")
+_POWERS = {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9, "t": 12, "万": 4, "亿": 8}
+_ABBREVIATED = re.compile(rf"(.*\d) ?({'|'.join(_POWERS)})")
 
 
 def _unsigned_number(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -44,18 +37,30 @@ _PLAIN_FRACTION = re.compile(r"-?\d+\.(\d{1,2}|\d{4,})")
 Readings = dict[str, float]
 
 
-def readings(cell: Cell) -> Readings:
-    """Every way to read a cell: ``1,234`` has two values, ``1,23`` has one, a missing cell NaN."""
+def readings(cell: Cell, is_abbreviated: bool = False) -> Readings:
+    """Every way to read a cell: ``1,234`` has two values, ``1,23`` has one, a missing cell NaN.
+
+    ``2.95M`` is a number, but ``3M`` is a maturity or a name unless its column `is_abbreviated`.
+    """
     if isinstance(cell, str):
         text = cell.strip().lower()
         is_missing = text in _MISSING_WORDS or text.startswith("#n/a ")  # Bloomberg adds a reason.
-        found = dict.fromkeys(".,", math.nan) if is_missing else _spelt(text)
+        found = dict.fromkeys(".,", math.nan) if is_missing else _spelt(text, is_abbreviated)
     elif isinstance(cell, int | float | Decimal) and not isinstance(cell, bool):
         # A number that the workbook stored is final, whatever the text cells around it look like.
         found = dict.fromkeys(".,", float(cell))
     else:
         found = {}
     return {mark: value for mark, value in found.items() if not math.isinf(value)}
+
+
+def is_abbreviation(cell: str) -> bool:
+    """Whether this is a number such as ``2.95M``."""
+    return bool(_ABBREVIATED.fullmatch(cell.strip().lower())) and is_number(cell)
+
+
+def cell_text(cell: Cell) -> str:
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
 def is_number(cell: Cell) -> bool:
@@ -89,20 +94,23 @@ def choose(cell: Readings, mark: str | None) -> float:
     return value
 
 
-def _spelt(text: str) -> Readings:
+def _spelt(text: str, is_abbreviated: bool) -> Readings:
     if _PLAIN_FRACTION.fullmatch(text):
         return {".": float(text)}
     # Each of these signs may stand on either side of another: -$5, $(5), (5%), 5%-.
-    is_percent = "%" in text
-    text = re.sub("[$€£%]", "", text, count=1).replace("−", "-").strip()
+    power = -2 if "%" in text else 0
+    text = re.sub("[$€£¥%]", "", text, count=1).replace("−", "-").strip()
     sign, digits = _split_sign(text)
+    short = _ABBREVIATED.fullmatch(digits)
+    if short and not power and (is_abbreviated or re.search(r"[.,]\d", digits)):
+        digits, power = short[1], _POWERS[short[2]]
     found = {}
     for mark, pattern in _PATTERN_BY_DECIMAL_MARK.items():
         if match := pattern.fullmatch(digits):
             whole = re.sub(r"\D", "", match["whole"])
             plain = f"{sign}{whole}.{match['fraction'] or 0}{match['exponent'] or ''}"
             # Decimal, so that 4.71% is the very float that 0.0471 is.
-            found[mark] = float(Decimal(plain).scaleb(-2) if is_percent else plain)
+            found[mark] = float(Decimal(plain).scaleb(power) if power else plain)
     return found
 
 

@@ -1,33 +1,33 @@
-"""A table whose rows are records: dates may repeat or be absent, and text columns are kept.
-
-It reads cells by the rules of `ridgeless.tables.dated`, but a whole column at a time.
-"""
+"""The one reader: a table's columns in the order of its rows, as numbers, labels or dates."""
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from ridgeless.data.options import ReadOptions
 from ridgeless.errors import InputError, blaming
-from ridgeless.tables import cells, numerals
-from ridgeless.tables.cells import Spellings
-from ridgeless.tables.dated import skip_undated
-from ridgeless.tables.dates import could_be_date, read_dates, whole_number
-from ridgeless.tables.layout import cell_text, date_parts, key
+from ridgeless.tables import cells, columns, numerals
+from ridgeless.tables.cells import Faults, Spellings
+from ridgeless.tables.date_columns import holds_dates
+from ridgeless.tables.days import joined_parts, read_days
+from ridgeless.tables.headings import DATE_HEADINGS, date_parts, is_date_heading, key
+from ridgeless.tables.layout import Layout, find_layout
 from ridgeless.tables.names import find_place
-from ridgeless.tables.record_sources import Opened, open_file, open_frame
-from ridgeless.tables.sheets import Cell, frame_sheet, guarded, read_bytes
+from ridgeless.tables.numerals import cell_text
+from ridgeless.tables.opening import open_sheets
+from ridgeless.tables.options import Defaults, Options, side_of_span
+from ridgeless.tables.sheets import Body, Cell, Cells, Row, Sheet, read_bytes
 
-_DATE_HEADING = re.compile(r".*(date|caldt).*|yyyymm(dd)?|eom|month|period|time(stamp)?")
-_MOST_UNDATED_SHOWN = 1000
-_MOST_DATES = 100_000
+_SUMMARY = re.compile(r"\W*(grand |sub-?)?(total|average|mean|sum)\b", re.IGNORECASE)
+_NO_TABLE = "It has no header with rows under it. Give it a row of names, then the data."
+_BLANK = ("", " ")
+_MOST_UNDATED_CELLS = 3_000_000
+_CELLS_CONVERTED_EARLY = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,19 +35,22 @@ class Records:
     """The columns of a table, in the order of its rows. Threads may load columns at once."""
 
     file: str
-    source: Opened
-    options: ReadOptions
-    spellings: Spellings  # Words that stand for a number in any column of numbers.
-    kept: np.ndarray | None = None  # The source's rows, if not all of them.
+    layout: Layout
+    body: Body
+    options: Options
+    spellings: Spellings = field(default_factory=dict)  # Words for a number, in any column.
+    counts_from_1904: bool = False
+    kept: np.ndarray | None = None  # The body's rows, if not all of them.
     notes: tuple[str, ...] = ()
+    is_outside: np.ndarray | None = None  # Of each row: whether it is outside `start` and `end`.
     _samples: dict[str, list[Cell]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
-        return self.source.rows if self.kept is None else len(self.kept)
+        return self.body.rows if self.kept is None else len(self.kept)
 
     @property
     def names(self) -> list[str]:
-        return list(self.source.layout.positions)
+        return list(self.layout.positions)
 
     def find(self, name: str) -> str:
         """The heading that the user means."""
@@ -55,41 +58,56 @@ class Records:
 
     def row_number(self, row: int) -> int:
         """The number that a spreadsheet would show beside this row."""
-        return int(row if self.kept is None else self.kept[row]) + self.source.first_row
+        return int(row if self.kept is None else self.kept[row]) + self.layout.number + 1
 
     def is_text(self, name: str) -> bool:
         """Whether the column holds words or dates, not numbers."""
         return not self._is_numeric(name) and name not in self._marks
 
+    def holds_dates(self, name: str) -> bool:
+        """Whether the column holds dates, even as numbers such as 20131031."""
+        return holds_dates(self._cells(name), name)
+
     def has_percent_signs(self, name: str) -> bool:
-        return cells.has_percent_signs(self._sample(name))
+        return name not in self._plain and cells.has_percent_signs(self._sample(name))
 
     def numbers(self, name: str) -> np.ndarray:
         """float64 values, NaN where one is missing. It may be the user's array: do not write."""
-        column = self._cells(name)
-        if self._is_numeric(name):
-            return column.to_numpy(float, na_value=np.nan)
         if self.is_text(name):
             raise InputError(f"Column {name!r} holds text. Choose a column of numbers.")
-        if column.dtype == object or not pd.api.types.is_string_dtype(column.dtype):
-            text = column.astype(object).where(column.notna(), "").to_numpy()
-        else:
-            text = pa.array(column)
-            text = text if isinstance(text, pa.ChunkedArray) else pa.chunked_array([text])
-        spellings = {**self.spellings, **cells.spellings_for(self._sample(name))}
-        values, fault = cells.column_numbers(text, self._marks[name], spellings)
-        if fault:
-            row, reason = fault
-            raise InputError(
-                f"Could not use {self.file}. In row {self.row_number(row)}, column {name!r}, "
-                f"{str(column.iloc[row])!r} {reason}"
-            )
+        with blaming(self.file):
+            self.check_widths()
+            values, faults = self.numbers_and_faults(name)
+            if self.is_outside is not None:
+                faults = faults.at(~self.is_outside[faults.rows])
+            if len(faults.rows):
+                raise InputError(self.messages(name, faults.at(slice(1)))[0])
         return values
+
+    def numbers_and_faults(self, name: str) -> tuple[np.ndarray, Faults]:
+        """A column of numbers with NaN for its unreadable cells, and those cells."""
+        plain = self._plain.get(name)
+        if plain is not None and len(plain) == len(self) and self._marks[name] == ".":
+            return plain, cells.NO_FAULTS
+        column = self._cells(name)
+        if self._is_numeric(name):
+            return column.to_numpy(float, na_value=np.nan), cells.NO_FAULTS
+        spellings = {**self.spellings, **cells.spellings_for(self._sample(name))}
+        return cells.column_numbers(column, self._marks[name], spellings)
+
+    def messages(self, name: str, faults: Faults) -> list[str]:
+        """A sentence on each unreadable cell."""
+        written = columns.as_list(columns.take(self._cells(name), faults.rows))
+        heading = cell_text(self.layout.header[self.layout.positions[name]]).strip()
+        return [
+            f"In row {self.row_number(row)}, column {heading!r}, {str(cell)[:60]!r} {reason}"
+            for row, cell, reason in zip(faults.rows, written, faults.reasons, strict=True)
+        ]
 
     def labels(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """Each row's place among the column's sorted texts, -1 if it is empty, and those texts."""
-        codes, distinct = self._distinct(name)
-        texts = np.array([*(cell_text(cell).strip() for cell in distinct), ""], object)
+        codes, distinct = columns.distinct(self._cells(name))
+        texts = np.array([*(cell_text(c).strip() for c in columns.as_list(distinct)), ""], object)
         places, labels = pd.factorize(texts, sort=True)
         return places[codes] - 1, labels[1:]
 
@@ -97,66 +115,164 @@ class Records:
         """The column named as the dates, or the first that plainly holds dates, if any."""
         if self.options.date_column:
             return self.find(self.options.date_column)
-        headed = [name for name in self.names if _DATE_HEADING.fullmatch(key(name))]
-        for name in [*sorted(headed, key=lambda name: key(name) != "eom"), *self.names]:
-            if name not in headed and not self.is_text(name):
-                continue
-            sample = _as_cells(_first_filled(self._cells(name)))[1:]  # One may be a unit.
-            is_count = any(0 < (whole_number(cell) or 0) < 100_000 for cell in sample)
-            if sample and all(map(could_be_date, sample)) and (not is_count or "date" in key(name)):
+        own = [name for name in self.names if key(name) in DATE_HEADINGS]
+        own.sort(key=lambda name: key(name) != "eom")
+        years = [name for name in self.names if self.date_parts(name)]
+        others = [name for name in self.names if is_date_heading(name)]
+        for name in dict.fromkeys([*own, *years, *others, *self.names]):
+            if name in years and self._are_calendar_parts(name):
+                return name
+            if (name in others or self.is_text(name)) and self.holds_dates(name):
                 return name
         return None
 
+    def date_parts(self, name: str) -> list[str]:
+        """The columns of months and days that complete this column of years."""
+        places = date_parts(self.layout.header, self.layout.positions[name])
+        return [other for other, at in self.layout.positions.items() if at in places]
+
     def dated(self, name: str) -> tuple["Records", np.ndarray]:
         """The rows that this column dates, and their days. Totals and remarks are left out."""
-        layout = self.source.layout
-        codes, labels = self._distinct(name)
-        for at in date_parts(layout.header, layout.positions[name]):
-            more, parts = self._distinct(next(n for n in self.names if layout.positions[n] == at))
-            codes, pairs = pd.factorize(pd.MultiIndex.from_arrays([codes, more]))
-            labels, parts = [*labels, ""], [*parts, ""]
-            labels = [f"{cell_text(labels[a])}-{cell_text(parts[b])}" for a, b in pairs]
         with blaming(self.file):
-            if len(labels) > _MOST_DATES:
-                raise InputError(f"{name!r} has over {_MOST_DATES:,} dates, which is the limit.")
-            dates, notes = read_dates(
-                labels, self.options.day_first, self.source.counts_from_1904, in_order=False
+            return self.dated_at(self.layout.positions[name])
+
+    def dated_at(self, position: int) -> tuple["Records", np.ndarray]:
+        """`dated`, by the place of a column that may have no heading."""
+        labels = self.date_labels(position)
+        days, notes = read_days(labels, self.options.day_first, self.counts_from_1904)
+        is_kept = ~np.isnat(days)
+        sides = side_of_span(days, self.options)
+        if not is_kept.all():
+            notes += self._skip_undated(position, labels, is_kept, sides)
+        ragged = [row for row in self._ragged if sides[row]]
+        if ragged:
+            is_kept[ragged] = False
+            number = self.row_number(ragged[0])
+            notes.append(f"rows of a wrong width outside the span are not used, from row {number}")
+        records = self if is_kept.all() else self.keeping(np.flatnonzero(is_kept))
+        is_outside = sides[is_kept] != 0 if sides.any() else None
+        records = replace(records, notes=(*self.notes, *notes), is_outside=is_outside)
+        records.check_widths()
+        return records, days[is_kept]
+
+    def date_labels(self, position: int) -> Cells:
+        """The cells that date the rows: this column's, joined to any months and days."""
+        parts = date_parts(self.layout.header, position)
+        if not parts:
+            return self.cells_at(position)
+        return joined_parts([self.cells_at(at) for at in (position, *parts)])
+
+    def check_widths(self) -> None:
+        """A cell too many or too few would move numbers into their neighbours' columns."""
+        if self._ragged:
+            row, written = min(self._ragged.items())
+            raise InputError(
+                f"Row {self.row_number(row)} has {len(written)} cells where {self.body.width} were "
+                "expected. Look for a line that is cut short, or a number with a comma that is "
+                "not in quotation marks."
             )
-            days = np.array([*dates, None], "datetime64[D]")[codes]
-            dated = np.flatnonzero(~np.isnat(days))
-            if len(dated) == len(days):
-                return self._keeping(None, notes), days
-            undated = np.flatnonzero(np.isnat(days))[:_MOST_UNDATED_SHOWN]
-            rows = dict(zip(undated, self._whole_rows(undated), strict=True))
-            shown = {self.row_number(n): ([*labels, ""][codes[n]], row) for n, row in rows.items()}
-            ends = [self.row_number(n) for n in dated[[0, -1]]] if len(dated) else [0, 0]
-            where = replace(layout, date_position=layout.positions[name])
-            notes += skip_undated(shown, where, *ends)
-            if not len(dated) or len(days) - len(dated) > _MOST_UNDATED_SHOWN:
-                raise InputError(f"Many rows have no date in {name!r}. Date them or delete them.")
-        return self._keeping(dated, notes), days[dated]
 
-    def _keeping(self, rows: np.ndarray | None, notes: Sequence[str] = ()) -> "Records":
-        kept = self.kept if rows is None else rows if self.kept is None else self.kept[rows]
-        return replace(self, kept=kept, notes=(*self.notes, *notes))
+    def cells_at(self, position: int) -> Cells:
+        column = self.body.load(position)
+        return column if self._selection is None else columns.take(column, self._selection)
 
-    def _cells(self, name: str) -> pd.Series:
+    def whole_rows(self, rows: np.ndarray) -> list[Row]:
+        """These rows as they were written."""
+        if len(rows) * len(self.layout.header) > _MOST_UNDATED_CELLS:
+            raise InputError("Many rows have no date. Date them or delete them.")
+        places = rows if self.kept is None else self.kept[rows]
+        loaded = (self.body.load(at) for at in range(len(self.layout.header)))
+        table = zip(*(columns.as_list(columns.take(each, places)) for each in loaded), strict=True)
+        return [self.body.ragged.get(at, row) for at, row in zip(places, table, strict=True)]
+
+    def keeping(self, rows: np.ndarray) -> "Records":
+        return replace(self, kept=rows if self.kept is None else self.kept[rows], is_outside=None)
+
+    def without(self, rows: Sequence[int] | np.ndarray) -> "Records":
+        return self.keeping(np.delete(np.arange(len(self)), rows)) if len(rows) else self
+
+    def blank_rows(self, positions: Sequence[int]) -> np.ndarray:
+        """The rows that have nothing in these columns."""
+        rows = np.flatnonzero(columns.is_among(self.cells_at(positions[0]), _BLANK))
+        for at in positions[1:]:
+            if not len(rows):
+                break
+            rows = rows[columns.is_among(columns.take(self.cells_at(at), rows), _BLANK)]
+        return rows
+
+    @cached_property
+    def _selection(self) -> np.ndarray | slice | None:
+        """`kept`, as a slice where that saves a copy of every column."""
+        kept = self.kept
+        if kept is not None and len(kept) and kept[-1] - kept[0] + 1 == len(kept):
+            return slice(int(kept[0]), int(kept[-1]) + 1)
+        return kept
+
+    @cached_property
+    def _ragged(self) -> Mapping[int, Row]:
+        """The rows of a wrong width that hold numbers. A date alone is a period not filled in."""
+        shortest = 2 if self.layout.date_position >= 0 else 1
+        ragged = {
+            at: row
+            for at, row in self.body.ragged.items()
+            if len(row) >= shortest and any(map(numerals.is_number, row))
+        }
+        if self.kept is None or not ragged:
+            return ragged
+        rows = np.flatnonzero(np.isin(self.kept, list(ragged)))
+        return {int(row): ragged[self.kept[row]] for row in rows}
+
+    def _cells(self, name: str) -> Cells:
+        if not self.file:
+            return self.cells_at(self.layout.positions[name])
         with blaming(self.file):
-            column = self.source.load(self.source.layout.positions[name])
-        return column if self.kept is None else column.iloc[self.kept]
-
-    def _distinct(self, name: str) -> tuple[np.ndarray, list[Cell]]:
-        codes, distinct = pd.factorize(self._cells(name))
-        return codes, _as_cells(pd.Series(distinct))
-
-    def _whole_rows(self, rows: np.ndarray) -> list[list[Cell]]:
-        table = np.full((len(rows), len(self.source.layout.header)), "", object)
-        for name, at in self.source.layout.positions.items():
-            table[:, at] = _as_cells(self._cells(name).iloc[rows])
-        return list(map(list, table))
+            return self.cells_at(self.layout.positions[name])
 
     def _is_numeric(self, name: str) -> bool:
-        return self.source.layout.positions[name] in self.source.numeric
+        return self.layout.positions[name] in self.body.numeric
+
+    def _are_calendar_parts(self, name: str) -> bool:
+        """Whether years and months date the rows, unlike a year of building and a month of sale."""
+        labels = self.date_labels(self.layout.positions[name])
+        days, _ = read_days(labels, self.options.day_first, self.counts_from_1904)
+        is_dated = ~np.isnat(days)
+        return is_dated.mean() > 0.9 and len(pd.unique(days[is_dated])) >= 6
+
+    def _skip_undated(
+        self, position: int, labels: Cells, is_dated: np.ndarray, sides: np.ndarray
+    ) -> list[str]:
+        """A note on the undated rows, or an error if one may be wanted data that lost its date."""
+        dated, undated = np.flatnonzero(is_dated), np.flatnonzero(~is_dated)
+        if len(dated):
+            # A row between two that lie on one side of the span lies there too.
+            after = np.searchsorted(dated, undated)
+            around = sides[dated[np.clip([after - 1, after], 0, len(dated) - 1)]]
+            is_outside = (around[0] == around[1]) & (around[0] != 0)
+            undated = undated[~is_outside]
+        places = [at for at in self.layout.positions.values() if at != position]
+        written = columns.as_list(columns.take(labels, undated))
+        skipped = []
+        for row, label, whole in zip(undated, written, self.whole_rows(undated), strict=True):
+            is_figure = [numerals.is_number(whole[at]) for at in places if at < len(whole)]
+            if not any(is_figure):
+                continue
+            is_word = re.fullmatch(r"\s*#.*|\s*[^\W\d]\D*", str(label)) and numerals.is_text(label)
+            is_summary = any(_SUMMARY.match(str(cell)) for cell in whole)
+            if not (len(dated) and (is_summary or (is_word and not dated[0] < row < dated[-1]))):
+                raise InputError(
+                    f"Row {self.row_number(row)} has numbers, but {label!r} in column "
+                    f"{position + 1} is not a date. Write dates as 202012 or 2020-12-31, or "
+                    "delete the row."
+                )
+            skipped.append(f"row {self.row_number(row)} ({str(label).strip() or 'a total'})")
+        if not len(dated):
+            raise InputError("It has a header but no dated rows. Get a fresh copy.")
+        notes = (
+            [f"{len(skipped)} undated, and not used: {', '.join(skipped[:5])}"] if skipped else []
+        )
+        if is_outside.any():
+            notes.append(f"{is_outside.sum()} undated outside the span, and not used")
+        return notes
 
     def _sample(self, name: str) -> list[Cell]:
         """The first filled cells, unless the column is stored as numbers."""
@@ -165,82 +281,134 @@ class Records:
         if name not in self._samples:
             # CRSP's returns may begin with thousands of letters, and a share class has no more.
             column, words = self._cells(name), [*self.spellings, *map(str.upper, self.spellings)]
-            first = _first_filled(column, words)
-            self._samples[name] = _as_cells(first if len(first) else _first_filled(column))
+            first = columns.first_filled(column, words)
+            self._samples[name] = first or (columns.first_filled(column) if words else [])
         return self._samples[name]
+
+    @cached_property
+    def _plain(self) -> dict[str, np.ndarray]:
+        """The first values of each column that begins with nothing but numbers such as -1.5.
+
+        Such a column needs no sample, which is what makes a clean file quick to read.
+        """
+        rows = max(1000, _CELLS_CONVERTED_EARLY // max(len(self.layout.positions), 1))
+        if self.layout.is_typed:
+            return {}
+        found = {}
+        for name, at in self.layout.positions.items():
+            if (values := cells.plain_numbers(self.cells_at(at), rows)) is not None:
+                found[name] = values
+        return found
 
     @cached_property
     def _marks(self) -> dict[str, str | None]:
         """The decimal mark of each column of numbers."""
-        samples = {name: self._sample(name) for name in self.names}
+        written = [name for name in self.names if not self._is_numeric(name)]
+        marks = self._marks_of([name for name in written if name not in self._plain])
+        has_commas = any("," in str(cell) for name in marks for cell in self._sample(name))
+        if has_commas or set(marks.values()) - {"."}:
+            return self._marks_of(written)  # 1.234 may be over a thousand after all.
+        return marks | dict.fromkeys(self._plain, ".")
+
+    def _marks_of(self, names: Sequence[str]) -> dict[str, str | None]:
+        samples = {name: self._sample(name) for name in names}
         # Dates such as 2020.01 must not pass for numbers with a decimal point.
-        dates = {n: samples.pop(n) for n in self.names if _DATE_HEADING.fullmatch(key(n))}
+        dates = {name: samples.pop(name) for name in names if is_date_heading(name)}
         marks = cells.decimal_marks(dates, self.spellings)
         return marks | cells.decimal_marks(samples, self.spellings)
 
-    def _without_remarks(self) -> "Records":
-        """Without empty rows, repeats of the header, and lines of text that stand alone."""
-        first, *others = self.names
-        repeats = np.flatnonzero(self._cells(first) == first)
-        blank = np.arange(len(self))
-        for name in others:
-            column = self._cells(name)
-            repeats = repeats[(column.iloc[repeats] == name).to_numpy(bool)]
-            blank = blank[column.iloc[blank].isin(["", " "]).to_numpy(bool)]
-            if not len(blank) + len(repeats):
-                return self
-        alone = _as_cells(self._cells(first).iloc[blank])
-        is_remark = [c in ("", " ") or (len(others) > 1 and numerals.is_text(c)) for c in alone]
-        dropped = np.union1d(blank[np.array(is_remark, bool)], repeats)
-        return self._keeping(np.delete(np.arange(len(self)), dropped)) if len(dropped) else self
+
+def records_of(
+    sheet: Sheet,
+    layout: Layout,
+    options: Options,
+    file: str = "",
+    spellings: Spellings | None = None,
+) -> Records:
+    """The table that stands in this sheet with this layout."""
+    body = sheet.body(layout.number, layout.header)
+    return Records(
+        file, layout, body, options, spellings or {}, sheet.counts_from_1904, notes=layout.notes
+    )
 
 
 def read_records(
-    source: str | os.PathLike[str] | pd.DataFrame,
-    options: ReadOptions | None = None,
+    source: object,
+    options: Options | None = None,
     named: Sequence[str] = (),
     spellings: Spellings | None = None,
 ) -> Records:
-    """Find a table's header, and make its columns ready to load.
+    """Find a table's header, and make its columns ready to load. It need have no dates.
 
     Parameters
     ----------
-    source : path or DataFrame
-        CSV or other text (also zipped or gzipped), xlsx, xls, or Parquet as a file or a folder.
+    source : path or table
+        A file of any format that is read, a folder of Parquet files, or a table in memory.
     options : ReadOptions, optional
-        Its `sheet`, `encoding`, `date_column` and `day_first` count.
+        Its `sheet`, `encoding`, `date_column`, `day_first`, `start` and `end` count.
     named : sequence of str
         Headings that the table should have. They show its sheet and its header.
     spellings : mapping, optional
         Words in lower case that stand for a number, or for NaN, in a column of numbers.
     """
-    options = options or ReadOptions()
+    options = options or Defaults()
     named = [*named, *filter(None, [options.date_column])]
-    if isinstance(source, pd.DataFrame):
-        file, load = "table1", partial(open_frame, source, named)
-    else:
-        if not Path(source).expanduser().is_dir():
-            read_bytes(source, 0)
-        file, load = os.fspath(source), partial(open_file, source, options, named)
+    file = "table1"
+    if isinstance(source, str | os.PathLike):
+        file = os.fspath(source)
+        if not Path(file).expanduser().exists():
+            read_bytes(file, 0)  # It raises the usual message.
     with blaming(file):
-        opened = guarded(load)
-        if len(opened.layout.positions) < 2:
+        sheet, layout = _best_sheet(source, options, named)
+        if len(layout.positions) < 2:
             raise InputError("It has fewer than two named columns. Check its header and separator.")
-    records = Records(file, opened, options, spellings or {}, notes=opened.layout.notes)
-    return records if opened.is_typed else records._without_remarks()
+        records = records_of(sheet, layout, options, file, spellings)
+        if not len(records):
+            raise InputError(_NO_TABLE)
+        return records if sheet.is_typed else _without_remarks(records)
 
 
-def _as_cells(column: pd.Series) -> list[Cell]:
-    if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype == object:
-        column = column.astype(object).infer_objects()  # Periods come back as periods.
-    return [row[0] for row in frame_sheet(column.reset_index(drop=True).to_frame()).rows[1:]]
+def _best_sheet(source: object, options: Options, named: Sequence[str]) -> tuple[Sheet, Layout]:
+    """The first sheet with the most of the named headings."""
+    sheets = open_sheets(source, options, is_whole=False)
+    wanted, tables = set(map(key, named)), []
+    for name in asked_sheets(list(sheets), options):
+        sheet = sheets[name]()
+        if layout := find_layout(sheet, named, is_dated=False):
+            tables.append((len(wanted & set(map(key, layout.positions))), name, sheet, layout))
+            if tables[-1][0] == len(wanted):
+                break
+    if not tables:
+        raise InputError(_NO_TABLE)
+    _, name, sheet, layout = max(tables, key=lambda table: table[0])
+    if len(sheets) > 1:
+        layout = replace(layout, notes=(f"sheet {name!r} of {len(sheets)} is read", *layout.notes))
+    return sheet, layout
 
 
-def _first_filled(column: pd.Series, skipped: Sequence[str] = ()) -> pd.Series:
-    for part in (column.iloc[:1000], column):
-        filled = part.dropna()
-        if filled.dtype.kind in "OU":
-            filled = filled[~filled.isin([*cells.EMPTY, *skipped])]
-        if len(filled) >= cells.CELLS_THAT_SHOW_KIND:
+def asked_sheets(names: list[str], options: Options) -> list[str]:
+    """One option serves all the files, so each need have only one of the sheets that it names."""
+    asked = set(map(key, options.sheets))
+    found = [name for name in names if key(name) in asked] if asked and len(names) > 1 else names
+    if not found:
+        wanted = " or ".join(map(repr, options.sheets))
+        raise InputError(f"It has no sheet {wanted}, only {', '.join(names)}.")
+    return found
+
+
+def _without_remarks(records: Records) -> Records:
+    """Without empty rows, repeats of the header, and lines of text that stand alone."""
+    layout = records.layout
+    first, *others = sorted(layout.positions.values())
+    blank = records.blank_rows(others)
+    alone = columns.as_list(columns.take(records.cells_at(first), blank))
+    is_remark = [c in _BLANK or (len(others) > 1 and numerals.is_text(c)) for c in alone]
+    repeats = np.arange(len(records))
+    for at in (first, *others):
+        column = (
+            records.cells_at(at) if at == first else columns.take(records.cells_at(at), repeats)
+        )
+        repeats = repeats[columns.is_among(column, [str(layout.header[at])])]
+        if not len(repeats):
             break
-    return filled.iloc[: cells.CELLS_THAT_SHOW_KIND]
+    return records.without(np.union1d(blank[np.array(is_remark, bool)], repeats))

@@ -1,0 +1,133 @@
+"""The one way to open a table: unpack it, tell its format, and hand it to that format's module."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, cast
+
+import pandas as pd
+
+from ridgeless.errors import InputError
+from ridgeless.tables import binary, frames, text, workbooks
+from ridgeless.tables.options import Options
+from ridgeless.tables.sheets import Sheet, check_bytes, most_bytes, read_bytes
+from ridgeless.words import option
+
+# Downloads often lose their extension, so the first bytes decide.
+_ZIP, _GZIP, _XZ = b"PK\x03\x04", b"\x1f\x8b", b"\xfd7zXZ\0"
+_BZIP2 = re.compile(rb"BZh\d1AY&SY")
+_NOT_READ = {
+    "an SPSS file": rb"\$FL[23]",
+    "an HDF5 or NetCDF file": rb"\x89HDF|CDF[\x01\x02\x05]",
+    "an SQLite database": rb"SQLite format",
+    "a DuckDB database": rb".{8}DUCK\0?[\0-\x7f]\0",
+    "a MATLAB file": rb"MATLAB \d\.\d MAT",
+    "a NumPy array": rb"\x93NUMPY",
+    "a Python pickle": rb"\x80[\x02-\x05]",
+    "a PDF document": rb"%PDF",
+    "a JSON file": rb'\s*(\[\s*)?\{\s*"',
+    "an XML file": rb"(\xef\xbb\xbf)?<\?xml",
+    "a 7z, RAR or Zstandard archive": rb"7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd",
+}
+_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, RuntimeError)
+
+
+def open_sheets(source: object, options: Options, is_whole: bool) -> dict[str, Callable[[], Sheet]]:
+    """A function to load each sheet, by name. Most formats have one sheet, named "".
+
+    The source is a path, a file's bytes or a table in memory. `is_whole` says that every column
+    will be loaded at once.
+    """
+    if not isinstance(source, bytes | str | os.PathLike):
+        if not frames.is_table(source):
+            raise InputError(f"It is a {type(source).__name__}. Pass a file's path or a table.")
+        return {"": partial(frames.frame_sheet, pd.DataFrame(frames.to_pandas(source)), is_whole)}
+    file = source if isinstance(source, bytes) else Path(source).expanduser()
+    if isinstance(file, Path) and file.is_dir():
+        return {"": partial(binary.parquet_folder, file, is_whole)}
+    if isinstance(file, Path) and not file.is_file():  # A pipe can be read only once.
+        file = read_bytes(file, most_bytes(is_whole) + 1)
+    reopen = partial(_unpacked, file, next(iter(options.sheets), None), is_whole)
+    with reopen() as stream:
+        start = stream.read(64)
+        is_workbook = start.startswith((_ZIP, workbooks.XLS))
+        kind = binary.format_of(start)
+        if kind == "Parquet" and isinstance(file, Path) and read_bytes(file, 64) == start:
+            return {"": partial(binary.parquet_sheet, os.fspath(file), is_whole)}
+        if is_workbook or kind:
+            is_small = is_whole or is_workbook
+            content = start + stream.read(most_bytes(is_small))
+            check_bytes(len(content), is_small)
+    if is_workbook:
+        with _explaining_damage():
+            return workbooks.open_workbook(content)
+    if kind:
+        return binary.open_binary(kind, content, options.encoding, is_whole)
+    for name, pattern in _NOT_READ.items():
+        if re.match(pattern, start, re.DOTALL):
+            raise InputError(
+                f"It is {name}, which is not read. Save the table as CSV, xlsx or Parquet."
+            )
+    return {"": partial(text.text_sheet, reopen, options.encoding or "utf-8", is_whole)}
+
+
+@contextmanager
+def _explaining_damage() -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        raise InputError(
+            f"It does not open as a workbook or an archive ({error}). It may be cut short or "
+            "protected by a password. Get a fresh copy."
+        ) from error
+
+
+@contextmanager
+def _unpacked(file: Path | bytes, member: str | None, is_whole: bool) -> Iterator[IO[bytes]]:
+    """A stream of the file's content, out of any archive. A workbook stays packed."""
+    if isinstance(file, Path):
+        read_bytes(file, 0)
+    with (
+        _explaining_damage(),
+        io.BytesIO(file) if isinstance(file, bytes) else file.open("rb") as raw,
+    ):
+        start = raw.read(16)
+        size = raw.seek(0, os.SEEK_END)
+        raw.seek(0)
+        if not start.startswith(binary.PARQUET):
+            check_bytes(size, is_whole)
+        if start.startswith(_GZIP):
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=raw))
+        elif start.startswith(_XZ):
+            yield lzma.LZMAFile(raw)
+        elif _BZIP2.match(start):
+            yield bz2.BZ2File(raw)
+        elif start.startswith(_ZIP) and not workbooks.is_workbook(archive := zipfile.ZipFile(raw)):
+            name = _member(archive.namelist(), member)
+            check_bytes(archive.getinfo(name).file_size, is_whole)
+            yield archive.open(name)
+        else:
+            raw.seek(0)
+            yield raw
+
+
+def _member(names: list[str], wanted: str | None) -> str:
+    files = [name for name in names if not re.search(r"/$|(^|/)\.", name)]
+    if len(files) == 1:
+        return files[0]
+    for name in files:
+        if wanted and wanted.lower() in (name.lower(), PurePosixPath(name).stem.lower()):
+            return name
+    raise InputError(
+        f"It is an archive of {len(files)} files: {', '.join(files[:30])}. Name one with "
+        f"{option('sheet')}."
+    )

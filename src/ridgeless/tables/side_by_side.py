@@ -1,0 +1,117 @@
+"""Other columns of dates beside the one that dates a table."""
+
+from fnmatch import fnmatchcase
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from ridgeless.errors import InputError
+from ridgeless.tables.columns import as_list, distinct, first_filled
+from ridgeless.tables.date_columns import counts_like, holds_dates
+from ridgeless.tables.days import read_days
+from ridgeless.tables.headings import is_date_heading, key, typed_keys
+from ridgeless.tables.options import Options
+from ridgeless.tables.records import Records
+from ridgeless.words import option
+
+# From this day on, a monthly date is the month's last trading day.
+_MONTH_END = 26
+
+
+def other_dates(
+    records: Records, days: np.ndarray, numbers: dict[str, np.ndarray]
+) -> tuple[list[str], list[str]]:
+    """The columns to leave out for other dates, and those whose dates are labels, as a contract's.
+
+    Numbers that follow other dates may be another table's, or belong to this one and have a
+    release date beside them. A join on either column could look ahead, so they are refused.
+    """
+    layout = records.layout
+    names = {at: name for name, at in layout.positions.items()}
+    found = _date_positions(records, numbers)
+    labels = [at for at in found if at in names and _is_label(records, at, days)]
+    others = [at for at in found if at not in labels]
+    omitted = [names[at] for at in others if at in names]
+    own, blocks = layout.date_position, {}
+    for start, stop in pairwise([*sorted([own, *others]), len(layout.header)] if others else []):
+        inside = [names[at] for at in range(start + 1, stop) if names.get(at) in numbers]
+        if any(not np.isnan(numbers[name]).all() for name in inside):
+            blocks[start] = inside
+    is_chosen = key(records.options.date_column or "-") == key(layout.header[own]) != ""
+    for at, inside in blocks.items():
+        if at == own or (is_chosen and len(blocks) == 1):
+            continue
+        beside = read_days(
+            records.cells_at(at), records.options.day_first, records.counts_from_1904
+        )
+        differing = _differing(days, beside[0])
+        if len(differing) and any(_may_be_used(name, records.options) for name in inside):
+            first, second = sorted((own + 1, at + 1))
+            message = (
+                f"Columns {first} and {second} hold different dates, from row "
+                f"{records.row_number(differing[0])}. Save tables that stand side by side as "
+                "separate files or sheets, which are joined by date, or delete the dates that do "
+                "not apply."
+            )
+            if len(blocks) == 1:
+                message += f" If it is one table, name its dates with {option('date_column')}."
+            raise InputError(message)
+        if len(differing):
+            omitted += inside
+    return omitted, [names[at] for at in labels]
+
+
+def _date_positions(records: Records, numbers: dict[str, np.ndarray]) -> list[int]:
+    layout, found = records.layout, []
+    names = {at: name for name, at in layout.positions.items()}
+    for at, heading in enumerate(map(str, layout.header)):
+        if at in (layout.date_position, *layout.date_parts):
+            continue
+        values = numbers.get(names.get(at, ""))
+        if values is not None and not _could_be_dates(values):
+            continue
+        cells = records.cells_at(at)
+        if holds_dates(cells, heading) or counts_like(sample := first_filled(cells), heading, []) or (
+            counts_like(sample, "date", [])
+            and counts_like(sample, heading, as_list(records.cells_at(layout.date_position)))
+        ):
+            found.append(at)
+    return found
+
+
+def _could_be_dates(values: np.ndarray) -> bool:
+    """A quick test that spares nearly every column of numbers the thorough one."""
+    middle = float(values[len(values) // 2])
+    if middle != middle:
+        middle = float(np.fmax.reduce(values))
+    return middle == 0 or (middle >= 1600 and (middle.is_integer() or middle < 2200))
+
+
+def _is_label(records: Records, at: int, days: np.ndarray) -> bool:
+    if is_date_heading(records.layout.header[at]):
+        return False
+    codes, labels = distinct(records.cells_at(at))
+    if "" in (listed := as_list(labels)):
+        codes = np.where(codes == listed.index(""), -1, codes)
+    return 2 * len(labels) < len(pd.unique(days[codes >= 0]))
+
+
+def _may_be_used(name: str, options: Options) -> bool:
+    named = [*options.targets, *options.predictors, options.risk_free or ""]
+    patterns = [each.replace("{}", "*").lower() for each in named]
+    if key(name) in typed_keys(named) or any(fnmatchcase(name.lower(), p) for p in patterns):
+        return True
+    return not options.predictors and key(name) not in typed_keys(options.exclude)
+
+
+def _differing(own: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The rows whose other date is in another period."""
+    is_monthly = len(np.unique(own.astype("datetime64[M]"))) == len(np.unique(own))
+
+    def periods(days: np.ndarray) -> np.ndarray:
+        firsts = days.astype("datetime64[M]").astype(days.dtype)
+        is_end = days - firsts >= np.timedelta64(_MONTH_END - 1, "D")
+        return np.where(is_monthly & is_end, firsts, days)
+
+    return np.flatnonzero(~np.isnat(other) & (periods(own) != periods(other)))
