@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,6 +14,7 @@ from ridgeless.errors import InputError
 from ridgeless.tables.blocks import first_table, without_rows_before_1900
 from ridgeless.tables.cells import Faults
 from ridgeless.tables.date_columns import calendar_columns
+from ridgeless.tables.dates import whole_number
 from ridgeless.tables.headings import key, typed_keys
 from ridgeless.tables.layout import Layout, cell_at, find_layout, headed_like_dates
 from ridgeless.tables.missing_codes import blank_table
@@ -30,13 +30,6 @@ Headings = Mapping[str, Sequence[str]]
 _Found = tuple[str, Sheet, Layout]
 
 
-class Fault(NamedTuple):
-    """An unreadable cell."""
-
-    day: pd.Timestamp
-    message: str
-
-
 @dataclass(frozen=True, eq=False)
 class Table:
     """A file's dated numbers.
@@ -49,7 +42,8 @@ class Table:
     text : tuple of str
         The columns of text, which `values` lacks.
     faults : dict
-        The unreadable cells of each column that has any, in date order. `values` holds NaN there.
+        The columns of numbers that have an unreadable cell between `start` and `end`, and a
+        message about each, to raise if the column is wanted. `values` holds NaN for such a cell.
     percent_signs : frozenset of str
         The columns written as ``4.7%``, whose values are already decimals.
     notes : tuple of str
@@ -64,11 +58,13 @@ class Table:
         The columns of text and the column `id`, as written, with the rows of `values`.
     levels : dict
         The parts of each heading that stands in several rows, as ``("Close", "SPY")``.
+    transform_codes : dict
+        The code, "1" to "7", that FRED-MD's row of transforms gives each column.
     """
 
     values: pd.DataFrame
     text: tuple[str, ...] = ()
-    faults: dict[str, tuple[Fault, ...]] = field(default_factory=dict)
+    faults: dict[str, str] = field(default_factory=dict)
     percent_signs: frozenset[str] = frozenset()
     notes: tuple[str, ...] = ()
     codes: dict[str, str] = field(default_factory=dict)
@@ -77,6 +73,7 @@ class Table:
     labels: pd.DataFrame = field(default_factory=pd.DataFrame)
     levels: dict[str, tuple[str, ...]] = field(default_factory=dict)
     as_written: Callable[[str], pd.Series] | None = field(default=None, repr=False)
+    transform_codes: dict[str, str] = field(default_factory=dict)
 
     def labels_of(self, heading: str) -> pd.Series:
         """Any column as text, with the rows of `values` and "" for an empty cell."""
@@ -84,14 +81,8 @@ class Table:
             return self.labels[heading]
         return self.as_written(heading)
 
-    def fault(
-        self, heading: str, start: pd.Timestamp | None = None, end: pd.Timestamp | None = None
-    ) -> str | None:
-        """The message on the column's first unreadable cell between these days, if it has one."""
-        for day, message in self.faults.get(heading, ()):
-            if (start is None or day >= start) and (end is None or day <= end):
-                return message
-        return None
+    def fault(self, heading: str, *span: object) -> str | None:
+        return self.faults.get(heading)
 
 
 def read_table(source: object, options: Options | None = None) -> Table:
@@ -136,6 +127,7 @@ def read_tables(source: object, options: Options) -> Iterator[tuple[str, Table]]
     for name, sheet, layout in chosen:
         records = without_rows_before_1900(first_table(records_of(sheet, layout, options)))
         table = _table(records, has_other_dates=True)
+        table = replace(table, transform_codes=_transform_codes(sheet, layout))
         if len(sheets) > 1:
             note = f"sheet {name!r} of {len(sheets)} is read"
             table = replace(table, notes=(note, *table.notes))
@@ -187,7 +179,7 @@ def read_columns(content: bytes, columns: Headings, *, sheet: str) -> pd.DataFra
     records = without_rows_before_1900(records_of(found, layout, Defaults()))
     table = _table(records, has_other_dates=False)
     if table.faults:
-        raise InputError(table.fault(next(iter(table.faults))))
+        raise InputError(next(iter(table.faults.values())))
     if table.text:
         raise InputError(f"Its column {table.text[0]!r} holds text. Restore the numbers.")
     return table.values
@@ -244,11 +236,11 @@ def _table(records: Records, has_other_dates: bool) -> Table:
     is_sorted = bool((days[1:] >= days[:-1]).all())
     order = np.arange(len(days)) if is_sorted else np.argsort(days, kind="stable")
     values = np.array([numbers[name] for name in names]).reshape(len(names), len(days))
-    faults = {name: _faults(records, name, read[name][1], days) for name in names}
+    faults = {name: records.first_fault(name, read[name][1]) for name in names}
     for at in np.flatnonzero(np.isinf(values).any(axis=1)):  # Only a typed column keeps them.
         rows = np.flatnonzero(np.isinf(values[at]))
         reasons = np.full(len(rows), "is not a number. Correct it, or leave it empty.", object)
-        faults[names[at]] = _faults(records, names[at], Faults(rows, reasons), days)
+        faults[names[at]] = records.first_fault(names[at], Faults(rows, reasons))
         values[at, rows] = np.nan
     values = values if is_sorted else values[:, order]
     codes = {names[at]: found for at, found in blank_table(values).items()}
@@ -280,11 +272,12 @@ def _table(records: Records, has_other_dates: bool) -> Table:
     )
 
 
-def _faults(records: Records, name: str, faults: Faults, days: np.ndarray) -> tuple[Fault, ...]:
-    if not len(faults.rows):
-        return ()
-    faults = faults.at(np.argsort(days[faults.rows], kind="stable"))
-    return tuple(map(Fault, pd.DatetimeIndex(days[faults.rows]), records.messages(name, faults)))
+def _transform_codes(sheet: Sheet, layout: Layout) -> dict[str, str]:
+    for row in sheet.top[layout.number : layout.number + 3]:
+        if key(cell_at(row, layout.date_position)) in ("transform", "tcode"):
+            codes = {n: whole_number(cell_at(row, at)) for n, at in layout.positions.items()}
+            return {name: str(code) for name, code in codes.items() if code}
+    return {}
 
 
 def _notes(codes: dict[str, str], names: Sequence[str]) -> Iterator[str]:

@@ -112,7 +112,10 @@ def _by_names(top: dict[int, Row], wanted: set[str]) -> Layout | None:
         return None
     if (width := median_low(map(len, rows))) == len(header) + 1:
         ends_blank = is_blank(*(cell_at(row, width - 1) for row in rows))
-        header = [*header, ""] if ends_blank else ["", *header]  # R leaves row names unheaded.
+        if ends_blank:
+            header = [*header, ""]
+        elif not (key(header[0]) in DATE_HEADINGS and could_be_date(rows[0][0])):
+            header = ["", *header]  # R leaves row names unheaded.
     return Layout(header, number, {})
 
 

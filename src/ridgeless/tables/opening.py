@@ -94,12 +94,7 @@ def _explaining_damage() -> Iterator[None]:
 @contextmanager
 def _unpacked(file: Path | bytes, member: str | None, is_whole: bool) -> Iterator[IO[bytes]]:
     """A stream of the file's content, out of any archive. A workbook stays packed."""
-    if isinstance(file, Path):
-        read_bytes(file, 0)
-    with (
-        _explaining_damage(),
-        io.BytesIO(file) if isinstance(file, bytes) else file.open("rb") as raw,
-    ):
+    with _explaining_damage(), _raw(file) as raw:
         start = raw.read(16)
         size = raw.seek(0, os.SEEK_END)
         raw.seek(0)
@@ -118,6 +113,13 @@ def _unpacked(file: Path | bytes, member: str | None, is_whole: bool) -> Iterato
         else:
             raw.seek(0)
             yield raw
+
+
+def _raw(file: Path | bytes) -> IO[bytes]:
+    if isinstance(file, bytes):
+        return io.BytesIO(file)
+    read_bytes(file, 0)  # It explains why a file does not open.
+    return file.open("rb")
 
 
 def _member(names: list[str], wanted: str | None) -> str:

@@ -78,10 +78,8 @@ class Records:
         with blaming(self.file):
             self.check_widths()
             values, faults = self.numbers_and_faults(name)
-            if self.is_outside is not None:
-                faults = faults.at(~self.is_outside[faults.rows])
-            if len(faults.rows):
-                raise InputError(self.messages(name, faults.at(slice(1)))[0])
+            if message := self.first_fault(name, faults):
+                raise InputError(message)
         return values
 
     def numbers_and_faults(self, name: str) -> tuple[np.ndarray, Faults]:
@@ -95,14 +93,16 @@ class Records:
         spellings = {**self.spellings, **cells.spellings_for(self._sample(name))}
         return cells.column_numbers(column, self._marks[name], spellings)
 
-    def messages(self, name: str, faults: Faults) -> list[str]:
-        """A sentence on each unreadable cell."""
-        written = columns.as_list(columns.take(self._cells(name), faults.rows))
+    def first_fault(self, name: str, faults: Faults) -> str | None:
+        """A sentence on the first of these unreadable cells that is between `start` and `end`."""
+        if self.is_outside is not None:
+            faults = faults.at(~self.is_outside[faults.rows])
+        if not len(faults.rows):
+            return None
+        [cell] = columns.as_list(columns.take(self._cells(name), faults.rows[:1]))
         heading = cell_text(self.layout.header[self.layout.positions[name]]).strip()
-        return [
-            f"In row {self.row_number(row)}, column {heading!r}, {str(cell)[:60]!r} {reason}"
-            for row, cell, reason in zip(faults.rows, written, faults.reasons, strict=True)
-        ]
+        number = self.row_number(faults.rows[0])
+        return f"In row {number}, column {heading!r}, {str(cell)[:60]!r} {faults.reasons[0]}"
 
     def labels(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """Each row's place among the column's sorted texts, -1 if it is empty, and those texts."""

@@ -72,9 +72,13 @@ def _date_positions(records: Records, numbers: dict[str, np.ndarray]) -> list[in
         if values is not None and not _could_be_dates(values):
             continue
         cells = records.cells_at(at)
-        if holds_dates(cells, heading) or counts_like(sample := first_filled(cells), heading, []) or (
-            counts_like(sample, "date", [])
-            and counts_like(sample, heading, as_list(records.cells_at(layout.date_position)))
+        if (
+            holds_dates(cells, heading)
+            or counts_like(sample := first_filled(cells), heading, [])
+            or (
+                counts_like(sample, "date", [])
+                and counts_like(sample, heading, as_list(records.cells_at(layout.date_position)))
+            )
         ):
             found.append(at)
     return found

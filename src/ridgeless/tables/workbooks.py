@@ -65,9 +65,10 @@ def _explaining(is_old: bool) -> Iterator[None]:
     except (CalamineError, OSError) as error:
         if is_old:  # Some publishers write sound files that only Excel and xlrd accept.
             raise InputError(
-                f"It is an xls workbook of a kind that is not read ({error}). Open it in a "
-                "spreadsheet program and save it as xlsx or CSV, without a password. In Python, "
-                "pandas.read_excel(path, engine='xlrd') gives a table that you can pass instead."
+                f"It does not open as a workbook with this reader ({error}), as some publishers' "
+                "xls files do not. Open it in a spreadsheet program and save it as xlsx or CSV, "
+                "or pass pandas.read_excel(path, engine='xlrd') from Python. If those fail too, "
+                "check that the download was not cut short."
             ) from error
         raise InputError(
             f"It does not open as a workbook or an archive ({error}). Get a fresh copy."
