@@ -1,15 +1,14 @@
 """Whether a column holds dates, whatever it is stored as."""
 
 import re
-from collections.abc import Sequence
 
 import pandas as pd
 
-from ridgeless.tables.columns import distinct, first_filled, take
+from ridgeless.tables.columns import as_list, distinct, first_filled, take
 from ridgeless.tables.dates import could_be_date, whole_number
 from ridgeless.tables.headings import is_date_heading, key
 from ridgeless.tables.numerals import is_text
-from ridgeless.tables.sheets import Cell, Cells
+from ridgeless.tables.sheets import Cells
 
 _ROWS_SAMPLED = 100_000
 # What databases write for "not yet" and "unknown".
@@ -44,9 +43,9 @@ def holds_dates(cells: Cells, heading: str = "") -> bool:
     return None not in numbers and len(numbers) >= (3 if is_day else _NUMBERS_THAT_SHOW_DATES)
 
 
-def counts_like(sample: Sequence[Cell], heading: str, own: Sequence[Cell]) -> bool:
-    """Whether these numbers are years or counts of days that run beside a table's `own` dates."""
-    numbers = [whole_number(cell) or 0 for cell in sample[1:]]
+def counts_like(cells: Cells, heading: str, own: Cells) -> bool:
+    """Whether these numbers are dates that run beside a table's `own` dates."""
+    numbers = [whole_number(cell) or 0 for cell in first_filled(cells)[1:20]]
     if len(numbers) < 2 or not all(map(could_be_date, numbers)):
         return False
     # Prices and counts can look like dates, but seldom move only one way.
@@ -55,7 +54,8 @@ def counts_like(sample: Sequence[Cell], heading: str, own: Sequence[Cell]) -> bo
     name = re.sub(r"\d+$", "", key(heading))
     if name in ("", "unnamed", "year") or is_date_heading(name):
         return True
-    return any(abs((whole_number(cell) or 0) - numbers[0]) < numbers[0] / 5 for cell in own)
+    labels = (whole_number(cell) or 0 for cell in as_list(own))
+    return any(abs(label - numbers[0]) < numbers[0] / 5 for label in labels)
 
 
 def calendar_columns(values: pd.DataFrame) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.errors import InputError
-from ridgeless.tables.columns import as_list, distinct, first_filled
+from ridgeless.tables.columns import as_list, distinct
 from ridgeless.tables.date_columns import counts_like, holds_dates
 from ridgeless.tables.days import read_days
 from ridgeless.tables.headings import is_date_heading, key, typed_keys
@@ -64,6 +64,7 @@ def other_dates(
 
 def _date_positions(records: Records, numbers: dict[str, np.ndarray]) -> list[int]:
     layout, found = records.layout, []
+    own = records.date_labels(layout.date_position)
     names = {at: name for name, at in layout.positions.items()}
     for at, heading in enumerate(map(str, layout.header)):
         if at in (layout.date_position, *layout.date_parts):
@@ -72,14 +73,9 @@ def _date_positions(records: Records, numbers: dict[str, np.ndarray]) -> list[in
         if values is not None and not _could_be_dates(values):
             continue
         cells = records.cells_at(at)
-        if (
-            holds_dates(cells, heading)
-            or counts_like(sample := first_filled(cells), heading, [])
-            or (
-                counts_like(sample, "date", [])
-                and counts_like(sample, heading, as_list(records.cells_at(layout.date_position)))
-            )
-        ):
+        # Numbers under any other heading must be spelt as the table's own dates are.
+        is_announced = values is None or is_date_heading(heading)
+        if (is_announced and holds_dates(cells, heading)) or counts_like(cells, heading, own):
             found.append(at)
     return found
 
