@@ -31,6 +31,7 @@ from ridgeless.studies.job import (
 )
 from ridgeless.studies.labelling import headline_statistics, label
 from ridgeless.studies.pooling import PanelEvaluation
+from ridgeless.studies.preparation import dated, prepare
 from ridgeless.studies.settings import FEWEST_FORECASTS
 
 _MOST_DRAWS_PER_SUBSET = 4
@@ -51,7 +52,8 @@ def evaluate(
     returns, predictors
         As in `ridgeless.backtest`.
     check_units : bool, default True
-        Refuse returns that do not look like decimals, as `ridgeless.read` does.
+        Refuse returns that do not look like decimals, as `ridgeless.read` does. False waives
+        that question alone.
     classes : mapping, optional
         For a DataFrame of returns: the name of each asset's class. The next four options are for
         a Series.
@@ -68,6 +70,7 @@ def evaluate(
     -------
     Evaluation, or PanelEvaluation for a DataFrame of returns
     """
+    returns = dated(returns)
     run = evaluate_panel if isinstance(returns, pd.DataFrame) else evaluate_asset
     return run(returns, predictors, **options)
 
@@ -78,11 +81,8 @@ def evaluate_asset(
     """`ridgeless.evaluate` for a Series of returns."""
     kinds = (ModelOptions, TradingRule, Comparisons, Computing)
     model, rule, wanted, computing = split_options(options, *kinds)
-    sample = align(returns, predictors)
-    if switch("check_units", check_units):
-        require_decimals(sample)
-    main = plan_job(sample, model)
-    suspects = warn_of_leaks(main.sample, main.settings.horizon, main.settings.execution_lag)
+    ready = prepare(returns, predictors, model, check_units=check_units)
+    main, suspects = ready.jobs[0], ready.suspects
     linear = replace(model, features="linear", sizes=None, weights=None, return_weights=False)
     names = main.settings.predictors
     everyone = np.arange(len(names))

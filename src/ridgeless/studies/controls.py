@@ -14,7 +14,7 @@ from ridgeless.errors import InputError
 from ridgeless.evaluation.trading import TradingRule
 from ridgeless.studies.job import Comparisons, Computing, Job, ModelOptions, split_options
 from ridgeless.studies.labelling import label_panel
-from ridgeless.studies.panel import Panel, align_panel, find_leaks
+from ridgeless.studies.preparation import Prepared, prepare
 from ridgeless.studies.pooling import PanelEvaluation, by_classes, class_places
 from ridgeless.studies.result import Study
 from ridgeless.words import option
@@ -28,12 +28,10 @@ def evaluate_panel(
         if options.pop(name):
             raise InputError(f"{option(name)} is for one asset. Leave it out, or pass one column.")
     model, rule, computing = split_options(options, ModelOptions, TradingRule, Computing)
-    panel = align_panel(returns, predictors)
-    if switch("check_units", check_units):
-        require_decimals(panel.sample)
-    places, jobs = class_places(returns.columns, classes), panel.plan(model)
-    with computing.solver(draws_with_control(jobs)) as solve:
-        return by_classes(*solve_with_control(panel, jobs, solve), rule, places)
+    ready = prepare(returns, predictors, model, check_units=check_units)
+    places = class_places(returns.columns, classes)
+    with computing.solver(draws_with_control(ready.jobs)) as solve:
+        return by_classes(*solve_with_control(ready, solve), rule, places)
 
 
 def draws_with_control(jobs: list[Job]) -> int:
@@ -41,11 +39,11 @@ def draws_with_control(jobs: list[Job]) -> int:
 
 
 def solve_with_control(
-    panel: Panel, jobs: list[Job], solve: Callable[[Problem, int], Outcome]
+    ready: Prepared, solve: Callable[[Problem, int], Outcome]
 ) -> tuple[Study, Study]:
     """The backtest, and the same on time-shifted predictors."""
-    study = label_panel(panel, jobs, solve, find_leaks(jobs))
-    return study, label_panel(panel, [_shifted(job) for job in jobs], solve)
+    study = label_panel(ready.panel, ready.jobs, solve, ready.suspects)
+    return study, label_panel(ready.panel, [_shifted(job) for job in ready.jobs], solve)
 
 
 def _shifted(job: Job) -> Job:

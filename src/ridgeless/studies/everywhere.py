@@ -14,7 +14,7 @@ from ridgeless.errors import RidgelessError, RidgelessWarning
 from ridgeless.evaluation.trading import TradingRule
 from ridgeless.studies.controls import draws_with_control, solve_with_control
 from ridgeless.studies.job import Computing, ModelOptions, split_options
-from ridgeless.studies.panel import align_panel
+from ridgeless.studies.preparation import prepare
 from ridgeless.studies.pooling import Group, PanelEvaluation
 from ridgeless.studies.presets import preset
 from ridgeless.studies.scaling import TooFewRows
@@ -75,10 +75,12 @@ def everywhere(
         except RidgelessError as error:
             missing[name] = str(error)
             continue
-        panel = align_panel(assets.returns, own_past(assets.returns, assets.carry, assets.shared))
-        lag = max(model.timing()[1], assets.execution_lag)
+        predictors = own_past(assets.returns, assets.carry, assets.shared)
+        lagged = replace(model, execution_lag=max(model.timing()[1], assets.execution_lag))
         try:
-            plans[name] = panel, panel.plan(replace(model, execution_lag=lag)), assets.description
+            # The builders know their publishers' units.
+            ready = prepare(assets.returns, predictors, lagged, check_units=False)
+            plans[name] = ready, assets.description
         except TooFewRows as error:
             missing[name] = str(error)
     if not plans:
@@ -88,8 +90,8 @@ def everywhere(
         warnings.warn(f"Going on without {name}. {reason}", RidgelessWarning, stacklevel=2)
 
     groups = {}
-    with computing.solver(sum(draws_with_control(jobs) for _, jobs, _ in plans.values())) as solve:
-        for name, (panel, jobs, description) in plans.items():
+    with computing.solver(sum(draws_with_control(p.jobs) for p, _ in plans.values())) as solve:
+        for name, (ready, description) in plans.items():
             rule = replace(_RULES.get(name, TradingRule()), **trading)
-            groups[name] = Group(*solve_with_control(panel, jobs, solve), rule, description)
+            groups[name] = Group(*solve_with_control(ready, solve), rule, description)
     return PanelEvaluation(groups, missing)

@@ -1,6 +1,7 @@
 """The next period's forecast and position, from only the windows that they need."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,16 @@ import pandas as pd
 
 from ridgeless.checks import switch
 from ridgeless.data.checks.units import require_decimals
-from ridgeless.data.periods import Sample
+from ridgeless.data.periods import Sample, last_days
+from ridgeless.data.checks.smoothing import serial_dependence
 from ridgeless.data.sampling import next_trading_days
 from ridgeless.engine.problem import GivenColumns, Problem
 from ridgeless.errors import InputError
 from ridgeless.evaluation.portfolio import asset_positions
 from ridgeless.evaluation.trading import TradingRule, forecasts_per_position
 from ridgeless.studies.job import Computing, ModelOptions, split_options
-from ridgeless.studies.panel import Panel, align_panel, find_leaks, joint_settings
+from ridgeless.studies.panel import Panel, joint_settings
+from ridgeless.studies.preparation import prepare
 from ridgeless.studies.settings import Settings
 from ridgeless.words import listing
 
@@ -42,6 +45,10 @@ class Forecast:
     settings : Settings
     missing : dict
         By asset, why it has no forecast.
+    suspects : tuple of str
+        The predictors that look like the future.
+    smoothing : str
+        What to know if the returns look smoothed or bounce; otherwise empty.
     """
 
     as_of: pd.Period
@@ -51,6 +58,35 @@ class Forecast:
     position: float | pd.Series
     settings: Settings
     missing: dict[Any, str] = field(default_factory=dict)
+    suspects: tuple[str, ...] = ()
+    smoothing: str = ""
+
+    @property
+    def is_past(self) -> bool:
+        """Whether every period forecast was over before today."""
+        return bool((self.period + self.settings.horizon - 1).end_time < pd.Timestamp.now())
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What to read before the numbers, starting with whether the period is past."""
+        sentences = []
+        if self.is_past:
+            sentences.append(
+                f"This forecast is for {self.period}, which is already past: the data end in "
+                f"{self.as_of}. Bring them up to date before you trade on it."
+            )
+        if self.suspects:
+            sentences.append(
+                "This forecast cannot be trusted. What looks like the future is among the "
+                f"predictors: {listing(self.suspects)}."
+            )
+        if self.smoothing:
+            sentences.append(self.smoothing)
+        return tuple(sentences)
+
+    def __repr__(self) -> str:
+        values = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+        return "\n".join([*self.warnings, f"Forecast({values})"])
 
 
 def forecast(
@@ -79,16 +115,12 @@ def forecast(
         If the last row lacks the return or a predictor, and as `ridgeless.backtest` does.
     """
     model, rule, computing = split_options(options, ModelOptions, TradingRule, Computing)
-    panel = align_panel(returns, predictors)
-    sample, (horizon, lag) = panel.sample, model.timing()
-    if switch("check_units", check_units):
-        require_decimals(sample)
-    _check_last_row(panel)
-    ahead = replace(panel, sample=_with_future(sample, horizon + lag))
-    every_job = ahead.plan(model)
-    find_leaks([replace(job, sample=_before(job.sample, sample)) for job in every_job])
-    period = ahead.sample.returns.index[-horizon]
-    jobs = [job for job in every_job if job.scaled.labels[-1] == period]
+    horizon, lag = model.timing()
+    extend = partial(_with_future, periods=horizon + lag)
+    ready = prepare(returns, predictors, model, check_units=check_units, extend=extend)
+    panel, sample = ready.panel, ready.panel.sample
+    period = ready.jobs[0].sample.returns.index[-horizon]
+    jobs = [job for job in ready.jobs if job.scaled.labels[-1] == period]
     if not jobs:
         raise InputError(
             f"No asset has a forecast for {period}: each lacks a value in the last row, or has "
@@ -104,12 +136,37 @@ def forecast(
             recent = recent[: job.problem.targets.shape[1], -1, -1].T
             held = asset_positions(recent, job.scaled.volatility[-count:], per_year, rule, horizon)
             expected = recent[-1] * job.scaled.return_scale[-1]
-            values[:, ahead.places(job)] = recent[-1], expected, held[-1]
+            values[:, panel.places(job)] = recent[-1], expected, held[-1]
     results = [float(v[0]) if panel.assets is None else pd.Series(v, panel.assets) for v in values]
     absent = np.flatnonzero(np.isnan(values[0]))
     missing = {sample.returns.columns[place]: _why_missing(panel, int(place)) for place in absent}
-    as_of = sample.returns.index[-1]
-    return Forecast(as_of, period, results[0], results[1], results[2], settings, missing)
+    return Forecast(
+        as_of=sample.returns.index[-1],
+        period=period,
+        forecast=results[0],
+        expected_return=results[1],
+        position=results[2],
+        settings=settings,
+        missing=missing,
+        suspects=ready.suspects,
+        smoothing=_smoothing(sample.returns, lag),
+    )
+
+
+def _smoothing(returns: pd.DataFrame, lag: int) -> str:
+    """What to say of smoothing or bounce that outlasts the execution lag, if there is any."""
+    echo, subject = serial_dependence(returns), "The returns"
+    if echo.periods <= lag and returns.shape[1] > 1:
+        own = {name: serial_dependence(returns[[name]]) for name in returns}
+        name = max(own, key=lambda name: own[name].periods)
+        echo, subject = own[name], f"The returns of {name}"
+    if echo.periods <= lag:
+        return ""
+    return (
+        f"{echo.describe(subject)} The forecast may only echo moves that are already over, which "
+        f"cannot be traded. For one that skips them, pass execution_lag={echo.periods} "
+        f"(--execution-lag {echo.periods})."
+    )
 
 
 def _why_missing(panel: Panel, place: int) -> str:
@@ -132,11 +189,6 @@ def _check_last_row(panel: Panel) -> None:
         raise incomplete_row(panel.sample.returns.index[-1], tuple(dict.fromkeys(lacking)))
 
 
-def _before(extended: Sample, known: Sample) -> Sample:
-    rows = len(known.returns)
-    return replace(extended, returns=extended.returns[:rows], predictors=extended.predictors[:rows])
-
-
 def incomplete_row(period: pd.Period, columns: tuple[Any, ...], more: str = "") -> InputError:
     """The refusal to pass off an older forecast as the latest."""
     return InputError(
@@ -146,20 +198,22 @@ def incomplete_row(period: pd.Period, columns: tuple[Any, ...], more: str = "") 
     )
 
 
-def _with_future(sample: Sample, periods: int) -> Sample:
-    """The sample with stand-ins for the returns to come, which no window or scale reaches."""
-    known = sample.returns.index
+def _with_future(panel: Panel, periods: int) -> Panel:
+    """The data with stand-ins for the returns to come, which no window or scale reaches."""
+    _check_last_row(panel)
+    sample, known = panel.sample, panel.sample.returns.index
     future = pd.period_range(known[-1] + 1, periods=min(periods, len(known)))
     if sample.frequency == "daily":
         future = next_trading_days(known.to_timestamp(), len(future)).to_period("D")
     calendar = known.append(future)
-    return replace(
+    extended = replace(
         sample,
         # A large one would be warned of as a broken peg, and zeros as a stale series.
         returns=sample.returns.reindex(calendar, fill_value=1e-9),
         predictors=sample.predictors.reindex(calendar),
         labels=calendar.to_series(),
     )
+    return replace(panel, sample=extended)
 
 
 def _last_windows(problem: Problem, count: int) -> Problem:

@@ -94,7 +94,7 @@ class Panel:
                 f"There is no forecast for {listing(idle)}: no unbroken stretch outlasts the "
                 "warm-up and the window. Supply more data, or shorten the window.",
                 RidgelessWarning,
-                stacklevel=4,
+                stacklevel=5,
             )
 
 
@@ -122,12 +122,12 @@ def align_panel(returns: Any, predictors: Any) -> Panel:
     return Panel(align(returns, joined, ragged=True), returns.columns, own_columns)
 
 
-def align_one(returns: Any, predictors: Any, function: str) -> Sample:
-    """Align one asset, which may come as a panel of one column."""
-    if isinstance(one_asset(returns, function), pd.DataFrame):
-        by_asset = _by_asset(returns.columns, predictors)
-        predictors = predictors if by_asset is None else by_asset[returns.columns[0]]
-    return align(returns, predictors)
+def only_asset(returns: Any, predictors: Any, function: str) -> tuple[Any, Any]:
+    """The returns and predictors of one asset, which may come as a panel of one column."""
+    if not isinstance(one_asset(returns, function), pd.DataFrame):
+        return returns, predictors
+    by_asset = _by_asset(returns.columns, predictors)
+    return returns.iloc[:, 0], predictors if by_asset is None else by_asset[returns.columns[0]]
 
 
 def joint_settings(jobs: Sequence[Job]) -> Settings:
@@ -136,14 +136,6 @@ def joint_settings(jobs: Sequence[Job]) -> Settings:
     gammas = {job.settings.gamma for job in jobs}
     gamma = gammas.pop() if len(gammas) == 1 else None
     return replace(jobs[0].settings, predictors=tuple(names), gamma=gamma)
-
-
-def find_leaks(jobs: list[Job]) -> tuple[str, ...]:
-    """Warn of the predictors that look like the future in any job, and return their names."""
-    settings, suspects = jobs[0].settings, list[str]()
-    for job in jobs:
-        suspects += warn_of_leaks(job.sample, settings.horizon, settings.execution_lag, depth=4)
-    return tuple(dict.fromkeys(suspects))
 
 
 def _by_asset(assets: pd.Index, predictors: Any) -> dict[Any, pd.DataFrame] | None:

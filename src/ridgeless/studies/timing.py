@@ -10,7 +10,7 @@ import pandas as pd
 from ridgeless.data.checks.units import warn_of_levels
 from ridgeless.studies.job import Computing, ModelOptions
 from ridgeless.studies.labelling import label_panel
-from ridgeless.studies.panel import align_panel, find_leaks
+from ridgeless.studies.preparation import prepare
 from ridgeless.studies.result import Study
 from ridgeless.studies.settings import DEFAULT_FLOOR
 
@@ -41,6 +41,7 @@ def backtest(
     return_weights: bool = False,
     checkpoint: str | os.PathLike[str] | None = None,
     progress: bool | Callable[[int], object] = False,
+    check_units: bool = True,
 ) -> Study:
     """Forecast each return by ridge regression on random features of the predictors before it.
 
@@ -52,6 +53,7 @@ def backtest(
     returns : Series or DataFrame
         Decimal excess returns, indexed by periods or timestamps. A DataFrame adds an `asset`
         dimension. Its columns may start, stop and have gaps; each starts afresh after a gap.
+        A polars or Arrow table takes a column of dates, here and for the predictors.
     predictors : Series, DataFrame or mapping
         At the same frequency: daily, weekly, monthly or quarterly. One table serves every asset
         with one solve. A mapping from asset to table, as `ridgeless.own_past` makes, or columns
@@ -110,6 +112,9 @@ def backtest(
         A folder where finished draws are kept, so that the same call resumes or extends a run.
     progress : bool or function
         Show a bar, or call the function with the number of newly finished draws.
+    check_units : bool
+        Refuse a jump in decimal returns that looks like a split or a change of unit. Returns on
+        another scale are accepted either way.
 
     Returns
     -------
@@ -118,14 +123,13 @@ def backtest(
     Raises
     ------
     InputError
-        For gaps in a Series or in shared predictors, infinities, too few rows, bad settings, or a
-        job too large for memory.
+        For gaps in a Series or in shared predictors, infinities, too few rows, bad settings, a
+        target that overlaps or holds prices, or a job too large for memory.
 
     Warns
     -----
     RidgelessWarning
-        If a predictor looks like a later return, returns are stale or look like prices, or an
-        asset has no forecast.
+        If a predictor looks like a later return, returns are stale, or an asset has no forecast.
 
     References
     ----------
@@ -151,9 +155,7 @@ def backtest(
         volatility_floor=volatility_floor,
         return_weights=return_weights,
     )
-    panel = align_panel(returns, predictors)
-    warn_of_levels(panel.sample)
-    jobs = panel.plan(options)
-    suspects, computing = find_leaks(jobs), Computing(threads, device, client, checkpoint, progress)
-    with computing.solver(sum(job.settings.draws for job in jobs)) as solve:
-        return label_panel(panel, jobs, solve, suspects)
+    ready = prepare(returns, predictors, options, check_units=check_units, units="any")
+    computing = Computing(threads, device, client, checkpoint, progress)
+    with computing.solver(sum(job.settings.draws for job in ready.jobs)) as solve:
+        return label_panel(ready.panel, ready.jobs, solve, ready.suspects)

@@ -27,7 +27,7 @@ from ridgeless.studies.job import (
     split_options,
 )
 from ridgeless.studies.labelling import label
-from ridgeless.studies.panel import align_one
+from ridgeless.studies.preparation import prepare
 from ridgeless.studies.result import Study
 from ridgeless.studies.settings import FEWEST_FORECASTS, Settings
 
@@ -51,6 +51,7 @@ def audit(
     average: str = "forecasts",
     refits: int | None = None,
     refit_draws: int | None = None,
+    check_units: bool = True,
     **options: Any,
 ) -> Audit:
     """Backtest, and test the result against each published objection to it.
@@ -72,6 +73,8 @@ def audit(
         and 19 for daily data or an expanding window.
     refit_draws : int
         Draws in each fit on altered predictors. Default a fiftieth of `draws`, rounded up.
+    check_units : bool
+        As for `ridgeless.backtest`.
     **options
         Any other option of `ridgeless.backtest`; `horizon` must be 1. `seed` also fixes the
         simulations.
@@ -95,14 +98,14 @@ def audit(
     """
     names = _test_names(tests)
     model, computing = split_options(options | {"window": window}, ModelOptions, Computing)
-    job = plan_job(align_one(returns, predictors, "audit"), model)
+    ready = prepare(returns, predictors, model, check_units=check_units, units="any", one_asset_for="audit")
+    job, suspects = ready.jobs[0], ready.suspects
     if job.settings.horizon > 1:
         raise InputError(
             f"horizon is {job.settings.horizon}, but the audit's p-values need returns that do not "
             "overlap. Leave horizon out, or compound the returns to a slower frequency."
         )
     design = _design(job.settings, average, refits, refit_draws)
-    suspects = warn_of_leaks(job.sample, job.settings.horizon, job.settings.execution_lag)
 
     # One bar names the steps; a bar of draws would be drawn over it.
     show = not callable(computing.progress) and bool(computing.progress)
@@ -149,8 +152,6 @@ def _examine(case: Case, name: str) -> Evidence:
                 "After a year of zero returns there is no volatility to scale by, which leaves a "
                 "gap. Raise volatility_floor, or start after the zeros."
             )
-        if case.decision.claim is Claim.LEVELS:
-            raise Skip("The target looks like prices or yields. Turn it into excess returns.")
         if not case.has_alpha_t:
             raise Skip("The strategy's returns do not vary apart from the asset's.")
         found = OBJECTIONS[name].test(case)
