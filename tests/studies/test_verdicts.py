@@ -31,7 +31,9 @@ def planted(slope, seed=0):
     return 0.04 * (0.45 * signal.shift(1).fillna(0) + shocks[1]), signal
 
 
-@pytest.mark.parametrize(("weights", "periods"), [([1.0], 0), ([1, 1], 1), (SMOOTH, 2), (BOUNCE, 1)])
+@pytest.mark.parametrize(
+    ("weights", "periods"), [([1.0], 0), ([1, 1], 1), (SMOOTH, 2), (BOUNCE, 1)]
+)
 def test_the_periods_to_skip_are_those_that_a_move_reaches(weights, periods):
     assert serial_dependence(filtered(weights, columns=1)).periods == periods
 

@@ -10,9 +10,6 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.checks import listed, switch
-from ridgeless.data.checks.leaks import warn_of_leaks
-from ridgeless.data.checks.units import require_decimals
-from ridgeless.data.periods import align
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.run import Outcome
 from ridgeless.errors import InputError

@@ -6,16 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ridgeless.checks import switch
-from ridgeless.data.checks.units import require_decimals
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.run import Outcome
 from ridgeless.errors import InputError
 from ridgeless.evaluation.trading import TradingRule
 from ridgeless.studies.job import Comparisons, Computing, Job, ModelOptions, split_options
 from ridgeless.studies.labelling import label_panel
-from ridgeless.studies.preparation import Prepared, prepare
 from ridgeless.studies.pooling import PanelEvaluation, by_classes, class_places
+from ridgeless.studies.preparation import Prepared, prepare
 from ridgeless.studies.result import Study
 from ridgeless.words import option
 

@@ -14,8 +14,8 @@ from ridgeless.errors import RidgelessError, RidgelessWarning
 from ridgeless.evaluation.trading import TradingRule
 from ridgeless.studies.controls import draws_with_control, solve_with_control
 from ridgeless.studies.job import Computing, ModelOptions, split_options
-from ridgeless.studies.preparation import prepare
 from ridgeless.studies.pooling import Group, PanelEvaluation
+from ridgeless.studies.preparation import prepare
 from ridgeless.studies.presets import preset
 from ridgeless.studies.scaling import TooFewRows
 

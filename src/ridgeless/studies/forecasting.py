@@ -7,9 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ridgeless.checks import switch
-from ridgeless.data.checks.units import require_decimals
-from ridgeless.data.periods import Sample, last_days
 from ridgeless.data.checks.smoothing import serial_dependence
 from ridgeless.data.sampling import next_trading_days
 from ridgeless.engine.problem import GivenColumns, Problem

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.checks import switch
-from ridgeless.data.checks.leaks import warn_of_leaks
 from ridgeless.data.periods import Sample, align, check_unbroken, numeric_table
 from ridgeless.data.stretches import column_stretches, stretches
 from ridgeless.errors import InputError, RidgelessWarning

@@ -8,9 +8,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from ridgeless.checks import switch
-from ridgeless.data.checks.headings import says_lead
 from ridgeless.data.checks.leaks import future_predictors, warn_of_leaks
-from ridgeless.data.checks.outliers import without_wild_values
 from ridgeless.data.checks.targets import check_target
 from ridgeless.data.checks.units import LARGEST_UNSTATED_MOVE, are_too_large, require_decimals
 from ridgeless.data.periods import Sample

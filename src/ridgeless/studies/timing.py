@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ridgeless.data.checks.units import warn_of_levels
 from ridgeless.studies.job import Computing, ModelOptions
 from ridgeless.studies.labelling import label_panel
 from ridgeless.studies.preparation import prepare

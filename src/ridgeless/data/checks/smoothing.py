@@ -12,6 +12,7 @@ import pandas as pd
 MOST_SKIPPED = 12
 # Real momentum fades slowly, so an echo must stand above the mean of this many later lags.
 _LATER_LAGS = 5
+_GRADUAL = 3
 _FEWEST_RETURNS = 24
 # An autocorrelation counts if it reaches both figures of a pair: its size, and standard errors.
 _CLEAR = ((0.05, 3.0), (0.15, 2.0))
@@ -46,6 +47,9 @@ def serial_dependence(returns: pd.DataFrame | np.ndarray) -> Echo:
         if correlations[periods] - max(later, 0) <= errors[periods]:
             break
         periods += 1
+    # An echo that lasts this long fades gradually, and has a tail too faint to measure.
+    if periods >= _GRADUAL:
+        periods = min(periods + periods // 2, MOST_SKIPPED)
     return Echo(first, periods)
 
 

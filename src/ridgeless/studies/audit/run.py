@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.checks import listed, whole_number
-from ridgeless.data.checks.leaks import warn_of_leaks
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.run import Outcome
 from ridgeless.errors import InputError
@@ -17,13 +16,11 @@ from ridgeless.progress import progress_bar
 from ridgeless.studies.audit.case import Case, Skip
 from ridgeless.studies.audit.catalogue import OBJECTIONS
 from ridgeless.studies.audit.result import Audit, Design, Evidence
-from ridgeless.studies.decision import Claim
 from ridgeless.studies.job import (
     Computing,
     Job,
     ModelOptions,
     other_gammas,
-    plan_job,
     split_options,
 )
 from ridgeless.studies.labelling import label
@@ -98,7 +95,9 @@ def audit(
     """
     names = _test_names(tests)
     model, computing = split_options(options | {"window": window}, ModelOptions, Computing)
-    ready = prepare(returns, predictors, model, check_units=check_units, units="any", one_asset_for="audit")
+    ready = prepare(
+        returns, predictors, model, check_units=check_units, units="any", one_asset_for="audit"
+    )
     job, suspects = ready.jobs[0], ready.suspects
     if job.settings.horizon > 1:
         raise InputError(
