@@ -43,7 +43,7 @@ def test_a_short_sample_has_no_longer_window_and_importance_no_r2():
 
 
 @pytest.mark.parametrize("function", [rl.evaluate, rl.forecast])
-@pytest.mark.parametrize("returns", [100 * R, 1 + R, 100 * R.to_frame(), R.mask(R.max() == R, 0.8)])
+@pytest.mark.parametrize("returns", [100 * R, 100 * R.to_frame(), R.mask(R.max() == R, 0.8)])
 def test_returns_must_be_decimals_unless_the_caller_insists(function, returns):
     with pytest.raises(rl.InputError, match="check_units=False"):
         function(returns, X, **SMALL)
@@ -57,7 +57,7 @@ def test_a_backtest_takes_any_scale_but_its_report_does_not_trade_it():
         assert "There are no trading figures." in [finding.claim for finding in page.findings]
     assert "after costs" not in one.verdict
     for levels in (1 + R, 100 * (1 + R).cumprod()):
-        with pytest.warns(rl.RidgelessWarning, match="prices"):
+        with pytest.raises(rl.InputError, match="prices"):
             rl.backtest(levels, X, **SMALL)
 
 

@@ -98,7 +98,7 @@ def test_a_planted_signal_is_still_found(slope):
 
 def test_a_lasting_signal_survives_in_smoothed_returns():
     returns, signal = planted(0.9)
-    result = rl.evaluate(returns.rolling(2).mean(), signal, window=60, **LINEAR)
+    result = rl.evaluate(0.7 * returns + 0.3 * returns.shift(1), signal, window=60, **LINEAR)
     assert result.has_evidence
     assert "skipped, there is evidence" in result.verdict
 

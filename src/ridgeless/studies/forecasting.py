@@ -153,12 +153,13 @@ def forecast(
 def _smoothing(returns: pd.DataFrame, lag: int) -> str:
     """What to say of smoothing or bounce that outlasts the execution lag, if there is any."""
     echo, subject = serial_dependence(returns), "The returns"
-    if echo.periods <= lag and returns.shape[1] > 1:
-        own = {name: serial_dependence(returns[[name]]) for name in returns}
-        name = max(own, key=lambda name: own[name].periods)
-        echo, subject = own[name], f"The returns of {name}"
     if echo.periods <= lag:
-        return ""
+        own = {name: serial_dependence(returns[[name]]) for name in returns}
+        names = [name for name, found in own.items() if found.is_strong and found.periods > lag]
+        if not names:
+            return ""
+        echo = max((own[name] for name in names), key=lambda found: found.periods)
+        subject = f"The returns of {listing(map(str, names))}"
     return (
         f"{echo.describe(subject)} The forecast may only echo moves that are already over, which "
         f"cannot be traded. For one that skips them, pass execution_lag={echo.periods} "

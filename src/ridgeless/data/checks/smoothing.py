@@ -14,8 +14,9 @@ MOST_SKIPPED = 12
 _LATER_LAGS = 5
 _GRADUAL = 3
 _FEWEST_RETURNS = 24
+_STRONG = 0.15
 # An autocorrelation counts if it reaches both figures of a pair: its size, and standard errors.
-_CLEAR = ((0.05, 3.0), (0.15, 2.0))
+_CLEAR = ((0.05, 3.0), (_STRONG, 2.0))
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ class Echo:
 
     autocorrelation: float = 0.0
     periods: int = 0
+
+    @property
+    def is_strong(self) -> bool:
+        """Whether it is beyond the faint echo that many freely traded assets have."""
+        return self.periods > 0 and abs(self.autocorrelation) >= _STRONG
 
     def describe(self, subject: str = "The returns") -> str:
         """The sentence that names it."""

@@ -73,13 +73,15 @@ def _leads(leads: pd.DataFrame) -> str:
 
 
 def _echoes(result: PanelEvaluation) -> str:
-    """Smoothing that a class shares, or that decides a verdict. A few assets show it by chance."""
+    """Strong smoothing that a class shares, and any that could decide a verdict."""
     sentences = []
     for name, group in result.classes.items():
         subject = "The returns" if name == ALL else f"The returns of {class_name(name)}"
-        if group.echo.periods > group.study.settings.execution_lag:
+        is_shared = group.echo.periods > group.study.settings.execution_lag
+        matters = result.beats_controls() or result.beats_controls(name)
+        if is_shared and (matters or group.echo.is_strong):
             sentences.append(group.echo.describe(subject))
-        elif group.skipped.any() and (result.beats_controls() or result.beats_controls(name)):
+        elif group.skipped.any() and matters:
             assets = listing(map(str, group.study.returns.indexes["asset"][group.skipped > 0]))
             sentences.append(f"The returns of {assets} look smoothed, or bounce.")
     if not sentences:
