@@ -72,6 +72,13 @@ def test_one_missing_rate_keeps_its_last_value(folder, tmp_path, code):
     assert found.carry.loc["2004-04", "JPY"] == pytest.approx((known["JPY"] - known["USD"]) / 1200)
 
 
+def test_a_wrong_cell_in_a_publishers_file_is_refused(tmp_path):
+    spiked = tables()
+    spiked["prices"].loc["2004-04", "Copper"] *= 100
+    with pytest.raises(rl.InputError, match=r"cannot be right.*Copper.*2004-04"):
+        built("commodities", write(tmp_path, spiked))
+
+
 def test_a_pegged_price_has_no_returns_until_it_has_been_seen_to_move(folder):
     gold, prices = built("commodities", folder).returns["Gold"], TABLES["prices"]["Gold"]
     assert str(gold.first_valid_index()) == "2004-08"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ridgeless.data.checks.targets import check_target, check_unstated_unit
 from ridgeless.data.periods import FREQUENCIES, last_days
 from ridgeless.data.publishers import table_values
 from ridgeless.data.sampling import Calendar, sample
@@ -35,6 +36,17 @@ class AssetClass:
     carry: pd.DataFrame | None = None
     shared: pd.DataFrame | None = None
     execution_lag: int = 0
+
+    def __post_init__(self) -> None:
+        per_year = 12
+        try:
+            check_unstated_unit(self.returns, per_year)
+            check_target(self.returns, per_year)
+        except InputError as error:
+            raise InputError(
+                "The publishers' files give returns that cannot be right. Get them again, "
+                f"unedited. As a file of your own they would be refused so: {error}"
+            ) from None
 
     def __repr__(self) -> str:
         months = self.returns.dropna(how="all").index
