@@ -9,10 +9,12 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from ridgeless.data.checks import headings
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.welch_goyal import welch_goyal
 from ridgeless.errors import InputError, blaming
 from ridgeless.tables.dated import Table, read_tables
+from ridgeless.tables.frames import to_pandas
 from ridgeless.tables.layout import key
 from ridgeless.tables.names import find_place, split_names
 from ridgeless.tables.sheets import MOST_BYTES, read_bytes
@@ -20,6 +22,11 @@ from ridgeless.words import listing
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | pd.Series
 WELCH_GOYAL = "welch_goyal"
+# What yfinance and its like give for each ticker. The closes come first, the better one leading.
+BAR_FIELDS = (
+    *("adjclose", "close", "open", "high", "low", "volume"),
+    *("dividends", "stocksplits", "capitalgains"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +35,19 @@ class Column:
     heading: str
     file: str
     table: Table
+    # Where a table holds several assets, what this column measures and for which of them.
+    measure: str | None = None
+    asset: str | None = None
+
+    @property
+    def field(self) -> str:
+        """The heading without any asset's name."""
+        return self.measure or self.heading
+
+    @property
+    def transform_code(self) -> str | None:
+        """Its entry in the ``Transform:`` row of a FRED-MD file."""
+        return self.table.transform_codes.get(self.heading)
 
     @property
     def is_text(self) -> bool:
@@ -46,11 +66,13 @@ class Column:
     def spellings(self) -> tuple[str, ...]:
         return self.name, self.heading, f"{_stem(self.file)}:{self.heading}"
 
-    def values(self) -> pd.Series:
-        """The values that are not missing, by date."""
+    def values(
+        self, start: pd.Timestamp | None = None, end: pd.Timestamp | None = None
+    ) -> pd.Series:
+        """All the values that are not missing, by date. Only a fault between the dates counts."""
         if self.is_text:
             raise InputError(f"Column {self.name!r} holds text. Choose a column of numbers.")
-        if fault := self.table.faults.get(self.heading):
+        if fault := self.table.fault(self.heading, start, end):
             raise InputError(f"Could not use {self.file}. {fault}")
         return self.table.values[self.heading].dropna().rename(self.name)
 
@@ -60,6 +82,7 @@ def load_columns(sources: Sequence[Source], options: ReadOptions) -> tuple[list[
     tables: dict[str, Table] = {}
     unread = {key(sheet): sheet for sheet in options.sheets}
     for number, source in enumerate(sources, 1):
+        source = to_pandas(source)
         content: bytes | pd.DataFrame
         if isinstance(source, pd.DataFrame | pd.Series):
             file, content = f"table{number}", pd.DataFrame(source)
@@ -81,15 +104,18 @@ def load_columns(sources: Sequence[Source], options: ReadOptions) -> tuple[list[
     if not tables:
         raise InputError("There is nothing to read. Give a file, or welch_goyal (--welch-goyal).")
 
-    headings = {file: [*table.values, *table.text] for file, table in tables.items()}
-    counts = Counter(heading for listed in headings.values() for heading in listed)
+    by_file = {file: [*table.values, *table.text] for file, table in tables.items()}
+    counts = Counter(heading for listed in by_file.values() for heading in listed)
     stems = Counter(map(_stem, tables))
     columns, notes = [], []
     for file, table in tables.items():
         prefix = _stem(file) if stems[_stem(file)] == 1 else file
-        for heading in headings[file]:
+        for heading in by_file[file]:
             name = heading if counts[heading] == 1 else f"{prefix}:{heading}"
-            columns.append(Column(name, heading, file, table))
+            levels = table.levels.get(heading, ())
+            is_bar = len(levels) == 2 and sum(key(level) in BAR_FIELDS for level in levels) == 1
+            roles = sorted(levels, key=lambda level: key(level) not in BAR_FIELDS) if is_bar else ()
+            columns.append(Column(name, heading, file, table, *roles))
         text = [f"text columns are not used: {listing(table.text)}"] if table.text else []
         if table.calendar:
             text.append(f"parts of the date are used only if named: {listing(table.calendar)}")
@@ -109,8 +135,13 @@ def find(columns: Sequence[Column], name: str) -> Column:
 
 def find_all(columns: Sequence[Column], names: Iterable[str]) -> list[Column]:
     """The columns named, once each."""
-    headings = (name for column in columns for name in (column.name, column.heading))
-    return list(dict.fromkeys(find(columns, name) for name in split_names(names, headings)))
+    known = (name for column in columns for name in (column.name, column.heading))
+    return list(dict.fromkeys(find(columns, name) for name in split_names(names, known)))
+
+
+def matches(column: Column, pattern: str) -> bool:
+    """Whether a pattern with ``*`` or ``?`` fits any of the column's spellings."""
+    return any(headings.matches(pattern, name) for name in column.spellings)
 
 
 def _stem(file: str) -> str:

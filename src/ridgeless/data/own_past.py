@@ -4,7 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from ridgeless.data.periods import align
+from ridgeless.data.alignment import join
+from ridgeless.data.frames import dated, numeric_table
 from ridgeless.errors import InputError
 
 _MONTHS = (1, 3, 6, 12)
@@ -35,17 +36,19 @@ def own_past(
         The predictors of each asset, named by their span in periods, as ``momentum_12``. For a
         Series of returns, its predictors alone.
     """
-    sample = align(returns, returns, ragged=True)
+    returns = dated(returns)
+    return_table = numeric_table(returns, "returns")
+    sample = join(return_table)
     assets, per_year = sample.returns.columns, sample.periods_per_year
     signals = {"momentum": sample.returns}
     if carry is not None:
-        table = align(returns, carry, ragged=True).predictors
+        table = join(return_table, numeric_table(carry, "predictors")).predictors
         if isinstance(returns, pd.Series) and table.shape[1] == 1:
             table = table.set_axis(assets, axis=1)
-        for name in table.columns.difference(assets, sort=False):
+        if len(strays := table.columns.difference(assets, sort=False)):
             raise InputError(
-                f"The carry has a column {name!r}, and the returns have none. Name each column of "
-                "carry after its asset."
+                f"The carry has a column {strays[0]!r}, and the returns have none. Name each "
+                "column of carry after its asset."
             )
         signals["carry"] = table
     means = {
@@ -53,7 +56,9 @@ def own_past(
         for name, signal in signals.items()
         for span in sorted({max(round(per_year * months / 12), 1) for months in _MONTHS})
     }
-    common = [] if shared is None else [align(returns, shared, ragged=True).predictors]
+    common = []
+    if shared is not None:
+        common.append(join(return_table, numeric_table(shared, "predictors")).predictors)
     by_asset = {}
     for asset in assets:
         own = pd.DataFrame({name: mean[asset] for name, mean in means.items() if asset in mean})

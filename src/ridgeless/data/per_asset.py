@@ -1,80 +1,154 @@
 """Several targets among a user's columns, and the predictors that each has to itself."""
 
 from collections.abc import Mapping, Sequence
-from fnmatch import fnmatchcase
+from dataclasses import dataclass
 
 import pandas as pd
 
-from ridgeless.data.columns import WELCH_GOYAL, Column, find, find_all
+from ridgeless.data import meanings
+from ridgeless.data.columns import BAR_FIELDS, WELCH_GOYAL, Column, find, find_all, matches
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.own_past import own_past, while_live
-from ridgeless.data.sampling import Calendar, sample
+from ridgeless.data.predictors import predictor_values
+from ridgeless.data.sampling import sample
+from ridgeless.data.target import Target
 from ridgeless.errors import InputError
+from ridgeless.tables.layout import key
 from ridgeless.words import listing
 
 # In a predictor's name, this stands for each target's heading.
 SLOT = "{}"
+_CLOSES = BAR_FIELDS[:2]
+
+
+@dataclass(frozen=True)
+class Slots:
+    """The predictors of which each target has its own column."""
+
+    names: list[str]
+    by_target: dict[str, dict[str, Column]]
+    spellings: dict[str, str]  # What an option may call a slot, and the slot's name.
+    reserved: list[Column]  # Not shared unless named, since they belong to one asset.
+
+    @property
+    def columns(self) -> list[Column]:
+        return [column for own in self.by_target.values() for column in own.values()]
 
 
 def find_targets(columns: Sequence[Column], options: ReadOptions) -> list[Column]:
     """The columns named. A pattern passes over those that the options give another role."""
     found = []
     for name in options.targets:
-        if not _is_pattern(name) or any(name in (c.name, c.heading) for c in columns):
+        if any(name in (c.name, c.heading) for c in columns):
             found += find_all(columns, [name])
-            continue
-        roles = [*options.exclude, *options.predictors, *filter(None, [options.risk_free])]
-        taken = find_all(columns, [role for role in roles if SLOT not in role])
-        taken += [
-            c for c in columns for r in roles if SLOT in r and _matches(c, r.replace(SLOT, "*"))
-        ]
-        free = [c for c in columns if c.is_data and c not in taken and c.file != WELCH_GOYAL]
-        if not (matches := [column for column in free if _matches(column, name)]):
-            raise InputError(
-                f"No column matches {name!r}. The columns that could be targets: "
-                f"{listing(column.name for column in free)}."
-            )
-        found += matches
+        elif _is_pattern(name):
+            found += _pattern_targets(columns, name, options)
+        elif assets := [c for c in columns if c.asset and key(c.field) == key(name.split(":")[-1])]:
+            excluded = {key(part) for each in options.exclude for part in each.split(",")}
+            found += [c for c in assets if excluded.isdisjoint(map(key, (c.name, c.asset or "")))]
+        else:
+            found += find_all(columns, [name])
     return list(dict.fromkeys(found))
 
 
+def _pattern_targets(columns: Sequence[Column], pattern: str, options: ReadOptions) -> list[Column]:
+    roles = [*options.exclude, *options.predictors, *filter(None, [options.risk_free])]
+    slotted = [role for role in roles if _is_slot(role, columns)]
+    measures = {column.measure for column in columns}
+    taken = find_all(columns, [r for r in roles if r not in slotted and r not in measures])
+    taken += [c for c in columns for role in slotted if matches(c, role.replace(SLOT, "*"))]
+    taken += [column for column in columns if column.measure in roles]
+    free = [c for c in columns if c.is_data and c not in taken and c.file != WELCH_GOYAL]
+    if not (found := [column for column in free if matches(column, pattern)]):
+        raise InputError(
+            f"No column matches {pattern!r}. The columns that could be targets: "
+            f"{listing(column.name for column in free)}."
+        )
+    # Of a ticker's open, high, low, close and volume, only the close can be traded.
+    fields = {key(column.field) for column in found}
+    if close := next((name for name in _CLOSES if name in fields), None):
+        return [c for c in found if key(c.field) == close or key(c.field) not in BAR_FIELDS]
+    return found
+
+
 def blank_matches(targets: Sequence[Column], options: ReadOptions) -> list[Column]:
-    """The targets without a value that a pattern brought in, unless no other target is left."""
+    """The targets with under two values that were not named, unless no other target is left."""
     patterns = list(filter(_is_pattern, options.targets))
-    blank = [c for c in targets if any(_matches(c, p) for p in patterns) and c.values().empty]
+    unnamed = [c for c in targets if c.asset or any(matches(c, p) for p in patterns)]
+    blank = [c for c in unnamed if not c.is_text and c.table.values[c.heading].count() < 2]
     return blank if len(blank) < len(targets) else []
 
 
-def slot_columns(
-    columns: Sequence[Column], targets: Sequence[Column], options: ReadOptions
-) -> dict[str, dict[str, Column]]:
-    """By target, the column behind each predictor whose name has a slot."""
-    slotted = [name for name in options.predictors if SLOT in name]
-    return {
-        target.name: {name: find(columns, name.replace(SLOT, target.heading)) for name in slotted}
-        for target in targets
+def find_slots(columns: Sequence[Column], targets: Sequence[Column], options: ReadOptions) -> Slots:
+    """The slots that the options name, or else a long table's other columns for the targets."""
+    assets = {target.name: target.asset or target.heading for target in targets}
+    own_measures = {target.measure for target in targets}
+    measured: dict[str, dict[str, Column]] = {}
+    for column in columns:
+        if column.measure and column.asset:
+            measured.setdefault(column.measure, {})[column.asset] = column
+    # One target is forecast from the other assets too, as it is in a wide table.
+    is_panel = len(targets) > 1 or any(target.name == target.asset for target in targets)
+    measured = {
+        measure: by_asset
+        for measure, by_asset in measured.items()
+        if is_panel and not by_asset.keys().isdisjoint(assets.values())
     }
+    reserved = [column for by_asset in measured.values() for column in by_asset.values()]
+    if len(targets) == 1:
+        reserved = [column for column in reserved if column.measure not in own_measures]
+    measures = {f"{measure}_{SLOT}": measure for measure in measured if measure not in own_measures}
+    spellings = {measure: name for name, measure in measures.items()}
+    spellings |= {name: name for name in measures}
+    spellings |= {name: name for name in options.predictors if _is_slot(name, columns)}
+    if options.predictors:
+        names = [spellings[name] for name in options.predictors if name in spellings]
+        reserved = []
+    else:
+        names = [
+            name
+            for name, measure in measures.items()
+            if key(measure) not in BAR_FIELDS and not meanings.is_later_return(measure)
+        ]
+    excluded = {spellings.get(name) for name in options.exclude}
+    names = [name for name in dict.fromkeys(names) if name not in excluded]
+    by_target: dict[str, dict[str, Column]] = {target: {} for target in assets}
+    for name in names:
+        for target, asset in assets.items():
+            if name not in measures:
+                by_target[target][name] = find(columns, name.replace(SLOT, asset))
+            elif asset in measured[measures[name]]:
+                by_target[target][name] = measured[measures[name]][asset]
+    return Slots(names, by_target, spellings, reserved)
 
 
 def own_predictors(
     returns: pd.DataFrame,
     shared: pd.DataFrame,
-    slots: Mapping[str, Mapping[str, Column]],
-    calendar: Calendar,
+    slots: Slots,
+    transforms: Mapping[Column, str],
+    target: Target,
     options: ReadOptions,
     add_return: bool,
 ) -> dict[str, pd.DataFrame]:
     """Each target's momentum if asked for, its own columns, the shared ones, and its return."""
     momentum = own_past(returns) if options.own_past else {}
+    lags = {slots.spellings[n]: lag for n, lag in options.lags.items() if n in slots.spellings}
     tables = {}
-    for target, own in slots.items():
-        values = {
-            name: sample(column.values(), calendar, options.lags.get(name, 0)).values
-            for name, column in own.items()
-        }
-        parts = [momentum.get(target), pd.DataFrame(values, shared.index), shared]
-        parts += [returns[target].rename("past_return")] * add_return
-        tables[target] = while_live(pd.concat(parts, axis=1), returns[target])
+    for name in returns.columns:
+        calendar = target.calendar_of(name)
+        own = pd.DataFrame(index=shared.index, columns=slots.names, dtype=float)
+        for slot, column in slots.by_target[name].items():
+            values = predictor_values(column, transforms.get(column), calendar, options)
+            if len(values) > 1:
+                own[slot] = sample(values, calendar, lags.get(slot, 0), fill=True).values
+        parts = [momentum.get(name), own, shared]
+        if add_return:
+            parts.append(returns[name].rename("past_return"))
+        table = while_live(pd.concat(parts, axis=1), returns[name])
+        # An asset without any carry is still forecast from its other predictors.
+        lacking = [slot for slot in slots.names if own[slot].isna().all()]
+        tables[name] = table.drop(columns=lacking) if len(lacking) < table.shape[1] else table
     return tables
 
 
@@ -82,7 +156,5 @@ def _is_pattern(name: str) -> bool:
     return "*" in name or "?" in name
 
 
-def _matches(column: Column, pattern: str) -> bool:
-    # Brackets are common in headings, so they stand for themselves.
-    pattern = pattern.casefold().replace("[", "[[]")
-    return any(fnmatchcase(name.casefold(), pattern) for name in column.spellings)
+def _is_slot(name: str, columns: Sequence[Column]) -> bool:
+    return SLOT in name and not any(name in (column.name, column.heading) for column in columns)

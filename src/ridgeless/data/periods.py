@@ -1,20 +1,13 @@
-"""Dates to periods, and returns and predictors onto one calendar."""
+"""Frequencies, and the periods that dates stand for."""
 
-import re
-import warnings
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
-from decimal import Decimal
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ridgeless.data.options import TARGET_FREQUENCIES
-from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.errors import InputError
 
 WEEKDAYS = "1111100"
 
@@ -41,9 +34,11 @@ FREQUENCIES = {
 }
 # Only the first dates count, so that appending rows cannot change the answer.
 _DATES_THAT_SHOW_FREQUENCY = 60
-_LONGEST_MARKET_CLOSURE_DAYS = 14
+# Shanghai has closed for 20 days at the New Year.
+LONGEST_CLOSURE_DAYS = 21
 LONGEST_WEEKEND_DAYS = 4
 _DAYS_A_YEAR = {5: 252, 6: 302, 7: 365}
+_MIDWEEK_CODES = {1: "W-TUE", 2: "W-WED", 3: "W-THU"}
 
 
 @dataclass(frozen=True)
@@ -58,108 +53,6 @@ class Sample:
     labels: pd.Series
     frequency: str
     periods_per_year: int
-
-
-def align(returns: Any, predictors: Any, ragged: bool = False) -> Sample:
-    """Join returns and predictors on the period, without looking past the returns' dates.
-
-    Unless `ragged`, values may be missing only at the ends.
-    """
-    returns, predictors = numeric_table(returns, "returns"), numeric_table(predictors, "predictors")
-    frequency, other = (
-        find_frequency(table.index, what, TARGET_FREQUENCIES, fewest_dates=3)
-        for table, what in ((returns, "returns"), (predictors, "predictors"))
-    )
-    if frequency.name != other.name:
-        raise InputError(
-            f"The returns are {frequency.name} but the predictors are {other.name}. Give both at "
-            "one frequency, or let ridgeless.read sample the predictors."
-        )
-    labels, predictor_dates = returns.index, predictors.index
-    returns = returns.set_axis(to_periods(returns.index, frequency, "returns"))
-    predictors = predictors.set_axis(to_periods(predictors.index, frequency, "predictors"))
-    if frequency.name == "daily":
-        calendar = trading_days(returns.index, predictors.index)
-    else:
-        both = returns.index.union(predictors.index)
-        calendar = pd.period_range(both[0], both[-1])
-    predictors = predictors.reindex(calendar)
-    if frequency.name != "daily":
-        late = dated_after(predictor_dates, labels, frequency).reindex(calendar, fill_value=False)
-        if late.any():
-            predictors = predictors.mask(late, predictors.shift(1), axis=0)
-            warnings.warn(
-                f"In {late.sum():,} {frequency.unit}s the predictors are dated after the return, "
-                f"so the {frequency.unit} before supplies them. If they were known by the return's "
-                "date, give both the same dates.",
-                RidgelessWarning,
-                stacklevel=3,
-            )
-    sample = Sample(
-        returns.reindex(calendar),
-        predictors,
-        pd.Series(labels, returns.index),
-        frequency.name,
-        frequency.per_year,
-    )
-    if not ragged:
-        check_unbroken(sample.returns, "returns")
-        check_unbroken(sample.predictors, "predictors")
-    return sample
-
-
-def numeric_table(table: Any, what: str) -> pd.DataFrame:
-    """A float64 table in date order, without its empty rows."""
-    if isinstance(table, pd.Series):
-        table = table.to_frame(what if table.name is None else table.name)
-    if not isinstance(table, pd.DataFrame):
-        raise InputError(
-            f"The {what} are a {type(table).__name__}. Pass a pandas Series or DataFrame indexed "
-            "by date, since the dates give the frequency."
-        )
-    table = table.set_axis(_as_dates(table.index))
-    if not isinstance(table.index, pd.DatetimeIndex | pd.PeriodIndex):
-        raise InputError(
-            f"The {what} are indexed by {table.index.dtype}, not by date. Give them a "
-            "DatetimeIndex or a PeriodIndex, for example with pandas.to_datetime."
-        )
-    if table.columns.has_duplicates:
-        name = table.columns[table.columns.duplicated()][0]
-        raise InputError(f"The {what} have two columns named {name!r}. Rename or drop one.")
-    for name, dtype in table.dtypes.items():
-        if dtype == np.dtype(object) and all(
-            isinstance(v, Real | Decimal) for v in table[name].dropna()
-        ):
-            table[name] = table[name].map(float, na_action="ignore").astype("Float64")
-        elif dtype.kind not in "biuf":
-            raise InputError(
-                f"Column {name!r} of the {what} holds {dtype} values, not real numbers. "
-                "Convert it with pandas.to_numeric, or drop it."
-            )
-    values = table.to_numpy(float, na_value=np.nan)
-    if np.isinf(values).any():
-        row, column = np.argwhere(np.isinf(values))[0]
-        raise InputError(
-            f"Column {table.columns[column]!r} of the {what} is infinite at {table.index[row]}. "
-            "Correct that value; a ratio or logarithm of zero is the usual cause."
-        )
-    filled = ~np.isnan(values).all(axis=1)
-    table = pd.DataFrame(values[filled], table.index[filled], table.columns)
-    if table.index.hasnans:
-        raise InputError(f"A row of the {what} has values but no date. Date it or drop it.")
-    return table.sort_index(kind="stable")
-
-
-def _as_dates(index: pd.Index) -> pd.Index:
-    """Date objects and ISO strings as timestamps. Other spellings could be misread, and stay."""
-    if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex) or index.empty:
-        return index
-    with suppress(ValueError):
-        if all(isinstance(x, date) or re.match(r"\d{4}-\d\d($|-\d\d)", str(x)) for x in index):
-            return pd.DatetimeIndex(
-                [pd.Timestamp(x).tz_localize(None) for x in index], name=index.name
-            )
-    return index
 
 
 def _local_times(index: pd.Index) -> pd.DatetimeIndex:
@@ -218,6 +111,18 @@ def to_periods(index: pd.Index, frequency: Frequency, what: str) -> pd.PeriodInd
     return periods
 
 
+def usual_weekday(dates: pd.DatetimeIndex) -> int:
+    """The day of the week, from 0 for Monday, that most of the first dates fall on."""
+    return int(np.bincount(dates[:_DATES_THAT_SHOW_FREQUENCY].day_of_week, minlength=7).argmax())
+
+
+def period_code(dates: pd.DatetimeIndex, frequency: Frequency) -> str:
+    """pandas' name for a target's periods. Weeks dated on Wednesday run from Thursday."""
+    if frequency.name != "weekly":
+        return frequency.code
+    return _MIDWEEK_CODES.get(usual_weekday(dates), frequency.code)
+
+
 def last_days(periods: pd.PeriodIndex) -> pd.DatetimeIndex:
     return periods.to_timestamp(how="end").normalize()
 
@@ -227,33 +132,18 @@ def are_labels(dates: pd.DatetimeIndex, frequency: Frequency) -> bool:
     return bool(frequency.per_year <= 12 and (dates[:12].day == 1).all())
 
 
-def dated_after(dates: pd.Index, closes: pd.Index, frequency: Frequency) -> pd.Series:
-    """By period, whether a series of the target's frequency is dated after the target's close.
-
-    Where either has no date, it is taken to keep its last place within the period.
-    """
-    own, target = _days_early(dates, frequency), _days_early(closes, frequency)
-    both = own.index.union(target.index)
-    periods = pd.period_range(both[0], both[-1])
-    return own.reindex(periods).ffill() < target.reindex(periods).ffill().bfill()
-
-
-def _days_early(index: pd.Index, frequency: Frequency) -> pd.Series:
-    """How long before its period's end each date falls."""
-    days = last_days(index) if isinstance(index, pd.PeriodIndex) else _local_times(index)
-    periods = days.to_period(frequency.code)
-    early = pd.Series((last_days(periods) - days.normalize()).days, periods)
-    if are_labels(days, frequency):
-        return early * 0
-    # The last trading day stands for a month's end.
-    return early.where(early > LONGEST_WEEKEND_DAYS, 0) if frequency.per_year <= 12 else early
+def closing_days(index: pd.Index, frequency: Frequency) -> pd.DatetimeIndex:
+    """The day on which each of a target's periods closed."""
+    if isinstance(index, pd.PeriodIndex):
+        return last_days(index)
+    return last_days(index.to_period(frequency.code)) if are_labels(index, frequency) else index
 
 
 def trading_days(returns: pd.PeriodIndex, predictors: pd.PeriodIndex) -> pd.PeriodIndex:
     """The days of the returns, after any earlier days of the predictors, with no long gap."""
     days = predictors[predictors < returns[0]].union(returns)
     steps = np.diff(days.asi8)
-    if steps.max(initial=0) > _LONGEST_MARKET_CLOSURE_DAYS:
+    if steps.max(initial=0) > LONGEST_CLOSURE_DAYS:
         at = int(steps.argmax())
         raise InputError(
             f"The daily data have a gap from {days[at]} to {days[at + 1]}. Supply the missing "
@@ -262,47 +152,14 @@ def trading_days(returns: pd.PeriodIndex, predictors: pd.PeriodIndex) -> pd.Peri
     return days
 
 
-def _warm_up(name: Any) -> int:
-    """The periods that a mean from `own_past` lacks by design, which are worth no warning."""
-    span = re.fullmatch(r"(?:momentum|carry)_([1-9]\d{0,2})", str(name))
-    return int(span[1]) - 1 if span else 0
-
-
-def check_unbroken(table: pd.DataFrame, what: str) -> None:
-    """Refuse a gap, and warn of columns that start or end apart."""
-    known = table.notna().to_numpy()
-    if not known.any(axis=0).all():
-        name = table.columns[known.any(axis=0).argmin()]
-        raise InputError(
-            f"Column {name!r} of the {what} has no value in the periods of the returns. "
-            "Drop it, or check its dates."
-        )
-    first, last = known.argmax(axis=0), len(table) - 1 - known[::-1].argmax(axis=0)
-    missing = last - first + 1 - known.sum(axis=0)
-    if missing.any():
-        column = int(np.flatnonzero(missing)[0])
-        period = table.index[first[column] + known[first[column] :, column].argmin()]
-        raise InputError(
-            f"Column {table.columns[column]!r} of the {what} has a gap at {period} "
-            f"({missing[column]} missing in all). Supply the values, or keep only the data on "
-            "one side of the gap; a missing value is never taken as zero."
-        )
-    delays = np.maximum(first - first.min() - [_warm_up(name) for name in table.columns], 0)
-    late, early = int((first * (delays > 0)).argmax()), int(last.argmin())
-    for column, verb, row, lost in (
-        (late, "starts", first[late], (first[late] - first.min()) * delays.any()),
-        (early, "ends", last[early], last.max() - last[early]),
-    ):
-        if lost:
-            warnings.warn(
-                f"Column {table.columns[column]!r} of the {what} {verb} at {table.index[row]} and "
-                f"covers {lost} fewer periods there than another column. Only periods that all "
-                "columns cover are used.",
-                RidgelessWarning,
-                stacklevel=4,
-            )
-
-
 def sum_ahead(returns: pd.DataFrame, horizon: int) -> pd.DataFrame:
     """Each return plus the `horizon - 1` after it: what a constant position earns."""
     return sum((returns.shift(-lead) for lead in range(1, horizon)), returns)
+
+
+def __getattr__(name: str) -> Any:
+    from ridgeless.data import alignment
+
+    if name in ("align", "check_unbroken", "numeric_table"):
+        return getattr(alignment, name)
+    raise AttributeError(name)

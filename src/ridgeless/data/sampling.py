@@ -1,24 +1,35 @@
 """A series at any frequency onto the target's periods, using only what was known in each."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from ridgeless.data.periods import (
+    FREQUENCIES,
+    LONGEST_CLOSURE_DAYS,
+    LONGEST_WEEKEND_DAYS,
     Frequency,
-    dated_after,
+    are_labels,
     find_frequency,
     last_days,
     to_periods,
     trading_week,
+    usual_weekday,
 )
+from ridgeless.words import listing
 
-# Long enough for Golden Week and the Lunar New Year.
-CARRY_DAYS = 10
+# A series that is listed only when it changes, such as a policy rate. Its lags count days.
+IRREGULAR = Frequency("irregular", "day", "D", 0, 0, 0, "1111111")
+# The missing periods in a row over which a predictor keeps its last value.
+LONGEST_GAP = {"weekly": 4, "monthly": 3, "quarterly": 1, "annual": 1}
+# Anything but a predictor is carried only over holidays such as Golden Week.
+_HOLIDAY_DAYS = 10
 _FRIDAY = 4
 _RECENT_DAYS = 60
+_FEWEST_DATES = 12
+_LATEST_FIRST_TRADING_DAY = 11
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +40,7 @@ class Calendar:
     closes: pd.DatetimeIndex
     frequency: Frequency
     is_complete: bool = False  # The days that its last period lacks are holidays.
+    has_true_closes: bool = False  # They are not a file's dates, which may be a week's first day.
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +48,7 @@ class Sampled:
     values: pd.Series  # On the calendar's periods.
     frequency: Frequency
     last_period: pd.Period  # Of its own frequency, before any lag.
-    carried: pd.Series  # Where a holiday left an older value standing.
+    carried: pd.Series  # Where a holiday or a short gap left an older value standing.
     is_late: bool = False  # It is dated after the target, so periods take the value before.
 
 
@@ -52,51 +64,180 @@ def days_later(days: pd.DatetimeIndex, count: int | np.ndarray, week: str) -> pd
     return pd.DatetimeIndex(moved)
 
 
-def sample(series: pd.Series, calendar: Calendar, lag: int = 0) -> Sampled:
-    """The last value known in each period, if it is published `lag` of its own periods late."""
-    what = f"data in {series.name!r}"
-    frequency = find_frequency(series.index, what)
-    periods = to_periods(series.index, frequency, what)
-    if frequency.name == calendar.frequency.name != "daily":
-        late = dated_after(series.index, calendar.closes, frequency)
-        late = late.reindex(calendar.periods - lag, fill_value=False).to_numpy()
-        sources = calendar.periods - (lag + late.astype(int))
-        values = series.set_axis(periods).reindex(sources).set_axis(calendar.periods)
-        never = pd.Series(False, calendar.periods)
-        return Sampled(values, frequency, periods[-1], never, bool(late.any()))
+def own_frequency(
+    index: pd.Index, since: pd.Timestamp, what: str, fewest_dates: int = 2
+) -> Frequency:
+    """A predictor's frequency, by its first dates from `since`. It may be `IRREGULAR`."""
+    dates = _dates(index)
+    first = min(int(dates.searchsorted(since)), max(len(dates) - _FEWEST_DATES, 0))
+    steps = np.diff(dates[first:].unique()[:_RECENT_DAYS].to_numpy("datetime64[D]")).astype(int)
+    if len(steps) > 1 and (typical := np.quantile(steps, 0.5, method="lower")) > 3:
+        is_usual = np.abs(steps - typical) <= min(typical // 3, 5)
+        # A short series may miss a period or two and still be regular.
+        is_multiple = np.abs(steps - typical * np.round(steps / typical)) <= 3
+        is_short_gap = is_multiple & (steps < 3 * typical) & (len(steps) < _FEWEST_DATES)
+        if (is_usual | is_short_gap).mean() < 0.7:
+            return IRREGULAR
+    return find_frequency(index[first:], what, fewest_dates=fewest_dates)
 
-    closes = calendar.closes
-    if frequency.name == "daily":
-        known = days_later(series.index, lag, frequency.week) if lag else series.index
-        next_due = days_later(known, 1, frequency.week)
-    elif frequency.name == "weekly":
-        # A week dated on its Monday may hold Friday's close.
-        to_friday = np.maximum(_FRIDAY - series.index.day_of_week.to_numpy(), 0)
-        known = series.index + pd.to_timedelta(to_friday + 7 * lag, unit="D")
-        next_due = known + pd.Timedelta(days=7)
+
+def one_per_period(series: pd.Series, calendar: Calendar) -> tuple[pd.Series, Frequency]:
+    """A series and its frequency. Outside the calendar, a period's last row stands for it."""
+    what = f"data in {series.name!r}" if series.name != "" else "predictors"
+    first, last = calendar.periods[0].start_time, calendar.periods[-1].end_time
+    frequency, dates = own_frequency(series.index, first, what), _dates(series.index)
+    is_repeated = dates.to_period(frequency.code).duplicated(keep="last")
+    series = series[~(is_repeated & ((dates < first) | (dates > last)))]
+    to_periods(series.index, frequency, what)
+    return series, frequency
+
+
+def sample(series: pd.Series, calendar: Calendar, lag: int = 0, fill: bool = False) -> Sampled:
+    """The last value known in each period, if it is published `lag` of its own periods late.
+
+    With `fill`, a value also stands over a short gap, as a predictor's may.
+    """
+    series, frequency = one_per_period(series, calendar)
+    dates = _dates(series.index)
+    periods = dates.to_period(frequency.code)
+    if frequency.name in ("monthly", "quarterly", "annual"):
+        at, is_current, is_recent, is_late = _by_period(dates, frequency, calendar, lag)
+        is_recent &= fill
     else:
-        known, next_due = last_days(periods + lag), last_days(periods + lag + 1)
-        if calendar.frequency.per_year <= 12:  # The last trading day stands for the month's end.
-            closes = last_days(calendar.periods)
-    known, next_due, closes = (d.to_numpy("datetime64[D]") for d in (known, next_due, closes))
-    at = known.searchsorted(closes, side="right") - 1
-    is_current = (at >= 0) & (closes < next_due[at])
-    # Only a later value shows that a missing day was a holiday and not a file awaiting its update.
-    is_recent = closes - known[at] <= np.timedelta64(CARRY_DAYS, "D")
-    is_holiday = (at < len(known) - 1) | calendar.is_complete
-    is_carried = (at >= 0) & is_holiday & is_recent & ~is_current
-    values = pd.Series(series.to_numpy()[at], calendar.periods).where(is_current | is_carried)
-    return Sampled(values, frequency, periods[-1], pd.Series(is_carried, calendar.periods))
+        known, next_due = _known_days(series.index, frequency, calendar, lag)
+        closes = calendar.closes.to_numpy("datetime64[D]")
+        at = known.searchsorted(closes, side="right") - 1
+        is_current = (closes < next_due[at]) | (frequency is IRREGULAR)
+        longest = 7 * LONGEST_GAP["weekly"] + 6 if frequency.name == "weekly" else LONGEST_CLOSURE_DAYS
+        is_recent = closes - known[at] <= np.timedelta64(longest if fill else _HOLIDAY_DAYS, "D")
+        is_late = False
+        if frequency.name == calendar.frequency.name == "weekly":
+            is_older = periods[at] + lag < calendar.closes.to_period(frequency.code)
+            is_late = bool((is_older & is_current & (at >= 0)).any())
+    # Only a later value shows that a missing one was a gap and not a file awaiting its update.
+    is_holiday = calendar.is_complete and frequency.name == "daily"
+    is_carried = (at >= 0) & ((at < len(dates) - 1) | is_holiday) & is_recent & ~is_current
+    is_known = (at >= 0) & (is_current | is_carried)
+    values = pd.Series(series.to_numpy()[at], calendar.periods).where(is_known)
+    return Sampled(values, frequency, periods[-1], pd.Series(is_carried, calendar.periods), is_late)
 
 
 def sample_each(columns: Iterable[tuple[pd.Series, int]], calendar: Calendar) -> Iterator[Sampled]:
-    """`sample` for each series and lag. Neighbours that share both dates and lag share the work."""
+    """`sample` for each predictor and lag. Neighbours that share dates and lag share the work."""
     dates, last_lag = None, None
     for series, lag in columns:
         if lag != last_lag or not series.index.equals(dates):
             dates, last_lag = series.index, lag
             numbered = pd.Series(np.arange(len(series), dtype=float), dates, name=series.name)
-            found = sample(numbered, calendar, lag)
+            found = sample(numbered, calendar, lag, fill=True)
             rows = found.values.fillna(-1).to_numpy(int)
         values = np.where(rows < 0, np.nan, series.to_numpy()[rows])
         yield replace(found, values=pd.Series(values, calendar.periods))
+
+
+def describe_gaps(sampled: Mapping[str, Sampled], periods: pd.PeriodIndex) -> list[str]:
+    """A note on the predictors slower than daily that kept a value over a gap in these periods."""
+    gaps = []
+    for name, found in sampled.items():
+        if found.frequency.name != "daily" and found.carried.any():
+            carried = periods[found.carried.loc[periods]]
+            if len(carried):
+                gaps.append(f"{name} ({len(carried):,} in all, from {carried[0]})")
+    if not gaps:
+        return []
+    return [f"Periods in which a predictor has a gap and keeps its last value: {listing(gaps)}."]
+
+
+def _dates(index: pd.Index) -> pd.DatetimeIndex:
+    return last_days(index) if isinstance(index, pd.PeriodIndex) else index
+
+
+def _by_period(
+    dates: pd.DatetimeIndex, frequency: Frequency, calendar: Calendar, lag: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
+    """Each period's row of a monthly or slower series, and whether it is current or recent.
+
+    The last value says whether any period takes an older row for being dated after the target.
+    """
+    late = np.zeros(len(calendar.periods), bool)
+    if frequency.name == calendar.frequency.name:
+        late = _dated_after(dates, calendar.closes, frequency)
+        late = late.reindex(calendar.periods - lag, fill_value=False).to_numpy()
+        ended = calendar.periods.asi8 - late
+    else:
+        # The last trading day stands for the month's end.
+        is_slow = calendar.frequency.per_year <= 12
+        closes = last_days(calendar.periods) if is_slow else calendar.closes
+        ended = (closes + pd.Timedelta(days=1)).to_period(frequency.code).asi8 - 1
+    own = dates.to_period(frequency.code).asi8 + lag
+    at = own.searchsorted(ended, side="right") - 1
+    age = ended - own[at]
+    return at, age == 0, age <= LONGEST_GAP[frequency.name], bool(late.any())
+
+
+def _dated_after(
+    dates: pd.DatetimeIndex, closes: pd.DatetimeIndex, frequency: Frequency
+) -> pd.Series:
+    """By period, whether a series of the target's frequency is dated after the target's close.
+
+    Where either has no date, it is taken to keep its last place within the period.
+    """
+    own, target = _days_early(dates, frequency), _days_early(closes, frequency)
+    if are_labels(dates, frequency) or (_are_openings(dates) and not _are_openings(closes)):
+        own[:] = 0
+    both = own.index.union(target.index)
+    periods = pd.period_range(both[0], both[-1])
+    return own.reindex(periods).ffill() < target.reindex(periods).ffill().bfill()
+
+
+def _are_openings(dates: pd.DatetimeIndex) -> bool:
+    """Whether these may be first trading days, which date a bar that holds the whole month."""
+    days = dates[:_FEWEST_DATES].day.to_numpy()
+    return bool(np.median(days) <= LONGEST_WEEKEND_DAYS and days.max() <= _LATEST_FIRST_TRADING_DAY)
+
+
+def _days_early(dates: pd.DatetimeIndex, frequency: Frequency) -> pd.Series:
+    """How long before its period's end each date falls. The last trading day is the end."""
+    periods = dates.to_period(frequency.code)
+    early = pd.Series((last_days(periods) - dates.normalize()).days, periods)
+    return early.where(early > LONGEST_WEEKEND_DAYS, 0)
+
+
+def _known_days(
+    index: pd.Index, frequency: Frequency, calendar: Calendar, lag: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """When each value of a series faster than monthly is known, and when the next is due."""
+    dates = _dates(index)
+    if frequency.name == "weekly":
+        ends = dates if isinstance(index, pd.PeriodIndex) else _week_ends(dates, calendar)
+        known = np.maximum.accumulate(ends.to_numpy("datetime64[D]")) + 7 * lag
+        following = np.append(known[1:], known[-1] + 7)
+        # A holiday may move a week's date by a day or two.
+        is_next_week = (following - known).astype(int) <= frequency.longest_step
+        return known, np.where(is_next_week, following, known + 7)
+    if frequency is IRREGULAR and are_labels(dates, FREQUENCIES["monthly"]):
+        dates = last_days(dates.to_period("M"))
+    days = days_later(dates, lag, frequency.week) if lag else dates
+    next_due = days_later(days, 1, frequency.week)
+    return days.to_numpy("datetime64[D]"), next_due.to_numpy("datetime64[D]")
+
+
+def _week_ends(dates: pd.DatetimeIndex, calendar: Calendar) -> pd.DatetimeIndex:
+    """The last day that each weekly value may hold.
+
+    Yahoo and Investing.com date a week by its first day, so only a Friday is taken for the last.
+    """
+    usual, closes = usual_weekday(dates), calendar.closes
+    is_weekly = calendar.frequency.name == "weekly"
+    if is_weekly and not calendar.has_true_closes and usual == usual_weekday(closes):
+        return dates  # Both are dated alike, whichever end of the week that is.
+    weekday = dates.day_of_week.to_numpy()
+    to_friday = (_FRIDAY - weekday) % 7
+    trades_on_weekends = calendar.frequency.name == "daily" and calendar.frequency.week[6] == "1"
+    if usual == _FRIDAY:
+        days = to_friday
+    elif 0 < usual < _FRIDAY or trades_on_weekends:
+        days = np.full(len(dates), 6)
+    else:
+        days = np.where(weekday == _FRIDAY, 6, to_friday)
+    return dates + pd.to_timedelta(days, unit="D")

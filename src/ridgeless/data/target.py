@@ -1,30 +1,32 @@
-"""A column of returns or prices to decimal excess returns by period."""
+"""Columns of returns or prices to decimal excess returns by period."""
 
-import re
-import warnings
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
+from ridgeless.data import meanings
 from ridgeless.data.checks import units
+from ridgeless.data.checks.prices import price_returns
+from ridgeless.data.checks.targets import check_target, check_unstated_unit
 from ridgeless.data.columns import WELCH_GOYAL, Column
-from ridgeless.data.options import TARGET_FREQUENCIES, ReadOptions
+from ridgeless.data.compounding import compound
+from ridgeless.data.holidays import on_common_days
+from ridgeless.data.options import ReadOptions
 from ridgeless.data.periods import (
     FREQUENCIES,
     LONGEST_WEEKEND_DAYS,
     Frequency,
-    are_labels,
     find_frequency,
     last_days,
-    to_periods,
+    period_code,
 )
-from ridgeless.data.sampling import Calendar, days_later, next_trading_days, sample
-from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.data.risk_free import NO_RATE_NOTE, refuse_excess, risk_free_returns
+from ridgeless.data.sampling import Calendar, days_later, next_trading_days
+from ridgeless.data.target_rows import TargetRows, target_rows
+from ridgeless.errors import InputError
 from ridgeless.words import listing, option
 
-# Leverage can lose more than everything, but not as much as CRSP's codes, from -44 down.
-_WORST_STATED_RETURN = -10
-NO_RATE_NOTE = "No risk-free rate is subtracted: the returns are taken as excess returns."
 _LONGEST_WEEKEND = pd.Timedelta(days=LONGEST_WEEKEND_DAYS)
 
 
@@ -32,171 +34,209 @@ _LONGEST_WEEKEND = pd.Timedelta(days=LONGEST_WEEKEND_DAYS)
 class Target:
     returns: pd.DataFrame  # On the calendar's periods, NaN where there is none.
     calendar: Calendar
-    days: pd.PeriodIndex  # Those with a value, if the column is daily.
+    closes: pd.DataFrame  # The day on which each period closed for each column.
+    days: pd.PeriodIndex  # Those with a value, if the columns are daily.
     is_running: bool  # The period after the calendar's last has begun, and was left out.
     notes: list[str]
     last_row: pd.Period  # The last period that its file has a row for, even an empty one.
     last_date: pd.Timestamp  # Of its last value.
+    new_names: dict[str, str]  # Of the columns whose own names no longer say what they hold.
+
+    def calendar_of(self, name: str) -> Calendar:
+        """The calendar with one column's own closes."""
+        closes = self.closes[name].fillna(self.calendar.closes.to_series(self.calendar.periods))
+        return replace(self.calendar, closes=pd.DatetimeIndex(closes))
 
 
 def read_targets(columns: list[Column], risk_free: Column | None, options: ReadOptions) -> Target:
     """The columns on one calendar. A period closes with the first of them to close."""
-    each = [_read_target(column, risk_free, options, len(columns) == 1) for column in columns]
-    if len(each) == 1:
-        return each[0]
-    frequency = each[0].calendar.frequency
-    for column, target in zip(columns, each, strict=True):
-        if target.calendar.frequency.name != frequency.name:
-            raise InputError(
-                f"{columns[0].name!r} is {frequency.name} and {column.name!r} is "
-                f"{target.calendar.frequency.name}. Pass {option('frequency')} to compound the "
-                "faster one, or run them apart."
-            )
-    returns = pd.concat([target.returns for target in each], axis=1, sort=True)
+    is_lead = not options.prices and all(meanings.is_next_return(c.field) for c in columns)
+    groups = target_rows(columns, options, is_lead)
+    parts = [_excess_returns(rows, risk_free, options) for rows in groups]
+    frequency, notes = parts[0].frequency, parts[0].notes
+    if others := [part for part in parts if part.frequency.name != frequency.name]:
+        raise InputError(
+            f"{parts[0].returns.columns[0]!r} is {frequency.name} and "
+            f"{others[0].returns.columns[0]!r} is {others[0].frequency.name}. Pass "
+            f"{option('frequency')} to compound the faster one, or run them apart."
+        )
+    returns = pd.concat([part.returns for part in parts], axis=1, sort=True)
+    returns = returns[[column.name for column in columns if column.name in returns]]
     if frequency.name != "daily":
         returns = returns.reindex(pd.period_range(returns.index[0], returns.index[-1]))
-    closes = pd.concat([pd.Series(t.calendar.closes, t.calendar.periods) for t in each])
-    closes = closes.groupby(level=0).min().reindex(returns.index)
-    closes = closes.fillna(last_days(returns.index).to_series(returns.index))
-    days = each[0].days.append([target.days for target in each[1:]]).unique().sort_values()
-    names = listing(column.name for column in columns)
-    notes = [f"Targets ({len(each):,}), each read as the first is: {names}.", *each[0].notes]
-    calendar = Calendar(returns.index, pd.DatetimeIndex(closes), frequency, options.last_complete)
-    is_running = any(target.is_running for target in each)
-    last_row, last_date = max(t.last_row for t in each), max(t.last_date for t in each)
-    return Target(returns, calendar, days, is_running, notes, last_row, last_date)
+    closes = pd.concat([part.closes for part in parts], axis=1).reindex(returns.index)
+    is_compounded = any(rows.frequency.name != frequency.name for rows in groups)
+    calendar = Calendar(
+        returns.index, _first_closes(closes), frequency, options.last_complete, is_compounded
+    )
+    if len(columns) > 1:
+        names = listing(returns.columns)
+        notes.insert(0, f"Targets ({returns.shape[1]:,}), each read as the first is: {names}.")
+    if is_lead:
+        notes.append("By its name it holds the next period's return, so it is moved to that period.")
+
+    latest = [part for part in parts if part.returns.index[-1] == returns.index[-1]]
+    is_running = all(part.is_running for part in latest) and not options.last_complete
+    if is_running:
+        notes.append(unfinished_note(calendar))
+        returns, closes = returns.iloc[:-1], closes.iloc[:-1]
+    # An empty row among faster ones is a holiday.
+    last_rows = [rows.last_row for rows in groups if rows.frequency.name == frequency.name]
+    last_row = max(last_rows, default=calendar.periods[0])
+    code = period_code(calendar.closes, frequency)
+    periods = returns.index.asfreq(code, "start")
+    notes.append(f"A year counts as {frequency.per_year} periods.")
+    daily = [rows.values.index for rows in groups if rows.frequency.name == "daily"]
+    return Target(
+        returns.set_axis(periods),
+        replace(calendar, periods=periods, closes=calendar.closes[: len(periods)]),
+        closes.set_axis(periods),
+        daily[0] if daily else pd.PeriodIndex([], freq="D"),
+        is_running,
+        notes,
+        last_row.asfreq(code, "start"),
+        max(rows.last_date for rows in groups),
+        _new_names(columns),
+    )
 
 
-def _read_target(
-    column: Column, risk_free: Column | None, options: ReadOptions, is_alone: bool
-) -> Target:
-    """Returns over the finished periods of the column, or of the slower frequency asked for."""
-    values, what = column.values(), f"data in {column.name!r}"
-    own = find_frequency(values.index, what, TARGET_FREQUENCIES)
-    dates = values.index
-    values = values.set_axis(to_periods(dates, own, what))
-    days = values.index if own.name == "daily" else pd.PeriodIndex([], freq="D")
-    closes = pd.Series(last_days(values.index) if are_labels(dates, own) else dates, values.index)
-    if own.name != "daily":
-        values = values.reindex(pd.period_range(values.index[0], values.index[-1]))
-        closes = closes.reindex(values.index).fillna(
-            last_days(values.index).to_series(values.index)
-        )
-    calendar = Calendar(values.index, pd.DatetimeIndex(closes), own, options.last_complete)
+@dataclass(frozen=True, eq=False)
+class _Part:
+    """The excess returns of the columns that share a frequency."""
 
-    if options.prices:
-        check_prices(values)
-        returns, unit = values / values.shift(1) - 1, "prices, of which the first gives no return"
-    else:
-        returns, unit = decimal_returns(values, column.has_percent_signs, own, options, is_alone)
-    notes = [f"The target {column.name!r} is {own.name}, read as {unit}."]
-    if own.name == "daily" and (
-        blank := len(column.table.values[dates[0] : dates[-1]]) - len(dates)
-    ):
-        notes.append(f"{blank:,} dated rows have no {column.name!r} and are taken for holidays.")
-    if earlier := (column.table.values.index < dates[0]).sum():
-        notes.append(f"The file's first {earlier:,} rows have no {column.name!r}.")
+    returns: pd.DataFrame
+    closes: pd.DataFrame
+    frequency: Frequency
+    is_running: bool
+    notes: list[str]
+
+
+def _excess_returns(rows: TargetRows, risk_free: Column | None, options: ReadOptions) -> _Part:
+    """Returns over the columns' own periods, or over those of the slower frequency asked for."""
+    first, own, closes = rows.columns[0], rows.frequency, rows.closes
+    returns, unit = _simple_returns(rows, options)
+    notes = [f"The target {first.name!r} is {own.name}, read as {unit}.", *rows.notes]
+    slower = FREQUENCIES[options.frequency or own.name]
+    if slower.name == "daily" == own.name and returns.shape[1] > 1:
+        common = on_common_days(returns)
+        if len(common) < len(returns):
+            notes.append(
+                f"The markets' holidays differ. The returns of {len(returns) - len(common):,} "
+                "days are compounded into the next day that they share."
+            )
+            own = find_frequency(common.index, "targets")
+        returns, closes = common, closes.loc[common.index]
+    calendar = Calendar(returns.index, _last_closes(closes), own, options.last_complete)
     rate = pd.Series(0.0, returns.index)
     if risk_free:
-        rate, note = risk_free_returns(
-            risk_free, column.heading, calendar, str(options.risk_free_unit)
-        )
+        for name in dict.fromkeys(column.field for column in rows.columns):
+            refuse_excess(name)
+        rate, note = risk_free_returns(risk_free, first.field, calendar, str(options.risk_free_unit))
         notes.append(note)
-    elif (column.file, column.heading) == (WELCH_GOYAL, "mkt"):
+    elif (first.file, first.heading) == (WELCH_GOYAL, "mkt"):
         notes.append("It is the market's return less the risk-free rate in the same file.")
     else:
         notes.append(NO_RATE_NOTE)
+    is_running = not rows.goes_on and ends_unfinished(calendar)
+    if slower.name == own.name:
+        return _Part(returns.sub(rate, axis=0), closes, own, is_running, notes)
 
-    is_running = ends_unfinished(calendar)
-    last_row = pd.Period(column.table.last_date or dates[-1], own.code)
-    if options.frequency and options.frequency != own.name:
-        slower = FREQUENCIES[options.frequency]
-        returns, rate, calendar, is_partial = _compound(returns, rate, calendar, slower)
-        is_running |= is_partial
-        last_row = calendar.periods[0]  # An empty row among faster ones is a holiday.
-        notes.append(f"Its returns are compounded to whole {slower.unit}s.")
-    if is_running := is_running and not options.last_complete:
-        notes.append(unfinished_note(calendar))
-        calendar = replace(calendar, periods=calendar.periods[:-1], closes=calendar.closes[:-1])
-    notes.append(f"A year counts as {calendar.frequency.per_year} periods.")
-    excess = (returns - rate).reindex(calendar.periods).to_frame(column.name)
-    return Target(excess, calendar, days, is_running, notes, last_row, dates[-1])
-
-
-def check_prices(values: pd.Series) -> None:
-    if len(wrong := values[values <= 0]):
+    if slower.per_year > own.per_year or own.name == "weekly":
         raise InputError(
-            f"{values.name!r} is {wrong.iloc[0]:g} in {units.place(wrong.index[0])}, which is not "
-            f"a price. Correct it, or leave out {option('prices')} if the column holds returns."
+            f"The target is {own.name}, and its returns do not add up to {slower.name} ones. "
+            f"Leave out {option('frequency')}, or supply daily data."
         )
+    excess = _compounded_excess(returns, rate, rows, slower)
+    closes = closes.groupby(closes.index.asfreq(slower.code)).max()
+    if not rows.goes_on and _next_period(calendar).asfreq(slower.code) == excess.index[-1]:
+        is_running = True
+    notes.append(f"Its returns are compounded to whole {slower.unit}s.")
+    return _Part(excess, closes, slower, is_running, notes)
 
 
-def decimal_returns(
-    values: pd.Series, has_signs: bool, frequency: Frequency, options: ReadOptions, is_alone: bool
-) -> tuple[pd.Series, str]:
-    """Returns as decimals, and their unit in words, unless the values do not fit that unit."""
-    name = values.name
-    divide = options.percent and not has_signs
-    returns = values / 100 if divide else values
-    is_percent = bool(options.percent or has_signs)
-    if options.percent is False and not is_percent:
-        units.check_rows(returns, "", jumps=False, worst=_WORST_STATED_RETURN)
-        return returns, "decimal returns"
-    insist = "" if is_percent else "For true decimals, pass percent=False (--no-percent)."
-    limit = units.LARGEST_TYPICAL_MOVE if is_percent else units.LARGEST_UNSTATED_MOVE
-    is_level, examples = units.are_levels(returns), units.examples(values)
-    if units.are_too_large(returns, frequency.per_year, limit):
-        hints = [] if is_percent else [f"{option('percent')} if they are in percent"]
-        hints.insert(0 if is_level else 1, f"{option('prices')} if they are prices")
-        message = (
-            f"The values of {name!r} ({examples}) are too large for {frequency.name} returns in "
-            f"{'percent' if is_percent else 'decimals'}. Pass {', or '.join(hints)}. {insist}"
-        )
-        raise InputError(message.strip())
-    either = insist and f"If the whole column is in percent, pass {option('percent')}. {insist}"
-    units.check_rows(returns, either, jumps=is_alone and not is_percent)
-    # Gross returns and the prices of cheap things are small enough to pass for percentages.
-    if is_level:
-        _warn(f"{name!r} is always positive and moves slowly. If it holds prices, pass", "prices")
-    elif divide and units.typical_move(returns, frequency.per_year) < units.SMALLEST_TYPICAL_MOVE:
-        _warn(f"{name!r} ({examples}) looks like decimals. If it is, leave out", "percent")
-    return returns, "percent" if is_percent else "decimal returns"
+def _simple_returns(rows: TargetRows, options: ReadOptions) -> tuple[pd.DataFrame, str]:
+    """Checked decimal returns, and the columns' unit in words."""
+    values, per_year = rows.values, rows.frequency.per_year
+    if options.prices:
+        # A price stands over a holiday, so that the next return spans it.
+        prices = values.ffill(limit_area="inside") if rows.frequency.name == "daily" else values
+        returns = price_returns(prices, per_year, labels=rows.labels)
+        return returns.where(values.notna()), "prices, of which the first gives no return"
+    values = values.where(pd.Series(rows.is_asked, values.index), axis=0)
+    has_signs = np.array([column.has_percent_signs for column in rows.columns])
+    is_log = np.array([_is_log(column, options) for column in rows.columns])
+    returns = values / np.where(bool(options.percent) & ~has_signs, 100, 1)
+    if options.percent is None and not has_signs.all():
+        check_unstated_unit(returns.loc[:, ~has_signs], per_year)
+    if is_log.any():
+        returns.loc[:, is_log] = np.expm1(returns.loc[:, is_log])
+    check_target(returns, per_year, check_units=options.percent is not False)
+    unit = "percent" if options.percent or has_signs[0] else "decimal returns"
+    return returns, f"log returns ({unit}), and turned into simple ones" if is_log[0] else unit
 
 
-def _warn(text: str, name: str) -> None:
-    warnings.warn(f"{text} {option(name)}.", RidgelessWarning, stacklevel=6)
+def _is_log(column: Column, options: ReadOptions) -> bool:
+    if options.log_returns is None:
+        return meanings.is_log_return(column.field)
+    return options.log_returns
 
 
-def risk_free_returns(
-    column: Column, target: str, calendar: Calendar, unit: str
-) -> tuple[pd.Series, str]:
-    """The risk-free return of each period."""
-    if re.search(r"[-_ ]rf$|excess|^ret_exc(_|$)", target, re.IGNORECASE):
-        raise InputError(
-            f"By its name, {target!r} is already an excess return. Leave out "
-            f"{option('risk_free')}, or rename the column."
-        )
-    sampled, frequency = sample(column.values(), calendar), calendar.frequency
-    divide = unit.endswith("percent") and not column.has_percent_signs
-    rate = sampled.values / 100 if divide else sampled.values
-    is_annual = unit.startswith("annual")
-    if is_annual:
-        # A yield quoted at one period's end is earned during the next. The first has only its own.
-        is_first = rate.notna().cumsum() == 1
-        rate = rate.shift(1).fillna(rate.where(is_first)) / frequency.per_year
-    elif sampled.frequency.name != frequency.name:
-        raise InputError(
-            f"{column.name!r} is {sampled.frequency.name} and the target is {frequency.name}, so "
-            f"it is not a return per period. Use a rate per year, with {option('risk_free_unit')} "
-            "'annual-percent' or 'annual-decimal'."
-        )
-    yearly = rate.mean() * frequency.per_year
-    if yearly > (1 if is_annual else 0.2):
-        raise InputError(
-            f"Read as {unit!r}, {column.name!r} averages {yearly:.0%} a year. Check "
-            f"{option('risk_free_unit')}: a rate per year is 'annual-percent' or 'annual-decimal'."
-        )
-    return rate, f"{column.name!r} is subtracted, read as {unit}: {yearly:.2%} a year on average."
+def _new_names(columns: list[Column]) -> dict[str, str]:
+    """Names that no study will take for those of later returns or of log returns."""
+    new_names = {}
+    for column in columns:
+        words = []
+        if meanings.is_later_return(column.name) or meanings.is_next_return(column.name):
+            words.append(meanings.REALISED)
+        if meanings.is_log_return(column.name):
+            words.append(meanings.SIMPLE)
+        if words:
+            new_names[column.name] = f"{column.name} ({', '.join(words)})"
+    return new_names
+
+
+def _compounded_excess(
+    returns: pd.DataFrame, rate: pd.Series, rows: TargetRows, slower: Frequency
+) -> pd.DataFrame:
+    """Excess returns by slower period. An asset loses a first part-period, and keeps a last one."""
+    is_listed = rows.values.notna()
+    is_live = is_listed.cummax() & is_listed[::-1].cummax()[::-1]
+    rates = is_live.mul(rate, axis=0).where(is_live)
+    is_due = is_listed if rows.frequency.name == "daily" else is_live
+    is_missing = (is_due & returns.isna()) | (is_live & rates.isna())
+    excess = compound(returns, slower.code) - compound(rates, slower.code)
+    excess = excess.mask(is_missing.groupby(returns.index.asfreq(slower.code)).any())
+    firsts = returns.index[is_listed.to_numpy().argmax(axis=0)]
+    if rows.frequency.name == "daily":
+        before = days_later(firsts.to_timestamp(), -1, rows.frequency.week).to_period(slower.code)
+    else:
+        before = (firsts - 1).asfreq(slower.code)
+    return excess.mask(excess.index.asi8[:, None] == before.asi8)
+
+
+def _next_period(calendar: Calendar) -> pd.Period:
+    if calendar.frequency.name == "daily":
+        return next_trading_days(calendar.closes, 1).to_period("D")[0]
+    return calendar.periods[-1] + 1
+
+
+def _first_closes(closes: pd.DataFrame) -> pd.DatetimeIndex:
+    """Each period's earliest close. An asset that ends within a period does not close it."""
+    days = closes.to_numpy("datetime64[D]").copy()
+    latest = np.fmax.reduce(days, axis=1)
+    final_rows = len(days) - 1 - np.isnat(days[::-1]).argmin(axis=0)
+    has_ended = days[final_rows, np.arange(days.shape[1])] < latest[final_rows] - _LONGEST_WEEKEND
+    days[final_rows[has_ended], np.flatnonzero(has_ended)] = np.datetime64("NaT")
+    return _or_last_days(np.fmin.reduce(days, axis=1), closes.index)
+
+
+def _last_closes(closes: pd.DataFrame) -> pd.DatetimeIndex:
+    return _or_last_days(np.fmax.reduce(closes.to_numpy("datetime64[D]"), axis=1), closes.index)
+
+
+def _or_last_days(days: np.ndarray, periods: pd.PeriodIndex) -> pd.DatetimeIndex:
+    ends = last_days(periods).to_numpy("datetime64[D]")
+    return pd.DatetimeIndex(np.where(np.isnat(days), ends, days))
 
 
 def ends_unfinished(calendar: Calendar) -> bool:
@@ -220,29 +260,3 @@ def unfinished_note(calendar: Calendar) -> str:
         f"{calendar.periods[-1]} is unfinished and is left out. If it is over, pass "
         f"{option('last_complete')}."
     )
-
-
-def _compound(
-    returns: pd.Series, rate: pd.Series, calendar: Calendar, slower: Frequency
-) -> tuple[pd.Series, pd.Series, Calendar, bool]:
-    """Returns and rates by slower period, its calendar, and whether its last period is partial."""
-    own = calendar.frequency
-    if slower.per_year > own.per_year or own.name == "weekly":
-        raise InputError(
-            f"The target is {own.name}, and its returns do not add up to {slower.name} ones. "
-            f"Leave out {option('frequency')}, or supply daily data."
-        )
-    groups = calendar.periods.asfreq(slower.code)
-    if own.name == "daily":
-        before = days_later(calendar.closes[:1], -1, own.week).to_period(slower.code)[0]
-        after = next_trading_days(calendar.closes, 1).to_period(slower.code)[0]
-    else:
-        before, after = (
-            (calendar.periods[at] + by).asfreq(slower.code) for at, by in ((0, -1), (-1, 1))
-        )
-    both = pd.DataFrame({"returns": returns, "rate": rate}).set_axis(groups)
-    whole = both.notna().groupby(level=0).all() & (groups.unique() != before)[:, None]
-    both = ((1 + both).groupby(level=0).prod() - 1).where(whole)
-    closes = pd.DatetimeIndex(calendar.closes.to_series(groups).groupby(level=0).last())
-    calendar = Calendar(both.index, closes, slower, calendar.is_complete)
-    return both["returns"], both["rate"], calendar, after == groups[-1]

@@ -1,0 +1,206 @@
+"""Returns and predictors that were passed from Python, onto one calendar."""
+
+import re
+import warnings
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from ridgeless.data import meanings
+from ridgeless.data.frames import numeric_table
+from ridgeless.data.holidays import on_common_days
+from ridgeless.data.options import TARGET_FREQUENCIES
+from ridgeless.data.periods import (
+    Frequency,
+    Sample,
+    closing_days,
+    find_frequency,
+    period_code,
+    to_periods,
+    trading_days,
+)
+from ridgeless.data.sampling import Calendar, describe_gaps, own_frequency, sample_each
+from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.tables.dates import local_days
+from ridgeless.words import listing
+
+
+def align(returns: object, predictors: object, ragged: bool = False) -> Sample:
+    """Give each period of the returns the predictors known at its end, as `ridgeless.read` does.
+
+    Unless `ragged`, values may be missing only at the ends.
+    """
+    return_table = numeric_table(returns, "returns")
+    _refuse_other_returns(return_table.columns)
+    predictor_table = _without_later_returns(numeric_table(predictors, "predictors"))
+    sample = join(return_table, predictor_table)
+    if not ragged:
+        check_unbroken(sample.returns, "returns")
+        check_unbroken(sample.predictors, "predictors")
+    return sample
+
+
+def join(returns: pd.DataFrame, predictors: pd.DataFrame | None = None) -> Sample:
+    """The sample of tables from `numeric_table`, whatever their columns are called."""
+    labels, dates = returns.index, _days(returns.index)
+    frequency = find_frequency(dates, "returns", TARGET_FREQUENCIES, fewest_dates=3)
+    closes = closing_days(dates, frequency)
+    periods = to_periods(dates, frequency, "returns").asfreq(period_code(closes, frequency), "S")
+    label_of, close_of = pd.Series(labels, periods), pd.Series(closes, periods)
+    returns = returns.set_axis(periods)
+    if frequency.name == "daily":
+        returns = on_common_days(returns)
+    if predictors is not None:
+        predictors = predictors.set_axis(_days(predictors.index))
+    every = _every_period(returns.index, predictors, frequency)
+    calendar = Calendar(
+        every,
+        _closes(every, close_of),
+        frequency,
+        has_true_closes=isinstance(dates, pd.PeriodIndex),
+    )
+    return Sample(
+        returns.reindex(every),
+        pd.DataFrame(index=every) if predictors is None else _sample(predictors, calendar),
+        label_of.loc[returns.index],
+        frequency.name,
+        frequency.per_year,
+    )
+
+
+def _days(index: pd.Index) -> pd.Index:
+    if isinstance(index, pd.PeriodIndex):
+        return index
+    days = local_days(index)
+    # Stamps within one day keep their times, so that a message can name them.
+    return index.tz_localize(None) if days.has_duplicates else days
+
+
+def _refuse_other_returns(names: pd.Index) -> None:
+    """pandas keeps a name through `shift` and `expm1`, so it cannot show what was already done."""
+    if all(map(meanings.is_next_return, names)):
+        raise InputError(
+            f"By its name, {names[0]!r} holds the next period's return, but a row must hold its "
+            "own period's. Pass returns.shift(1) under another name, or let ridgeless.read move it."
+        )
+    if logs := [name for name in names if meanings.is_log_return(name)]:
+        raise InputError(
+            f"By its name, {logs[0]!r} holds log returns, but simple returns are needed. Pass "
+            "numpy.expm1(returns) under another name, or let ridgeless.read convert them."
+        )
+
+
+def _without_later_returns(predictors: pd.DataFrame) -> pd.DataFrame:
+    names = [_own_name(label) for label in predictors.columns]
+    is_later = np.array([meanings.is_later_return(name) for name in names], bool)
+    if not is_later.any():
+        return predictors
+    later = [str(name) for name in dict.fromkeys(np.array(names, object)[is_later])]
+    # Each asset's own predictors are found by position, so none of them can be dropped here.
+    if is_later.all() or isinstance(predictors.columns[0], tuple):
+        raise InputError(
+            f"By their names, these predictors hold later returns: {listing(later)}. Drop them, "
+            "or rename any that was known at its date."
+        )
+    warnings.warn(meanings.later_returns_note(later), RidgelessWarning, stacklevel=4)
+    return predictors.loc[:, ~is_later].dropna(how="all")
+
+
+def _own_name(label: Hashable) -> Hashable:
+    """A predictor's name, without that of any asset that has it to itself."""
+    return label[-1] if isinstance(label, tuple) else label
+
+
+def _every_period(
+    periods: pd.PeriodIndex, predictors: pd.DataFrame | None, frequency: Frequency
+) -> pd.PeriodIndex:
+    """The returns' periods, and those beyond them in which predictors as frequent have values."""
+    others = periods
+    if predictors is not None:
+        own = own_frequency(predictors.index, periods[0].start_time, "predictors", fewest_dates=3)
+        if own.name == frequency.name:
+            others = to_periods(predictors.index, own, "predictors").asfreq(periods.freq, "S")
+    if frequency.name == "daily":
+        return trading_days(periods, others)
+    return pd.period_range(min(periods[0], others[0]), max(periods[-1], others[-1]))
+
+
+def _closes(periods: pd.PeriodIndex, dated: pd.Series) -> pd.DatetimeIndex:
+    """A period without a return closes as long before its end as its neighbour does."""
+    ends = periods.to_timestamp(how="end").normalize().to_series(periods)
+    early = (ends - dated.reindex(periods)).ffill().bfill()
+    return pd.DatetimeIndex(ends - early)
+
+
+def _sample(predictors: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
+    """The table by its rows, and each column that skips rows by its own dates."""
+    numbered = pd.Series(np.arange(len(predictors), dtype=float), predictors.index, name="")
+    whole = next(sample_each([(numbered, 0)], calendar))
+    rows = whole.values.fillna(-1).to_numpy(int)
+    given = predictors.to_numpy()
+    values = np.where(rows[:, None] < 0, np.nan, given[rows])
+    sampled = {str(_own_name(label)): whole for label in predictors.columns}
+    known = ~np.isnan(given)
+    spans = len(known) - known[::-1].argmax(axis=0) - known.argmax(axis=0)
+    skips_rows = known.any(axis=0) & (known.sum(axis=0) < spans)
+    # A mean from `own_past` is missing by design after its asset's gap.
+    places = [at for at in np.flatnonzero(skips_rows) if not _span(_own_name(predictors.columns[at]))]
+    columns = ((predictors.iloc[:, at].dropna(), 0) for at in places)
+    for at, found in zip(places, sample_each(columns, calendar), strict=True):
+        values[:, at] = found.values
+        sampled[str(_own_name(predictors.columns[at]))] = found
+    notes = describe_gaps(sampled, calendar.periods)
+    if any(found.is_late for found in sampled.values()):
+        unit = calendar.frequency.unit
+        notes.append(
+            f"In some {unit}s the predictors are dated after the return, or may hold later days, "
+            f"so the {unit} before supplies them. If they were known by the return's date, give "
+            "both the same dates."
+        )
+    for note in notes:
+        warnings.warn(note, RidgelessWarning, stacklevel=5)
+    return pd.DataFrame(values, calendar.periods, predictors.columns)
+
+
+def _span(name: Hashable) -> int:
+    """The periods in a mean from `own_past`, or 0 for any other predictor."""
+    span = re.fullmatch(r"(?:momentum|carry)_([1-9]\d{0,2})", str(name))
+    return int(span[1]) if span else 0
+
+
+def check_unbroken(table: pd.DataFrame, what: str) -> None:
+    """Refuse a gap, and warn of columns that start or end apart."""
+    known = table.notna().to_numpy()
+    if not known.any(axis=0).all():
+        name = table.columns[known.any(axis=0).argmin()]
+        raise InputError(
+            f"Column {name!r} of the {what} has no value in the periods of the returns. "
+            "Drop it, or check its dates."
+        )
+    first, last = known.argmax(axis=0), len(table) - 1 - known[::-1].argmax(axis=0)
+    missing = last - first + 1 - known.sum(axis=0)
+    if missing.any():
+        column = int(np.flatnonzero(missing)[0])
+        period = table.index[first[column] + known[first[column] :, column].argmin()]
+        raise InputError(
+            f"Column {table.columns[column]!r} of the {what} has a gap at {period} "
+            f"({missing[column]} missing in all). Supply the values, or keep only the data on "
+            "one side of the gap; a missing value is never taken as zero."
+        )
+    # The periods that a mean lacks by design are worth no warning.
+    warm_ups = [max(_span(name) - 1, 0) for name in table.columns]
+    delays = np.maximum(first - first.min() - warm_ups, 0)
+    late, early = int((first * (delays > 0)).argmax()), int(last.argmin())
+    for column, verb, row, lost in (
+        (late, "starts", first[late], (first[late] - first.min()) * delays.any()),
+        (early, "ends", last[early], last.max() - last[early]),
+    ):
+        if lost:
+            warnings.warn(
+                f"Column {table.columns[column]!r} of the {what} {verb} at {table.index[row]} and "
+                f"covers {lost} fewer periods there than another column. Only periods that all "
+                "columns cover are used.",
+                RidgelessWarning,
+                stacklevel=4,
+            )

@@ -1,0 +1,90 @@
+"""The periods that a target and all of its predictors cover."""
+
+import warnings
+from collections.abc import Sequence
+
+import pandas as pd
+
+from ridgeless.data.options import ReadOptions
+from ridgeless.data.periods import trading_days
+from ridgeless.data.sampling import Sampled
+from ridgeless.data.span import bound
+from ridgeless.data.target import Target
+from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.words import listing, option
+
+
+def complete_span(
+    needed: pd.DataFrame, target: Target, codes: dict[str, str], notes: list[str]
+) -> pd.PeriodIndex:
+    """From the first period that has every column to the last. None between may lack one."""
+    known, frequency = needed.notna(), target.calendar.frequency
+    complete = needed.index[known.all(axis=1)]
+    if complete.empty:
+        spans = listing(
+            f"{name} {column.first_valid_index()} to {column.last_valid_index()}"
+            if column.notna().any()
+            else f"{name} none"
+            for name, column in needed.items()
+        )
+        raise InputError(
+            f"No period of the target has every column. Their spans: {spans}. Check the dates, or "
+            f"leave a predictor out with {option('exclude')}."
+        )
+    inside = known.loc[complete[0] : complete[-1]]
+    if len(broken := inside.columns[~inside.all()]):
+        name = broken[-1]
+        holes = inside.index[~inside[name]]
+        advice = "Nothing is filled in: supply the values, "
+        if name != needed.columns[-1]:
+            advice = (
+                "Only a short gap is filled in: supply the values, leave the column out with "
+                f"{option('exclude')}, "
+            )
+        raise InputError(
+            f"{name!r} has no value for {holes[0]} ({len(holes):,} missing in all, the last in "
+            f"{holes[-1]}). {advice}or keep one side of the gap with {option('start')} or "
+            f"{option('end')}.{explain_codes(codes, [name])}"
+        )
+    first_day, last_day = complete[0].asfreq("D", "start"), complete[-1].asfreq("D", "end")
+    days = target.days[(target.days >= first_day) & (target.days <= last_day)]
+    if len(days):
+        trading_days(days, days)
+    for side, lost, row in (
+        ("first", known.loc[: complete[0]].iloc[:-1], -1),
+        ("last", known.loc[complete[-1] :].iloc[1:], 0),
+    ):
+        if len(lost):
+            notes.append(
+                f"The {side} {len(lost):,} of the target's {frequency.unit}s ({lost.index[0]} to "
+                f"{lost.index[-1]}) are lost for lack of {listing(lost.columns[~lost.iloc[row]])}."
+                f" To keep them, supply the values or {option('exclude')} such a predictor."
+            )
+            if side == "last" and len(lost) > frequency.per_year:
+                warnings.warn(notes[-1], RidgelessWarning, stacklevel=3)
+    return complete
+
+
+def last_row(
+    needed: pd.DataFrame, sampled: dict[str, Sampled], target: Target, options: ReadOptions
+) -> tuple[pd.Period, tuple[str, ...]]:
+    """The last period that the target, or a predictor of its frequency, has; and who lacks it."""
+    frequency, last = target.calendar.frequency, needed.index[-1]
+    ends = {
+        name: found.last_period.asfreq(last.freq, "start")
+        for name, found in sampled.items()
+        if found.frequency == frequency
+    }
+    latest = max([last, target.last_row, *ends.values()])
+    if end := bound("end", options.end):
+        latest = min(latest, end.asfreq(last.freq, "end"))
+    if latest > last and last == target.calendar.periods[-1] and not target.is_running:
+        behind = [name for name, period in ends.items() if period < latest]
+        return latest, (needed.columns[-1], *behind)
+    return last, tuple(needed.columns[needed.iloc[-1].isna()])
+
+
+def explain_codes(codes: dict[str, str], names: Sequence[str]) -> str:
+    """A sentence to add to a message about values that these columns lack."""
+    coded = listing(f"{codes[name]} in {name!r}" for name in names if name in codes)
+    return coded and f" Read as missing, for lying far below the other values: {coded}."

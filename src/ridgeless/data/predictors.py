@@ -1,0 +1,172 @@
+"""The predictors among a user's columns, transformed and on the target's periods."""
+
+import warnings
+from collections.abc import Sequence
+
+import pandas as pd
+
+from ridgeless.data import meanings
+from ridgeless.data.columns import Column, find, find_all, matches
+from ridgeless.data.options import ReadOptions
+from ridgeless.data.periods import LONGEST_CLOSURE_DAYS, Frequency
+from ridgeless.data.sampling import IRREGULAR, Calendar, Sampled, describe_gaps, sample_each
+from ridgeless.data.span import span_days
+from ridgeless.data.transforms import transformed
+from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.words import listing, option
+
+# A twelve-month signal needs this long to begin, and is worth the wait.
+_LONGEST_WAIT = pd.Timedelta(days=370)
+
+
+def choose_shared(
+    columns: Sequence[Column],
+    taken: Sequence[Column],
+    slotted: Sequence[str],
+    options: ReadOptions,
+    notes: list[str],
+) -> list[Column]:
+    """The predictors that all targets share. `taken` are the columns that have another role."""
+    if options.predictors:
+        chosen = find_all(columns, [name for name in options.predictors if name not in slotted])
+    else:
+        chosen = [column for column in columns if column.is_data]
+    others = set(taken)
+    chosen = [column for column in chosen if column not in others]
+    if later := [column for column in chosen if meanings.is_later_return(column.name)]:
+        notes.append(meanings.later_returns_note(column.name for column in later))
+        warnings.warn(notes[-1], RidgelessWarning, stacklevel=3)
+    return [column for column in chosen if column not in later]
+
+
+def find_transforms(
+    columns: Sequence[Column], predictors: Sequence[Column], options: ReadOptions
+) -> dict[Column, str]:
+    """The transform of each predictor that has one. A column's own name outranks a pattern."""
+    by_pattern, by_name = {}, {}
+    for name, transform in options.transforms.items():
+        if any(name in (column.name, column.field) for column in columns):
+            named = [column for column in predictors if name in (column.name, column.field)]
+            by_name |= dict.fromkeys(named, transform)
+        elif "{}" in name or "*" in name or "?" in name:
+            named = [column for column in predictors if matches(column, name.replace("{}", "*"))]
+            if transform == "fred-md":
+                named = [column for column in named if column.transform_code]
+            by_pattern |= dict.fromkeys(named, transform)
+        else:
+            found = find(columns, name)
+            named = [found] if found in predictors else []
+            by_name |= dict.fromkeys(named, transform)
+        if not named:
+            wanted = "a predictor with a FRED-MD code" if transform == "fred-md" else "a predictor"
+            raise InputError(f"{option('transforms')} names {name!r}, which is not {wanted}.")
+    return by_pattern | by_name
+
+
+def predictor_values(
+    column: Column, transform: str | None, calendar: Calendar, options: ReadOptions
+) -> pd.Series:
+    """A predictor by its own dates. A fault counts only between `start` and `end`."""
+    first, last = span_days(options, calendar.frequency.code)
+    values = column.values(first, last)
+    if transform == "fred-md" and not (transform := column.transform_code):
+        raise InputError(f"The file gives no FRED-MD code for {column.name!r}. Name its transform.")
+    if transform is None or values.empty:
+        return values
+    return transformed(values, transform, calendar, first)
+
+
+def sample_shared(
+    chosen: Sequence[Column],
+    lags: dict[Column, int],
+    transforms: dict[Column, str],
+    calendar: Calendar,
+    first_day: pd.Timestamp,
+    options: ReadOptions,
+    notes: list[str],
+) -> dict[str, Sampled]:
+    """The predictors on the target's calendar, but for those that start late and were not named.
+
+    Only first dates decide which are late, so appending rows cannot change the choice.
+    """
+    if strays := [column.name for column in lags if column not in chosen]:
+        raise InputError(f"{option('lags')} names {strays[0]!r}, which is not a predictor.")
+    span = span_days(options, calendar.frequency.code)
+    dates = {column: column.values(*span).index for column in chosen}
+    starts = {column: index[0] for column, index in dates.items() if len(index)}
+    if empty := [column.name for column in chosen if column not in starts]:
+        if options.predictors or not starts:
+            raise InputError(
+                f"There are no values in {listing(empty)}. Fill them in, or leave them out with "
+                f"{option('exclude')}."
+            )
+        notes.append(f"Left out for having no values: {listing(empty)}.")
+    if starts and not options.predictors:
+        begins = max(first_day, min(starts.values()))
+        late = {c: day for c, day in starts.items() if day > begins + _LONGEST_WAIT}
+        if late:
+            listed = listing(f"{column.name} ({day:%Y-%m})" for column, day in late.items())
+            notes.append(
+                f"Left out for starting over a year after {begins:%Y-%m}: {listed}. To use them "
+                f"on a shorter sample, pass {option('start')} {max(late.values()):%Y-%m} or name "
+                f"the {option('predictors')}."
+            )
+            warnings.warn(notes[-1], RidgelessWarning, stacklevel=3)
+            starts = {column: day for column, day in starts.items() if column not in late}
+    series = (
+        (predictor_values(column, transforms.get(column), calendar, options), lags.get(column, 0))
+        for column in starts
+    )
+    each = zip(starts, sample_each(series, calendar), strict=True)
+    sampled = {column.name: found for column, found in each}
+    for column, lag in lags.items():
+        if lag and column in starts:
+            unit = sampled[column.name].frequency.unit + ("s" if lag > 1 else "")
+            notes.append(f"{column.name!r} is published {lag} {unit} late.")
+    return sampled
+
+
+def describe_transforms(chosen: Sequence[Column], transforms: dict[Column, str]) -> list[str]:
+    """A note on the transforms made, or on a file's codes if none was."""
+    if transforms:
+        made = dict.fromkeys(f"{column.field} ({how})" for column, how in transforms.items())
+        return [f"Transformed at their own frequency: {listing(made)}."]
+    if any(column.transform_code for column in chosen):
+        return [f"To apply the file's FRED-MD codes, pass {option('transforms')} '*=fred-md'."]
+    return []
+
+
+def describe_sampling(
+    sampled: dict[str, Sampled], kept: pd.PeriodIndex, frequency: Frequency
+) -> list[str]:
+    """Notes on how predictors of other frequencies, or with gaps, reach the kept periods."""
+    notes = []
+    for name in dict.fromkeys(s.frequency.name for s in sampled.values()):
+        group = {n: s.frequency for n, s in sampled.items() if s.frequency.name == name}
+        own = next(iter(group.values()))
+        if own is IRREGULAR:
+            notes.append(f"Listed on irregular dates, and so carried forward: {listing(group)}.")
+        elif name != frequency.name:
+            rule = (
+                f"each {frequency.unit} takes the last value known by its end"
+                if own.per_year > frequency.per_year
+                else f"a value is used once its {own.unit} has ended"
+            )
+            notes.append(f"{name.capitalize()} predictors ({listing(group)}): {rule}.")
+    if late := [name for name, s in sampled.items() if s.is_late]:
+        notes.append(
+            f"Dated later in the {frequency.unit} than the target, and so taken from the "
+            f"{frequency.unit} before wherever they are: {listing(late)}."
+        )
+    carried = {
+        name: int(found.carried.loc[kept].sum())
+        for name, found in sampled.items()
+        if found.frequency.name == "daily" and found.carried.any()
+    }
+    if any(carried.values()):
+        counts = listing(f"{name} {count:,}" for name, count in carried.items() if count)
+        notes.append(
+            f"Periods in which a value is carried over a holiday, for at most "
+            f"{LONGEST_CLOSURE_DAYS} days: {counts}."
+        )
+    return notes + describe_gaps(sampled, kept)
