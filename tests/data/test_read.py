@@ -12,7 +12,7 @@ from data.goyal_files import assert_predictors, old_layout, write_csv
 import ridgeless as rl
 from ridgeless import InputError, ReadOptions, RidgelessWarning
 from ridgeless.cli.inputs import add_arguments, read_options
-from ridgeless.data.periods import align
+from ridgeless.data.alignment import align
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -95,7 +95,7 @@ def test_a_bad_cell_matters_only_in_a_column_that_is_used():
 def test_percent():
     table = monthly(ret=[2.96, -3.24, 4.10])
     assert rl.read(table, "ret", percent=True).returns.iloc[0] == pytest.approx(0.0296)
-    with pytest.raises(InputError, match=r"too large .* Pass percent \(--percent\)"):
+    with pytest.raises(InputError, match=r"too large .* pass percent \(--percent\)"):
         rl.read(table, "ret")
 
 
@@ -162,15 +162,15 @@ def test_what_a_month_knows(freq, lag, period, expected):
 
 @pytest.mark.parametrize(
     ("target", "predictor", "days_old"),
-    [("W-WED", "W-FRI", 5), ("W-FRI", "W-SUN", 5), ("W-FRI", "W-WED", 2), ("W-FRI", "W-FRI", 0)],
+    [("W-WED", "W-FRI", 5), ("W-FRI", "W-SUN", 5), ("W-FRI", "W-WED", 9), ("W-FRI", "W-FRI", 0)],
 )
 def test_a_weekly_predictor_is_the_last_one_dated_by_the_targets_day(target, predictor, days_old):
     returns, days = noise("ret", freq=target), stamps("x", "2000-12-01", "2002-03-01", predictor)
     expected = (returns.index - pd.Timedelta(days=days_old)).strftime("%Y%m%d").astype(float)
     data = rl.read([returns, days], "ret")
     np.testing.assert_array_equal(data.predictors["x"], expected)
-    assert ("Dated later in the week than the target" in said(data)) == (days_old == 5)
-    with pytest.warns(RidgelessWarning, match="dated after") if days_old == 5 else nullcontext():
+    assert ("Dated later in the week than the target" in said(data)) == (days_old > 0)
+    with pytest.warns(RidgelessWarning, match="dated after") if days_old else nullcontext():
         aligned = align(returns, days)
     np.testing.assert_array_equal(aligned.predictors["x"][data.returns.index], expected)
 
@@ -242,7 +242,7 @@ def test_holidays_that_differ_between_files():
     data = rl.read([returns, signal], "ret")
     assert data.predictors["x"]["2001-01-15"] == 20010112
     assert len(align(data.returns, data.predictors).returns) == len(returns)
-    assert "carried over a holiday, for at most 10 days: x 1." in said(data)
+    assert "carried over a holiday, for at most 21 days: x 1." in said(data)
 
 
 def test_a_late_predictor_does_not_cost_the_early_sample():
@@ -287,7 +287,7 @@ REFUSED = {
     "which is not a price": (TABLE, {"prices": True}),
     "do not add up to daily": (TABLE, {"frequency": "daily"}),
     "'ret' has no value for 2001-06 .* Nothing is filled": (TABLE.drop(TABLE.index[5]), {}),
-    "'y' has no value for 2001-06 .*--exclude": ([TABLE, noise("y").drop(TABLE.index[5])], {}),
+    "'y' has no value for 2001-09 .*--exclude": ([TABLE, noise("y").drop(TABLE.index[5:9])], {}),
     "two rows for 2001-01": (pd.concat([TABLE, noise("ret x", "2001-01-07", 1, "D")]), {}),
     "gap from 2001-01-05 to 2001-01-29": (noise("ret", freq="B").iloc[np.r_[:5, 20:48]], {}),
     "No period of the target has every column": ([noise("ret"), noise("x", "1990")], {}),

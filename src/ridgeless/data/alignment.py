@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.data import meanings
+from ridgeless.data.checks.outliers import without_wild_values
 from ridgeless.data.frames import numeric_table
 from ridgeless.data.holidays import on_common_days
 from ridgeless.data.options import TARGET_FREQUENCIES
@@ -145,12 +146,15 @@ def _sample(predictors: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
     spans = len(known) - known[::-1].argmax(axis=0) - known.argmax(axis=0)
     skips_rows = known.any(axis=0) & (known.sum(axis=0) < spans)
     # A mean from `own_past` is missing by design after its asset's gap.
-    places = [at for at in np.flatnonzero(skips_rows) if not _span(_own_name(predictors.columns[at]))]
+    places = [
+        at for at in np.flatnonzero(skips_rows) if not _span(_own_name(predictors.columns[at]))
+    ]
     columns = ((predictors.iloc[:, at].dropna(), 0) for at in places)
     for at, found in zip(places, sample_each(columns, calendar), strict=True):
         values[:, at] = found.values
         sampled[str(_own_name(predictors.columns[at]))] = found
-    notes = describe_gaps(sampled, calendar.periods)
+    table, notes = without_wild_values(pd.DataFrame(values, calendar.periods, predictors.columns))
+    notes += describe_gaps(sampled, calendar.periods)
     if any(found.is_late for found in sampled.values()):
         unit = calendar.frequency.unit
         notes.append(
@@ -160,7 +164,7 @@ def _sample(predictors: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
         )
     for note in notes:
         warnings.warn(note, RidgelessWarning, stacklevel=5)
-    return pd.DataFrame(values, calendar.periods, predictors.columns)
+    return table
 
 
 def _span(name: Hashable) -> int:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from ridgeless.data import meanings
+from ridgeless.data.checks.leaks import future_predictors
+from ridgeless.data.checks.outliers import without_wild_values
 from ridgeless.data.columns import Column, find, find_all, matches
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.periods import LONGEST_CLOSURE_DAYS, Frequency
@@ -73,7 +75,11 @@ def predictor_values(
         raise InputError(f"The file gives no FRED-MD code for {column.name!r}. Name its transform.")
     if transform is None or values.empty:
         return values
-    return transformed(values, transform, calendar, first)
+    # A change would spread one wild value over two rows, where it passes for a shift of level.
+    table, notes = without_wild_values(values.to_frame())
+    for note in notes:
+        warnings.warn(note, RidgelessWarning, stacklevel=2)
+    return transformed(table.iloc[:, 0], transform, calendar, first)
 
 
 def sample_shared(
@@ -124,6 +130,26 @@ def sample_shared(
             unit = sampled[column.name].frequency.unit + ("s" if lag > 1 else "")
             notes.append(f"{column.name!r} is published {lag} {unit} late.")
     return sampled
+
+
+def screened(
+    predictors: pd.DataFrame, returns: pd.DataFrame, options: ReadOptions, notes: list[str]
+) -> pd.DataFrame:
+    """The predictors without wild values, and without those that contain a later return."""
+    if predictors.empty:
+        return predictors
+    predictors, found = without_wild_values(predictors)
+    if later := future_predictors(returns, predictors):
+        if options.predictors:
+            raise InputError(
+                f"By their values, these predictors contain a later return: {listing(later)}. "
+                f"Give them {option('lags')}, or take them out of {option('predictors')}."
+            )
+        found.append(f"Left out for containing a later return: {listing(later)}.")
+    for note in found:
+        warnings.warn(note, RidgelessWarning, stacklevel=3)
+    notes += found
+    return predictors.drop(columns=later)
 
 
 def describe_transforms(chosen: Sequence[Column], transforms: dict[Column, str]) -> list[str]:

@@ -19,6 +19,7 @@ from ridgeless.data.predictors import (
     describe_transforms,
     find_transforms,
     sample_shared,
+    screened,
 )
 from ridgeless.data.span import span_days, within
 from ridgeless.data.target import read_targets
@@ -160,6 +161,8 @@ def read(
     first_day = returns.index[0].start_time
     sampled = sample_shared(chosen, lags, transforms, calendar, first_day, options, notes)
     predictors = pd.DataFrame({name: s.values for name, s in sampled.items()}, returns.index)
+    predictors = screened(predictors, returns, options, notes)
+    sampled = {name: sampled[name] for name in predictors.columns}
     # Many targets share one solve only if they share every predictor.
     past_return = is_one if options.past_return is None else options.past_return
     own_past = options.own_past or not (is_one or sampled or slots.names or past_return)

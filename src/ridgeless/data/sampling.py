@@ -108,7 +108,9 @@ def sample(series: pd.Series, calendar: Calendar, lag: int = 0, fill: bool = Fal
         closes = calendar.closes.to_numpy("datetime64[D]")
         at = known.searchsorted(closes, side="right") - 1
         is_current = (closes < next_due[at]) | (frequency is IRREGULAR)
-        longest = 7 * LONGEST_GAP["weekly"] + 6 if frequency.name == "weekly" else LONGEST_CLOSURE_DAYS
+        longest = (
+            7 * LONGEST_GAP["weekly"] + 6 if frequency.name == "weekly" else LONGEST_CLOSURE_DAYS
+        )
         is_recent = closes - known[at] <= np.timedelta64(longest if fill else _HOLIDAY_DAYS, "D")
         is_late = False
         if frequency.name == calendar.frequency.name == "weekly":

@@ -1,5 +1,6 @@
 """Columns of returns or prices to decimal excess returns by period."""
 
+import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +9,8 @@ import pandas as pd
 from ridgeless.data import meanings
 from ridgeless.data.checks import units
 from ridgeless.data.checks.prices import price_returns
-from ridgeless.data.checks.targets import check_target, check_unstated_unit
+from ridgeless.data.checks.stated_units import check_unit
+from ridgeless.data.checks.targets import check_target
 from ridgeless.data.columns import WELCH_GOYAL, Column
 from ridgeless.data.compounding import compound
 from ridgeless.data.holidays import on_common_days
@@ -24,9 +26,10 @@ from ridgeless.data.periods import (
 from ridgeless.data.risk_free import NO_RATE_NOTE, refuse_excess, risk_free_returns
 from ridgeless.data.sampling import Calendar, days_later, next_trading_days
 from ridgeless.data.target_rows import TargetRows, target_rows
-from ridgeless.errors import InputError
+from ridgeless.errors import InputError, RidgelessWarning
 from ridgeless.words import listing, option
 
+_WORST_STATED_RETURN = -10
 _LONGEST_WEEKEND = pd.Timedelta(days=LONGEST_WEEKEND_DAYS)
 
 
@@ -73,7 +76,9 @@ def read_targets(columns: list[Column], risk_free: Column | None, options: ReadO
         names = listing(returns.columns)
         notes.insert(0, f"Targets ({returns.shape[1]:,}), each read as the first is: {names}.")
     if is_lead:
-        notes.append("By its name it holds the next period's return, so it is moved to that period.")
+        notes.append(
+            "By its name it holds the next period's return, so it is moved to that period."
+        )
 
     latest = [part for part in parts if part.returns.index[-1] == returns.index[-1]]
     is_running = all(part.is_running for part in latest) and not options.last_complete
@@ -131,7 +136,9 @@ def _excess_returns(rows: TargetRows, risk_free: Column | None, options: ReadOpt
     if risk_free:
         for name in dict.fromkeys(column.field for column in rows.columns):
             refuse_excess(name)
-        rate, note = risk_free_returns(risk_free, first.field, calendar, str(options.risk_free_unit))
+        rate, note = risk_free_returns(
+            risk_free, first.field, calendar, str(options.risk_free_unit)
+        )
         notes.append(note)
     elif (first.file, first.heading) == (WELCH_GOYAL, "mkt"):
         notes.append("It is the market's return less the risk-free rate in the same file.")
@@ -163,13 +170,17 @@ def _simple_returns(rows: TargetRows, options: ReadOptions) -> tuple[pd.DataFram
         returns = price_returns(prices, per_year, labels=rows.labels)
         return returns.where(values.notna()), "prices, of which the first gives no return"
     values = values.where(pd.Series(rows.is_asked, values.index), axis=0)
+    is_alone = len(rows.columns) == 1
     has_signs = np.array([column.has_percent_signs for column in rows.columns])
     is_log = np.array([_is_log(column, options) for column in rows.columns])
     returns = values / np.where(bool(options.percent) & ~has_signs, 100, 1)
-    if options.percent is None and not has_signs.all():
-        check_unstated_unit(returns.loc[:, ~has_signs], per_year)
     if is_log.any():
-        returns.loc[:, is_log] = np.expm1(returns.loc[:, is_log])
+        with np.errstate(over="ignore"):  # The checks below refuse such values.
+            returns.loc[:, is_log] = np.expm1(returns.loc[:, is_log])
+    if has_signs.any():
+        check_unit(returns.loc[:, has_signs], per_year, True, is_alone)
+    if not has_signs.all():
+        check_unit(returns.loc[:, ~has_signs], per_year, options.percent, is_alone)
     check_target(returns, per_year, check_units=options.percent is not False)
     unit = "percent" if options.percent or has_signs[0] else "decimal returns"
     return returns, f"log returns ({unit}), and turned into simple ones" if is_log[0] else unit
@@ -260,3 +271,47 @@ def unfinished_note(calendar: Calendar) -> str:
         f"{calendar.periods[-1]} is unfinished and is left out. If it is over, pass "
         f"{option('last_complete')}."
     )
+
+
+def check_prices(values: pd.Series) -> None:
+    if len(wrong := values[values <= 0]):
+        raise InputError(
+            f"{values.name!r} is {wrong.iloc[0]:g} in {units.place(wrong.index[0])}, which is not "
+            f"a price. Correct it, or leave out {option('prices')} if the column holds returns."
+        )
+
+
+def decimal_returns(
+    values: pd.Series, has_signs: bool, frequency: Frequency, options: ReadOptions, is_alone: bool
+) -> tuple[pd.Series, str]:
+    """Returns as decimals, and their unit in words, unless the values do not fit that unit."""
+    name = values.name
+    divide = options.percent and not has_signs
+    returns = values / 100 if divide else values
+    is_percent = bool(options.percent or has_signs)
+    if options.percent is False and not is_percent:
+        units.check_rows(returns, "", jumps=False, worst=_WORST_STATED_RETURN)
+        return returns, "decimal returns"
+    insist = "" if is_percent else "For true decimals, pass percent=False (--no-percent)."
+    limit = units.LARGEST_TYPICAL_MOVE if is_percent else units.LARGEST_UNSTATED_MOVE
+    is_level, examples = units.are_levels(returns), units.examples(values)
+    if units.are_too_large(returns, frequency.per_year, limit):
+        hints = [] if is_percent else [f"{option('percent')} if they are in percent"]
+        hints.insert(0 if is_level else 1, f"{option('prices')} if they are prices")
+        message = (
+            f"The values of {name!r} ({examples}) are too large for {frequency.name} returns in "
+            f"{'percent' if is_percent else 'decimals'}. Pass {', or '.join(hints)}. {insist}"
+        )
+        raise InputError(message.strip())
+    either = insist and f"If the whole column is in percent, pass {option('percent')}. {insist}"
+    units.check_rows(returns, either, jumps=is_alone and not is_percent)
+    # Gross returns and the prices of cheap things are small enough to pass for percentages.
+    if is_level:
+        _warn(f"{name!r} is always positive and moves slowly. If it holds prices, pass", "prices")
+    elif divide and units.typical_move(returns, frequency.per_year) < units.SMALLEST_TYPICAL_MOVE:
+        _warn(f"{name!r} ({examples}) looks like decimals. If it is, leave out", "percent")
+    return returns, "percent" if is_percent else "decimal returns"
+
+
+def _warn(text: str, name: str) -> None:
+    warnings.warn(f"{text} {option(name)}.", RidgelessWarning, stacklevel=6)

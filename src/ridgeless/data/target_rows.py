@@ -134,7 +134,7 @@ def _join(cuts: list[_Cut], is_alone: bool) -> TargetRows:
 
 
 def _labels(cut: _Cut, periods: pd.PeriodIndex) -> pd.DataFrame | None:
-    labels = cut.column.table.labels
+    labels = getattr(cut.column.table, "labels", pd.DataFrame())
     if labels.empty:
         return None
     labels = labels[~labels.index.duplicated(keep="last")].reindex(cut.values.index)
