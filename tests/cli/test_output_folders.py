@@ -120,6 +120,13 @@ def test_several_gammas_and_rms_give_pythons_numbers_with_the_file_last(run):
     assert run(f"forecast --target ret {SMALL} --gamma auto signals.csv") == plain
 
 
+def test_a_forecast_for_the_past_says_so_first(run, capsys):
+    line = f"forecast signals.csv --target ret {SMALL}"
+    assert next(iter(run(line).items())) == ("is_past", True)
+    assert cli.main(line.split()) == 0
+    assert "2007-07, which is already past" in capsys.readouterr().out.splitlines()[0]
+
+
 def test_an_audit_leaves_the_live_forecast_alone(run, here):
     run(f"{BACKTEST} --long-only --window 9 --out m")
     settings, live = (here / "m/settings.toml").read_bytes(), run("forecast --settings m")

@@ -82,6 +82,7 @@ def run(arguments: argparse.Namespace) -> None:
     with engine_options(arguments, asked.inputs, writes) as options:
         options |= {"gamma": PAPER_GAMMA} if arguments.paper else {}
         options |= asked.model | own | {"progress": sys.stderr.isatty()}
+        options["check_units"] = False  # Reading has settled the unit.
         first = audit(data.returns, data.predictors, **options)
         audits = {"The paper's settings" if is_paper else OWN_SETTINGS: first}
         result, studies = _json(first), {"study": first.study}

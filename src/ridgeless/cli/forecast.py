@@ -47,6 +47,8 @@ def run(arguments: argparse.Namespace) -> None:
         result = forecast(data.returns, data.predictors, check_units=False, **options)
         has_begun = data.last_date >= result.period.start_time
         values = {
+            "is_past": result.is_past,
+            "warnings": result.warnings,
             "as_of": result.as_of,
             "period": result.period,
             "period_has_begun": has_begun,
@@ -64,6 +66,7 @@ def run(arguments: argparse.Namespace) -> None:
     horizon = result.settings.horizon
     periods = result.period if horizon == 1 else f"the {horizon} periods from {result.period}"
     body = _one_asset(result) if data.returns.ndim == 1 else _many_assets(result)
+    cautions = list(result.warnings)
     if has_begun:
         warning = (
             f"This forecast is for {result.period}, which has already begun: the data run to "
@@ -71,10 +74,14 @@ def run(arguments: argparse.Namespace) -> None:
         )
         if not (asked.read.end or asked.read.last_complete):
             warning += " If that period is over, pass --last-complete to forecast the next."
-        if arguments.json:
-            note(warning)
+        cautions.append(warning)
         body += f"\n{warning}"
-    print(to_json(values) if arguments.json else f"As of {result.as_of}, for {periods}:\n{body}")
+    if arguments.json:
+        for caution in cautions:
+            note(caution)
+        print(to_json(values))
+    else:
+        print(*result.warnings, f"As of {result.as_of}, for {periods}:", body, sep="\n")
 
 
 def _one_asset(result: "Forecast") -> str:
