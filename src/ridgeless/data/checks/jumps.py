@@ -33,6 +33,7 @@ class Jump(NamedTuple):
     noise: float  # The standard deviation of the moves around it.
     following: float  # The next move.
     moves_after: int
+    is_isolated: bool  # Prices moved before it, and calmly on either side. Crashes cluster.
 
     @property
     def ratio(self) -> float:
@@ -42,28 +43,34 @@ class Jump(NamedTuple):
     def is_round(self, deviations: float = 3) -> bool:
         return abs(abs(self.size) - math.log(self.ratio)) < deviations * self.noise
 
+    def could_be_split(self) -> bool:
+        deviations = abs(self.size) / self.noise
+        if abs(self.size) > math.log(20):
+            return True
+        return self.is_round() and deviations > (9 if self.is_isolated else 25)
+
     def is_undone(self) -> bool:
         return abs(self.size + self.following) < min(5 * self.noise, abs(self.size) / 4)
 
 
-def check_jumps(returns: pd.DataFrame) -> None:
+def check_jumps(returns: pd.DataFrame, advice: str = AS_RETURNS) -> None:
     """Refuse spikes that the next period undoes, changes of unit and unadjusted splits."""
     values = returns.to_numpy(float)
     moves = np.log1p(np.where(values > -1, values, np.nan))
     jumps = _find_jumps(moves)
     is_few = returns.shape[1] <= _FEW_ASSETS
-    smallest_spike = math.log(1.8 if is_few else 8)
+    smallest_spike = math.log(1.9 if is_few else 8)
     if spikes := [j for j in jumps if abs(j.size) > smallest_spike and j.is_undone()]:
         raise InputError(
             f"A jump is undone in the very next period, as a wrong price is: "
-            f"{_cells(returns, spikes)}. Correct or empty each such price. {AS_RETURNS}"
+            f"{_cells(returns, spikes)}. Correct or empty each such price. {advice}"
         )
     changes = [j for j in jumps if j.ratio >= 100 and j.is_round() and j.moves_after >= 6]
     changes = changes or (_lone_splits(jumps, moves) if is_few else _frequent_splits(jumps))
     if changes:
         raise InputError(
             "A price changes by a round factor, as at a split or a change of unit: "
-            f"{_cells(returns, changes)}. Use adjusted prices, all in one unit. {AS_RETURNS}"
+            f"{_cells(returns, changes)}. Use adjusted prices, all in one unit. {advice}"
         )
 
 
@@ -81,16 +88,17 @@ def _find_jumps(moves: np.ndarray) -> list[Jump]:
     noise = 1.35 * np.where(is_kept, ordered, 0).sum(axis=1) / np.maximum(counts, 1)
     after = around[:, _NEIGHBOURS:]
     moves_after = (np.abs(after) > 0).sum(axis=1)
+    adjacent = np.nan_to_num(np.abs(around[:, _NEIGHBOURS - 1 : _NEIGHBOURS + 1])).max(axis=1)
+    is_stale = (around[:, :_NEIGHBOURS] == 0).mean(axis=1) > 0.4
+    is_isolated = (adjacent < 3.3 * noise) & ~is_stale
     is_jump = (counts >= _FEWEST_NEIGHBOURS) & (np.abs(sizes) > 7 * noise)
-    return [
-        Jump(rows[at], columns[at], sizes[at], noise[at], after[at, 0], moves_after[at])
-        for at in np.flatnonzero(is_jump)
-    ]
+    fields = (rows, columns, sizes, noise, after[:, 0], moves_after, is_isolated)
+    return [Jump(*jump) for jump in zip(*(field[is_jump] for field in fields), strict=True)]
 
 
 def _lone_splits(jumps: list[Jump], moves: np.ndarray) -> list[Jump]:
     """Round jumps that dwarf every other move of their asset."""
-    candidates = [jump for jump in jumps if jump.is_round() or abs(jump.size) > math.log(20)]
+    candidates = [jump for jump in jumps if jump.could_be_split()]
     others = np.nan_to_num(np.abs(moves))
     for jump in candidates:
         others[jump.row, jump.column] = 0

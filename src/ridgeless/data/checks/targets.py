@@ -55,7 +55,7 @@ def check_unstated_unit(returns: pd.DataFrame, per_year: int) -> None:
     # A calm asset in percent has the size of a wild one in decimals. But it gains too steadily
     # for that, or is written with too few digits.
     count, mean = returns.count(), returns.mean()
-    gains_too_much = (mean * per_year > 1) & (mean * np.sqrt(count) > 3.5 * returns.std())
+    gains_too_much = (mean * per_year > 1.5) & (mean * np.sqrt(count) > 3.5 * returns.std())
     is_coarse = ~((returns - returns.round(3)).abs() > 1e-9).any() & (typical > 0.3)
     if names := _at_fault((count >= _FEWEST_ROWS) & (gains_too_much | is_coarse)):
         _check_levels(returns)
