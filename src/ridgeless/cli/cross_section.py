@@ -10,9 +10,9 @@ from ridgeless.cli.options import (
     add_output_options,
     add_period_options,
     add_text_options,
+    command_line,
     engine_options,
     given,
-    typed_again,
 )
 from ridgeless.data.options import RISK_FREE_UNITS, TARGET_FREQUENCIES
 from ridgeless.data.stocks.options import LAYOUTS, PanelOptions
@@ -55,7 +55,6 @@ def add_parser(commands: Any) -> argparse.ArgumentParser:
 def run(arguments: argparse.Namespace) -> None:
     """Say how the panel was read, fit, and write the report and the next period's weights."""
     import sys
-    from pathlib import Path
 
     from ridgeless.cli.output import note, print_json, print_summary
     from ridgeless.data.stocks.reading import read_panel
@@ -75,9 +74,7 @@ def run(arguments: argparse.Namespace) -> None:
         result = cross_section(panel, **options)
         del panel
         note("Writing the report.")
-        page = cross_section_page(
-            result, {"Command": _command(arguments, Path(arguments.file).name)}
-        )
+        page = cross_section_page(result, {"Command": command_line(arguments)})
         write_file(arguments.out / WEIGHTS_FILE, to_csv(tables.next_weights(result)))
         report = write_folder(page, arguments.out, arguments.threads, {"study": result})
     if arguments.json:
@@ -101,6 +98,8 @@ def _add_columns(parser: argparse.ArgumentParser) -> None:
         ("--risk-free", "subtract this rate from the returns"),
     ):
         add(flag, metavar="COLUMN", help=text)
+    delistings = "add the delisting returns (default: unless the return has them already)"
+    add("--delistings", action=_SWITCH, help=delistings)
     add("--risk-free-unit", choices=RISK_FREE_UNITS, help="the first two are per period")
     for flag, text in (
         ("--characteristics", "names or quoted patterns (default: all but codes and the future)"),
@@ -113,12 +112,13 @@ def _add_columns(parser: argparse.ArgumentParser) -> None:
 
 def _add_reading(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading the file").add_argument
-    layouts = "a row per date and stock; a column per stock; or a column per ready-made factor"
+    layouts = "a row per date and stock; a column per stock; or ready-made factors, in either shape"
     add("--layout", choices=LAYOUTS, help=f"{layouts} (default: long with --id, else wide)")
     add("--lead", action=_SWITCH, help="the target is next period's return (default: by its name)")
     add("--percent", action=_SWITCH, help="the returns are in percent, or (no) decimals")
     add("--prices", action=_SWITCH, help="the target holds prices, not returns")
-    add("--frequency", choices=TARGET_FREQUENCIES, help="compound a wide table to this frequency")
+    add("--log-returns", action=_SWITCH, help="the returns are logarithms (default: by their name)")
+    add("--frequency", choices=TARGET_FREQUENCIES, help="compound the returns to this frequency")
     add("--min-stocks", metavar="N", type=int, help="skip periods with fewer (default: 30)")
     lacking = "omit rows that lack more than this share of the characteristics"
     add("--max-missing", metavar="SHARE", type=float, help=lacking)
@@ -131,7 +131,7 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the model").add_argument
     methods = "a stochastic discount factor, or pooled forecasts traded by decile (default: sdf)"
     add("--method", choices=("sdf", "pooled"), default="sdf", help=methods)
-    add("--window", metavar="T", type=int, help="training periods (default: up to half the sample)")
+    add("--window", metavar="T", type=int, help="training periods (default: 24, growing to 360)")
     add("--sizes", metavar="P", type=int, nargs="+", help="(default: to 2,400; pooled, to 2,000)")
     add("--ridge", metavar="Z", type=float, nargs="+", help="shrinkage (default: powers of 10)")
     add(
@@ -150,14 +150,6 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     add("--cost", metavar="C", type=float, default=0.001, help=cost)
 
 
-def _command(arguments: argparse.Namespace, file: str) -> str:
-    """The command with its reading options; the report lists the model's settings itself."""
-    import shlex
-
-    options = typed_again(arguments, (*_READING, "method"))
-    return shlex.join(["ridgeless", "cross-section", file, *options])
-
-
 def _json(result: "CrossSection") -> dict[str, Any]:
     from ridgeless.report.cross_section.findings import verdict
 
@@ -169,6 +161,7 @@ def _json(result: "CrossSection") -> dict[str, Any]:
         "end": time[-1],
         "window": result.settings.window,
         "verdict": f"{finding.claim} {finding.evidence}",
+        "evidence": result.has_evidence,
         "headline": result.headline,
         "linear": result.linear,
         "market": result.market,

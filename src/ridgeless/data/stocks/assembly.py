@@ -5,24 +5,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ridgeless.data.checks.screening import names_stocks
+from ridgeless.data.checks.screening import holds_dates, names_stocks
 from ridgeless.data.reading import within
 from ridgeless.data.stocks.grid import Grid
+from ridgeless.data.stocks.holding import LEAST_KNOWN, Holdings, Timing
 from ridgeless.data.stocks.options import PanelOptions
-from ridgeless.data.stocks.panel import StockPanel
+from ridgeless.data.stocks.panel import LateReturns, StockPanel
 from ridgeless.data.stocks.ranking import in_threads, rank_columns
-from ridgeless.data.stocks.returns import Returns
 from ridgeless.errors import InputError
 from ridgeless.words import listing, option
 
 MOST_CELLS = 2_000_000_000  # 8 GB of ranks.
-_LEAST_KNOWN = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Ingredients:
     grid: Grid
-    returns: Returns
+    returns: Holdings
     market_values: np.ndarray | None
     # A characteristic's values in these rows of the file. Several threads call it at once.
     load: Callable[[str, np.ndarray], np.ndarray]
@@ -33,7 +32,7 @@ class Ingredients:
 def assemble(
     parts: Ingredients, names: Sequence[str], unvetted: Collection[str] = ()
 ) -> tuple[StockPanel, list[str]]:
-    """The panel, and those of the `unvetted` characteristics that turned out to be identifiers."""
+    """The panel, and those of the `unvetted` characteristics that are identifiers or dates."""
     grid, returns, options = parts.grid, parts.returns, parts.options
     calendar = grid.calendar
     if len(grid.steps) * len(names) > MOST_CELLS:
@@ -59,7 +58,7 @@ def assemble(
             f"{option('target')}, and that a stock keeps its {option('id')} from period to period."
         )
     # Only a hole in the data is skipped. To skip a period that many stocks leave is hindsight.
-    is_realised = is_large & (known >= _LEAST_KNOWN * sizes)
+    is_realised = is_large & (known >= LEAST_KNOWN * sizes)
     last = np.flatnonzero(is_large)[-1]
     is_kept = is_realised | (np.arange(len(sizes)) == last)
     rows = np.flatnonzero(is_in & is_kept[grid.steps])
@@ -71,10 +70,14 @@ def assemble(
 
     def load(name: str) -> np.ndarray:
         values = parts.load(name, origins)
-        if name in unvetted and names_stocks(values, stocks, offsets):
+        if name in unvetted and (holds_dates(values) or names_stocks(values, stocks, offsets)):
             identifiers.append(name)
         return values
 
+    late = _late_returns(returns.late, rows, is_kept, is_realised)
+    periods, return_periods = calendar.periods, grid.periods_after
+    if returns.timing is Timing.LAGGED:
+        periods, return_periods = grid.periods_before, calendar.periods
     counts = returns.counts | {
         "rows_left_out": int((is_wanted[grid.steps] & ~is_in).sum()),
         "periods_too_small": int(((sizes > 0) & ~is_large).sum()),
@@ -83,9 +86,11 @@ def assemble(
         "next_returns": int(is_due.sum()),
         "next_returns_filled": int(is_filled.sum()),
     }
+    if len(late.rows):
+        counts["late_returns"] = len(late.rows)
     panel = StockPanel(
-        periods=calendar.periods[is_kept],
-        return_periods=grid.periods_after[is_kept],
+        periods=periods[is_kept],
+        return_periods=return_periods[is_kept],
         frequency=calendar.frequency.name,
         periods_per_year=calendar.frequency.per_year,
         offsets=offsets,
@@ -94,6 +99,7 @@ def assemble(
         characteristics=rank_columns(load, names, offsets, parts.threads),
         characteristic_names=tuple(names),
         next_returns=np.where(is_due, np.nan_to_num(returns.next[rows]), np.nan),
+        late=late,
         market_values=None if parts.market_values is None else parts.market_values[rows],
         is_open=not is_realised[last],
         counts=counts,
@@ -107,9 +113,11 @@ def describe(panel: StockPanel, options: PanelOptions) -> list[str]:
     due, last = counts["next_returns"], panel.realised - 1
     sentences = {
         "delistings": "Delistings, each compounded into the stock's last return: {:,}.",
+        "delistings_included": "Delisting returns that the row's return holds already: {:,}.",
         "failures_filled": "Failures without a delisting return, given -30%: {:,}.",
         "other_delistings_filled": "Other delistings without one, given 0: {:,}.",
-        "rows_left_out": "Rows left out (no characteristics, no price, or delisted): {:,}.",
+        "rows_left_out": "Rows left out (no characteristics, no price, halted or delisted): {:,}.",
+        "late_returns": "Moves across halts, each booked when its stock trades again: {:,}.",
         "periods_too_small": f"Periods skipped, with under {options.min_stocks} stocks: {{:,}}.",
         "periods_without_returns": "Periods skipped, with next returns all but absent: {:,}.",
     }
@@ -128,6 +136,17 @@ def how_many(counts: np.ndarray, total: int) -> str:
     """The range of a count by period, and what it is out of."""
     least, most = counts.min(), counts.max()
     return f"{total:,}" if least == total else f"{least:,} to {most:,} of {total:,}"
+
+
+def _late_returns(
+    late: LateReturns, rows: np.ndarray, is_kept: np.ndarray, is_realised: np.ndarray
+) -> LateReturns:
+    """Those of the grid's `rows` that are held. One due in a skipped period waits for the next."""
+    realised = np.flatnonzero(is_realised)
+    due = realised.searchsorted(late.periods)
+    is_booked = np.isin(late.rows, rows) & (due < len(realised))
+    periods = np.cumsum(is_kept)[realised[due[is_booked]]] - 1
+    return LateReturns(rows.searchsorted(late.rows[is_booked]), periods, late.returns[is_booked])
 
 
 def _has_characteristics(parts: Ingredients, names: Sequence[str], among: np.ndarray) -> np.ndarray:

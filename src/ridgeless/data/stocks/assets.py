@@ -9,6 +9,7 @@ from ridgeless.data.checks.headings import is_rate
 from ridgeless.data.columns import load_columns
 from ridgeless.data.options import ReadOptions
 from ridgeless.errors import InputError
+from ridgeless.tables.frames import to_pandas
 from ridgeless.words import option
 
 
@@ -17,6 +18,7 @@ def read_test_assets(
 ) -> pd.DataFrame:
     """The returns of a file's first table in these periods. No pricing error depends on a unit."""
     flag = option("test_assets")
+    source = to_pandas(source)
     if not isinstance(source, str | os.PathLike | pd.DataFrame | pd.Series):
         raise InputError(f"{flag} must be a DataFrame or a path; got a {type(source).__name__}.")
     columns = [c for c in load_columns([source], ReadOptions())[0] if c.is_data]

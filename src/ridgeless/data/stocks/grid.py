@@ -1,19 +1,29 @@
 """Rows of stocks and dates, put in one order on one calendar."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from ridgeless.data.options import TARGET_FREQUENCIES, ReadOptions
-from ridgeless.data.periods import are_labels, find_frequency, last_days, trading_days
+from ridgeless.data.periods import (
+    FREQUENCIES,
+    Frequency,
+    are_labels,
+    find_frequency,
+    last_days,
+    trading_days,
+)
 from ridgeless.data.reading import within
-from ridgeless.data.sampling import Calendar, next_trading_days
+from ridgeless.data.sampling import Calendar, days_later, next_trading_days
 from ridgeless.data.target import ends_unfinished, unfinished_note
 from ridgeless.errors import InputError
 from ridgeless.words import option
+
+_FEWEST_DATES = 3
+_DATES_THAT_CHOOSE_A_STOCK = 120
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +36,19 @@ class Grid:
     names: np.ndarray
     origins: np.ndarray  # Each row's place in the file.
     notes: list[str]
+    is_cut: bool  # The file goes on after `end`, so the last period is over.
+
+    @cached_property
+    def by_stock(self) -> np.ndarray:
+        """The rows ordered by stock and then by period."""
+        return np.argsort(self.stocks, kind="stable")
+
+    def previous(self, among: np.ndarray) -> np.ndarray:
+        """For these rows, the stock's last of them before, however long ago. Otherwise -1."""
+        order, previous = self.by_stock[among[self.by_stock]], np.full(len(self.stocks), -1)
+        is_same = np.diff(self.stocks[order]) == 0
+        previous[order[1:][is_same]] = order[:-1][is_same]
+        return previous
 
     @cached_property
     def following(self) -> np.ndarray:
@@ -35,12 +58,26 @@ class Grid:
         return np.where(keys[found] == keys + len(self.names), found, -1)
 
     @property
+    def coordinates(self) -> tuple[np.ndarray, np.ndarray, pd.PeriodIndex, np.ndarray]:
+        """Where the rows lie in a table of periods by stocks, and that table's labels."""
+        return self.steps, self.stocks, self.calendar.periods, self.names
+
+    @property
     def periods_after(self) -> pd.PeriodIndex:
         """The period after each of the calendar's."""
         periods = self.calendar.periods
         if self.calendar.frequency.name != "daily":
             return periods + 1
         return periods[1:].append(next_trading_days(self.calendar.closes, 1).to_period("D"))
+
+    @property
+    def periods_before(self) -> pd.PeriodIndex:
+        """The period before each of the calendar's."""
+        periods, frequency = self.calendar.periods, self.calendar.frequency
+        if frequency.name != "daily":
+            return periods - 1
+        before = days_later(self.calendar.closes[:1], -1, frequency.week)
+        return before.to_period("D").append(periods[:-1])
 
     def ahead(self, values: np.ndarray) -> np.ndarray:
         """Each row's value in the next period, NaN across a gap."""
@@ -64,19 +101,39 @@ class Grid:
         return pd.Series(values, pd.MultiIndex(levels, codes, verify_integrity=False), name=name)
 
 
+def rows_in_range(days: np.ndarray, stocks: np.ndarray, options: ReadOptions) -> np.ndarray:
+    """Which rows lie in the periods from `start` to `end`. No other row may stop a run."""
+    if options.start is None and options.end is None:
+        return np.ones(len(days), bool)
+    places, distinct = pd.factorize(days, sort=True)
+    dates = pd.DatetimeIndex(distinct)
+    is_wanted = within(dates.to_period("D"), options)
+    if options.frequency:
+        frequency = FREQUENCIES[options.frequency]
+    else:
+        shown = is_wanted[places] if is_wanted.sum() >= _FEWEST_DATES else slice(None)
+        frequency = _frequency(days[shown], stocks[shown])
+    periods = dates.to_period(frequency.code)
+    is_wanted = within(periods, options)
+    if not is_wanted.any():
+        raise InputError(
+            f"The table runs from {periods[0]} to {periods[-1]}, with nothing in the periods "
+            f"asked for. Check {option('start')} and {option('end')}."
+        )
+    return np.asarray(is_wanted[places])
+
+
 def arrange(
     days: np.ndarray,
     stocks: np.ndarray,
     names: np.ndarray,
     options: ReadOptions,
     describe: Callable[[int], str],
+    is_cut: bool,
 ) -> Grid:
-    """Order the rows up to `options.end`. `describe` names a row of the file in a message."""
-    # Stocks may close a month on different days, so the longest history shows the frequency.
-    longest = np.unique(days[stocks == np.bincount(stocks).argmax()])
+    """Put the rows in order. `describe` names a row of the file in a message."""
+    frequency = _frequency(days, stocks)
     places, distinct = pd.factorize(days, sort=True)
-    dates = pd.DatetimeIndex(longest if len(longest) > 2 else distinct)
-    frequency = find_frequency(dates, "stocks' rows", TARGET_FREQUENCIES, fewest_dates=3)
     dates = pd.DatetimeIndex(distinct)
     dated = dates.to_period(frequency.code)
     is_daily = frequency.name == "daily"
@@ -85,12 +142,13 @@ def arrange(
 
     keys = steps * len(names) + stocks
     order = np.argsort(keys)
-    for at in np.flatnonzero(np.diff(keys[order]) == 0)[:1]:
-        first, second = sorted(order[at : at + 2])
+    repeats = np.flatnonzero(np.diff(keys[order]) == 0)
+    if len(repeats):
+        first, second = sorted(order[repeats[0] : repeats[0] + 2])
         raise InputError(
             f"{names[stocks[first]]!r} has two rows for {periods[steps[first]]}: "
             f"{describe(first)}, dated {days[first]}, and {describe(second)}, dated {days[second]} "
-            f"({len(keys) - len(np.unique(keys)):,} repeated in all). Keep one row for each stock "
+            f"({len(repeats):,} repeated in all). Keep one row for each stock "
             f"and {frequency.unit}, or name an {option('id')} that tells them apart."
         )
 
@@ -98,15 +156,21 @@ def arrange(
     if not are_labels(dates, frequency):
         closes = dates.to_series(dated).groupby(level=0).max().reindex(periods).fillna(closes)
     calendar = Calendar(periods, pd.DatetimeIndex(closes), frequency, options.last_complete)
-    count, notes = int(within(periods, ReadOptions(end=options.end)).sum()), []
-    if count == len(periods) and not options.last_complete and ends_unfinished(calendar):
-        count -= 1
+    notes = []
+    if not is_cut and not options.last_complete and ends_unfinished(calendar):
         notes.append(unfinished_note(calendar))
-    if not within(periods[:count], options).any():
-        raise InputError(
-            f"The table runs from {periods[0]} to {periods[-1]}, with nothing in the periods "
-            f"asked for. Check {option('start')} and {option('end')}."
-        )
-    order = order[: np.count_nonzero(steps < count)]
-    calendar = Calendar(periods[:count], calendar.closes[:count], frequency, options.last_complete)
-    return Grid(calendar, steps[order], stocks[order].astype(np.int32), names, order, notes)
+        calendar = replace(calendar, periods=periods[:-1], closes=calendar.closes[:-1])
+        order = order[: np.count_nonzero(steps < len(periods) - 1)]
+    return Grid(calendar, steps[order], stocks[order].astype(np.int32), names, order, notes, is_cut)
+
+
+def _frequency(days: np.ndarray, stocks: np.ndarray) -> Frequency:
+    """Stocks may close a month on different days, so one stock's dates show the frequency.
+
+    It is the stock with the most rows among the first dates, which later rows cannot change.
+    """
+    distinct = np.sort(pd.unique(days))
+    is_early = days <= distinct[:_DATES_THAT_CHOOSE_A_STOCK][-1]
+    own = np.unique(days[stocks == np.bincount(stocks[is_early]).argmax()])
+    dates = pd.DatetimeIndex(own if len(own) >= _FEWEST_DATES else distinct)
+    return find_frequency(dates, "stocks' rows", TARGET_FREQUENCIES, fewest_dates=_FEWEST_DATES)

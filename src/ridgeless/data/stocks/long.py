@@ -1,20 +1,24 @@
 """A table with a row for each date and stock, to a panel."""
 
-import os
 import warnings
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from ridgeless.data.checks import headings, units
-from ridgeless.data.checks.screening import SUSPICION, future_columns
+from ridgeless.data.options import ReadOptions
 from ridgeless.data.stocks import returns
-from ridgeless.data.stocks.assembly import Ingredients, assemble, describe
-from ridgeless.data.stocks.grid import Grid, arrange
-from ridgeless.data.stocks.options import PanelOptions
-from ridgeless.data.stocks.panel import StockPanel
+from ridgeless.data.stocks.assembly import Ingredients, describe
+from ridgeless.data.stocks.compounding import compound
+from ridgeless.data.stocks.delistings import with_delistings
+from ridgeless.data.stocks.factors import factor_returns
+from ridgeless.data.stocks.grid import Grid, arrange, rows_in_range
+from ridgeless.data.stocks.history import History
+from ridgeless.data.stocks.holding import Timing, hold
+from ridgeless.data.stocks.identifiers import join_spellings
+from ridgeless.data.stocks.options import PanelOptions, Source
+from ridgeless.data.stocks.panel import FactorReturns, StockPanel
 from ridgeless.data.stocks.past import past_characteristics
 from ridgeless.data.stocks.roles import (
     Roles,
@@ -24,6 +28,8 @@ from ridgeless.data.stocks.roles import (
     own_characteristics,
     wants_past,
 )
+from ridgeless.data.stocks.screening import screened
+from ridgeless.data.stocks.timing import FirstRows, are_lagged, refuse_late_columns
 from ridgeless.errors import InputError, RidgelessWarning
 from ridgeless.tables.layout import key
 from ridgeless.tables.missing_codes import blank_codes
@@ -32,146 +38,167 @@ from ridgeless.words import listing, option
 
 
 def read_long(
-    source: str | os.PathLike[str] | pd.DataFrame, options: PanelOptions, threads: int
-) -> StockPanel:
-    """The panel of a long table."""
+    source: Source, options: PanelOptions, shared: ReadOptions, threads: int
+) -> StockPanel | FactorReturns:
+    """The panel of a long table, from the rows that `shared` bounds."""
+    records, roles, grid, notes = _arranged(source, options, shared)
+    history = _history(records, roles, grid, options)
+    history = replace(history, notes=[*notes, *grid.notes, *history.notes])
+    if options.layout == "factors":
+        if roles.is_lead:
+            raise InputError(
+                f"By its name, {roles.target!r} is a later period's return. Date a factor's return "
+                "by the period in which it was earned, or pass lead=False (--no-lead)."
+            )
+        compounded = compound(history, options)
+        return factor_returns(compounded.history if compounded else history, options)
+    timing = Timing.LEAD if roles.is_lead else Timing.SAME_PERIOD
+    first_rows = FirstRows(history)
+    panel = _panel(records, roles, history, timing, first_rows, options, threads)
+    is_own_frequency = panel.frequency == grid.calendar.frequency.name
+    if roles.is_lead:
+        refuse_late_columns(first_rows.pairs(panel.characteristic_names), roles)
+    elif options.lead is None and is_own_frequency and not options.prices:
+        is_lagged, notes = are_lagged(first_rows.pairs(panel.characteristic_names), roles)
+        if is_lagged:
+            del panel  # Start again in the same memory.
+            panel = _panel(records, roles, history, Timing.LAGGED, first_rows, options, threads)
+        panel = replace(panel, notes=(*panel.notes, *notes))
+    return replace(panel, notes=(*panel.notes, *describe(panel, options)))
+
+
+def _arranged(
+    source: Source, options: PanelOptions, shared: ReadOptions
+) -> tuple[Records, Roles, Grid, list[str]]:
+    """The rows in range, what their columns are, their grid, and notes on the file."""
     named = list(filter(None, [options.id, options.target]))
-    records = read_records(source, options.shared(), named, returns.SPELLINGS)
+    records = read_records(source, shared, named, returns.SPELLINGS)
     date, identifier = find_keys(records, options, source)
     records, days = records.dated(date)
     roles = find_roles(records, options, date, identifier)
-    stocks, names = records.labels(identifier)
-    for row in np.flatnonzero(stocks < 0)[:1]:
-        raise InputError(
-            f"Row {records.row_number(row)} of {records.file} has a date but no {identifier!r}. "
-            "Name the stock or delete the row. If pandas has read a ticker such as NA as missing, "
-            "pass the file's path instead."
-        )
-    grid = arrange(days, stocks, names, options.shared(), lambda n: f"row {records.row_number(n)}")
-    if options.frequency not in (None, grid.calendar.frequency.name):
-        raise InputError(
-            f"The table is {grid.calendar.frequency.name}, and {option('frequency')} compounds "
-            "only wide tables. Give it one row for each stock and period, or leave the option out."
-        )
-    earned = _returns(records, roles, grid, options)
-    market_values, size_notes = _market_values(records, roles, grid)
-    usable, choice_notes = own_characteristics(records, roles, options)
-    past = past_characteristics(earned.own, grid) if wants_past(usable, roles, options) else {}
-    past = {n: grid.in_file_order(values) for n, values in past.items() if n not in records.names}
-    others = [name for name in records.names if name not in usable]
-    chosen = choose_characteristics(usable, others, list(past), options)
-    if roles.is_lead and roles.target in chosen:
-        raise InputError(f"{roles.target!r} is next period's return, and so no characteristic.")
-    codes: dict[str, str] = {}
-
-    def load(name: str, rows: np.ndarray) -> np.ndarray:
-        if name in past:
-            return past[name][rows]
-        values = records.numbers(name).take(rows)
-        if key(name) in headings.BEFORE_DELISTING or (name == roles.target and not options.prices):
-            return returns.without_return_codes(values, options.shared())
-        if name != roles.price and not _is_signed(name):
-            if found := blank_codes(values):
-                codes[name] = found
-            return values
-        return np.abs(values) if roles.price else values
-
-    parts = Ingredients(grid, earned, market_values, load, options, threads)
-    trusted = {*past, roles.price, roles.shares, roles.market_value}
-    panel, screen_notes = _screened(parts, chosen, trusted)
     facts = "; ".join([f"{len(records):,} rows, dated by {date!r}", *records.notes])
-    notes = [f"{Path(records.file).name}: {facts}.", *grid.notes, *earned.notes, *size_notes]
-    if coded := listing(f"{codes[name]} in {name!r}" for name in sorted(codes)):
-        notes.append(f"Read as missing: {coded}.")
-    return replace(panel, notes=(*notes, *choice_notes, *screen_notes, *describe(panel, options)))
-
-
-def _is_signed(heading: str) -> bool:
-    return key(heading) in headings.SIGNED_PRICES
-
-
-def _screened(
-    parts: Ingredients, names: list[str], trusted: set[str | None]
-) -> tuple[StockPanel, list[str]]:
-    """The panel without the columns whose values give them away, unless the user named them."""
-    named = {key(part) for name in parts.options.characteristics for part in name.split(",")}
-    unvetted = {name for name in names if key(name) not in named}
-    panel, identifiers = assemble(parts, names, unvetted - trusted)
-    future, suspects = future_columns(panel)
-    # A size or a past return may foretell returns, but is not made of later ones.
-    suspects |= {name: future.pop(name) for name in list(future) if name in trusted}
-    dropped = [name for name in future if name in unvetted]
-    notes = []
-    if identifiers:
-        notes.append(f"Left out for only numbering the stocks: {listing(identifiers)}.")
-    if dropped:
-        notes.append(
-            f"Left out for containing next period's return: {listing(dropped)}. To use a column "
-            f"all the same, name it in {option('characteristics')}."
+    stocks, names = records.labels(identifier)
+    is_wanted = rows_in_range(days, stocks + 1, shared)
+    is_cut = bool(days.max() > days[is_wanted].max())
+    if options.layout == "factors":
+        options.refuse_long_only()
+        excluded = np.isin(names, headings.matching(list(names), options.exclude))
+        is_wanted &= ~np.append(excluded, False)[stocks]
+        if not is_wanted.any():
+            raise InputError(f"No factor is left. Check {option('exclude')}.")
+    if not is_wanted.all():
+        rows = np.flatnonzero(is_wanted)
+        records = replace(records, kept=rows if records.kept is None else records.kept[rows])
+        days, stocks = days[rows], stocks[rows]
+    if (stocks < 0).any():
+        raise InputError(
+            f"Row {records.row_number(int(stocks.argmin()))} of {records.file} has a date but no "
+            f"{identifier!r}. Name the stock or delete the row. If pandas has read a ticker such "
+            "as NA as missing, pass the file's path instead."
         )
-        warnings.warn(notes[-1], RidgelessWarning, stacklevel=4)
-    if doubted := suspects | {name: r for name, r in future.items() if name not in dropped}:
-        shown = listing(f"{name} ({correlation:+.2f})" for name, correlation in doubted.items())
-        notes.append(
-            f"{SUSPICION}: {shown}. Check that each was known at the end of its row's period."
-        )
-        warnings.warn(notes[-1], RidgelessWarning, stacklevel=4)
-    if identifiers or dropped:
-        del panel  # They had a say in which rows are in, so start again, in the same memory.
-        if not (names := [name for name in names if name not in (*identifiers, *dropped)]):
-            raise InputError(
-                f"No characteristic is left. {' '.join(notes)} Or pass {option('past_returns')}."
-            )
-        panel = assemble(parts, names)[0]
-    counts = {"future_characteristics": len(future) - len(dropped), "suspects": len(suspects)}
-    return replace(panel, counts=panel.counts | counts), notes
+    stocks, names, notes = join_spellings(days, stocks, names)
+    grid = arrange(days, stocks, names, shared, lambda n: f"row {records.row_number(n)}", is_cut)
+    return records, roles, grid, [f"{Path(records.file).name}: {facts}.", *notes]
 
 
-def _returns(records: Records, roles: Roles, grid: Grid, options: PanelOptions) -> returns.Returns:
+def _history(records: Records, roles: Roles, grid: Grid, options: PanelOptions) -> History:
     def column(name: str) -> np.ndarray:
         return records.numbers(name)[grid.origins]
 
     shared, target = options.shared(), roles.target
-    values, can_hold = column(target), np.ones(len(grid.steps), bool)
+    values = column(target)
     if options.prices and _is_signed(target):
         values = np.where(values == 0, np.nan, np.abs(values))
         message = (
             f"CRSP's {target!r} ignores splits and dividends. Its returns are a better target."
         )
-        warnings.warn(message, RidgelessWarning, stacklevel=4)
-    if options.prices:
-        can_hold = ~np.isnan(values)
-    elif roles.price:
-        can_hold = np.abs(column(roles.price)) > 0
-    earned, unit = returns.to_decimals(
-        values, target, records.has_percent_signs(target), grid, shared
-    )
-    notes = [f"The target {target!r} is {unit}."]
-    counts: dict[str, int] = {}
-    if roles.delisting_return or roles.delisting_code:
-        final = np.full(len(earned), np.nan)
-        if name := roles.delisting_return:
-            final = returns.without_return_codes(column(name), shared)
-            final = (
-                final / 100 if options.percent and not records.has_percent_signs(name) else final
-            )
-            units.check_rows(grid.labelled(final, name), "", jumps=False)
-        reasons = column(roles.delisting_code) if roles.delisting_code else None
-        earned, is_last, counts = returns.with_delistings(earned, final, reasons, grid)
-        can_hold &= ~is_last
+        warnings.warn(message, RidgelessWarning, stacklevel=5)
     rate = None
     if name := roles.risk_free:
         rate = returns.rate_by_period(column(name), name, records.has_percent_signs(name), grid)
-    rates, rate_note = returns.period_rates(rate, target, grid, shared)
+    has_signs = records.has_percent_signs(target)
+    history = returns.read_history(values, target, has_signs, rate, grid, shared, roles.is_lead)
+    if roles.price and not options.prices:
+        history = replace(history, can_hold=np.abs(column(roles.price)) > 0)
+    if roles.delisting_return or roles.delisting_code:
+        final = np.full(len(values), np.nan)
+        if name := roles.delisting_return:
+            final = returns.without_return_codes(column(name), shared)
+            if options.percent and not records.has_percent_signs(name):
+                final = final / 100
+            units.check_rows(grid.labelled(final, name), "", jumps=False)
+        reasons = column(roles.delisting_code) if roles.delisting_code else None
+        history = with_delistings(history, final, reasons, always=bool(options.delistings))
     if roles.is_lead:
-        notes.append(f"It is taken as next period's return already: see {option('lead')}.")
-        own, following = grid.behind(earned), earned
-        if options.end:  # The last row's target lies after the end.
-            following = np.where(grid.steps == grid.steps[-1], np.nan, following)
-    else:
-        own, following = earned, grid.ahead(earned)
-    excess = following - rates[grid.steps + 1]
-    return returns.Returns(own, excess, can_hold, counts, [*notes, rate_note])
+        if options.frequency not in (None, grid.calendar.frequency.name):
+            raise InputError(
+                f"{target!r} is next period's return, which {option('frequency')} cannot compound. "
+                "Give the return earned during each row's period, or leave the option out."
+            )
+        history.notes.append(
+            f"The target is taken as next period's return already: see {option('lead')}."
+        )
+    return history
+
+
+def _panel(
+    records: Records,
+    roles: Roles,
+    history: History,
+    timing: Timing,
+    first_rows: FirstRows,
+    options: PanelOptions,
+    threads: int,
+) -> StockPanel:
+    """The ranked panel, with the notes so far."""
+    market_values, size_notes = _market_values(records, roles, history.grid)
+    compounded = compound(history, options) if timing is Timing.SAME_PERIOD else None
+    if compounded:
+        if market_values is not None:
+            by_place = history.grid.in_file_order(market_values)
+            market_values = compounded.last_known(by_place[compounded.origins])
+        history = compounded.history
+    grid, holdings = history.grid, hold(history, timing, options.end is not None)
+    usable, choice_notes = own_characteristics(records, roles, options)
+    past = past_characteristics(holdings.own, grid) if wants_past(usable, roles, options) else {}
+    past = {n: grid.in_file_order(values) for n, values in past.items() if n not in records.names}
+    others = [name for name in records.names if name not in usable]
+    chosen = choose_characteristics(usable, others, list(past), options)
+    if timing is not Timing.SAME_PERIOD and roles.target in chosen:
+        raise InputError(f"{roles.target!r} is next period's return, and so no characteristic.")
+    codes: dict[str, str] = {}
+
+    def read(name: str, rows: np.ndarray) -> np.ndarray:
+        column = records.numbers(name)
+        is_signed = name == roles.price or _is_signed(name)
+        first_rows.keep(name, np.abs(column) if is_signed else column)
+        values = column.take(rows)
+        if key(name) in headings.BEFORE_DELISTING or (name == roles.target and not options.prices):
+            return returns.without_return_codes(values, options.shared())
+        if is_signed:
+            return np.abs(values) if roles.price else values
+        if found := blank_codes(values):
+            codes[name] = found
+        return values
+
+    def load(name: str, rows: np.ndarray) -> np.ndarray:
+        if name in past:
+            return past[name][rows]
+        if compounded is None:
+            return read(name, rows)
+        return grid.in_file_order(compounded.last_known(read(name, compounded.origins)))[rows]
+
+    parts = Ingredients(grid, holdings, market_values, load, options, threads)
+    trusted = {*past, roles.price, roles.shares, roles.market_value}
+    panel, screen_notes = screened(parts, chosen, trusted)
+    notes = [*history.notes, *size_notes]
+    if coded := listing(f"{codes[name]} in {name!r}" for name in sorted(codes)):
+        notes.append(f"Read as missing: {coded}.")
+    return replace(panel, notes=(*notes, *choice_notes, *screen_notes))
+
+
+def _is_signed(heading: str) -> bool:
+    return key(heading) in headings.SIGNED_PRICES
 
 
 def _market_values(

@@ -7,6 +7,10 @@ from ridgeless.data.stocks.grid import Grid
 
 # Months before the period's end at which each compound return starts and stops.
 _RETURNS = ((1, 0), (3, 1), (6, 1), (12, 1), (12, 7), (36, 12))
+PAST_NAMES = (
+    *(f"return_{start}_{stop}" for start, stop in _RETURNS),
+    *("volatility_12", "best_12", "seasonal_12"),
+)
 _CELLS_AT_ONCE = 2_000_000
 _NEARLY_ALL = -0.9999  # A total loss has no logarithm.
 

@@ -1,7 +1,7 @@
 """A table of stocks or factors, in any layout, to what a cross-sectional study runs on."""
 
 import os
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import pandas as pd
@@ -10,9 +10,10 @@ from ridgeless.cores import available_cores
 from ridgeless.data.stocks.long import read_long
 from ridgeless.data.stocks.options import PanelOptions
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
-from ridgeless.data.stocks.wide import read_factors, read_wide
+from ridgeless.data.stocks.wide import read_wide
 from ridgeless.errors import InputError
-from ridgeless.words import listing
+from ridgeless.tables.frames import to_pandas
+from ridgeless.words import listing, option
 
 # Each thread holds a few whole columns, and memory sets the pace beyond this.
 _MOST_THREADS = 4
@@ -28,7 +29,7 @@ def read_panel(
 
     Parameters
     ----------
-    source : path or DataFrame
+    source : path, or a table of pandas, polars or Arrow
         CSV or other text (also zipped or gzipped), xlsx, xls or Parquet. A long table may also be
         a folder of Parquet files.
     threads : int, optional
@@ -54,12 +55,24 @@ def read_panel(
     """
     if unknown := options.keys() - (known := [field.name for field in fields(PanelOptions)]):
         raise InputError(f"There is no option {min(unknown)!r}. For reading: {listing(known)}.")
+    source = to_pandas(source)
     if not isinstance(source, str | os.PathLike | pd.DataFrame):
-        raise InputError(f"The panel is a {type(source).__name__}. Pass a DataFrame or a path.")
+        raise InputError(
+            f"The panel is a {type(source).__name__}. Pass a path, or a table of pandas, polars "
+            "or Arrow."
+        )
     chosen = PanelOptions(**options)
     threads = max(min(threads or available_cores(), _MOST_THREADS), 1)
     has_levels = isinstance(source, pd.DataFrame) and source.index.nlevels > 1
-    layout = chosen.layout or ("long" if chosen.id or has_levels else "wide")
-    if layout == "factors":
-        return read_factors(source, chosen)
-    return (read_long if layout == "long" else read_wide)(source, chosen, threads)
+    is_long = chosen.layout == "long" or (chosen.layout != "wide" and (chosen.id or has_levels))
+    read, shared = read_long if is_long else read_wide, chosen.shared()
+    try:
+        # Past returns and the first return of prices need the rows before the start.
+        return read(source, chosen, replace(shared, start=None), threads)
+    except InputError as error:
+        if chosen.start is None:
+            raise
+        reason = str(error)
+    panel = read(source, chosen, shared, threads)
+    note = f"The rows before {option('start')} are not used, even for past returns. {reason}"
+    return replace(panel, notes=(note, *panel.notes))

@@ -1,68 +1,151 @@
-"""A panel's column of returns or prices to each row's own and next decimal return."""
+"""A panel's column of returns or prices, checked and turned into decimal returns."""
 
 import string
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ridgeless.data.checks import units
+from ridgeless.data.checks import headings, units
+from ridgeless.data.checks.jumps import check_jumps
+from ridgeless.data.checks.panels import wide_blocks, wide_sample
+from ridgeless.data.checks.prices import padded, price_returns
+from ridgeless.data.checks.targets import check_target, check_unstated_unit
 from ridgeless.data.columns import Column
 from ridgeless.data.options import ReadOptions
+from ridgeless.data.periods import LONGEST_WEEKEND_DAYS
 from ridgeless.data.stocks.grid import Grid
-from ridgeless.data.target import NO_RATE_NOTE, check_prices, decimal_returns, risk_free_returns
+from ridgeless.data.stocks.history import History
+from ridgeless.data.stocks.holding import LONGEST_HALT_YEARS, are_halted
+from ridgeless.data.target import NO_RATE_NOTE, risk_free_returns
 from ridgeless.errors import InputError
 from ridgeless.tables.dated import Table
 from ridgeless.tables.missing_codes import CODES, blank_codes
-from ridgeless.words import option
+from ridgeless.words import listing, option
 
 # CRSP and SAS write the reason for a missing value as a letter. A ratio to zero ranks at the end.
 SPELLINGS = {
     **{dot + letter: np.nan for letter in string.ascii_lowercase for dot in ("", ".")},
     **{"inf": np.inf, "+inf": np.inf, "-inf": -np.inf, "infinity": np.inf, "-infinity": -np.inf},
 }
-FAILURE_RETURN = -0.3  # Shumway (1997).
 _CRSP_CODES = (-44.0, -55.0, -66.0, -77.0, -88.0, *CODES)
-_FIRST_DELISTING_CODE = 200  # Lower ones mark stocks that still trade.
+# Halted stocks do come back at a fraction of their price, but hardly at this multiple of it.
+_LARGEST_GAIN_ACROSS_A_HALT = 3.0
+_MOST_SHOWN = 20
+# Leverage can lose more than everything, but not as much as CRSP's codes, from -44 down.
+_WORST_STATED_RETURN = -10
+_STATE_THE_UNIT = (
+    f"If the whole column is in percent, pass {option('percent')}. For true decimals, pass "
+    "percent=False (--no-percent)."
+)
 
 
-@dataclass(frozen=True, eq=False)
-class Returns:
-    """Arrays with a value for each row of a `Grid`."""
-
-    own: np.ndarray  # Earned during the row's period, before any risk-free rate.
-    next: np.ndarray  # Excess return of the period after. NaN where the table has none.
-    can_hold: np.ndarray  # As far as was known at the period's end.
-    counts: dict[str, int]
-    notes: list[str]
-
-
-def to_decimals(
-    values: np.ndarray, name: str, has_signs: bool, grid: Grid, options: ReadOptions
-) -> tuple[np.ndarray, str]:
-    """The decimal returns that these values stand for, and a note on their unit."""
-    frequency, values = grid.calendar.frequency, values.copy()
-    for where in grid.labelled(values, name)[np.isinf(values)].index[:1]:
+def read_history(
+    values: np.ndarray,
+    name: str,
+    has_signs: bool,
+    rate: Column | None,
+    grid: Grid,
+    options: ReadOptions,
+    is_lead: bool = False,
+) -> History:
+    """The history that these values of the grid's rows stand for. Its first note is their unit."""
+    if (is_infinite := np.isinf(values)).any():
+        where = units.place(grid.labelled(values, name).index[is_infinite.argmax()])
         raise InputError(
-            f"{name!r} is infinite in {units.place(where)}. Correct that value; a price of zero "
-            "is the usual cause."
+            f"{name!r} is infinite in {where}. Correct that value; a price of zero is the usual "
+            "cause."
         )
+    is_relisted, notes = np.zeros(len(values), bool), []
     if options.prices:
-        blank_codes(values)
-        check_prices(grid.labelled(values, name))
-        returns, unit = (
-            values / grid.behind(values) - 1,
-            "prices, which give no return across a gap",
-        )
+        blank_codes(values := values.copy())
+        returns, is_relisted, notes = _from_prices(values, grid)
+        is_first = grid.previous(~np.isnan(values)) < 0
+        can_hold = (values > 0) & (~np.isnan(returns) | is_first | is_relisted)
+        unit = "prices"
     else:
-        values = without_return_codes(values, options)
-        series, unit = decimal_returns(
-            grid.labelled(values, name), has_signs, frequency, options, is_alone=False
-        )
-        returns = series.to_numpy()
+        returns, unit = _from_returns(values, name, has_signs, grid, options)
+        is_padded = _are_padded(returns, grid)
+        can_hold = ~are_halted(grid, returns, is_lead)
+        can_hold &= grid.behind(is_padded) != 1 if is_lead else ~is_padded
     if np.isnan(returns).all():
         raise InputError(f"{name!r} gives no return at all. Check the {option('target')}.")
-    return returns, f"{frequency.name}, read as {unit}"
+    rates, rate_note = period_rates(rate, name, grid, options)
+    read_as = f"The target {name!r} is {grid.calendar.frequency.name}, read as {unit}."
+    counts = {"relistings": int(is_relisted.sum())} if is_relisted.any() else {}
+    is_last = np.zeros(len(values), bool)
+    notes = [read_as, *notes, rate_note]
+    return History(grid, returns, can_hold, is_last, is_relisted, rates, counts, notes)
+
+
+def _from_returns(
+    values: np.ndarray, name: str, has_signs: bool, grid: Grid, options: ReadOptions
+) -> tuple[np.ndarray, str]:
+    """Simple decimal returns, and their unit in words."""
+    per_year = grid.calendar.frequency.per_year
+    is_percent = bool(options.percent or has_signs)
+    is_log = headings.says_log(name) if options.log_returns is None else options.log_returns
+    returns = without_return_codes(values, options)
+    if options.percent and not has_signs:
+        returns = returns / 100
+    if options.percent is None and not has_signs:
+        check_unstated_unit(wide_sample(returns, *grid.coordinates), per_year)
+    if is_log:
+        with np.errstate(over="ignore"):
+            returns = np.expm1(returns)
+    check_target(wide_sample(returns, *grid.coordinates), per_year, check_units=False)
+    labelled = grid.labelled(returns, name)
+    if options.percent is False and not has_signs:
+        units.check_rows(labelled, "", jumps=False, worst=_WORST_STATED_RETURN)
+    else:
+        units.check_rows(labelled, "" if is_percent else _STATE_THE_UNIT, jumps=False)
+        for table, _, _ in wide_blocks(returns, *grid.coordinates):
+            check_jumps(table)
+    unit = "percent" if is_percent else "decimal returns"
+    return returns, f"log returns in {'percent' if is_percent else 'decimals'}" if is_log else unit
+
+
+def _are_padded(returns: np.ndarray, grid: Grid) -> np.ndarray:
+    """Which rows belong to a stock that has stopped moving."""
+    is_padded = np.zeros(len(returns), bool)
+    if (returns == 0).any():
+        per_year = grid.calendar.frequency.per_year
+        for table, rows, columns in wide_blocks(returns, *grid.coordinates):
+            is_padded[rows] = padded(table, per_year).to_numpy()[grid.steps[rows], columns]
+    return is_padded
+
+
+def _from_prices(prices: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """Returns since each stock's last price, the rows that start another company, and notes."""
+    frequency, returns = grid.calendar.frequency, np.full(len(prices), np.nan)
+    for table, rows, columns in wide_blocks(prices, *grid.coordinates):
+        if frequency.name == "daily":  # Else a split on the day after a holiday would be missed.
+            table = table.ffill(limit=LONGEST_WEEKEND_DAYS)
+        found = price_returns(table, frequency.per_year)
+        returns[rows] = found.to_numpy()[grid.steps[rows], columns]
+    returns[np.isnan(prices)] = np.nan
+
+    previous = grid.previous(~np.isnan(prices))
+    rows = np.flatnonzero(np.isnan(returns) & (prices >= 0) & (previous >= 0))
+    before, gaps = prices[previous[rows]], grid.steps[rows] - grid.steps[previous[rows]]
+    moves = prices[rows] / np.where(before > 0, before, np.nan) - 1
+    is_other = (gaps > LONGEST_HALT_YEARS * frequency.per_year) | (
+        moves > _LARGEST_GAIN_ACROSS_A_HALT
+    )
+    is_other |= (before == 0) & (prices[rows] > 0)
+    is_resumed = ~is_other & ((gaps > 1) | (moves != 0))
+    returns[rows[is_resumed]] = moves[is_resumed]
+    is_relisted = np.zeros(len(prices), bool)
+    is_relisted[rows[is_other]] = True
+    if not is_relisted.any():
+        return returns, is_relisted, []
+    periods = grid.calendar.periods
+    shown = listing(
+        f"{grid.names[grid.stocks[row]]} ({prices[previous[row]]:g} in "
+        f"{periods[grid.steps[previous[row]]]}, {prices[row]:g} in {periods[grid.steps[row]]})"
+        for row in rows[is_other][:_MOST_SHOWN]
+    )
+    note = f"Taken for another company after a gap, with no return across it: {shown}."
+    return returns, is_relisted, [note]
 
 
 def without_return_codes(values: np.ndarray, options: ReadOptions) -> np.ndarray:
@@ -71,32 +154,6 @@ def without_return_codes(values: np.ndarray, options: ReadOptions) -> np.ndarray
         return np.where(np.isin(values, _CRSP_CODES), np.nan, values)
     blank_codes(values := values.copy())
     return values
-
-
-def with_delistings(
-    returns: np.ndarray, delisting: np.ndarray, codes: np.ndarray | None, grid: Grid
-) -> tuple[np.ndarray, np.ndarray, dict[str, int]]:
-    """Returns that include those of delisting, the rows that end a stock, and the counts."""
-    is_known = ~np.isnan(delisting)
-    is_last, has_failed = is_known & (delisting != 0), np.zeros(len(returns), bool)
-    if codes is not None:
-        is_last |= codes >= _FIRST_DELISTING_CODE
-        has_failed = (codes == 500) | ((codes >= 520) & (codes <= 584))
-    if (is_repeated := is_last & (grid.ahead(is_last) == 1)).any():
-        where = units.place(grid.labelled(returns, "").index[is_repeated.argmax()])
-        raise InputError(
-            f"A delisting in {where} is repeated in the next period. Put the "
-            f"{option('delisting_return')} and its code only on the row of the stock's last period."
-        )
-    final = np.where(is_known, delisting, FAILURE_RETURN * has_failed)
-    # Where CRSP has no return for the last month, the delisting return stands for all of it.
-    compounded = (1 + np.nan_to_num(returns)) * (1 + final) - 1
-    counts = {
-        "delistings": int(is_last.sum()),
-        "failures_filled": int((has_failed & ~is_known).sum()),
-        "other_delistings_filled": int((is_last & ~has_failed & ~is_known).sum()),
-    }
-    return np.where(is_last, compounded, returns), is_last, counts
 
 
 def rate_by_period(values: np.ndarray, name: str, has_signs: bool, grid: Grid) -> Column:

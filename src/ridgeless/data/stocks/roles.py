@@ -8,6 +8,7 @@ import pandas as pd
 
 from ridgeless.data.checks import headings
 from ridgeless.data.stocks.options import PanelOptions
+from ridgeless.data.stocks.past import PAST_NAMES
 from ridgeless.errors import InputError
 from ridgeless.tables.layout import key, typed_keys
 from ridgeless.tables.records import Records
@@ -65,10 +66,11 @@ def find_roles(records: Records, options: PanelOptions, date: str, identifier: s
             "A target that is next period's return must have any delisting return in it already. "
             f"Leave out {option('delisting_return')} and {option('delisting_code')}."
         )
-    lacks_delistings = not is_lead and (
-        key(target) in headings.BEFORE_DELISTING
-        or bool(options.delisting_return or options.delisting_code)
-    )
+    is_asked = bool(options.delistings or options.delisting_return or options.delisting_code)
+    lacks_delistings = is_asked or key(target) in headings.BEFORE_DELISTING
+    lacks_delistings &= not is_lead and options.delistings is not False
+    # Beside a lead target, a price may be excluded for dating from the end of that return.
+    excluded = headings.matching([*records.names, *PAST_NAMES], options.exclude) if is_lead else []
     found: dict[str, str | None] = {}
     for role in headings.ROLES:
         if name := getattr(options, role):
@@ -80,7 +82,8 @@ def find_roles(records: Records, options: PanelOptions, date: str, identifier: s
             # A price shows who can be held only in CRSP's own layout: elsewhere it may be a rank.
             is_crsp = any(key(heading) in ("shrout", "mthret") for heading in records.names)
             is_usable = name and not records.is_text(name) and (role != "price" or is_crsp)
-            found[role] = name if is_usable else None
+            is_excluded = role in ("price", "shares") and name in excluded
+            found[role] = name if is_usable and not is_excluded else None
     if bool(options.shares) and not found["price"]:
         raise InputError(f"{option('shares')} needs a {option('price')} to give a market value.")
     risk_free = records.find(options.risk_free) if options.risk_free else None

@@ -1,8 +1,7 @@
 """A table with a column for each stock, or for each ready-made factor."""
 
-import os
+import re
 from dataclasses import replace
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,67 +9,61 @@ import pandas as pd
 from ridgeless.data.checks import headings
 from ridgeless.data.columns import Column, find, load_columns
 from ridgeless.data.options import ReadOptions
-from ridgeless.data.periods import last_days
-from ridgeless.data.reading import within
-from ridgeless.data.stocks import returns
-from ridgeless.data.stocks.assembly import Ingredients, assemble, describe, how_many
-from ridgeless.data.stocks.grid import Grid, arrange
-from ridgeless.data.stocks.options import PanelOptions
+from ridgeless.data.stocks.assembly import Ingredients, assemble, describe
+from ridgeless.data.stocks.compounding import compound
+from ridgeless.data.stocks.factors import factor_returns
+from ridgeless.data.stocks.grid import arrange, rows_in_range
+from ridgeless.data.stocks.history import History
+from ridgeless.data.stocks.holding import Timing, hold
+from ridgeless.data.stocks.options import PanelOptions, Source
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
 from ridgeless.data.stocks.past import past_characteristics
+from ridgeless.data.stocks.returns import read_history
 from ridgeless.data.stocks.roles import choose_characteristics
-from ridgeless.data.target import read_targets
 from ridgeless.errors import InputError
+from ridgeless.tables.layout import key
 from ridgeless.words import listing, option
 
-_Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+# A price bar's fields, before or after the ticker, as yfinance and quantmod write them.
+_FIELD = (
+    r"(?P<field>adj(usted)?[ ._]?(close|open|high|low|volume)|adjusted|close|open|high|low|volume"
+    r"|dividends|stock[ ._]splits|capital[ ._]gains)"
+)
+_BAR_HEADINGS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (rf"{_FIELD}[ ._:-]+(?P<stock>.+)", rf"(?P<stock>.+?)[ ._:-]+{_FIELD}")
+]
+_CLOSES = ("adjclose", "adjustedclose", "adjusted", "close")  # The best first.
 
 
-def read_wide(source: _Source, options: PanelOptions, threads: int) -> StockPanel:
-    """The panel of stocks whose only characteristics are those of their past returns."""
-    if options.past_returns is False:
+def read_wide(
+    source: Source, options: PanelOptions, shared: ReadOptions, threads: int
+) -> StockPanel | FactorReturns:
+    """Factors, or stocks whose only characteristics are those of their past returns.
+
+    Only the rows that `shared` bounds are read.
+    """
+    options.refuse_long_only()
+    if options.past_returns is False and options.layout != "factors":
         raise InputError(f"A wide table has no characteristics but {option('past_returns')}.")
-    grid, own, rates, notes = _read(source, options, "stock")
+    history = _history(source, options, shared)
+    if compounded := compound(history, options):
+        history = compounded.history
+    if options.layout == "factors":
+        return factor_returns(history, options)
+    grid, own = history.grid, history.returns
+    history = replace(history, can_hold=history.can_hold & ~np.isnan(own))
     past = {n: grid.in_file_order(v) for n, v in past_characteristics(own, grid).items()}
     names = choose_characteristics([], [], list(past), replace(options, exclude=()))
-    earned = returns.Returns(own, grid.ahead(own) - rates[grid.steps + 1], ~np.isnan(own), {}, [])
-    parts = Ingredients(grid, earned, None, lambda name, rows: past[name][rows], options, threads)
+    holdings = hold(history, Timing.SAME_PERIOD, options.end is not None)
+    parts = Ingredients(grid, holdings, None, lambda name, rows: past[name][rows], options, threads)
     panel = assemble(parts, names)[0]
-    return replace(panel, notes=(*notes, *describe(panel, options)))
+    return replace(panel, notes=(*history.notes, *describe(panel, options)))
 
 
-def read_factors(source: _Source, options: PanelOptions) -> FactorReturns:
-    """The factors' returns, each from its first period to its last, with any gaps."""
-    grid, own, rates, notes = _read(source, options, "factor")
-    calendar = grid.calendar
-    values = np.full((len(calendar.periods), len(grid.names)), np.nan)
-    values[grid.steps, grid.stocks] = own - rates[grid.steps]
-    table = pd.DataFrame(values, calendar.periods, grid.names)
-    table = table[within(calendar.periods, options.shared())].dropna(how="all")
-    table = table.dropna(how="all", axis=1)
-    if len(table) < 2:
-        raise InputError(f"The factors have under two periods. Check {option('start')}.")
-    live, missing = table.notna().sum(axis=1), int(table.isna().to_numpy().sum())
-    notes.append(
-        f"Sample: {len(table):,} {calendar.frequency.name} periods, {table.index[0]} to "
-        f"{table.index[-1]}, with {how_many(live.to_numpy(), table.shape[1])} factors each."
-    )
-    return FactorReturns(
-        returns=table,
-        next_period=grid.periods_after[calendar.periods.get_loc(table.index[-1])],
-        frequency=calendar.frequency.name,
-        periods_per_year=calendar.frequency.per_year,
-        counts={"missing_returns": missing},
-        notes=tuple(notes),
-    )
-
-
-def _read(
-    source: _Source, options: PanelOptions, what: str
-) -> tuple[Grid, np.ndarray, np.ndarray, list[str]]:
-    """The grid of the cells that have a value, their returns, the risk-free rates, and notes."""
-    options.refuse_long_only()
-    shared = options.shared()
+def _history(source: Source, options: PanelOptions, shared: ReadOptions) -> History:
+    """The history of the cells that have a value."""
+    what = "factor" if options.layout == "factors" else "stock"
     is_dated = isinstance(getattr(source, "index", None), pd.DatetimeIndex | pd.PeriodIndex)
     if isinstance(source, pd.DataFrame) and is_dated and not options.date:
         source = source.rename_axis("date")  # Else identifiers that are numbers pass for data.
@@ -80,10 +73,43 @@ def _read(
         raise InputError(str(error).replace(option("date_column"), option("date"))) from None
     rate = find(columns, options.risk_free) if options.risk_free else None
     chosen = _choose(columns, rate, options, notes)
-    for column in chosen:
-        if column.is_text or column.heading in column.table.faults:
-            column.values()  # Raises with the reason.
-    table = chosen[0].table.values[[c.heading for c in chosen if c.table is chosen[0].table]]
+    table = _values(chosen, what)
+    values = table.to_numpy()
+    rows, stocks = np.nonzero(~np.isnan(values))
+    days = table.index.to_numpy("datetime64[D]")[rows]
+    is_wanted = rows_in_range(days, stocks, shared)
+    is_cut = bool(days.max() > days[is_wanted].max())
+    rows, stocks, days = rows[is_wanted], stocks[is_wanted], days[is_wanted]
+    first = pd.Timestamp(days.min()) if shared.start else None
+    last = pd.Timestamp(days.max()) if shared.end else None
+    for column in chosen.values():
+        if fault := column.table.fault(column.heading, first, last):
+            raise InputError(f"Could not use {column.file}. {fault}")
+    signs = {column.has_percent_signs for name, column in chosen.items() if table[name].any()}
+    if len(signs) > 1:
+        raise InputError("Only some columns have percent signs. Write them all in one unit.")
+    grid = arrange(days, stocks, table.columns.to_numpy(object), shared, lambda _: "one", is_cut)
+    if shared.log_returns is None and not shared.prices:
+        are_logs = {headings.says_log(column.heading) for column in chosen.values()}
+        if len(are_logs) > 1:
+            raise InputError(
+                "By their names, only some columns hold log returns. Choose one kind with "
+                f"{option('target')}, or pass {option('log_returns')} or its opposite for all."
+            )
+        shared = replace(shared, log_returns=are_logs.pop())
+    name = options.target or f"{what}s"
+    history = read_history(values[rows, stocks][grid.origins], name, any(signs), rate, grid, shared)
+    each = f"Each of {len(chosen):,} columns is a {what}."
+    return replace(history, notes=[*notes, *grid.notes, each, *history.notes])
+
+
+def _values(chosen: dict[str, Column], what: str) -> pd.DataFrame:
+    """The columns under their stocks' names, in the order of those."""
+    for column in chosen.values():
+        if column.is_text:
+            raise InputError(f"Column {column.name!r} holds text. Choose a column of numbers.")
+    whole = next(iter(chosen.values())).table.values
+    table = whole[[column.heading for column in chosen.values()]].set_axis(list(chosen), axis=1)
     table = table.dropna(how="all")
     if table.index.duplicated().mean() > 0.3:
         raise InputError(
@@ -95,43 +121,49 @@ def _read(
             f"There is no column of returns for each {what}, only {listing(table.columns)}. For a "
             f"long table, name its {option('id')}."
         )
-    chosen = [column for column in chosen if column.table is chosen[0].table]
-    signs = [column.has_percent_signs for column in chosen if table[column.heading].any()]
-    if options.frequency:
-        # A column's first two dates show no frequency.
-        slower = read_targets([c for c in chosen if len(c.values()) > 2] or chosen, rate, shared)
-        table, signs, rate = slower.returns.set_axis(last_days(slower.returns.index)), [], None
-        shared = ReadOptions(percent=False, start=shared.start, end=shared.end, last_complete=True)
-    if len(set(signs)) > 1:
-        raise InputError("Only some columns have percent signs. Write them all in one unit.")
-    table = table.sort_index(axis=1)
-    values = table.to_numpy()
-    rows, stocks = np.nonzero(~np.isnan(values))
-    days, names = table.index.to_numpy("datetime64[D]")[rows], table.columns.to_numpy(object)
-    grid = arrange(days, stocks, names, shared, lambda _: "one")
-    name = options.target or f"{what}s"
-    own, unit = returns.to_decimals(
-        values[rows, stocks][grid.origins], name, any(signs), grid, shared
-    )
-    rates, rate_note = returns.period_rates(rate, name, grid, shared)
-    if options.frequency:
-        return grid, own, rates, [*notes, *slower.notes]
-    each = f"Each of {len(names):,} columns is a {what}: {unit}."
-    return grid, own, rates, [*notes, *grid.notes, each, rate_note]
+    return table.sort_index(axis=1)
 
 
 def _choose(
     columns: list[Column], rate: Column | None, options: PanelOptions, notes: list[str]
-) -> list[Column]:
+) -> dict[str, Column]:
+    """The column of each stock or factor, from the first table that has one."""
     names = [column.name for column in columns]
-    usable = [column for column in columns if column.is_data and column is not rate]
+    usable = {c.name: c for c in columns if c.is_data and c is not rate}
     if options.target:
-        matches = headings.matching(names, [options.target])
-        usable = [column for column in columns if column.name in matches and column is not rate]
-    elif rates := [c for c in usable if options.layout == "factors" and headings.is_rate(c.name)]:
-        notes.append(f"The risk-free rate is not a factor: {listing(c.name for c in rates)}.")
-        usable = [column for column in usable if column not in rates]
-    excluded = set(headings.matching(names, options.exclude))
-    if not (usable := [column for column in usable if column.name not in excluded]):
+        matches = set(headings.matching(names, [options.target]))
+        usable = {c.name: c for c in columns if c.name in matches and c is not rate}
+    elif closes := _closes(usable):
+        usable = closes
+        notes.append("Of each stock's columns only the close is used, adjusted if there is one.")
+    elif options.layout == "factors" and (rates := list(filter(headings.is_rate, usable))):
+        notes.append(f"The risk-free rate is not a factor: {listing(rates)}.")
+        usable = {name: column for name, column in usable.items() if name not in rates}
+    excluded = set(headings.matching(list(dict.fromkeys([*names, *usable])), options.exclude))
+    usable = {n: c for n, c in usable.items() if n not in excluded and c.name not in excluded}
+    if not usable:
         raise InputError(f"No column of returns is left. Check {option('exclude')}.")
-    return usable
+    table = next(iter(usable.values())).table
+    return {name: column for name, column in usable.items() if column.table is table}
+
+
+def _closes(columns: dict[str, Column]) -> dict[str, Column]:
+    """Each stock's best close, if the columns are several fields of price bars."""
+    for pattern in _BAR_HEADINGS:
+        bars: dict[str, dict[str, Column]] = {}
+        for name, column in columns.items():
+            if found := pattern.fullmatch(name):
+                bars.setdefault(found["stock"], {})[key(found["field"])] = column
+        closes = {}
+        for stock, fields in bars.items():
+            # yfinance adds an empty adjusted close for a ticker that has failed to download.
+            known = [fields[n] for n in _CLOSES if n in fields and not _is_empty(fields[n])]
+            if known:
+                closes[stock] = known[0]
+        if closes and any(len(fields) > 1 for fields in bars.values()):
+            return closes
+    return {}
+
+
+def _is_empty(column: Column) -> bool:
+    return bool(column.table.values[column.heading].isna().all())

@@ -1,0 +1,53 @@
+"""Delisting returns, compounded into a stock's last period."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ridgeless.data.checks import units
+from ridgeless.data.stocks.history import History
+from ridgeless.errors import InputError
+from ridgeless.words import option
+
+FAILURE_RETURN = -0.3  # Shumway (1997).
+_FIRST_DELISTING_CODE = 200  # Lower ones mark stocks that still trade.
+_ROUNDING = 1e-4
+
+
+def with_delistings(
+    history: History, delisting: np.ndarray, codes: np.ndarray | None, always: bool
+) -> History:
+    """The history with these returns and CRSP's reasons in it.
+
+    Unless `always`, a delisting return that equals its row's return is in that return already.
+    """
+    grid, returns = history.grid, history.returns
+    is_known = ~np.isnan(delisting)
+    is_last, has_failed = is_known & (delisting != 0), np.zeros(len(returns), bool)
+    if codes is not None:
+        is_last |= codes >= _FIRST_DELISTING_CODE
+        has_failed = (codes == 500) | ((codes >= 520) & (codes <= 584))
+    if (is_repeated := is_last & (grid.ahead(is_last) == 1)).any():
+        where = units.place(grid.labelled(returns, "").index[is_repeated.argmax()])
+        raise InputError(
+            f"A delisting in {where} is repeated in the next period. Put the "
+            f"{option('delisting_return')} and its code only on the row of the stock's last period."
+        )
+    final = np.where(is_known, delisting, FAILURE_RETURN * has_failed)
+    is_included = is_last & (final != 0) & (np.abs(returns - final) < _ROUNDING) & (not always)
+    # Where CRSP has no return for the last month, the delisting return stands for all of it.
+    compounded = (1 + np.nan_to_num(returns)) * (1 + final) - 1
+    counts = {
+        "delistings": int(is_last.sum()),
+        "failures_filled": int((has_failed & ~is_known).sum()),
+        "other_delistings_filled": int((is_last & ~has_failed & ~is_known).sum()),
+    }
+    if is_included.any():
+        counts["delistings_included"] = int(is_included.sum())
+    return replace(
+        history,
+        returns=np.where(is_last & ~is_included, compounded, returns),
+        can_hold=history.can_hold & ~is_last,
+        is_last=is_last,
+        counts=history.counts | counts,
+    )

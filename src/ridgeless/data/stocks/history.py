@@ -1,0 +1,21 @@
+"""What each stock earned and whether it could be traded, period by period, in any layout."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ridgeless.data.stocks.grid import Grid
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """Arrays with a value for each row of the grid, but for `rates`."""
+
+    grid: Grid
+    returns: np.ndarray  # Decimal. After a halt, the move across it. NaN where there is none.
+    can_hold: np.ndarray  # As far as was known at the period's end.
+    is_last: np.ndarray  # The stock is delisted in this period.
+    is_relisted: np.ndarray  # Another company has taken the name since the row before.
+    rates: np.ndarray  # Risk-free returns of the calendar's periods, and of the one after.
+    counts: dict[str, int] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
