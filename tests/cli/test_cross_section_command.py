@@ -1,5 +1,8 @@
 """`ridgeless cross-section`."""
 
+import html
+import re
+import shlex
 from dataclasses import fields
 
 import numpy as np
@@ -63,6 +66,17 @@ def test_a_wide_table_as_stocks_and_as_factors(tmp_path):
         assert found["headline"]["sharpe"] == pytest.approx(result.headline["sharpe"])
     status, out, _ = run(*command)
     assert status == 0 and "Equal-weighted market" in out and "allow no verdict" in out
+
+
+def test_the_reports_command_repeats_its_run(file, tmp_path):
+    extra = ("--method", "pooled", "--refit", 5, "--gamma", 0.3, 2, "--seed", 3, "--cost", 0.01)
+    reading = ("--exclude", "sc*", "--no-delistings", "--no-log-returns", "--end", "2004-01")
+    out = tmp_path / "a b"
+    found, _ = run_json("cross-section", file, *COLUMNS, *QUICK, *extra, *reading, "--out", out)
+    assert found["evidence"] is False
+    printed = re.search(r"ridgeless (cross-section [^<]+)", (out / "report.html").read_text("utf-8"))
+    words = [word for word in shlex.split(html.unescape(printed[1])) if word != "--json"]
+    assert run_json(*words)[0] == found
 
 
 def test_every_reading_option_has_a_flag():

@@ -40,12 +40,17 @@ def as_frame(panel):
     return frame.assign(next=panel.next_returns, size=panel.market_values)
 
 
+def are_halted(table):
+    """The rows without a return, of stocks that have had one."""
+    return table["ret"].isna() & table.groupby("ticker")["ret"].ffill().notna()
+
+
 def by_hand(table, names):
     """`as_frame` of the right answer, as a dict of rows."""
     months = table["date"].dt.to_period("M")
     earned = dict(zip(zip(months, table["ticker"], strict=True), table["ret"], strict=True))
     expected = {}
-    for month, rows in table.dropna(subset=names, how="all").groupby(months):
+    for month, rows in table[~are_halted(table)].dropna(subset=names, how="all").groupby(months):
         ranks = rankdata(rows[names], axis=0, nan_policy="omit")
         ranks = np.nan_to_num((ranks - 0.5) / rows[names].count().to_numpy() - 0.5)
         for ticker, own in zip(rows["ticker"], ranks, strict=True):

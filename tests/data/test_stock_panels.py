@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from data.stock_tables import as_frame, assert_same, by_hand, long_table, read
+from data.stock_tables import are_halted, as_frame, assert_same, by_hand, long_table, read
 from scipy.stats import rankdata
 
 from ridgeless import InputError, RidgelessWarning
@@ -14,6 +14,8 @@ from ridgeless.data.stocks.reading import read_panel
 
 pytestmark = pytest.mark.filterwarnings("error")
 TABLE, FULL = long_table(), long_table(ragged=False)
+# Without blank returns, which a lead target cannot show on the row after a gap.
+TRADED = TABLE.dropna(subset="ret").reset_index(drop=True)
 NAMES = ["me", "score", "value"]
 
 
@@ -80,12 +82,12 @@ def test_an_index_of_dates_and_stocks_needs_no_names():
 
 
 def test_a_target_that_is_next_periods_return_gives_the_same_panel():
-    table = TABLE.assign(ret=ahead(TABLE, "ret"))
-    assert_same(read(table, lead=True), read(TABLE))
+    table = TRADED.assign(ret=ahead(TRADED, "ret"))
+    assert_same(read(table, lead=True), read(TRADED))
     named = table.rename(columns={"ret": "ret_exc_lead1m"})
-    assert_same(read(named, target="ret_exc_lead1m"), read(TABLE))
+    assert_same(read(named, target="ret_exc_lead1m"), read(TRADED))
     assert_same(read(named, target="ret_exc_lead1m", lead=False), read(table))
-    assert_same(read(table, lead=True, end="2002-03"), read(TABLE, end="2002-03"))
+    assert_same(read(table, lead=True, end="2002-03"), read(TRADED, end="2002-03"))
     assert not read(table.query("date < '2003'"), lead=True).is_open
     with pytest.raises(InputError, match="next period's return, and so no characteristic"):
         read(table, lead=True, characteristics=["ret", "value"])
@@ -101,8 +103,9 @@ def test_small_periods_and_thin_rows_are_left_out_and_counted():
     sizes = np.diff(read(TABLE).offsets)
     assert read(TABLE, min_stocks=11).counts["periods_too_small"] == (sizes < 11).sum() > 0
     strict = read(TABLE, max_missing=0.3)
-    assert strict.counts["rows_left_out"] == TABLE[NAMES].isna().any(axis=1).sum()
-    assert len(strict.stocks) == len(TABLE.dropna(subset=NAMES))
+    is_out = TABLE[NAMES].isna().any(axis=1) | are_halted(TABLE)
+    assert strict.counts["rows_left_out"] == is_out.sum()
+    assert len(strict.stocks) == (~is_out).sum()
     with pytest.raises(InputError, match="30 stocks with characteristics; the fullest has 12"):
         read(TABLE, min_stocks=30)
 
@@ -186,14 +189,14 @@ def test_newer_crsp_returns_have_their_delisting_already():
 
 @pytest.mark.parametrize("target", ["ret_exc", "ret_exc_lead1m"])
 def test_a_global_factor_file_keeps_its_future_and_its_flags_out(target):
-    table = TABLE.rename(columns={"ret": "ret_exc", "ticker": "id", "date": "eom"})
+    table = TRADED.rename(columns={"ret": "ret_exc", "ticker": "id", "date": "eom"})
     flags = "permno permco gvkey obs_main exch_main common primary_sec source_crsp ff49 sic naics"
     flags += " gics crsp_shrcd crsp_exchcd comp_exchg adjfct fx bidask ret_lag_dif"
-    table = table.assign(ret_exc_lead1m=ahead(TABLE, "ret"), **dict.fromkeys(flags.split(), 1))
+    table = table.assign(ret_exc_lead1m=ahead(TRADED, "ret"), **dict.fromkeys(flags.split(), 1))
     table = table.assign(excntry="USA", size_grp="mega", date=table["eom"] - pd.Timedelta(days=2))
     exclude = ["ret_exc"] if "lead" in target else []
     for date in ("eom", None):
-        assert_same(read(table, date=date, id="id", target=target, exclude=exclude), read(TABLE))
+        assert_same(read(table, date=date, id="id", target=target, exclude=exclude), read(TRADED))
     patterned = read(table, date="eom", id="id", target="ret_exc", characteristics=["ret*", "me"])
     assert patterned.characteristic_names == ("me",)
 
@@ -355,7 +358,7 @@ def test_ready_made_factors_stay_ragged():
         (FULL, {"start": "2010"}, "nothing in the periods asked for"),
         (FULL, {"layout": "wide"}, r"id \(--id\) does not apply"),
         (FULL, {"max_missing": 30}, "from 0 to 1"),
-        (FULL, {"frequency": "quarterly"}, "compounds only wide tables"),
+        (FULL, {"frequency": "weekly"}, "do not add up to weekly"),
         (FULL, {"colour": 1}, "no option 'colour'"),
     ],
 )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.data.periods import FREQUENCIES, LONGEST_WEEKEND_DAYS, find_frequency, last_days
-from ridgeless.data.sampling import Calendar, next_trading_days
+from ridgeless.data.sampling import Calendar
 from ridgeless.data.stocks.grid import Grid
 from ridgeless.data.stocks.history import History
 from ridgeless.data.stocks.options import PanelOptions

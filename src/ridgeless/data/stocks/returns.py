@@ -31,6 +31,7 @@ _CRSP_CODES = (-44.0, -55.0, -66.0, -77.0, -88.0, *CODES)
 # Halted stocks do come back at a fraction of their price, but hardly at this multiple of it.
 _LARGEST_GAIN_ACROSS_A_HALT = 3.0
 _MOST_SHOWN = 20
+_PERIODS_THAT_SHOW_A_UNIT = 12
 # Leverage can lose more than everything, but not as much as CRSP's codes, from -44 down.
 _WORST_STATED_RETURN = -10
 _STATE_THE_UNIT = (
@@ -88,7 +89,10 @@ def _from_returns(
     if options.percent and not has_signs:
         returns = returns / 100
     if options.percent is None and not has_signs:
-        check_unstated_unit(wide_sample(returns, *grid.coordinates), per_year)
+        sample = wide_sample(returns, *grid.coordinates)
+        if len(sample) < _PERIODS_THAT_SHOW_A_UNIT:  # Too few to judge each stock by itself.
+            sample = pd.DataFrame({name: returns})
+        check_unstated_unit(sample, per_year)
     if is_log:
         with np.errstate(over="ignore"):
             returns = np.expm1(returns)

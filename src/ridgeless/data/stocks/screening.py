@@ -24,7 +24,7 @@ def screened(
     dropped = [name for name in future if name in unvetted]
     notes = []
     if identifiers:
-        notes.append(f"Left out for holding dates, or only numbering the stocks: {listing(identifiers)}.")
+        notes.append(f"Left out for only dating or numbering the stocks: {listing(identifiers)}.")
     if dropped:
         notes.append(
             f"Left out for containing next period's return: {listing(dropped)}. To use a column "
