@@ -84,7 +84,7 @@ def test_the_end_of_a_halt_changes_no_earlier_weight_or_return(method):
         np.testing.assert_allclose(own[:"2003-06"], gross[:"2003-06"], atol=1e-9)
     lost = (fallen.iloc[30] - prices.iloc[30]) / prices.iloc[25]
     after = others[0].history["gross"].sel(model="headline").to_series()
-    expected = first.weights.loc["2003-03"].fillna(0) @ lost.fillna(0)
+    expected = first.weights.to_pandas().loc["2003-03"].fillna(0) @ lost.fillna(0)
     assert after["2003-07"] - gross["2003-07"] == pytest.approx(expected)
 
 

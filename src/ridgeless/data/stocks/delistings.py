@@ -15,11 +15,15 @@ _ROUNDING = 1e-4
 
 
 def with_delistings(
-    history: History, delisting: np.ndarray, codes: np.ndarray | None, always: bool
+    history: History,
+    delisting: np.ndarray,
+    codes: np.ndarray | None,
+    prices: np.ndarray | None,
+    always: bool,
 ) -> History:
     """The history with these returns and CRSP's reasons in it.
 
-    Unless `always`, a delisting return that equals its row's return is in that return already.
+    Unless `always`, one that is in its row's return already is not added again.
     """
     grid, returns = history.grid, history.returns
     is_known = ~np.isnan(delisting)
@@ -34,7 +38,7 @@ def with_delistings(
             f"{option('delisting_return')} and its code only on the row of the stock's last period."
         )
     final = np.where(is_known, delisting, FAILURE_RETURN * has_failed)
-    is_included = is_last & (final != 0) & (np.abs(returns - final) < _ROUNDING) & (not always)
+    is_included = is_last & (final != 0) & _are_included(history, final, prices) & (not always)
     # Where CRSP has no return for the last month, the delisting return stands for all of it.
     compounded = (1 + np.nan_to_num(returns)) * (1 + final) - 1
     counts = {
@@ -51,3 +55,15 @@ def with_delistings(
         is_last=is_last,
         counts=history.counts | counts,
     )
+
+
+def _are_included(history: History, final: np.ndarray, prices: np.ndarray | None) -> np.ndarray:
+    """Where a return is the delisting return, alone or compounded with the price's own move."""
+    returns = history.returns
+    is_included = np.abs(returns - final) < _ROUNDING
+    if prices is None:
+        return is_included
+    prices = np.where(prices > 0, prices, np.nan)
+    moves = prices / history.grid.behind(prices) - 1
+    is_included |= np.abs((1 + moves) * (1 + final) - 1 - returns) < _ROUNDING
+    return is_included & ~(np.abs(returns - moves) < _ROUNDING)

@@ -118,8 +118,9 @@ def _history(records: Records, roles: Roles, grid: Grid, options: PanelOptions) 
         rate = returns.rate_by_period(column(name), name, records.has_percent_signs(name), grid)
     has_signs = records.has_percent_signs(target)
     history = returns.read_history(values, target, has_signs, rate, grid, shared, roles.is_lead)
-    if roles.price and not options.prices:
-        history = replace(history, can_hold=np.abs(column(roles.price)) > 0)
+    prices = np.abs(column(roles.price)) if roles.price and not options.prices else None
+    if prices is not None:
+        history = replace(history, can_hold=prices > 0)
     if roles.delisting_return or roles.delisting_code:
         final = np.full(len(values), np.nan)
         if name := roles.delisting_return:
@@ -128,7 +129,7 @@ def _history(records: Records, roles: Roles, grid: Grid, options: PanelOptions) 
                 final = final / 100
             units.check_rows(grid.labelled(final, name), "", jumps=False)
         reasons = column(roles.delisting_code) if roles.delisting_code else None
-        history = with_delistings(history, final, reasons, always=bool(options.delistings))
+        history = with_delistings(history, final, reasons, prices, bool(options.delistings))
     if roles.is_lead:
         if options.frequency not in (None, grid.calendar.frequency.name):
             raise InputError(

@@ -96,6 +96,7 @@ def own_characteristics(
     """The columns that are characteristics unless others are named, and notes on the rest."""
     taken = [roles.date, roles.id, roles.target, roles.risk_free]
     taken += [roles.delisting_return, roles.delisting_code]
+    taken += records.date_parts(roles.date)
     reasons: dict[str, list[str]] = {}
     usable = []
     for name in (name for name in records.names if name not in taken):

@@ -80,11 +80,6 @@ def _history(source: Source, options: PanelOptions, shared: ReadOptions) -> Hist
     is_wanted = rows_in_range(days, stocks, shared)
     is_cut = bool(days.max() > days[is_wanted].max())
     rows, stocks, days = rows[is_wanted], stocks[is_wanted], days[is_wanted]
-    first = pd.Timestamp(days.min()) if shared.start else None
-    last = pd.Timestamp(days.max()) if shared.end else None
-    for column in chosen.values():
-        if fault := column.table.fault(column.heading, first, last):
-            raise InputError(f"Could not use {column.file}. {fault}")
     signs = {column.has_percent_signs for name, column in chosen.items() if table[name].any()}
     if len(signs) > 1:
         raise InputError("Only some columns have percent signs. Write them all in one unit.")
@@ -106,8 +101,8 @@ def _history(source: Source, options: PanelOptions, shared: ReadOptions) -> Hist
 def _values(chosen: dict[str, Column], what: str) -> pd.DataFrame:
     """The columns under their stocks' names, in the order of those."""
     for column in chosen.values():
-        if column.is_text:
-            raise InputError(f"Column {column.name!r} holds text. Choose a column of numbers.")
+        if column.is_text or column.heading in column.table.faults:
+            column.values()  # Raises with the reason.
     whole = next(iter(chosen.values())).table.values
     table = whole[[column.heading for column in chosen.values()]].set_axis(list(chosen), axis=1)
     table = table.dropna(how="all")
