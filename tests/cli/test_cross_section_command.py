@@ -74,7 +74,9 @@ def test_the_reports_command_repeats_its_run(file, tmp_path):
     out = tmp_path / "a b"
     found, _ = run_json("cross-section", file, *COLUMNS, *QUICK, *extra, *reading, "--out", out)
     assert found["evidence"] is False
-    printed = re.search(r"ridgeless (cross-section [^<]+)", (out / "report.html").read_text("utf-8"))
+    printed = re.search(
+        r"ridgeless (cross-section [^<]+)", (out / "report.html").read_text("utf-8")
+    )
     words = [word for word in shlex.split(html.unescape(printed[1])) if word != "--json"]
     assert run_json(*words)[0] == found
 

@@ -152,7 +152,7 @@ def test_differing_holidays_lose_no_return(calendar):
     np.testing.assert_allclose(monthly.next_returns[:-12], expected.to_numpy().ravel(), atol=1e-12)
     daily = priced(prices, min_stocks=10)
     growth = (1 + as_frame(daily)["next"]).groupby(level=1).prod()
-    np.testing.assert_allclose(growth, prices.iloc[-1] / prices.iloc[1])
+    np.testing.assert_allclose(growth, prices.iloc[-1] / prices.loc[str(daily.periods[0])])
     assert daily.periods_per_year == 252
 
 
