@@ -62,7 +62,7 @@ def run(arguments: argparse.Namespace) -> None:
             values["missing"] = result.missing
         if arguments.out is not None:
             write_file(arguments.out / "forecast.json", to_json(values) + "\n")
-    describe(data.notes[:-1])  # The last says what the row before forecast, which would mislead.
+    describe(data.account)
     horizon = result.settings.horizon
     periods = result.period if horizon == 1 else f"the {horizon} periods from {result.period}"
     body = _one_asset(result) if data.returns.ndim == 1 else _many_assets(result)
