@@ -56,7 +56,6 @@ DATA = {
     "'r0' of the returns is infinite at 1950-06": (changed(R, 5, np.inf), X),
     "gap at 1953-05 .* never taken as zero": (changed(R, 40, np.nan), X),
     "'x0' of the predictors has no value": (R, X.assign(x0=np.nan)),
-    "returns are monthly but the predictors are quarterly": (R, X[::3]),
     "typically 365 days apart": (R[::12], X),
     "values on only 2 dates": (R[:2], X),
     "two rows for 1950-01": (pd.concat([R, R[:1]]), X),

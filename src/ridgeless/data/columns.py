@@ -47,7 +47,7 @@ class Column:
     @property
     def transform_code(self) -> str | None:
         """Its entry in the ``Transform:`` row of a FRED-MD file."""
-        return getattr(self.table, "transform_codes", {}).get(self.heading)
+        return self.table.transform_codes.get(self.heading)
 
     @property
     def is_text(self) -> bool:
@@ -66,17 +66,11 @@ class Column:
     def spellings(self) -> tuple[str, ...]:
         return self.name, self.heading, f"{_stem(self.file)}:{self.heading}"
 
-    def values(
-        self, start: pd.Timestamp | None = None, end: pd.Timestamp | None = None
-    ) -> pd.Series:
-        """All the values that are not missing, by date. Only a fault between the dates counts."""
+    def values(self) -> pd.Series:
+        """The values that are not missing, by date."""
         if self.is_text:
             raise InputError(f"Column {self.name!r} holds text. Choose a column of numbers.")
-        if fault := (
-            self.table.fault(self.heading, start, end)
-            if hasattr(self.table, "fault")
-            else self.table.faults.get(self.heading)
-        ):
+        if fault := self.table.faults.get(self.heading):
             raise InputError(f"Could not use {self.file}. {fault}")
         return self.table.values[self.heading].dropna().rename(self.name)
 
@@ -116,7 +110,7 @@ def load_columns(sources: Sequence[Source], options: ReadOptions) -> tuple[list[
         prefix = _stem(file) if stems[_stem(file)] == 1 else file
         for heading in by_file[file]:
             name = heading if counts[heading] == 1 else f"{prefix}:{heading}"
-            levels = getattr(table, "levels", {}).get(heading, ())
+            levels = table.levels.get(heading, ())
             is_bar = len(levels) == 2 and sum(key(level) in BAR_FIELDS for level in levels) == 1
             roles = sorted(levels, key=lambda level: key(level) not in BAR_FIELDS) if is_bar else ()
             columns.append(Column(name, heading, file, table, *roles))

@@ -57,9 +57,7 @@ def _is_named(column: Column, names: Sequence[str]) -> bool:
 
 
 def _labels(column: Column) -> pd.Series:
-    table = column.table
-    is_kept = column.heading in table.labels
-    return table.labels[column.heading] if is_kept else table.labels_of(column.heading)
+    return column.table.labels_of(column.heading)
 
 
 def _identifier(columns: Sequence[Column], options: ReadOptions) -> Column | None:

@@ -78,10 +78,13 @@ def find_frequency(
             if week[6] == "0":
                 return frequency
             return frequency._replace(per_year=_DAYS_A_YEAR[week.count("1")], week=week)
-    raise InputError(
-        f"The {what} are typically {days:.3g} days apart. Resample them to one of: "
-        f"{', '.join(allowed)}."
-    )
+    found, choices = f"The {what} are typically {days:.3g} days apart", ", ".join(allowed)
+    if FREQUENCIES["annual"].shortest_step <= days <= FREQUENCIES["annual"].longest_step:
+        raise InputError(
+            f"{found}. Annual data can be predictors, but give too few returns to test a forecast "
+            f"on. Supply returns that are one of: {choices}."
+        )
+    raise InputError(f"{found}. Resample them to one of: {choices}.")
 
 
 def trading_week(days: pd.Index) -> str:

@@ -68,9 +68,9 @@ def find_transforms(
 def predictor_values(
     column: Column, transform: str | None, calendar: Calendar, options: ReadOptions
 ) -> pd.Series:
-    """A predictor by its own dates. A fault counts only between `start` and `end`."""
-    first, last = span_days(options, calendar.frequency.code)
-    values = column.values(first, last)
+    """A predictor by its own dates."""
+    first, _ = span_days(options, calendar.frequency.code)
+    values = column.values()
     if transform == "fred-md" and not (transform := column.transform_code):
         raise InputError(f"The file gives no FRED-MD code for {column.name!r}. Name its transform.")
     if transform is None or values.empty:
@@ -97,8 +97,7 @@ def sample_shared(
     """
     if strays := [column.name for column in lags if column not in chosen]:
         raise InputError(f"{option('lags')} names {strays[0]!r}, which is not a predictor.")
-    span = span_days(options, calendar.frequency.code)
-    dates = {column: column.values(*span).index for column in chosen}
+    dates = {column: column.values().index for column in chosen}
     starts = {column: index[0] for column, index in dates.items() if len(index)}
     if empty := [column.name for column in chosen if column not in starts]:
         if options.predictors or not starts:

@@ -21,7 +21,7 @@ from ridgeless.data.predictors import (
     sample_shared,
     screened,
 )
-from ridgeless.data.span import span_days, within
+from ridgeless.data.span import within
 from ridgeless.data.target import read_targets
 from ridgeless.errors import InputError, RidgelessWarning
 from ridgeless.tables.frames import is_table
@@ -176,7 +176,7 @@ def read(
     codes = {c.name: c.table.codes[c.heading] for c in columns if c.heading in c.table.codes}
     kept = complete_span(needed, series, codes, notes)
     last_dates = [
-        column.values(*span_days(options)).index[-1]
+        column.values().index[-1]
         for column in chosen
         if column.name in sampled and sampled[column.name].frequency.per_year > frequency.per_year
     ]

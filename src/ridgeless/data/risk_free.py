@@ -18,8 +18,7 @@ def risk_free_returns(
     """The risk-free return of each period."""
     refuse_excess(target)
     frequency, is_annual = calendar.frequency, unit.startswith("annual")
-    span = calendar.periods[0].start_time, calendar.periods[-1].end_time
-    sampled = sample(column.values(*span), calendar, fill=is_annual)
+    sampled = sample(column.values(), calendar, fill=is_annual)
     divide = unit.endswith("percent") and not column.has_percent_signs
     rate = sampled.values / 100 if divide else sampled.values
     if is_annual:

@@ -64,7 +64,7 @@ def _cut(column: Column, options: ReadOptions, is_lead: bool) -> _Cut | None:
     """A column's rows between the bounds, or None if it has none there."""
     what = f"data in {column.name!r}"
     first, last = span_days(options)
-    values = column.values(first, last)
+    values = column.values()
     asked = values.loc[first:last]
     if asked.empty and not values.empty and (first or last):
         # A month dated on its first day may still be asked for by a later day.
@@ -134,7 +134,7 @@ def _join(cuts: list[_Cut], is_alone: bool) -> TargetRows:
 
 
 def _labels(cut: _Cut, periods: pd.PeriodIndex) -> pd.DataFrame | None:
-    labels = getattr(cut.column.table, "labels", pd.DataFrame())
+    labels = cut.column.table.labels
     if labels.empty:
         return None
     labels = labels[~labels.index.duplicated(keep="last")].reindex(cut.values.index)
