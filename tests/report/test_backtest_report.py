@@ -66,6 +66,6 @@ def test_ruin_is_stated(tmp_path):
     returns, predictors = noise(120)
     returns += 0.05
     returns[pd.Period("2008-03")] = -0.9
-    study = rl.backtest(returns, predictors, **SMALL, intercept=True)
+    study = rl.backtest(returns, predictors, **SMALL, intercept=True, check_units=False)
     report = study.evaluate(volatility_target=1).report(tmp_path / "report.html")
     assert "It loses all its capital in 2008-03." in Document(report).text

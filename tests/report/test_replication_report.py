@@ -25,7 +25,12 @@ def planted(tmp_path_factory):
 
 
 def test_findings_praise_a_planted_signal_and_warn_of_the_sample(planted):
-    said = claims(planted)
+    # The signal is so strong that it looks like the future.
+    assert "Its alpha cannot be trusted" in claims(planted)
+    assert not planted.has_evidence
+    trusted = replace(planted, complex={12: replace(planted.complex[12], suspects=())})
+    assert trusted.has_evidence
+    said = claims(trusted)
     assert "This is not the paper's sample" in said
     assert "earns a significant alpha over the market at T = 12" in said
     assert "adds most to R² is net equity issuance" in said

@@ -137,6 +137,8 @@ FORECASTS = [
 def test_a_forecast_is_what_a_later_backtest_shows(freq, rows, options):
     index = pd.date_range("2000-01-03", periods=rows + 8, freq=freq)
     returns, predictors = (table.set_axis(index) for table in sample(rows + 8))
+    # As daily returns, these are volatile enough to be percentages.
+    options = options | {"check_units": freq != "B"}
     now = rl.forecast(returns[:rows], predictors[:rows], **options)
     later = rl.evaluate(returns, predictors, **options, importance=False)
     day = index[rows + options.get("execution_lag", 0)]

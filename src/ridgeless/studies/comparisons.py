@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.checks import listed, switch
+from ridgeless.data.frames import dated
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.run import Outcome
 from ridgeless.errors import InputError
@@ -28,7 +29,7 @@ from ridgeless.studies.job import (
 )
 from ridgeless.studies.labelling import headline_statistics, label
 from ridgeless.studies.pooling import PanelEvaluation
-from ridgeless.studies.preparation import dated, prepare
+from ridgeless.studies.preparation import prepare
 from ridgeless.studies.settings import FEWEST_FORECASTS
 
 _MOST_DRAWS_PER_SUBSET = 4

@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.checks import switch
-from ridgeless.data.periods import Sample, align, check_unbroken, numeric_table
+from ridgeless.data.alignment import align, check_unbroken
+from ridgeless.data.frames import numeric_table
+from ridgeless.data.periods import Sample
 from ridgeless.data.stretches import column_stretches, stretches
 from ridgeless.errors import InputError, RidgelessWarning
 from ridgeless.studies.job import Job, ModelOptions, one_asset, plan_job

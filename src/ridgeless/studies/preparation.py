@@ -1,22 +1,19 @@
 """The one way into a time-series study: align the data, check them, plan the jobs, find leaks."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
-
-import pandas as pd
 
 from ridgeless.checks import switch
 from ridgeless.data.checks.leaks import future_predictors, warn_of_leaks
 from ridgeless.data.checks.targets import check_target
 from ridgeless.data.checks.units import LARGEST_UNSTATED_MOVE, are_too_large, require_decimals
+from ridgeless.data.frames import dated
 from ridgeless.data.periods import Sample
-from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.errors import RidgelessWarning
 from ridgeless.studies.job import Job, ModelOptions
 from ridgeless.studies.panel import Panel, align_panel, only_asset
-from ridgeless.tables.frames import to_pandas
-from ridgeless.words import listing
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,26 +55,6 @@ def prepare(
     _check_returns(panel.sample, switch("check_units", check_units), units)
     jobs = (panel if extend is None else extend(panel)).plan(model)
     return Prepared(panel, jobs, _find_leaks(jobs, len(panel.sample.returns)))
-
-
-def dated(table: Any) -> Any:
-    """A polars or Arrow table as pandas', indexed by its first column that is not numbers.
-
-    One other column makes a Series. A mapping's tables are converted, and the rest is left alone.
-    """
-    if isinstance(table, Mapping):
-        return {asset: dated(own) for asset, own in table.items()}
-    converted = to_pandas(table)
-    if converted is table:
-        return table
-    frame = pd.DataFrame(converted)
-    dates = [name for name, dtype in frame.dtypes.items() if dtype.kind not in "biuf"]
-    if not dates or frame.shape[1] < 2:
-        raise InputError(
-            f"A {type(table).__name__} has no index, so it needs a column of dates beside its "
-            f"values. This one has only {listing(map(repr, frame.columns))}."
-        )
-    return frame.set_index(dates[0]).squeeze("columns")
 
 
 def _check_returns(sample: Sample, check_units: bool, units: str) -> None:

@@ -84,6 +84,8 @@ def _alpha(result: Replication) -> Finding:
     doubts = "".join(f" At T = {window}:{said}" for window, said in caveats.items() if said)
     if result.has_evidence:
         claim = f"It earns a significant alpha over the market {_where(significant)}."
+    elif suspects := result.complex[result.windows[0]].suspects:
+        claim = f"Its alpha cannot be trusted: the future seems to be in {listed(suspects)}."
     else:
         claim = "It earns no significant positive alpha over the market."
     return Finding(

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ridgeless.studies.decision import Claim, decide
 from ridgeless.studies.result import Study
 
 LEVEL = 0.05
@@ -95,9 +94,7 @@ class Audit:
     def has_evidence(self) -> bool:
         """Whether the report says that there is alpha to explain. That takes the test `market`."""
         market = self.evidence.get("market")
-        if market is None or decide(self.study).claim in (Claim.UNTRUSTED, Claim.LEVELS):
-            return False
-        return market.verdict == RULED_OUT
+        return market is not None and market.verdict == RULED_OUT and not self.study.suspects
 
     def report(self, path: str | os.PathLike[str]) -> Path:
         """Write a self-contained HTML report."""
