@@ -184,6 +184,15 @@ def test_an_input_is_never_replaced_even_through_a_link(here, link):
     assert contents(here) == before
 
 
+def test_manifest_format_1_still_opens(here):
+    (here / "a.txt").write_text("abc")
+    digest = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
+    files = {"a.txt": {"writer": "backtest", "sha256": [digest]}}
+    (here / ".ridgeless.json").write_text(json.dumps({"format_version": 1, "files": files}))
+    write(here, "new")
+    assert (here / "a.txt").read_text() == "new"
+
+
 def test_a_clash_found_late_replaces_nothing(here):
     write(here / "m", "old")
     with pytest.raises(rl.InputError, match="edited since"), output_folder(here / "m"):

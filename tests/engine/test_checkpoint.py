@@ -11,6 +11,7 @@ from oracle import sample
 
 import ridgeless as rl
 from ridgeless.engine import checkpoint
+from ridgeless.folders import exclusive
 
 DATA = sample(120)
 JOB = {"sizes": [3, 40], "ridge": [0.1, 10]}
@@ -123,7 +124,7 @@ def test_a_full_disk_is_an_error_that_destroys_nothing(tmp_path, monkeypatch):
 
 
 def test_a_second_run_in_the_same_folder_is_refused(tmp_path):
-    with checkpoint.exclusive(tmp_path), pytest.raises(rl.RidgelessError, match="Another run"):
+    with exclusive(tmp_path), pytest.raises(rl.RidgelessError, match="Another run"):
         resume(tmp_path, 2)
     assert resume(tmp_path, 2) == 0
 

@@ -34,6 +34,7 @@ def test_text_stays_text_in_html_and_nothing_is_fetched(tmp_path):
     assert all(link.startswith(("data:", "#")) for link in document.links)
     assert (tmp_path / "figures/line.pdf").read_bytes().startswith(b"%PDF")
     files = {path.name for path in tmp_path.rglob("*.*")}
+    files -= {".ridgeless.json", ".ridgeless.lock"}
     assert files == {"report.html", "line.pdf", "line.svg", "numbers.csv", "numbers.tex"}
 
 

@@ -111,10 +111,9 @@ def run(arguments: argparse.Namespace) -> None:
 def _settings_path(folder: Path, asked: "Request") -> Path:
     """Live forecasts read a backtest's settings, so an audit writes its own beside them."""
     from ridgeless.cli.settings import AUDIT_SETTINGS_FILE, SETTINGS_FILE, settings_path
-    from ridgeless.folders import writer_of
+    from ridgeless.folders import writers
 
-    usual = folder / SETTINGS_FILE
-    is_taken = usual.exists() and writer_of(usual) != "audit"
+    is_taken = (folder / SETTINGS_FILE).exists() and writers(folder) - {"forecast"} != {"audit"}
     return settings_path(folder, asked, AUDIT_SETTINGS_FILE if is_taken else SETTINGS_FILE)
 
 

@@ -71,10 +71,9 @@ def output_folder(
                 shutil.rmtree(staged, ignore_errors=True)
 
 
-def writer_of(path: Path) -> str | None:
-    """The kind of run that wrote a file at the top of an output folder, if that is known."""
-    entry = (read_manifest(path.parent) or {}).get(path.name)
-    return None if entry is None else entry.writer
+def writers(folder: Path) -> set[str | None]:
+    """The kinds of run whose files are in a folder. None stands for one that kept no record."""
+    return {entry.writer for entry in (read_manifest(folder) or {}).values()}
 
 
 def _manifest(folder: Path) -> Manifest:

@@ -32,8 +32,9 @@ def recognise_outputs(folder: Path) -> list[Path]:
         found.append(folder / "settings.toml")
     if (folder / "studies/study.nc").exists():
         found.append(folder / "next_weights.csv")
-    if any(folder.glob("checkpoints/deep-*.npz")) or (folder / "tables/predictions.csv").exists():
-        found += [folder / "model.npz", folder / "tables/predictions.csv"]
+    of_deep = [folder / "model.npz", folder / "tables/predictions.csv"]
+    if all(path.exists() for path in of_deep):
+        found += of_deep
     found = [path for path in found if path.is_file()]
     if has_report:
         finished = report.stat().st_mtime + _COPYING_SECONDS
