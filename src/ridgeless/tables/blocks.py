@@ -32,7 +32,8 @@ def first_table(records: Records) -> Records:
         return records
     labels = [cell_text(cell).strip() for cell in as_list(cells)]
     first = next((label for label in labels if could_be_date(label)), "")
-    header, repeats = filled_cells(layout.header, position), []
+    header = filled_cells(layout.header, position)
+    repeats: list[int] = []
     for at, row in zip(rows.tolist(), records.whole_rows(rows), strict=True):
         names = filled_cells(row, position)
         if not names or 2 * sum(map(is_text, names)) <= len(names):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -147,13 +147,13 @@ def _text_and_stored(cells: Cells) -> tuple[pa.ChunkedArray, np.ndarray | None]:
         return cells, None
     if isinstance(cells.dtype, pd.StringDtype):
         return pa.chunked_array([pa.array(cells)]).cast(pa.string()), None
-    pairs = [(c, _is_stored(c)) for c in as_list(cells)]
-    stored = np.array([float(cell) if is_stored else math.nan for cell, is_stored in pairs])
-    text = ["" if is_stored else str(cell) for cell, is_stored in pairs]
+    listed = as_list(cells)
+    stored = np.array([float(cell) if _is_stored(cell) else math.nan for cell in listed])
+    text = ["" if _is_stored(cell) else str(cell) for cell in listed]
     return pa.chunked_array([text], pa.string()), stored
 
 
-def _is_stored(cell: Cell) -> bool:
+def _is_stored(cell: Cell) -> TypeGuard[float]:
     return (
         isinstance(cell, float | int | Decimal) and type(cell) is not bool and not math.isinf(cell)
     )

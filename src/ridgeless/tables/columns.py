@@ -12,6 +12,7 @@ from ridgeless.tables.sheets import Cell, Cells
 
 # Only a column's first cells show its kind, so that appending rows cannot change it.
 CELLS_THAT_SHOW_KIND = 40
+BLANK = ("", " ")
 
 
 def take(cells: Cells, rows: np.ndarray | slice) -> Cells:

@@ -80,7 +80,7 @@ def _program(counts: list[int]) -> str:
 def _fit(days: pd.DatetimeIndex) -> float:
     """The share of the days that fall where a calendar of their frequency would put them."""
     if len(days) < 2 or (days[1:] - days[:-1]).median().days < 28:
-        return float(np.mean(days.dayofweek < 5))
+        return float(np.mean(days.day_of_week < 5))
     marks = (pd.offsets.MonthBegin(), pd.offsets.MonthEnd())
     business_marks = (pd.offsets.BMonthBegin(), pd.offsets.BMonthEnd())
     return max(float(np.mean(days + 0 * mark == days)) for mark in (*marks, *business_marks))

@@ -7,7 +7,7 @@ import pandas as pd
 from ridgeless.tables.columns import as_list, distinct, first_filled, take
 from ridgeless.tables.dates import could_be_date, whole_number
 from ridgeless.tables.headings import is_date_heading, key
-from ridgeless.tables.numerals import is_text
+from ridgeless.tables.numerals import is_number, is_text
 from ridgeless.tables.sheets import Cells
 
 _ROWS_SAMPLED = 100_000
@@ -28,10 +28,13 @@ def holds_dates(cells: Cells, heading: str = "") -> bool:
     head = take(cells, slice(_ROWS_SAMPLED))
     sample = first_filled(distinct(head)[1]) or first
     sample = [cell for cell in sample if whole_number(cell) not in _OPEN_ENDS]
-    if sample and not could_be_date(sample[0]):
-        sample = sample[1:]  # A unit or a code may stand under the heading.
-    if not sample or not all(map(could_be_date, sample)):
+    others = [cell for cell in sample if not could_be_date(cell)]
+    # A unit, a total or a mistyped date may stand among them.
+    if len(others) > 2 + len(sample) // 10 or 2 * len(others) >= len(sample):
         return False
+    if not is_date_heading(heading) and any(map(is_number, others)):
+        return False
+    sample = [cell for cell in sample if cell not in others]
     if all(map(is_text, sample)):
         return True
     numbers = [whole_number(cell) for cell in sample]

@@ -132,4 +132,4 @@ def _unswapped(days: np.ndarray, codes: np.ndarray) -> np.ndarray | None:
 def _turns(days: np.ndarray) -> int:
     """How many steps go against the direction of the others."""
     steps = np.diff(days.view(np.int64))
-    return min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0))
+    return int(min(np.sum(steps > 0), np.sum(steps < 0)))

@@ -8,18 +8,6 @@ CODES = {-99.0: -70.0, -99.99: -99.99, -999.0: -700.0, -9999.0: -7000.0}
 _VALUES_THAT_SHOW_RANGE = 60
 
 
-def without_codes(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
-    """A table in date order with NaN for its codes, and the codes found in each column.
-
-    A code is judged by the first values and those before it, so later rows cannot change it.
-    """
-    values, found = table.to_numpy(float, copy=True), {}
-    for at in np.flatnonzero((values <= max(CODES)).any(axis=0)):
-        if codes := blank_codes(values[:, at]):
-            found[table.columns[at]] = codes
-    return pd.DataFrame(values, table.index, table.columns), found
-
-
 def blank_table(columns: np.ndarray) -> dict[int, str]:
     """`blank_codes` for each row of this array, and the codes of those that have any."""
     suspects = np.flatnonzero((columns <= max(CODES)).any(axis=1))
@@ -27,7 +15,10 @@ def blank_table(columns: np.ndarray) -> dict[int, str]:
 
 
 def blank_codes(column: np.ndarray) -> str:
-    """Overwrite with NaN the codes of one column in date order, and name them."""
+    """Overwrite with NaN the codes of one column in date order, and name them.
+
+    A code is judged by the first values and those before it, so later rows cannot change it.
+    """
     rows = np.flatnonzero(column <= max(CODES))
     rows = rows[np.isin(column[rows], list(CODES))]
     if not len(rows):

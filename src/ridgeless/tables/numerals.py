@@ -16,6 +16,8 @@ _MISSING_WORDS = {
 }
 # Its usual spellings, to compare whole columns with.
 MISSING = (*_MISSING_WORDS, *(word.upper() for word in _MISSING_WORDS), "NaN", "None", " ")
+# East Asian keyboards type wide forms of the digits and signs.
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _POWERS = {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9, "t": 12, "万": 4, "亿": 8}
 _ABBREVIATED = re.compile(rf"(.*\d) ?({'|'.join(_POWERS)})")
 
@@ -44,6 +46,7 @@ def readings(cell: Cell, is_abbreviated: bool = False) -> Readings:
     """
     if isinstance(cell, str):
         text = cell.strip().lower()
+        text = text if text.isascii() else text.translate(_FULL_WIDTH)
         is_missing = text in _MISSING_WORDS or text.startswith("#n/a ")  # Bloomberg adds a reason.
         found = dict.fromkeys(".,", math.nan) if is_missing else _spelt(text, is_abbreviated)
     elif isinstance(cell, int | float | Decimal) and not isinstance(cell, bool):

@@ -101,9 +101,11 @@ def _unpacked(file: Path | bytes, member: str | None, is_whole: bool) -> Iterato
         if not start.startswith(binary.PARQUET):
             check_bytes(size, is_whole)
         if start.startswith(_GZIP):
-            yield cast(IO[bytes], gzip.GzipFile(fileobj=raw))
+            with gzip.open(raw) as unzipped:
+                yield cast(IO[bytes], unzipped)
         elif start.startswith(_XZ):
-            yield lzma.LZMAFile(raw)
+            with lzma.LZMAFile(raw) as stream:
+                yield stream
         elif _BZIP2.match(start):
             yield bz2.BZ2File(raw)
         elif start.startswith(_ZIP) and not workbooks.is_workbook(archive := zipfile.ZipFile(raw)):

@@ -1,7 +1,7 @@
 """The one reader: a table's columns in the order of its rows, as numbers, labels or dates."""
 
 import os
-import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -21,11 +21,10 @@ from ridgeless.tables.names import find_place
 from ridgeless.tables.numerals import cell_text
 from ridgeless.tables.opening import open_sheets
 from ridgeless.tables.options import Defaults, Options, side_of_span
+from ridgeless.tables.remarks import skip_undated, without_remarks
 from ridgeless.tables.sheets import Body, Cell, Cells, Row, Sheet, read_bytes
 
-_SUMMARY = re.compile(r"\W*(grand |sub-?)?(total|average|mean|sum)\b", re.IGNORECASE)
 _NO_TABLE = "It has no header with rows under it. Give it a row of names, then the data."
-_BLANK = ("", " ")
 _MOST_UNDATED_CELLS = 3_000_000
 _CELLS_CONVERTED_EARLY = 4_000_000
 
@@ -107,7 +106,8 @@ class Records:
     def labels(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """Each row's place among the column's sorted texts, -1 if it is empty, and those texts."""
         codes, distinct = columns.distinct(self._cells(name))
-        texts = np.array([*(cell_text(c).strip() for c in columns.as_list(distinct)), ""], object)
+        written = (cell_text(cell).strip() for cell in columns.as_list(distinct))
+        texts = np.array([*(unicodedata.normalize("NFKC", text) for text in written), ""], object)
         places, labels = pd.factorize(texts, sort=True)
         return places[codes] - 1, labels[1:]
 
@@ -143,7 +143,7 @@ class Records:
         is_kept = ~np.isnat(days)
         sides = side_of_span(days, self.options)
         if not is_kept.all():
-            notes += self._skip_undated(position, labels, is_kept, sides)
+            notes += skip_undated(self, position, labels, is_kept, sides)
         ragged = [row for row in self._ragged if sides[row]]
         if ragged:
             is_kept[ragged] = False
@@ -193,11 +193,11 @@ class Records:
 
     def blank_rows(self, positions: Sequence[int]) -> np.ndarray:
         """The rows that have nothing in these columns."""
-        rows = np.flatnonzero(columns.is_among(self.cells_at(positions[0]), _BLANK))
+        rows = np.flatnonzero(columns.is_among(self.cells_at(positions[0]), columns.BLANK))
         for at in positions[1:]:
             if not len(rows):
                 break
-            rows = rows[columns.is_among(columns.take(self.cells_at(at), rows), _BLANK)]
+            rows = rows[columns.is_among(columns.take(self.cells_at(at), rows), columns.BLANK)]
         return rows
 
     @cached_property
@@ -237,42 +237,6 @@ class Records:
         days, _ = read_days(labels, self.options.day_first, self.counts_from_1904)
         is_dated = ~np.isnat(days)
         return is_dated.mean() > 0.9 and len(pd.unique(days[is_dated])) >= 6
-
-    def _skip_undated(
-        self, position: int, labels: Cells, is_dated: np.ndarray, sides: np.ndarray
-    ) -> list[str]:
-        """A note on the undated rows, or an error if one may be wanted data that lost its date."""
-        dated, undated = np.flatnonzero(is_dated), np.flatnonzero(~is_dated)
-        if len(dated):
-            # A row between two that lie on one side of the span lies there too.
-            after = np.searchsorted(dated, undated)
-            around = sides[dated[np.clip([after - 1, after], 0, len(dated) - 1)]]
-            is_outside = (around[0] == around[1]) & (around[0] != 0)
-            undated = undated[~is_outside]
-        places = [at for at in self.layout.positions.values() if at != position]
-        written = columns.as_list(columns.take(labels, undated))
-        skipped = []
-        for row, label, whole in zip(undated, written, self.whole_rows(undated), strict=True):
-            is_figure = [numerals.is_number(whole[at]) for at in places if at < len(whole)]
-            if not any(is_figure):
-                continue
-            is_word = re.fullmatch(r"\s*#.*|\s*[^\W\d]\D*", str(label)) and numerals.is_text(label)
-            is_summary = any(_SUMMARY.match(str(cell)) for cell in whole)
-            if not (len(dated) and (is_summary or (is_word and not dated[0] < row < dated[-1]))):
-                raise InputError(
-                    f"Row {self.row_number(row)} has numbers, but {label!r} in column "
-                    f"{position + 1} is not a date. Write dates as 202012 or 2020-12-31, or "
-                    "delete the row."
-                )
-            skipped.append(f"row {self.row_number(row)} ({str(label).strip() or 'a total'})")
-        if not len(dated):
-            raise InputError("It has a header but no dated rows. Get a fresh copy.")
-        notes = (
-            [f"{len(skipped)} undated, and not used: {', '.join(skipped[:5])}"] if skipped else []
-        )
-        if is_outside.any():
-            notes.append(f"{is_outside.sum()} undated outside the span, and not used")
-        return notes
 
     def _sample(self, name: str) -> list[Cell]:
         """The first filled cells, unless the column is stored as numbers."""
@@ -365,7 +329,7 @@ def read_records(
         records = records_of(sheet, layout, options, file, spellings)
         if not len(records):
             raise InputError(_NO_TABLE)
-        return records if sheet.is_typed else _without_remarks(records)
+        return records if sheet.is_typed else without_remarks(records)
 
 
 def _best_sheet(source: object, options: Options, named: Sequence[str]) -> tuple[Sheet, Layout]:
@@ -394,21 +358,3 @@ def asked_sheets(names: list[str], options: Options) -> list[str]:
         wanted = " or ".join(map(repr, options.sheets))
         raise InputError(f"It has no sheet {wanted}, only {', '.join(names)}.")
     return found
-
-
-def _without_remarks(records: Records) -> Records:
-    """Without empty rows, repeats of the header, and lines of text that stand alone."""
-    layout = records.layout
-    first, *others = sorted(layout.positions.values())
-    blank = records.blank_rows(others)
-    alone = columns.as_list(columns.take(records.cells_at(first), blank))
-    is_remark = [c in _BLANK or (len(others) > 1 and numerals.is_text(c)) for c in alone]
-    repeats = np.arange(len(records))
-    for at in (first, *others):
-        column = (
-            records.cells_at(at) if at == first else columns.take(records.cells_at(at), repeats)
-        )
-        repeats = repeats[columns.is_among(column, [str(layout.header[at])])]
-        if not len(repeats):
-            break
-    return records.without(np.union1d(blank[np.array(is_remark, bool)], repeats))

@@ -41,10 +41,10 @@ def local_days(index: pd.DatetimeIndex) -> pd.DatetimeIndex:
 def _precede_their_days(days: pd.DatetimeIndex, is_converted: bool) -> bool:
     """Whether stamps late on these days are the next days' midnights, and not closing times."""
     following = days + _DAY
-    on_weekends = (days.dayofweek >= _SATURDAY).any()
-    before_weekends = (following.dayofweek >= _SATURDAY).any()
+    on_weekends = (days.day_of_week >= _SATURDAY).any()
+    before_weekends = (following.day_of_week >= _SATURDAY).any()
     if not is_converted:
-        return bool(on_weekends and not before_weekends and days.dayofweek.nunique() >= 4)
+        return bool(on_weekends and not before_weekends and days.day_of_week.nunique() >= 4)
     if on_weekends or (following.day == 1).all():
         return True
     # A close on the last trading day of a month, or on a Friday, belongs to the day as written.

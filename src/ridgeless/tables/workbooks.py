@@ -4,7 +4,7 @@ import fnmatch
 import io
 import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
@@ -53,7 +53,7 @@ def open_workbook(content: bytes) -> dict[str, Callable[[], Sheet]]:
     return {sheet.name: partial(load, sheet.name) for sheet in sheets}
 
 
-def _body(rows: list[Row], number: int, header: Row) -> Body:
+def _body(rows: Sequence[Row], number: int, header: Row) -> Body:
     cells = np.array(rows[number:], dtype=object).reshape(-1, len(rows[0]))
     return Body(len(cells), lambda at: pd.Series(cells[:, at], dtype=object))
 
