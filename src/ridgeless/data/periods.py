@@ -161,8 +161,8 @@ def sum_ahead(returns: pd.DataFrame, horizon: int) -> pd.DataFrame:
 
 
 def __getattr__(name: str) -> Any:
-    from ridgeless.data import alignment
-
     if name in ("align", "check_unbroken", "numeric_table"):
+        from ridgeless.data import alignment
+
         return getattr(alignment, name)
     raise AttributeError(name)

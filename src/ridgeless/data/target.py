@@ -1,13 +1,11 @@
 """Columns of returns or prices to decimal excess returns by period."""
 
-import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from ridgeless.data import meanings
-from ridgeless.data.checks import units
 from ridgeless.data.checks.prices import price_returns
 from ridgeless.data.checks.stated_units import check_unit
 from ridgeless.data.checks.targets import check_target
@@ -26,10 +24,9 @@ from ridgeless.data.periods import (
 from ridgeless.data.risk_free import NO_RATE_NOTE, refuse_excess, risk_free_returns
 from ridgeless.data.sampling import Calendar, days_later, next_trading_days
 from ridgeless.data.target_rows import TargetRows, target_rows
-from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.errors import InputError
 from ridgeless.words import listing, option
 
-_WORST_STATED_RETURN = -10
 _LONGEST_WEEKEND = pd.Timedelta(days=LONGEST_WEEKEND_DAYS)
 
 
@@ -271,47 +268,3 @@ def unfinished_note(calendar: Calendar) -> str:
         f"{calendar.periods[-1]} is unfinished and is left out. If it is over, pass "
         f"{option('last_complete')}."
     )
-
-
-def check_prices(values: pd.Series) -> None:
-    if len(wrong := values[values <= 0]):
-        raise InputError(
-            f"{values.name!r} is {wrong.iloc[0]:g} in {units.place(wrong.index[0])}, which is not "
-            f"a price. Correct it, or leave out {option('prices')} if the column holds returns."
-        )
-
-
-def decimal_returns(
-    values: pd.Series, has_signs: bool, frequency: Frequency, options: ReadOptions, is_alone: bool
-) -> tuple[pd.Series, str]:
-    """Returns as decimals, and their unit in words, unless the values do not fit that unit."""
-    name = values.name
-    divide = options.percent and not has_signs
-    returns = values / 100 if divide else values
-    is_percent = bool(options.percent or has_signs)
-    if options.percent is False and not is_percent:
-        units.check_rows(returns, "", jumps=False, worst=_WORST_STATED_RETURN)
-        return returns, "decimal returns"
-    insist = "" if is_percent else "For true decimals, pass percent=False (--no-percent)."
-    limit = units.LARGEST_TYPICAL_MOVE if is_percent else units.LARGEST_UNSTATED_MOVE
-    is_level, examples = units.are_levels(returns), units.examples(values)
-    if units.are_too_large(returns, frequency.per_year, limit):
-        hints = [] if is_percent else [f"{option('percent')} if they are in percent"]
-        hints.insert(0 if is_level else 1, f"{option('prices')} if they are prices")
-        message = (
-            f"The values of {name!r} ({examples}) are too large for {frequency.name} returns in "
-            f"{'percent' if is_percent else 'decimals'}. Pass {', or '.join(hints)}. {insist}"
-        )
-        raise InputError(message.strip())
-    either = insist and f"If the whole column is in percent, pass {option('percent')}. {insist}"
-    units.check_rows(returns, either, jumps=is_alone and not is_percent)
-    # Gross returns and the prices of cheap things are small enough to pass for percentages.
-    if is_level:
-        _warn(f"{name!r} is always positive and moves slowly. If it holds prices, pass", "prices")
-    elif divide and units.typical_move(returns, frequency.per_year) < units.SMALLEST_TYPICAL_MOVE:
-        _warn(f"{name!r} ({examples}) looks like decimals. If it is, leave out", "percent")
-    return returns, "percent" if is_percent else "decimal returns"
-
-
-def _warn(text: str, name: str) -> None:
-    warnings.warn(f"{text} {option(name)}.", RidgelessWarning, stacklevel=6)

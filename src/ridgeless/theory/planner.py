@@ -19,7 +19,7 @@ import pandas as pd
 
 from ridgeless.checks import switch, whole_number
 from ridgeless.cores import available_cores
-from ridgeless.data.periods import align
+from ridgeless.data.alignment import align
 from ridgeless.engine.local import one_blas_thread
 from ridgeless.engine.single import Design, RidgePath
 from ridgeless.errors import InputError
