@@ -281,8 +281,8 @@ def oracle_sharpe(panel, window):
 def test_the_planted_interaction_is_found_and_linear_models_miss_it(method, size):
     """The best possible Sharpe ratio is 1.5, and the best correlation about 0.05."""
     panel = oracle.planted(960, 300)
-    result = rl.cross_section(panel, method=method, sizes=size, draws=1)
-    best = oracle_sharpe(panel, 24)
+    result = rl.cross_section(panel, method=method, window=360, sizes=size, draws=1)
+    best = oracle_sharpe(panel, 360)
     assert 1.3 < best < 1.7
     assert 0.8 * best < result.headline["sharpe"] < best + 0.1
     assert abs(result.linear["sharpe"]) < 0.3

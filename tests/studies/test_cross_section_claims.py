@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 import ridgeless as rl
 from ridgeless.data.stocks.panel import LateReturns
 from ridgeless.evaluation.stocks import decile_numbers, spread_weights
+from ridgeless.report.cross_section.findings import verdict
 from ridgeless.studies.cross_section import settings
 
 SMALL = {"sizes": [4, 40], "draws": 1, "threads": 1}
@@ -129,3 +130,43 @@ def test_a_position_earns_the_move_across_a_halt_when_it_ends(method):
     assert_allclose(added[11, [0, 2]], expected)
     if method == "pooled":
         assert_allclose(halted.metrics["sharpe"].item(), halted.headline["sharpe"])
+
+
+def bouncing_panel(signal):
+    """Closes fall at the bid or the ask, by a spread that differs between stocks."""
+    rng = np.random.default_rng(0)
+    spread = np.tile(np.where(np.arange(100) < 35, 0.05, 0.001), (120, 1))
+    a, b = np.tile(rng.uniform(-1, 1, (2, 1, 100)), (1, 120, 1))
+    bounce = np.diff(rng.choice([-1, 1], (121, 100)), axis=0) * spread
+    ret = rng.normal(0, 0.07, spread.shape) + bounce + signal * a * b
+    return long_table(ret=ret, last=ret, spread=spread, a=a, b=b)
+
+
+@pytest.mark.parametrize("method", ["sdf", "pooled"])
+def test_only_what_survives_skipping_a_period_counts_where_closes_bounce(method):
+    options = {"method": method, "sizes": 100, "draws": 1, **KEYS}
+    result = rl.cross_section(bouncing_panel(0), characteristics=["last", "spread"], **options)
+    assert result.headline["alpha_both_t"] > 3
+    assert result.headline["net_sharpe"] > 1
+    assert not result.has_evidence
+    assert "no evidence" in verdict(result).claim
+    assert "between bid and ask" in verdict(result).evidence
+    planted = rl.cross_section(bouncing_panel(0.04), **options)
+    assert planted.has_evidence
+    assert verdict(planted).claim.startswith("There is evidence")
+
+
+def test_a_bounce_in_one_kind_of_stock_is_found_among_many_others():
+    rng = np.random.default_rng(0)
+    spread = np.tile(np.where(np.arange(200) < 20, 0.04, 0), (120, 1))
+    bounce = np.diff(rng.choice([-1, 1], (121, 200)), axis=0) * spread
+    ret = rng.normal(0, 0.08, spread.shape) + bounce
+    result = rl.cross_section(long_table(ret=ret, spread=spread), sizes=2, draws=1, **KEYS)
+    # The bounce's autocorrelation is minus its share of the variance, over two.
+    assert result.headline["skipped_autocorrelation"] == pytest.approx(-1 / 6, abs=0.04)
+
+
+def test_a_signal_that_lasts_one_period_counts_where_closes_do_not_bounce():
+    result = rl.cross_section(oracle.planted(100, 100, premium=0.02), sizes=100, draws=1)
+    assert result.has_evidence
+    assert "skipping" not in verdict(result).evidence

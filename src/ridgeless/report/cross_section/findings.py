@@ -10,7 +10,7 @@ from ridgeless.report.cross_section import names
 from ridgeless.report.page import Finding
 from ridgeless.report.text import SIGNIFICANT_T, number
 from ridgeless.studies.cross_section.result import CrossSection
-from ridgeless.studies.cross_section.verdict import Outcome
+from ridgeless.studies.cross_section.verdict import Outcome, echo_of
 from ridgeless.studies.settings import FEWEST_FORECASTS
 
 # US stocks leave at under 1% a month.
@@ -45,6 +45,8 @@ def verdict(result: CrossSection) -> Finding:
     t = row["alpha_both_t"]
     if outcome is Outcome.NO_EVIDENCE:
         claim = f"There is no evidence that {subject} adds to {both}."
+    elif outcome is Outcome.ONLY_WITHOUT_SKIPPING:
+        claim = f"There is no evidence that {subject} adds to {both} once trading is delayed."
     elif outcome is Outcome.ONLY_BEFORE_COSTS:
         claim = f"{subject.capitalize()} adds to {both} before costs, but loses money after them."
     else:
@@ -55,7 +57,22 @@ def verdict(result: CrossSection) -> Finding:
         f"The headline has {size}, and takes its shrinkage at each date from earlier results. Its "
         f"alpha over the two at once is {text.percent(row['alpha_both'], 1)} a year before costs, "
         f"with a Newey-West t-statistic of {number(t)}. Evidence takes {SIGNIFICANT_T} or above, "
-        "and more if other settings were tried.",
+        f"and more if other settings were tried.{_skipping(result)}",
+    )
+
+
+def _skipping(result: CrossSection) -> str:
+    """Sentences on smoothing or a bounce, to follow the verdict's others."""
+    row = result.headline
+    echo = echo_of(row)
+    if not echo.periods:
+        return ""
+    cause = echo.describe(f"The returns of some {names.holding(result)}s")
+    return (
+        f" {cause} So only what survives skipping {text.counted(echo.periods, 'period')} "
+        f"counts: an alpha of {text.percent(row['skipped_alpha_both'], 1)} with a t-statistic of "
+        f"{number(row['skipped_alpha_both_t'])}, and a Sharpe ratio after costs of "
+        f"{number(row['skipped_net_sharpe'])}."
     )
 
 

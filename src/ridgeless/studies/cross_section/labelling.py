@@ -33,6 +33,7 @@ from ridgeless.studies.cross_section.portfolios import (
 )
 from ridgeless.studies.cross_section.result import CrossSection
 from ridgeless.studies.cross_section.settings import CrossSectionSettings
+from ridgeless.studies.cross_section.skipping import skipping_statistics
 from ridgeless.studies.result import Provenance
 
 Arrays = dict[str, np.ndarray]
@@ -105,6 +106,7 @@ def label(
             float(hac_alpha_t(gains, *benchmarks)),
         )
         table["headline"] |= {f"alpha_{name}": alpha * year, f"alpha_{name}_t": t}
+    table["headline"] |= skipping_statistics(job, strategy, headline.realised, linear.realised)
     table["market"] = {name: float(v) for name, v in holding_statistics(market, year).items()}
     if assets is not None:
         table["market"]["hjd"] = float(pricing_error(_market_sdf(job) * market, assets))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -124,10 +123,10 @@ class Strategy:
         return series
 
 
-def with_earlier_scores(periods: list[Period]) -> list[Period]:
-    """Each period but the first, with the scores of the one before and the stocks in both."""
+def with_earlier_scores(periods: list[Period], skip: int) -> list[Period]:
+    """The later periods, each with the scores from `skip` periods before and the stocks in both."""
     skipped = []
-    for earlier, period in pairwise(periods):
+    for earlier, period in zip(periods, periods[skip:], strict=False):
         _, before, now = np.intersect1d(
             earlier.stocks, period.stocks, assume_unique=True, return_indices=True
         )

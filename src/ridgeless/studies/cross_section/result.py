@@ -79,6 +79,9 @@ class CrossSection:
         the two at once; a pooled linear model counts as its spread and its `proportional`
         portfolio. `turnover` is the value traded in a year as a share of capital. `hjd`
         takes its own penalty at each date: the one whose SDF has had the least mean square.
+
+        If the returns look smoothed or bounce, `skipped_autocorrelation` shows it, and the other
+        `skipped_` statistics are of the same scores traded `skipped_periods` later.
         """
         return self._table.loc["headline"]
 
@@ -86,7 +89,7 @@ class CrossSection:
     def linear(self) -> pd.Series:
         """As `headline`, for the linear model."""
         row = self._table.loc["linear"]
-        return row[~row.index.str.startswith(("alpha_linear", "alpha_both"))]
+        return row[~row.index.str.startswith(("alpha_linear", "alpha_both", "skipped_"))]
 
     @property
     def market(self) -> pd.Series:

@@ -74,7 +74,7 @@ def cross_section(
         the constant 1 on those. "pooled" forecasts each stock's return and trades the deciles.
     window : int
         Training periods. By default testing starts after 24 periods (12 quarters), and the window
-        grows with the past until it holds 360. Later periods never change an earlier result.
+        grows with the past until it holds 60. Later periods never change an earlier result.
     sizes : int or sequence of int
         Numbers of features. Default up to 2,400 for "sdf" and 2,000 for "pooled". Ready-made
         factors are taken in a random order, and the largest size is all of them.

@@ -21,11 +21,11 @@ _RIDGE = {
 _SIZES = {"sdf": (4, 12, 36, 120, 800, 2400), "pooled": (6, 20, 60, 200, 600, 2000)}
 _DRAWS = {"sdf": 2, "pooled": 1}
 _READY_MADE_DRAWS = 3
-# The default window grows with the past, and never looks at the sample's length: a short panel can
-# be tested, a long one is learnt well, and a new period leaves every earlier result as it was.
+# The default window grows with the past and never looks at the sample's length, so that a short
+# panel can be tested and a new period leaves every earlier result as it was.
 _FIRST_WINDOW = 24
 _FIRST_QUARTERLY_WINDOW = 12
-_FULL_WINDOW = 360
+_FULL_WINDOW = 60
 _FEWEST_TESTED = 2
 _REFITS_PER_WINDOW = 10
 

@@ -6,9 +6,9 @@ from enum import Enum, auto
 
 import pandas as pd
 
+from ridgeless.data.checks.smoothing import Echo
+from ridgeless.evaluation.statistics import SIGNIFICANT_T
 from ridgeless.studies.settings import FEWEST_FORECASTS
-
-SIGNIFICANT_T = 1.96
 
 
 class Outcome(Enum):
@@ -17,8 +17,16 @@ class Outcome(Enum):
     LEAK = auto()
     UNDECIDABLE = auto()
     NO_EVIDENCE = auto()
+    ONLY_WITHOUT_SKIPPING = auto()
     ONLY_BEFORE_COSTS = auto()
     EVIDENCE = auto()
+
+
+def echo_of(headline: pd.Series) -> Echo:
+    """The smoothing or bounce that the headline's statistics record, if any."""
+    if "skipped_periods" not in headline:
+        return Echo()
+    return Echo(headline["skipped_autocorrelation"], int(headline["skipped_periods"]))
 
 
 def decide(headline: pd.Series, periods: int, counts: Mapping[str, int]) -> Outcome:
@@ -29,6 +37,11 @@ def decide(headline: pd.Series, periods: int, counts: Mapping[str, int]) -> Outc
         return Outcome.UNDECIDABLE
     if headline["alpha_both_t"] < SIGNIFICANT_T:
         return Outcome.NO_EVIDENCE
-    if not headline["net_expected_return"] > 0:
+    net_returns = [headline["net_expected_return"]]
+    if echo_of(headline).periods:
+        if not headline["skipped_alpha_both_t"] >= SIGNIFICANT_T:
+            return Outcome.ONLY_WITHOUT_SKIPPING
+        net_returns.append(headline["skipped_net_expected_return"])
+    if not all(net > 0 for net in net_returns):
         return Outcome.ONLY_BEFORE_COSTS
     return Outcome.EVIDENCE
