@@ -1,7 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.pipeline import make_pipeline
 
+import ridgeless as rl
 from ridgeless import InputError
 from ridgeless.estimators.table_encoder import TableEncoder
 
@@ -34,3 +36,19 @@ def test_new_rows_that_do_not_fit():
         encoder.transform(TRAIN.drop(columns="town"))
     with pytest.raises(InputError, match="'age' held numbers"):
         encoder.transform(TRAIN.assign(age="old"))
+
+
+@pytest.mark.parametrize(
+    ("library", "maker"), [("polars", "DataFrame"), ("pyarrow", "table")], ids=["polars", "arrow"]
+)
+def test_polars_and_arrow_tables_give_the_results_of_pandas(library, maker):
+    x = np.sin(np.arange(40.0))
+    columns = {"x": [None, *x[1:].tolist()], "kind": ["a", "b", None, "b"] * 10}
+    make, numbers = getattr(pytest.importorskip(library), maker), {"x": x, "z": x**2}
+    for model, values in (
+        (make_pipeline(TableEncoder(), rl.DeepEnsembleRegressor(n_layers=1)), columns),
+        (rl.DeepEnsembleRegressor(n_layers=1), numbers),
+        (rl.RandomFeatureRidge(), numbers),
+    ):
+        found, expected = (model.fit(t, x).predict(t) for t in (make(values), pd.DataFrame(values)))
+        np.testing.assert_allclose(found, expected, atol=1e-9)

@@ -103,6 +103,6 @@ def test_the_ridgeless_error_peaks_at_interpolation():
 
 def test_the_standard_error_of_r2_matches_its_spread_over_samples(study):
     signal, noise = np.random.default_rng(0).normal(size=(2, 500, 400))
-    runs = [merits(study.examples, s + n, s) for s, n in zip(signal, noise, strict=True)]
+    runs = [merits(study.examples, Part(s, s + n), s) for s, n in zip(signal, noise, strict=True)]
     scores, errors = np.transpose(list(map(mean_and_error, runs)))
     assert errors.mean() == pytest.approx(scores.std(), rel=0.1)

@@ -1,7 +1,6 @@
 """`ridgeless deep`."""
 
 import argparse
-import shlex
 import sys
 import time
 from pathlib import Path
@@ -11,9 +10,10 @@ from ridgeless.cli.options import (
     add_machine_options,
     add_output_options,
     add_text_options,
+    command_line,
     given,
+    held_folder,
     refuse,
-    typed_again,
 )
 from ridgeless.errors import InputError
 
@@ -87,7 +87,6 @@ def run(arguments: argparse.Namespace) -> None:
     started = time.perf_counter()
     _check(arguments)
     from ridgeless.cli.output import note, print_json, print_summary
-    from ridgeless.engine.checkpoint import exclusive
     from ridgeless.learning.run import deep_study
     from ridgeless.report.deep.page import deep_page
     from ridgeless.report.deep.tables import comparison_table
@@ -100,13 +99,13 @@ def run(arguments: argparse.Namespace) -> None:
     options["progress"] = sys.stderr.isatty()
     if arguments.layers is not None:
         options["n_layers"] = arguments.layers
-    with exclusive(arguments.out) as out:
+    with held_folder(arguments) as out:
         study = deep_study(examples, checkpoint=out / "checkpoints", **options)
         if study.resumed:
             note("The model is that of an earlier run in this folder.")
         note("Writing the report.")
         _write_model_and_predictions(study, arguments)
-        page = deep_page(study, {"Command": _command(arguments)})
+        page = deep_page(study, {"Command": command_line(arguments)})
         report = write_folder(page, out, arguments.threads)
     if arguments.json:
         print_json(_json(study, arguments, time.perf_counter() - started), report)
@@ -161,16 +160,12 @@ def _write_model_and_predictions(study: "DeepStudy", arguments: argparse.Namespa
     write_file(arguments.out / "tables" / PREDICTIONS_FILE, to_csv(study.predictions))
 
 
-def _command(arguments: argparse.Namespace) -> str:
-    """The options that the result depends on."""
-    names = ("data", *_TABLE_OPTIONS, *_IMAGE_OPTIONS, "test_fraction", "layers", "seed")
-    return shlex.join(["ridgeless", "deep", *typed_again(arguments, names)])
-
-
 def _json(study: "DeepStudy", arguments: argparse.Namespace, seconds: float) -> dict[str, Any]:
     examples, score = study.examples, study.headline["score"]
     return {
         "accuracy": score if examples.has_classes else None,
+        "evidence": study.has_evidence,
+        "naive": examples.naive,
         "seconds": seconds,
         "test_r2": None if examples.has_classes else score,
         "standard_error": study.headline["standard_error"],

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ridgeless.errors import InputError
+from ridgeless.tables.frames import to_pandas
 from ridgeless.tables.missing_codes import CODES
 
 MOST_CATEGORIES = 50
@@ -40,7 +41,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.numbers_: list[tuple[str, float, bool]] = []
         self.categories_: list[tuple[str, list[str]]] = []
         self.codes_ = []
-        for name, column in X.items():
+        for name, column in to_pandas(X).items():
             if pd.api.types.is_numeric_dtype(column):
                 values = _numbers(column)
                 if (is_known := np.isfinite(values)).any():
@@ -58,6 +59,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def transform(self, X: pd.DataFrame) -> np.ndarray:
         """The numbers, then the indicators of text, of shape (rows, encoded columns)."""
         check_is_fitted(self)
+        X = to_pandas(X)
         for name in self.used_columns():
             if name not in getattr(X, "columns", ()):
                 raise InputError(

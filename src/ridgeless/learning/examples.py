@@ -1,13 +1,15 @@
 """Examples to train on and to test on, whether images or a table's rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
+from ridgeless.data.checks.smoothing import Echo
 from ridgeless.data.images import Images
 from ridgeless.errors import InputError
 from ridgeless.estimators.table_encoder import TableEncoder
+from ridgeless.learning.timeline import Timeline
 from ridgeless.words import listing, option
 
 TEST_FRACTION = 0.2
@@ -17,24 +19,30 @@ FEWEST_TRAINING_EXAMPLES = 10
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """Inputs, as the estimators take them, and their targets."""
+    """Inputs, as the estimators take them, and their targets.
+
+    The test rows of a level have the `last` value before each target, which is its naive forecast.
+    """
 
     inputs: np.ndarray
     targets: np.ndarray
+    last: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.targets)
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Part":
-        return Part(self.inputs[rows], self.targets[rows])
+        last = None if self.last is None else self.last[rows]
+        return Part(self.inputs[rows], self.targets[rows], last)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Examples:
     """`test_names` tells the test examples apart, and `split` says how they were set aside.
 
-    A table has the `encoder` that made its inputs. If it `is_ordered`, its rows are in time order.
-    If it `is_lagged`, each target has the inputs of the row before.
+    A table has the `encoder` that made its inputs. If its rows are in time order, it has a
+    `test_timeline`, and its target may have an `echo`. If it `is_lagged`, each target has the
+    inputs of the row before.
     """
 
     train: Part
@@ -45,8 +53,23 @@ class Examples:
     split: str
     notes: tuple[str, ...]
     encoder: TableEncoder | None = None
-    is_ordered: bool = False
+    test_timeline: Timeline | None = None
+    echo: Echo = field(default_factory=Echo)
     is_lagged: bool = False
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.test_timeline is not None
+
+    @property
+    def constant(self) -> str:
+        """The best forecast that never changes, in words."""
+        return "the commonest class" if self.has_classes else "the training mean"
+
+    @property
+    def naive(self) -> str:
+        """The forecast to beat, in words."""
+        return self.constant if self.test.last is None else "the last value"
 
     @property
     def are_images(self) -> bool:

@@ -41,7 +41,7 @@ def fourier_features(train: Part, test: Part, seed: int) -> tuple[Part, Part]:
     size = round(_COMPLEXITIES[-1] * DESCENT_ROWS)
     features = make_pipeline(StandardScaler(), RandomFourierFeatures(size, random_state=seed))
     made = features.fit_transform(train.inputs), features.transform(test.inputs)
-    return Part(made[0], train.targets), Part(made[1], test.targets)
+    return Part(made[0], train.targets), Part(made[1], test.targets, test.last)
 
 
 def double_descent(examples: Examples, train: Part, test: Part, seed: int) -> pd.DataFrame:
@@ -55,6 +55,6 @@ def double_descent(examples: Examples, train: Part, test: Part, seed: int) -> pd
         sample = Part(inputs[:, :size], train.targets)
         flat = FlatRidge(sample, examples.has_classes, allow_zero=True)
         predictions = (flat.predict(new[:, :size], ridge) for ridge in (flat.ridge, 0))
-        scores = (merits(examples, test.targets, column).mean() for column in predictions)
+        scores = (merits(examples, test, column).mean() for column in predictions)
         rows.append((size, len(train), len(test), *scores))
     return pd.DataFrame(rows, columns=["features", "trained_on", "tested_on", "ridge", "ridgeless"])

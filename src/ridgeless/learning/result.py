@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from ridgeless.evaluation.statistics import SIGNIFICANT_T
 from ridgeless.learning.examples import Examples
 
 
@@ -29,6 +30,8 @@ class DeepStudy:
         By `features`: the scores of flat `ridge` and of the `ridgeless` fit.
     predictions : DataFrame
         Each test example's name, `actual` target and `predicted` one.
+    skipped_t : float
+        If the target is smoothed or bounces, the t-statistic of the forecasts if used later.
     fit_seconds : float
     resumed : bool
         Whether the estimator came from a checkpoint.
@@ -41,6 +44,7 @@ class DeepStudy:
     comparisons: pd.DataFrame
     double_descent: pd.DataFrame
     predictions: pd.DataFrame
+    skipped_t: float
     fit_seconds: float
     resumed: bool
 
@@ -55,6 +59,18 @@ class DeepStudy:
     def headline(self) -> pd.Series:
         """The chosen model's row of `comparisons`."""
         return self.comparisons.iloc[0]
+
+    @property
+    def beats_naive(self) -> bool:
+        """Whether its lead over every naive forecast is clear of chance."""
+        naive = self.comparisons[self.comparisons["model"].isin(["constant", "last_value"])]
+        return bool((naive["lead"] > SIGNIFICANT_T * naive["lead_error"]).all())
+
+    @property
+    def has_evidence(self) -> bool:
+        """Whether it beats the naive forecasts, and not only through smoothing or a bounce."""
+        survives_skipping = not self.examples.echo.periods or self.skipped_t >= SIGNIFICANT_T
+        return self.beats_naive and survives_skipping
 
     @property
     def chosen(self) -> pd.Series:

@@ -13,7 +13,7 @@ from ridgeless.learning.examples import Examples, Part
 from ridgeless.learning.fitting import MACHINE_DEFAULTS, choose_estimator, fit_or_restore
 from ridgeless.learning.flat import DESCENT_ROWS, FlatRidge, double_descent, fourier_features
 from ridgeless.learning.result import DeepStudy
-from ridgeless.learning.scores import mean_and_error, merits
+from ridgeless.learning.scores import mean_and_error, merits, skipped_t
 
 # The side studies train, and test, on at most this many examples.
 SAMPLE = 1000
@@ -50,19 +50,21 @@ def deep_study(
     fit_seconds = time.perf_counter() - started
     staged = list(model.staged_predict(examples.test.inputs))
     stages = model.validation_.rename(columns={"score": "validation"}).reset_index(drop=True)
-    stages["test"] = [merits(examples, examples.test.targets, p).mean() for p in staged]
+    stages["test"] = [merits(examples, examples.test, p).mean() for p in staged]
     predicted = staged[stages["chosen"].argmax()]
 
     rivals = {name: staged[at] for name, at in _parts(stages, examples.are_images).items()}
     if examples.are_images and full:
         rivals["pixels"] = _pixel_predictions(model, examples.train, examples.test, checkpoint)
     rivals["constant"] = np.full(len(predicted), _constant(examples))
+    if examples.test.last is not None:
+        rivals["last_value"] = examples.test.last
     rows = [_row(examples, "ensemble", examples.train, examples.test, predicted)]
     for name, others in rivals.items():
-        gaps = np.subtract(
-            *(merits(examples, examples.test.targets, p) for p in (predicted, others))
+        gaps = np.subtract(*(merits(examples, examples.test, p) for p in (predicted, others)))
+        lead = dict(
+            zip(("lead", "lead_error"), mean_and_error(gaps, examples.test_timeline), strict=True)
         )
-        lead = dict(zip(("lead", "lead_error"), mean_and_error(gaps), strict=True))
         rows.append(_row(examples, name, examples.train, examples.test, others) | lead)
     with threadpool_limits(model.threads, user_api="blas"):
         sample_rows, descent = _side_studies(examples, model, seed)
@@ -74,6 +76,7 @@ def deep_study(
         comparisons=pd.DataFrame(rows + sample_rows),
         double_descent=descent,
         predictions=examples.test_names.assign(actual=examples.test.targets, predicted=predicted),
+        skipped_t=skipped_t(examples, predicted),
         fit_seconds=fit_seconds,
         resumed=resumed,
     )
@@ -132,6 +135,6 @@ def _pixel_columns(images: np.ndarray) -> np.ndarray:
 def _row(
     examples: Examples, name: str, train: Part, test: Part, predicted: np.ndarray
 ) -> dict[str, Any]:
-    score, error = mean_and_error(merits(examples, test.targets, predicted))
+    score, error = mean_and_error(merits(examples, test, predicted), examples.test_timeline)
     counts = {"sample": False, "trained_on": len(train), "tested_on": len(test)}
     return {"model": name, **counts, "score": score, "standard_error": error}

@@ -7,11 +7,15 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
+from ridgeless.data.checks.headings import says_lead
+from ridgeless.data.checks.smoothing import Echo
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.periods import find_frequency
 from ridgeless.errors import InputError
 from ridgeless.estimators.table_encoder import MISSING_WORDS, TableEncoder, folded
+from ridgeless.learning.dated import DatedTarget
 from ridgeless.learning.examples import Examples, Part, check_targets, checked_fraction, held_out
+from ridgeless.learning.timeline import find_timeline
 from ridgeless.tables.missing_codes import blank_codes
 from ridgeless.tables.names import split_names
 from ridgeless.tables.records import Records, read_records
@@ -42,7 +46,8 @@ def table_examples(
         By default text, or up to 20 whole numbers that recur, is taken for classes.
     lag : bool, optional
         Each row, its target included, predicts the next row's target. That is the default for a
-        time series. A table without dates is not lagged, and any other dated table must say.
+        time series. A table without dates is not lagged, nor is a target whose name says that it is
+        the next period's. Any other dated table must say.
     test_fraction : float, optional
     seed : int
     """
@@ -56,9 +61,14 @@ def table_examples(
     names = pd.DataFrame({"row": [records.row_number(row) for row in order]})
     if days is not None:
         names["date"] = days[order]
+    if lag is None and days is not None and says_lead(target):
+        lag = False
     lag = _choose_lag(names.get("date"), heading, lag)
     notes = [f"{records.file}: {note}." for note in records.notes]
-    columns = _predictors(records, options, target, heading) + [target] * lag
+    named = _found(records, options.predictors)
+    columns = _predictors(records, options, target, heading, notes)
+    if lag:
+        columns.append(target)
     inputs = pd.DataFrame(
         {name: _column(records, name, order, notes) for name in columns}, names.index
     )
@@ -67,16 +77,22 @@ def table_examples(
         values = _one_spelling(values)
     if not options.predictors:
         inputs = _without_counters(inputs, notes)
+    is_ordered = lag or days is not None
+    times = names.iloc[:, -1]
+    others = (name for name in records.names if name not in (target, heading))
+    timeline = find_timeline(times, (_column(records, name, order, []) for name in others))
+    last = timeline.earlier(values.to_numpy())
+    is_used = values.notna().to_numpy(copy=True)
+    if missing := np.count_nonzero(~is_used):
+        notes.append(f"Rows without a value of {target!r} are left out: {missing:,}.")
     if lag:
-        inputs, values, names = inputs[:-1], values[1:], names[1:]
-    is_known = values.notna().to_numpy()
-    if not is_known.all():
-        notes.append(f"Rows without a value of {target!r} are left out: {(~is_known).sum():,}.")
-    inputs, targets, names = inputs[is_known], values.to_numpy()[is_known], names[is_known]
+        inputs = inputs.shift(1)
+        is_used[:1] = False
+    inputs, targets, names = inputs[is_used], values.to_numpy()[is_used], names[is_used]
+    timeline, last = timeline[is_used], last[is_used]
     if not len(targets):
         raise InputError(f"Column {target!r} has no values to predict. Choose another.")
 
-    is_ordered = lag or days is not None
     if is_ordered:
         is_test, split = _last_rows(names, checked_fraction(test_fraction))
         has_classes = _has_classes(targets[~is_test], target, task)
@@ -85,12 +101,37 @@ def table_examples(
         is_test = held_out(targets, has_classes, test_fraction, seed)
         split = f"a random {is_test.mean():.0%} of {'each class' if has_classes else 'the rows'}"
     if has_classes:
+        # A row without an earlier class is given the first, which only a few rows need.
+        last = _as_classes(pd.Series(last).fillna(targets[0]).to_numpy(targets.dtype))
         targets = _as_classes(targets)
         counts = pd.Series(targets).value_counts()
         if len(lone := counts.index[counts == 1].astype(str)):
             notes.append(f"These classes have only one row; check them: {listing(lone, 5)}.")
     notes += check_targets(targets[~is_test], targets[is_test], has_classes)
-    encoder = _fit_encoder(inputs, is_test, notes)
+    is_training = ~is_test
+    is_level, echo = False, Echo()
+    if is_ordered:
+        dated = DatedTarget(
+            name=target,
+            values=targets,
+            last=last,
+            has_classes=has_classes,
+            timeline=timeline,
+            times=pd.Index(times.unique()),
+            is_training=is_training,
+        )
+        dated.check()
+        inputs = dated.without_future(inputs, named, notes)
+        is_level, echo = dated.is_level, dated.echo()
+    if is_level:
+        is_test = is_test & pd.notna(last)
+        if not is_test.any():
+            raise InputError(
+                f"No test row has an earlier value of {target!r} to be scored against. Raise "
+                "--test-fraction."
+            )
+        notes.append(f"{target!r} is a level, so forecasts are scored against its last value.")
+    encoder = _fit_encoder(inputs, ~is_training, notes)
     timing = "the next row's" if lag else "its own"
     notes.append(
         f"{'Classification' if has_classes else 'Regression'}; --task changes that. Rows are "
@@ -98,15 +139,20 @@ def table_examples(
         f"{'--no-lag' if lag else '--lag'} changes that."
     )
     return Examples(
-        train=Part(encoder.transform(inputs[~is_test]), targets[~is_test]),
-        test=Part(encoder.transform(inputs[is_test]), targets[is_test]),
+        train=Part(encoder.transform(inputs[is_training]), targets[is_training]),
+        test=Part(
+            encoder.transform(inputs[is_test]),
+            targets[is_test],
+            last[is_test] if is_level else None,
+        ),
         test_names=names[is_test].reset_index(drop=True),
         has_classes=has_classes,
         source=records.file,
         split=split,
         notes=tuple(dict.fromkeys(notes)),
         encoder=encoder,
-        is_ordered=is_ordered,
+        test_timeline=timeline[is_test] if is_ordered else None,
+        echo=echo,
         is_lagged=lag,
     )
 
@@ -137,14 +183,24 @@ def _choose_lag(dates: pd.Series | None, heading: str | None, lag: bool | None) 
     )
 
 
-def _predictors(
-    records: Records, options: ReadOptions, target: str, dates: str | None
-) -> list[str]:
-    def found(names: Sequence[str]) -> list[str]:
-        return [records.find(name) for name in split_names(names, records.names)]
+def _found(records: Records, names: Sequence[str]) -> list[str]:
+    return [records.find(name) for name in split_names(names, records.names)]
 
-    omitted = {target, dates, *found(options.exclude)}
-    return [name for name in found(options.predictors) or records.names if name not in omitted]
+
+def _predictors(
+    records: Records, options: ReadOptions, target: str, dates: str | None, notes: list[str]
+) -> list[str]:
+    omitted = {target, dates, *_found(records, options.exclude)}
+    if options.predictors:
+        return [name for name in _found(records, options.predictors) if name not in omitted]
+    if dates is not None:
+        omitted.update(records.date_parts(dates))
+        # A second date, such as that of a delisting, can tell what happens later.
+        others = [n for n in records.names if n not in omitted and records.holds_dates(n)]
+        if others:
+            notes.append(f"Columns of dates are not used: {listing(others)}.")
+        omitted.update(others)
+    return [name for name in records.names if name not in omitted]
 
 
 def _column(records: Records, name: str, order: np.ndarray, notes: list[str]) -> pd.Series:

@@ -20,15 +20,29 @@ def deep_findings(study: DeepStudy) -> list[Finding]:
 
 def _headline(study: DeepStudy, whole: pd.DataFrame) -> Finding:
     examples, own, constant = study.examples, study.headline, whole.loc["constant"]
-    guess = "the commonest class" if examples.has_classes else "the training mean"
     evidence = (
         f"That is on {text.counted(own['tested_on'], examples.unit)} that played no part in "
         f"fitting or in any choice, with a standard error of {_gap(study, own['standard_error'])}."
     )
     if examples.has_classes:
-        evidence += f" Always guessing {guess} scores {show_score(study, constant['score'])}."
-    if _direction(constant) <= 0:
-        evidence += f" The model is not clearly better than {guess}."
+        evidence += (
+            f" Always guessing {examples.constant} scores {show_score(study, constant['score'])}."
+        )
+    elif examples.test.last is not None:
+        evidence += " The target is a level, so R² is measured against its last value."
+    if examples.echo.periods:
+        subject = "The target's values" if examples.test.last is None else "The target's changes"
+        evidence += (
+            f" {examples.echo.describe(subject)} With "
+            f"{text.counted(examples.echo.periods, 'period')} skipped, the forecasts have a "
+            f"t-statistic of {text.number(study.skipped_t)}."
+        )
+    if study.has_evidence:
+        evidence += f" There is evidence that the model beats {examples.naive}."
+    elif study.beats_naive:
+        evidence += f" So there is no evidence that it otherwise beats {examples.naive}."
+    else:
+        evidence += f" The model is not clearly better than {examples.naive}."
     return Finding(f"Test {score_name(study)} is {show_score(study, own['score'])}.", evidence)
 
 

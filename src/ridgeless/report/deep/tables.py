@@ -16,6 +16,7 @@ MODEL_NAMES = {
     "flat": "Flat convolutional ridge",
     "pixels": "Pixel-only ensemble",
     "linear": "Linear ridge",
+    "last_value": "The last value",
 }
 _COUNT = partial(text.number, spec=",.0f")
 
@@ -33,8 +34,10 @@ def show_score(study: DeepStudy, value: Any) -> str:
 def comparison_table(study: DeepStudy) -> Table:
     """The chosen model beside simpler ones."""
     examples, show = study.examples, partial(show_score, study)
-    constant = "The commonest class" if examples.has_classes else "The training mean"
+    constant = examples.constant.capitalize()
     note = f"Standard errors take the test {examples.unit}s as independent, and ignore the seed."
+    if examples.is_ordered:
+        note = "Standard errors allow for dependence within and between dates, and ignore the seed."
     if examples.are_images:
         note += (
             " Flat ridge is one regression on the model's first bank of convolutional features, "
@@ -43,7 +46,7 @@ def comparison_table(study: DeepStudy) -> Table:
             "other. --full trains the pixel-only ensemble on all the images too."
         )
     if not examples.has_classes:
-        note += " R² is measured against the mean of the training rows."
+        note += f" R² is measured against {examples.naive}."
     names = study.comparisons["model"].map(MODEL_NAMES | {"constant": constant})
     names = names.mask(study.comparisons["sample"], names + ", on a sample")
     return Table(
