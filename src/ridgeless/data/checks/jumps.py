@@ -46,8 +46,14 @@ class Jump(NamedTuple):
     def could_be_split(self) -> bool:
         deviations = abs(self.size) / self.noise
         if abs(self.size) > math.log(20):
-            return True
-        return self.is_round() and deviations > (9 if self.is_isolated else 25)
+            return deviations > 14
+        if not self.is_round():
+            return False
+        if not self.is_isolated:
+            return deviations > 25
+        # Reverse splits are rare, and for a wild asset every ratio looks round.
+        is_doubtful = self.size > 0 or self.noise > 0.07
+        return deviations > (13 if is_doubtful else 10)
 
     def is_undone(self) -> bool:
         return abs(self.size + self.following) < min(5 * self.noise, abs(self.size) / 4)
@@ -65,7 +71,8 @@ def check_jumps(returns: pd.DataFrame, advice: str = AS_RETURNS) -> None:
             f"A jump is undone in the very next period, as a wrong price is: "
             f"{_cells(returns, spikes)}. Correct or empty each such price. {advice}"
         )
-    changes = [j for j in jumps if j.ratio >= 100 and j.is_round() and j.moves_after >= 6]
+    hundredfold = [jump for jump in jumps if jump.ratio >= 100 and jump.is_round()]
+    changes = [jump for jump in hundredfold if jump.could_be_split() and jump.moves_after >= 6]
     changes = changes or (_lone_splits(jumps, moves) if is_few else _frequent_splits(jumps))
     if changes:
         raise InputError(

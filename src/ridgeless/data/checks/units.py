@@ -1,6 +1,5 @@
 """Whether numbers can be decimal returns."""
 
-import warnings
 
 import numpy as np
 import pandas as pd
@@ -8,7 +7,7 @@ import pandas as pd
 from ridgeless.data.checks import targets
 from ridgeless.data.checks.jumps import check_jumps
 from ridgeless.data.periods import Sample
-from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.errors import InputError
 
 LARGEST_UNSTATED_MOVE = targets.LARGEST_UNSTATED_MOVE
 LARGEST_TYPICAL_MOVE = 1.2
@@ -53,8 +52,11 @@ def check_rows(
     if jumps:
         size = returns.abs()
         record = size[size > 0].expanding(_FEWEST_ROWS).max().shift(1).reindex(size.index)
-        is_wrong |= size > np.maximum(_JUMP_RATIO * record, _LEAST_JUMP)
-    for period, value in returns[is_wrong].items():
+        # Gains compound without limit, so they count by their logarithm.
+        move = size.where(returns < 0, np.log1p(size))
+        is_wrong |= move > np.maximum(_JUMP_RATIO * record, _LEAST_JUMP)
+    if is_wrong.any():
+        period, value = returns.index[is_wrong.argmax()], returns.iloc[is_wrong.argmax()]
         reason = (
             "a loss of more than everything"
             if value < worst
@@ -81,17 +83,6 @@ def require_decimals(sample: Sample) -> None:
         check_rows(returns, insist, jumps=sample.returns.shape[1] == 1)
     targets.check_unstated_unit(sample.returns, sample.periods_per_year)
     check_jumps(sample.returns)
-
-
-def warn_of_levels(sample: Sample) -> None:
-    for name, returns in sample.returns.items():
-        if are_levels(returns):
-            warnings.warn(
-                f"{name!r} is always positive and moves slowly. If it holds prices, pass its "
-                "pct_change(); if gross returns, subtract 1.",
-                RidgelessWarning,
-                stacklevel=3,
-            )
 
 
 def place(label: object) -> str:
