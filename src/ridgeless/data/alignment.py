@@ -121,7 +121,8 @@ def _every_period(
     if predictors is not None:
         own = own_frequency(predictors.index, periods[0].start_time, "predictors", fewest_dates=3)
         if own.name == frequency.name:
-            others = to_periods(predictors.index, own, "predictors").asfreq(periods.freq, "S")
+            days = closing_days(predictors.index, own)
+            others = days.to_period(own.code).unique().asfreq(periods.freq, "S")
     if frequency.name == "daily":
         return trading_days(periods, others)
     return pd.period_range(min(periods[0], others[0]), max(periods[-1], others[-1]))

@@ -14,10 +14,9 @@ from ridgeless.data.options import ReadOptions
 from ridgeless.data.welch_goyal import welch_goyal
 from ridgeless.errors import InputError, blaming
 from ridgeless.tables.dated import Table, read_tables
-from ridgeless.tables.frames import to_pandas
+from ridgeless.tables.frames import is_table
 from ridgeless.tables.layout import key
 from ridgeless.tables.names import find_place, split_names
-from ridgeless.tables.sheets import MOST_BYTES, read_bytes
 from ridgeless.words import listing
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | pd.Series
@@ -80,16 +79,11 @@ def load_columns(sources: Sequence[Source], options: ReadOptions) -> tuple[list[
     tables: dict[str, Table] = {}
     unread = {key(sheet): sheet for sheet in options.sheets}
     for number, source in enumerate(sources, 1):
-        source = to_pandas(source)
-        content: bytes | pd.DataFrame
-        if isinstance(source, pd.DataFrame | pd.Series):
-            file, content = f"table{number}", pd.DataFrame(source)
-        else:
-            file, content = os.fspath(source), read_bytes(source, MOST_BYTES + 1)
+        file = f"table{number}" if is_table(source) else os.fspath(source)
         if file in tables:
             raise InputError(f"{file} is listed twice. Give each file once.")
         with blaming(file):
-            for sheet, table in read_tables(content, options):
+            for sheet, table in read_tables(source, options):
                 tables[f"{file}/{sheet}" if file in tables else file] = table
                 unread.pop(key(sheet), None)
     if unread and len(options.sheets) > 1:

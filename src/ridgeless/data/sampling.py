@@ -83,7 +83,7 @@ def own_frequency(
 
 def one_per_period(series: pd.Series, calendar: Calendar) -> tuple[pd.Series, Frequency]:
     """A series and its frequency. Outside the calendar, a period's last row stands for it."""
-    what = f"data in {series.name!r}" if series.name != "" else "predictors"
+    what = _subject(series)
     first, last = calendar.periods[0].start_time, calendar.periods[-1].end_time
     frequency, dates = own_frequency(series.index, first, what), _dates(series.index)
     is_repeated = dates.to_period(frequency.code).duplicated(keep="last")
@@ -97,6 +97,15 @@ def sample(series: pd.Series, calendar: Calendar, lag: int = 0, fill: bool = Fal
 
     With `fill`, a value also stands over a short gap, as a predictor's may.
     """
+    if fill and (change := _speeds_up(series, calendar)):
+        slow, fast = series.iloc[:change], series.iloc[change:]
+        before, after = (sample(part, calendar, lag, fill) for part in (slow, fast))
+        has_begun = after.values.notna().cummax()
+        return replace(
+            after,
+            values=after.values.where(has_begun, before.values),
+            carried=after.carried.where(has_begun, before.carried),
+        )
     series, frequency = one_per_period(series, calendar)
     dates = _dates(series.index)
     periods = dates.to_period(frequency.code)
@@ -148,6 +157,23 @@ def describe_gaps(sampled: Mapping[str, Sampled], periods: pd.PeriodIndex) -> li
     if not gaps:
         return []
     return [f"Periods in which a predictor has a gap and keeps its last value: {listing(gaps)}."]
+
+
+def _speeds_up(series: pd.Series, calendar: Calendar) -> int:
+    """The row from which a slow series has several dates in most of its periods, or else 0."""
+    dates, first = _dates(series.index), calendar.periods[0].start_time
+    frequency = own_frequency(series.index, first, _subject(series))
+    if frequency.code == "D" or dates.has_duplicates:
+        return 0
+    is_repeated = dates.to_period(frequency.code).duplicated() & (dates >= first)
+    row = int(is_repeated.argmax())
+    following = is_repeated[row : row + _FEWEST_DATES]
+    return row if row > 1 and len(following) > 2 and following.mean() > 0.5 else 0
+
+
+def _subject(series: pd.Series) -> str:
+    """What messages call a series. One without a name stands for a whole table."""
+    return f"data in {series.name!r}" if series.name != "" else "predictors"
 
 
 def _dates(index: pd.Index) -> pd.DatetimeIndex:
