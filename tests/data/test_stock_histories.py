@@ -106,7 +106,12 @@ def test_another_company_under_the_same_ticker_gives_no_return():
     prices = walks(DAYS)
     prices.loc["2020-03-04":"2020-04-27", "S00"] = np.nan
     prices.loc["2020-04-28":, "S00"] *= 20
-    panel = priced(prices, frequency="monthly")
+    with pytest.raises(InputError, match=r"S00 \(from .* in 2020-03-03 to .* in 2020-04-28, \+"):
+        priced(prices, frequency="monthly")
+    (gain,) = late(priced(prices, frequency="monthly", reused_tickers=False)).values()
+    assert gain > 10
+    assert not late(priced(prices.assign(S00=prices["S00"].drop(DAYS[80:110]))))
+    panel = priced(prices, frequency="monthly", reused_tickers=True)
     assert not late(panel) and np.nanmax(panel.next_returns) < 0.2
     assert "another company after a gap, with no return across it: S00" in repr(panel)
 
@@ -164,6 +169,7 @@ def test_later_prices_change_no_earlier_row(options):
     prices.iloc[7::9, 5:] = np.nan
     altered = prices.assign(A=prices.loc["2020-08":, "S03"])
     altered.loc["2020-07":, "S00"] *= 30
+    options = options | {"reused_tickers": True}
     altered.loc["2020-07":, ["S01", "S04"]] = np.nan
     first, *others = (
         as_frame(priced(table, **options)).drop(columns="next")

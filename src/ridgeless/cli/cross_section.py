@@ -118,6 +118,8 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
     add("--percent", action=_SWITCH, help="the returns are in percent, or (no) decimals")
     add("--prices", action=_SWITCH, help="the target holds prices, not returns")
     add("--log-returns", action=_SWITCH, help="the returns are logarithms (default: by their name)")
+    reused = "a price that quadruples across a gap is another company's (default: after 2 months)"
+    add("--reused-tickers", action=_SWITCH, help=reused)
     add("--frequency", choices=TARGET_FREQUENCIES, help="compound the returns to this frequency")
     add("--min-stocks", metavar="N", type=int, help="skip periods with fewer (default: 30)")
     lacking = "omit rows that lack more than this share of the characteristics"

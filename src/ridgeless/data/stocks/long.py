@@ -117,7 +117,7 @@ def _history(records: Records, roles: Roles, grid: Grid, options: PanelOptions) 
     if name := roles.risk_free:
         rate = returns.rate_by_period(column(name), name, records.has_percent_signs(name), grid)
     has_signs = records.has_percent_signs(target)
-    history = returns.read_history(values, target, has_signs, rate, grid, shared, roles.is_lead)
+    history = returns.read_history(values, target, has_signs, rate, grid, options, roles.is_lead)
     prices = np.abs(column(roles.price)) if roles.price and not options.prices else None
     if prices is not None:
         history = replace(history, can_hold=prices > 0)

@@ -56,6 +56,9 @@ class PanelOptions:
     delistings : bool, optional
         False leaves the returns as they are. True compounds every delisting return into them. By
         default one that equals its row's return is taken to be in it already.
+    reused_tickers : bool, optional
+        Whether a price that more than quadruples across a gap is another company's. By default it
+        is after two months or more, and a shorter gap is an error.
     min_stocks : int, default 30
         Periods with fewer stocks are skipped.
     max_missing : float, optional
@@ -82,6 +85,7 @@ end, last_complete
     delisting_return: str | None = None
     delisting_code: str | None = None
     delistings: bool | None = None
+    reused_tickers: bool | None = None
     min_stocks: int = 30
     max_missing: float | None = None
     percent: bool | None = None
@@ -106,7 +110,7 @@ end, last_complete
         object.__setattr__(self, "exclude", listed.exclude)
         self.shared()
         check_choice("layout", self.layout, (*LAYOUTS, None))
-        for name in ("lead", "past_returns", "delistings"):
+        for name in ("lead", "past_returns", "delistings", "reused_tickers"):
             check_choice(name, getattr(self, name), (True, False, None))
         if not isinstance(self.min_stocks, Integral) or self.min_stocks < 2:
             raise InputError(

@@ -5,17 +5,20 @@ import string
 import numpy as np
 import pandas as pd
 
-from ridgeless.data.checks import headings, units
+from ridgeless.data.checks import units
 from ridgeless.data.checks.jumps import check_jumps
 from ridgeless.data.checks.panels import wide_blocks, wide_sample
 from ridgeless.data.checks.prices import padded, price_returns
-from ridgeless.data.checks.targets import check_target, check_unstated_unit
+from ridgeless.data.checks.stated_units import check_unit
+from ridgeless.data.checks.targets import check_target
 from ridgeless.data.columns import Column
+from ridgeless.data.meanings import is_log_return
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.periods import LONGEST_WEEKEND_DAYS
 from ridgeless.data.stocks.grid import Grid
 from ridgeless.data.stocks.history import History
 from ridgeless.data.stocks.holding import LONGEST_HALT_YEARS, are_halted
+from ridgeless.data.stocks.options import PanelOptions
 from ridgeless.data.target import NO_RATE_NOTE, risk_free_returns
 from ridgeless.errors import InputError
 from ridgeless.tables.dated import Table
@@ -30,14 +33,10 @@ SPELLINGS = {
 _CRSP_CODES = (-44.0, -55.0, -66.0, -77.0, -88.0, *CODES)
 # Halted stocks do come back at a fraction of their price, but hardly at this multiple of it.
 _LARGEST_GAIN_ACROSS_A_HALT = 3.0
-_MOST_SHOWN = 20
-_PERIODS_THAT_SHOW_A_UNIT = 12
-# Leverage can lose more than everything, but not as much as CRSP's codes, from -44 down.
-_WORST_STATED_RETURN = -10
-_STATE_THE_UNIT = (
-    f"If the whole column is in percent, pass {option('percent')}. For true decimals, pass "
-    "percent=False (--no-percent)."
-)
+# A ticker is seldom given to another company within this share of a year.
+_SOONEST_REUSE = 1 / 6
+# Rounded prices give true returns of zero, several in a row, so padding takes longer to show.
+_FURTHER_ZEROS = 4
 
 
 def read_history(
@@ -46,7 +45,7 @@ def read_history(
     has_signs: bool,
     rate: Column | None,
     grid: Grid,
-    options: ReadOptions,
+    options: PanelOptions,
     is_lead: bool = False,
 ) -> History:
     """The history that these values of the grid's rows stand for. Its first note is their unit."""
@@ -59,18 +58,18 @@ def read_history(
     is_relisted, notes = np.zeros(len(values), bool), []
     if options.prices:
         blank_codes(values := values.copy())
-        returns, is_relisted, notes = _from_prices(values, grid)
+        returns, is_relisted, notes = _from_prices(values, grid, options.reused_tickers)
         is_first = grid.previous(~np.isnan(values)) < 0
         can_hold = (values > 0) & (~np.isnan(returns) | is_first | is_relisted)
         unit = "prices"
     else:
-        returns, unit = _from_returns(values, name, has_signs, grid, options)
+        returns, unit = _from_returns(values, name, has_signs, grid, options.shared())
         is_padded = _are_padded(returns, grid)
         can_hold = ~are_halted(grid, returns, is_lead)
         can_hold &= grid.behind(is_padded) != 1 if is_lead else ~is_padded
     if np.isnan(returns).all():
         raise InputError(f"{name!r} gives no return at all. Check the {option('target')}.")
-    rates, rate_note = period_rates(rate, name, grid, options)
+    rates, rate_note = period_rates(rate, name, grid, options.shared())
     read_as = f"The target {name!r} is {grid.calendar.frequency.name}, read as {unit}."
     counts = {"relistings": int(is_relisted.sum())} if is_relisted.any() else {}
     is_last = np.zeros(len(values), bool)
@@ -84,24 +83,18 @@ def _from_returns(
     """Simple decimal returns, and their unit in words."""
     per_year = grid.calendar.frequency.per_year
     is_percent = bool(options.percent or has_signs)
-    is_log = headings.says_log(name) if options.log_returns is None else options.log_returns
+    is_log = is_log_return(name) if options.log_returns is None else options.log_returns
     returns = without_return_codes(values, options)
     if options.percent and not has_signs:
         returns = returns / 100
-    if options.percent is None and not has_signs:
-        sample = wide_sample(returns, *grid.coordinates)
-        if len(sample) < _PERIODS_THAT_SHOW_A_UNIT:  # Too few to judge each stock by itself.
-            sample = pd.DataFrame({name: returns})
-        check_unstated_unit(sample, per_year)
     if is_log:
         with np.errstate(over="ignore"):
             returns = np.expm1(returns)
     check_target(wide_sample(returns, *grid.coordinates), per_year, check_units=False)
-    labelled = grid.labelled(returns, name)
-    if options.percent is False and not has_signs:
-        units.check_rows(labelled, "", jumps=False, worst=_WORST_STATED_RETURN)
-    else:
-        units.check_rows(labelled, "" if is_percent else _STATE_THE_UNIT, jumps=False)
+    # All the stocks share one unit, however wild some of them are.
+    percent = True if has_signs else options.percent
+    check_unit(grid.labelled(returns, name).to_frame(), per_year, percent, is_alone=False)
+    if percent is not False:
         for table, _, _ in wide_blocks(returns, *grid.coordinates):
             check_jumps(table)
     unit = "percent" if is_percent else "decimal returns"
@@ -114,11 +107,14 @@ def _are_padded(returns: np.ndarray, grid: Grid) -> np.ndarray:
     if (returns == 0).any():
         per_year = grid.calendar.frequency.per_year
         for table, rows, columns in wide_blocks(returns, *grid.coordinates):
-            is_padded[rows] = padded(table, per_year).to_numpy()[grid.steps[rows], columns]
+            is_still = padded(table, per_year).rolling(_FURTHER_ZEROS + 1).min() == 1
+            is_padded[rows] = is_still.to_numpy()[grid.steps[rows], columns]
     return is_padded
 
 
-def _from_prices(prices: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray, list[str]]:
+def _from_prices(
+    prices: np.ndarray, grid: Grid, are_reused: bool | None
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """Returns since each stock's last price, the rows that start another company, and notes."""
     frequency, returns = grid.calendar.frequency, np.full(len(prices), np.nan)
     for table, rows, columns in wide_blocks(prices, *grid.coordinates):
@@ -132,24 +128,38 @@ def _from_prices(prices: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray
     rows = np.flatnonzero(np.isnan(returns) & (prices >= 0) & (previous >= 0))
     before, gaps = prices[previous[rows]], grid.steps[rows] - grid.steps[previous[rows]]
     moves = prices[rows] / np.where(before > 0, before, np.nan) - 1
-    is_other = (gaps > LONGEST_HALT_YEARS * frequency.per_year) | (
-        moves > _LARGEST_GAIN_ACROSS_A_HALT
-    )
-    is_other |= (before == 0) & (prices[rows] > 0)
+    is_other = gaps > LONGEST_HALT_YEARS * frequency.per_year
+    if are_reused is not False:
+        is_other |= moves > _LARGEST_GAIN_ACROSS_A_HALT
+    is_doubtful = is_other & (gaps < _SOONEST_REUSE * frequency.per_year)
+    if are_reused is None and is_doubtful.any():
+        raise InputError(
+            f"A price leaps across a short gap: {_gaps(prices, rows[is_doubtful], previous, grid)}."
+            f" If another company has taken the ticker, pass {option('reused_tickers')}. If a "
+            "holder earned that move, pass reused_tickers=False (--no-reused-tickers)."
+        )
     is_resumed = ~is_other & ((gaps > 1) | (moves != 0))
     returns[rows[is_resumed]] = moves[is_resumed]
     is_relisted = np.zeros(len(prices), bool)
     is_relisted[rows[is_other]] = True
     if not is_relisted.any():
         return returns, is_relisted, []
-    periods = grid.calendar.periods
-    shown = listing(
-        f"{grid.names[grid.stocks[row]]} ({prices[previous[row]]:g} in "
-        f"{periods[grid.steps[previous[row]]]}, {prices[row]:g} in {periods[grid.steps[row]]})"
-        for row in rows[is_other][:_MOST_SHOWN]
-    )
+    shown = _gaps(prices, rows[is_other], previous, grid)
     note = f"Taken for another company after a gap, with no return across it: {shown}."
     return returns, is_relisted, [note]
+
+
+def _gaps(prices: np.ndarray, rows: np.ndarray, previous: np.ndarray, grid: Grid) -> str:
+    """The gaps that end in these rows, with the prices on either side."""
+
+    def quote(row: int) -> str:
+        return f"{prices[row]:g} in {grid.calendar.periods[grid.steps[row]]}"
+
+    return listing(
+        f"{grid.names[grid.stocks[row]]} (from {quote(previous[row])} to {quote(row)}, "
+        f"{prices[row] / prices[previous[row]] - 1:+,.0%})"
+        for row in rows
+    )
 
 
 def without_return_codes(values: np.ndarray, options: ReadOptions) -> np.ndarray:

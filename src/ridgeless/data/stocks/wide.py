@@ -8,6 +8,7 @@ import pandas as pd
 
 from ridgeless.data.checks import headings
 from ridgeless.data.columns import Column, find, load_columns
+from ridgeless.data.meanings import is_log_return
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.stocks.assembly import Ingredients, assemble, describe
 from ridgeless.data.stocks.compounding import compound
@@ -85,15 +86,17 @@ def _history(source: Source, options: PanelOptions, shared: ReadOptions) -> Hist
         raise InputError("Only some columns have percent signs. Write them all in one unit.")
     grid = arrange(days, stocks, table.columns.to_numpy(object), shared, lambda _: "one", is_cut)
     if shared.log_returns is None and not shared.prices:
-        are_logs = {headings.says_log(column.heading) for column in chosen.values()}
+        are_logs = {is_log_return(column.heading) for column in chosen.values()}
         if len(are_logs) > 1:
             raise InputError(
                 "By their names, only some columns hold log returns. Choose one kind with "
                 f"{option('target')}, or pass {option('log_returns')} or its opposite for all."
             )
-        shared = replace(shared, log_returns=are_logs.pop())
+        options = replace(options, log_returns=are_logs.pop())
     name = options.target or f"{what}s"
-    history = read_history(values[rows, stocks][grid.origins], name, any(signs), rate, grid, shared)
+    history = read_history(
+        values[rows, stocks][grid.origins], name, any(signs), rate, grid, options
+    )
     each = f"Each of {len(chosen):,} columns is a {what}."
     return replace(history, notes=[*notes, *grid.notes, each, *history.notes])
 
