@@ -15,7 +15,6 @@ from ridgeless.engine.problem import GivenColumns, Problem
 from ridgeless.engine.tally import Tally
 from ridgeless.errors import RidgelessError, RidgelessWarning
 from ridgeless.files import atomic_path
-from ridgeless.folders import exclusive as exclusive
 
 FORMAT_VERSION = 1
 _SECONDS_BETWEEN_SAVES = 1.5

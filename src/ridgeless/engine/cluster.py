@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ridgeless import __version__
 from ridgeless.engine import cost
 from ridgeless.engine.arrays import round_up, split, to_numpy
 from ridgeless.engine.backend import WINDOW_MULTIPLE, Backend, Fits, dual_systems
@@ -96,6 +95,10 @@ def compare_versions(client: Any) -> None:
             message = f"{found} and this machine has {here}, so their numbers may differ."
             warnings.warn(message, RidgelessWarning, stacklevel=2)
             break
+
+
+def _own_version() -> str:
+    return pkgutil.resolve_name("ridgeless:__version__")
 
 
 def _other_version(found: str, wanted: str) -> RidgelessError:
@@ -190,7 +193,7 @@ def sharing(
 
     def submit(task: Task) -> _Submitted:
         function, *arguments = task
-        call = (_on_worker, __version__, function, copies[-1], device, *arguments)
+        call = (_on_worker, _own_version(), function, copies[-1], device, *arguments)
         return _Submitted(task, len(copies), client.submit(*call, pure=False))
 
     def results_of(tasks: Iterable[Task]) -> Iterator[Any]:
@@ -261,8 +264,8 @@ def _device_or_error(device: str, cpu_seconds: float) -> str:
 def _on_worker(
     version: str, function: Callable[..., Any], shared: Any, device: str, *arguments: Any
 ) -> Any:
-    if version != __version__:  # It joined after the versions were compared.
-        raise _other_version(f"A worker has ridgeless {__version__}", version)
+    if version != _own_version():  # It joined after the versions were compared.
+        raise _other_version(f"A worker has ridgeless {_own_version()}", version)
     with one_blas_thread(), _gpu_turn if device == "cuda" else nullcontext():
         return function(shared, device, *arguments)
 
