@@ -133,7 +133,7 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the model").add_argument
     methods = "a stochastic discount factor, or pooled forecasts traded by decile (default: sdf)"
     add("--method", choices=("sdf", "pooled"), default="sdf", help=methods)
-    add("--window", metavar="T", type=int, help="training periods (default: 24, growing to 360)")
+    add("--window", metavar="T", type=int, help="training periods (default: 24, growing to 60)")
     add("--sizes", metavar="P", type=int, nargs="+", help="(default: to 2,400; pooled, to 2,000)")
     add("--ridge", metavar="Z", type=float, nargs="+", help="shrinkage (default: powers of 10)")
     add(
@@ -143,7 +143,7 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     rerank = "what is done to each feature within a period (default: rank; pooled, demean)"
     add("--rerank", choices=("none", "demean", "rank"), help=rerank)
     add(
-        "--refit", metavar="N", type=int, help="periods between pooled fits (default: 1 to 3 years)"
+        "--refit", metavar="N", type=int, help="periods between pooled fits (default: a year at most)"
     )
     add("--precision", choices=("float32", "float64"), help="of the features (default: float32)")
     assets = "a column of excess returns for each asset to price (default: the linear factors)"

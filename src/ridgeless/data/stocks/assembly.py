@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ridgeless.data.checks.screening import holds_dates, names_stocks
-from ridgeless.data.reading import within
+from ridgeless.data.span import within
 from ridgeless.data.stocks.grid import Grid
 from ridgeless.data.stocks.holding import LEAST_KNOWN, Holdings, Timing
 from ridgeless.data.stocks.options import PanelOptions

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ridgeless.data.reading import within
+from ridgeless.data.span import within
 from ridgeless.data.stocks.assembly import how_many
 from ridgeless.data.stocks.history import History
 from ridgeless.data.stocks.options import PanelOptions

@@ -16,8 +16,8 @@ from ridgeless.data.periods import (
     last_days,
     trading_days,
 )
-from ridgeless.data.reading import within
 from ridgeless.data.sampling import Calendar, days_later, next_trading_days
+from ridgeless.data.span import within
 from ridgeless.data.target import ends_unfinished, unfinished_note
 from ridgeless.errors import InputError
 from ridgeless.words import option

@@ -15,11 +15,11 @@ from ridgeless.data.columns import Column
 from ridgeless.data.meanings import is_log_return
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.periods import LONGEST_WEEKEND_DAYS
+from ridgeless.data.risk_free import NO_RATE_NOTE, risk_free_returns
 from ridgeless.data.stocks.grid import Grid
 from ridgeless.data.stocks.history import History
 from ridgeless.data.stocks.holding import LONGEST_HALT_YEARS, are_halted
 from ridgeless.data.stocks.options import PanelOptions
-from ridgeless.data.target import NO_RATE_NOTE, risk_free_returns
 from ridgeless.errors import InputError
 from ridgeless.tables.dated import Table
 from ridgeless.tables.missing_codes import CODES, blank_codes
