@@ -72,8 +72,8 @@ def test_a_code_is_missing_only_far_from_the_earlier_values():
     around = np.random.default_rng(0).integers(-90, 900, 120).astype(float)
     around[[5, 80]] = -85, -99
     assert rl.read(TABLE.assign(x=around), "ret").predictors["x"].iloc[80] == -99
-    apart = np.r_[np.abs(around[:80]), -99, around[81:-1], -500]
-    with pytest.raises(InputError, match=r"no value for 2007-09.* -99 in 'x'"):
+    apart = np.r_[np.abs(around[:80]), [-99] * 4, around[84:-1], -500]
+    with pytest.raises(InputError, match=r"no value for 2007-12.* -99 in 'x'"):
         rl.read(TABLE.assign(x=apart), "ret")
 
 

@@ -297,7 +297,7 @@ REFUSALS = {
     "For 'r2': The predictors do not move": lambda: rl.backtest(R, OWN | {"r2": X * 0}),
     "different numbers of predictors": lambda: rl.backtest(R, OWN | {"r1": X["x0"]}, **LINEAR),
     "return_weights needs predictors that all": lambda: rl.backtest(R, OWN, return_weights=True),
-    "'r3' of the predictors has a gap": lambda: rl.backtest(R, R[["r3"]]),
+    "'r3' of the predictors has a gap": lambda: rl.backtest(R, R[["r3"]].drop(R.index[40:44])),
     "Too few rows: a window of 200": lambda: rl.backtest(R, OWN, window=200),
     "No asset has a period with all": lambda: rl.backtest(R[:9], rl.own_past(R[:9])),
     "volatility_floor must be a number from 0 to 1": lambda: rl.backtest(R, X, volatility_floor=2),

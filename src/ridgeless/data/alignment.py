@@ -21,7 +21,13 @@ from ridgeless.data.periods import (
     to_periods,
     trading_days,
 )
-from ridgeless.data.sampling import Calendar, describe_gaps, own_frequency, sample_each
+from ridgeless.data.sampling import (
+    Calendar,
+    describe_gaps,
+    for_one_asset,
+    own_frequency,
+    sample_each,
+)
 from ridgeless.errors import InputError, RidgelessWarning
 from ridgeless.tables.dates import local_days
 from ridgeless.words import listing
@@ -42,8 +48,13 @@ def align(returns: object, predictors: object, ragged: bool = False) -> Sample:
     return sample
 
 
-def join(returns: pd.DataFrame, predictors: pd.DataFrame | None = None) -> Sample:
-    """The sample of tables from `numeric_table`, whatever their columns are called."""
+def join(
+    returns: pd.DataFrame, predictors: pd.DataFrame | None = None, by_asset: bool = False
+) -> Sample:
+    """The sample of tables from `numeric_table`, whatever their columns are called.
+
+    With `by_asset`, each predictor belongs to the asset of its name.
+    """
     labels, dates = returns.index, _days(returns.index)
     frequency = find_frequency(dates, "returns", TARGET_FREQUENCIES, fewest_dates=3)
     closes = closing_days(dates, frequency)
@@ -61,9 +72,12 @@ def join(returns: pd.DataFrame, predictors: pd.DataFrame | None = None) -> Sampl
         frequency,
         has_true_closes=isinstance(dates, pd.PeriodIndex),
     )
+    sampled = pd.DataFrame(index=every)
+    if predictors is not None:
+        sampled = _sample(predictors, calendar, returns.notna(), by_asset)
     return Sample(
         returns.reindex(every),
-        pd.DataFrame(index=every) if predictors is None else _sample(predictors, calendar),
+        sampled,
         label_of.loc[returns.index],
         frequency.name,
         frequency.per_year,
@@ -135,25 +149,33 @@ def _closes(periods: pd.PeriodIndex, dated: pd.Series) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(ends - early)
 
 
-def _sample(predictors: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
+def _sample(
+    predictors: pd.DataFrame, calendar: Calendar, has_return: pd.DataFrame, by_asset: bool
+) -> pd.DataFrame:
     """The table by its rows, and each column that skips rows by its own dates."""
     numbered = pd.Series(np.arange(len(predictors), dtype=float), predictors.index, name="")
     whole = next(sample_each([(numbered, 0)], calendar))
-    rows = whole.values.fillna(-1).to_numpy(int)
     given = predictors.to_numpy()
-    values = np.where(rows[:, None] < 0, np.nan, given[rows])
-    sampled = {str(_own_name(label)): whole for label in predictors.columns}
     known = ~np.isnan(given)
     spans = len(known) - known[::-1].argmax(axis=0) - known.argmax(axis=0)
     skips_rows = known.any(axis=0) & (known.sum(axis=0) < spans)
     # A mean from `own_past` is missing by design after its asset's gap.
-    places = [
-        at for at in np.flatnonzero(skips_rows) if not _span(_own_name(predictors.columns[at]))
-    ]
-    columns = ((predictors.iloc[:, at].dropna(), 0) for at in places)
-    for at, found in zip(places, sample_each(columns, calendar), strict=True):
-        values[:, at] = found.values
-        sampled[str(_own_name(predictors.columns[at]))] = found
+    skips_rows &= np.array([not _span(_own_name(label)) for label in predictors.columns], bool)
+    columns = ((predictors.iloc[:, at].dropna(), 0) for at in np.flatnonzero(skips_rows))
+    each = sample_each(columns, calendar)
+    rows = whole.values.fillna(-1).to_numpy(int)
+    values = np.where(rows[:, None] < 0, np.nan, given[rows])
+    sampled = {}
+    for at, label in enumerate(predictors.columns):
+        found = next(each) if skips_rows[at] else whole
+        asset = label if by_asset else label[0] if isinstance(label, tuple) else None
+        if asset is not None and asset in has_return:
+            found = for_one_asset(found, has_return[asset])
+        if skips_rows[at]:
+            values[:, at] = found.values
+        elif found is not whole:
+            values[found.values.isna(), at] = np.nan
+        sampled[str(label)] = found
     table, notes = without_wild_values(pd.DataFrame(values, calendar.periods, predictors.columns))
     notes += describe_gaps(sampled, calendar.periods)
     if any(found.is_late for found in sampled.values()):

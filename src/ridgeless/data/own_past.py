@@ -42,7 +42,7 @@ def own_past(
     assets, per_year = sample.returns.columns, sample.periods_per_year
     signals = {"momentum": sample.returns}
     if carry is not None:
-        table = join(return_table, numeric_table(carry, "predictors")).predictors
+        table = numeric_table(carry, "predictors")
         if isinstance(returns, pd.Series) and table.shape[1] == 1:
             table = table.set_axis(assets, axis=1)
         if len(strays := table.columns.difference(assets, sort=False)):
@@ -50,7 +50,7 @@ def own_past(
                 f"The carry has a column {strays[0]!r}, and the returns have none. Name each "
                 "column of carry after its asset."
             )
-        signals["carry"] = table
+        signals["carry"] = join(return_table, table, by_asset=True).predictors
     means = {
         f"{name}_{span}": signal.rolling(span).mean()
         for name, signal in signals.items()

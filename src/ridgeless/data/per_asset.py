@@ -10,7 +10,7 @@ from ridgeless.data.columns import BAR_FIELDS, WELCH_GOYAL, Column, find, find_a
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.own_past import own_past, while_live
 from ridgeless.data.predictors import predictor_values
-from ridgeless.data.sampling import sample
+from ridgeless.data.sampling import for_one_asset, sample
 from ridgeless.data.target import Target
 from ridgeless.errors import InputError
 from ridgeless.tables.layout import key
@@ -141,7 +141,8 @@ def own_predictors(
         for slot, column in slots.by_target[name].items():
             values = predictor_values(column, transforms.get(column), calendar, options)
             if len(values) > 1:
-                own[slot] = sample(values, calendar, lags.get(slot, 0), fill=True).values
+                found = sample(values, calendar, lags.get(slot, 0), fill=True)
+                own[slot] = for_one_asset(found, target.returns[name].notna()).values
         parts = [momentum.get(name), own, shared]
         if add_return:
             parts.append(returns[name].rename("past_return"))

@@ -146,6 +146,16 @@ def sample_each(columns: Iterable[tuple[pd.Series, int]], calendar: Calendar) ->
         yield replace(found, values=pd.Series(values, calendar.periods))
 
 
+def for_one_asset(found: Sampled, has_return: pd.Series) -> Sampled:
+    """An asset's own predictor, which is not carried through a gap in the asset's returns."""
+    if not found.carried.any():
+        return found
+    is_gap = ~has_return.reindex(found.carried.index, fill_value=False)
+    is_stale = found.carried & (is_gap | is_gap.shift(1, fill_value=False))
+    is_stale = is_stale.groupby((~found.carried).cumsum()).cummax()
+    return replace(found, values=found.values.mask(is_stale), carried=found.carried & ~is_stale)
+
+
 def describe_gaps(sampled: Mapping[str, Sampled], periods: pd.PeriodIndex) -> list[str]:
     """A note on the predictors slower than daily that kept a value over a gap in these periods."""
     gaps = []
