@@ -168,6 +168,8 @@ def test_labels_follow_the_rows_into_date_order():
     content = csv(DAYS[[2, 0, 1]], code=["000003", "000001", "000002"], contract=["H", "F", "G"])
     table = read_table(content)
     assert table.labels["contract"].tolist() == ["F", "G", "H"]
+    assert table.text == ("code", "contract")
+    assert table.labels_of("x").tolist() == ["1.5", "2.5", "0.5"]
     assert table.labels_of("code").tolist() == ["000001", "000002", "000003"]
 
 

@@ -108,13 +108,16 @@ def _stored_sheet(
     names = schema.names
     if is_whole:
         check_cells(rows, len(names))
-        return frame_sheet(read(None).to_pandas(date_as_object=False), is_whole)
+        table = read(None)
+        table.validate(full=True)
+        return frame_sheet(table.to_pandas(date_as_object=False), is_whole)
     check_rows(rows)
 
     def load(at: int) -> pd.Series:
         with _explaining("Parquet"):
             # A name selects every column that bears it.
             column = read([names[at]]).column(names[:at].count(names[at]))
+            column.validate(full=True)
             return column.to_pandas(date_as_object=False).reset_index(drop=True)
 
     tests = (pa.types.is_integer, pa.types.is_floating)
@@ -140,6 +143,7 @@ def _frame(kind: str, content: bytes, encoding: str | None) -> pd.DataFrame:
         table = feather.read_table(pa.BufferReader(content))
     else:
         table = pa.ipc.open_stream(content).read_all()
+    table.validate(full=True)  # Arrow trusts the offsets in these files, and may crash on them.
     return table.to_pandas(date_as_object=False)
 
 

@@ -1,5 +1,6 @@
 """A table with a date for every row, as a data frame: a view over `records`."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,7 @@ import pyarrow as pa
 from ridgeless.errors import InputError
 from ridgeless.tables.blocks import first_table, without_rows_before_1900
 from ridgeless.tables.cells import Faults
+from ridgeless.tables.columns import as_list, take
 from ridgeless.tables.date_columns import calendar_columns
 from ridgeless.tables.dates import whole_number
 from ridgeless.tables.headings import key, typed_keys
@@ -80,9 +82,6 @@ class Table:
         if heading in self.labels or self.as_written is None:
             return self.labels[heading]
         return self.as_written(heading)
-
-    def fault(self, heading: str, *span: object) -> str | None:
-        return self.faults.get(heading)
 
 
 def read_table(source: object, options: Options | None = None) -> Table:
@@ -230,6 +229,7 @@ def _table(records: Records, has_other_dates: bool) -> Table:
     read = {n: records.numbers_and_faults(n) for n in records.names if not records.is_text(n)}
     numbers = {name: values for name, (values, _) in read.items()}
     omitted, as_labels = other_dates(records, days, numbers) if has_other_dates else ([], [])
+    as_labels += [name for name in numbers if _holds_codes(records, name, numbers[name])]
     names = [name for name in numbers if name not in omitted and name not in as_labels]
     text = [n for n in records.names if n in as_labels or (n not in numbers and n not in omitted)]
 
@@ -270,6 +270,16 @@ def _table(records: Records, has_other_dates: bool) -> Table:
         {name: layout.levels[at] for name, at in layout.positions.items() if at in layout.levels},
         as_written,
     )
+
+
+def _holds_codes(records: Records, name: str, values: np.ndarray) -> bool:
+    """Whether the column begins with an identifier such as 000001, and is not named as data."""
+    if not float(values[0]).is_integer():
+        return False
+    [first] = as_list(take(records.cells_at(records.layout.positions[name]), slice(1)))
+    is_padded = re.fullmatch(r"0\d{4,}", str(first)) is not None
+    options = records.options
+    return is_padded and key(name) not in typed_keys([*options.targets, *options.predictors])
 
 
 def _transform_codes(sheet: Sheet, layout: Layout) -> dict[str, str]:
