@@ -6,8 +6,8 @@ import pandas as pd
 from ridgeless.words import listing
 
 _FEWEST_CHANGES = 12
-# How far beyond all earlier values, in multiples of their range. In October 1987 the variance of
-# stock returns went up to 30 such ranges beyond those of the year before.
+# How far beyond all earlier values, in multiples of their range. The limit has to leave true
+# extremes alone, such as the variance of stock returns in October 1987.
 _WILD, _WILD_CODE = 100, 3
 _CODES = [99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.99, 99999, 999999, 9999999, 99999999]
 
