@@ -19,8 +19,8 @@ from ridgeless.report.charts import Drawing
 
 TABLE = long_table(40, 40).replace({"ticker": {"S1": "=1+1", "S2": HOSTILE}})
 COLUMNS = ("--date", "date", "--id", "ticker", "--target", "ret")
-QUICK = ("--sizes", 4, 20, "--ridge", 0.1, 10, "--window", 12, "--threads", 1)
-OPTIONS = {"sizes": [4, 20], "ridge": [0.1, 10], "window": 12, "threads": 1}
+QUICK = ("--sizes", 4, 20, "--ridge", 0.1, 10, "--window", 12, "--threads", 1, "--min-stocks", 20)
+OPTIONS = {"sizes": [4, 20], "ridge": [0.1, 10], "window": 12, "threads": 1, "min_stocks": 20}
 
 
 @pytest.fixture(autouse=True)
@@ -59,10 +59,10 @@ def test_the_command_gives_the_librarys_numbers_and_every_weight(method, file, t
 def test_a_wide_table_as_stocks_and_as_factors(tmp_path):
     table = TABLE.pivot(index="date", columns="ticker", values="ret")
     (100 * table).to_csv(file := tmp_path / "wide.csv")
-    command = ("cross-section", file, "--percent", *QUICK, "--min-stocks", 20, "--out", tmp_path)
+    command = ("cross-section", file, "--percent", *QUICK, "--out", tmp_path)
     for layout in ("wide", "factors"):
         found, _ = run_json(*command, "--layout", layout)
-        result = rl.cross_section(table, layout=layout, min_stocks=20, **OPTIONS)
+        result = rl.cross_section(table, layout=layout, **OPTIONS)
         assert found["headline"]["sharpe"] == pytest.approx(result.headline["sharpe"])
     status, out, _ = run(*command)
     assert status == 0 and "Equal-weighted market" in out and "allow no verdict" in out
@@ -78,7 +78,7 @@ def test_the_reports_command_repeats_its_run(file, tmp_path):
         r"ridgeless (cross-section [^<]+)", (out / "report.html").read_text("utf-8")
     )
     words = [word for word in shlex.split(html.unescape(printed[1])) if word != "--json"]
-    assert run_json(*words)[0] == found
+    assert run_json(*words, "--out", out)[0] == found
 
 
 def test_every_reading_option_has_a_flag():

@@ -22,6 +22,25 @@ def test_characteristics_that_are_lagged_already_are_not_lagged_again():
     assert "lagged already" in repr(panel)
 
 
+def test_a_lagged_row_is_held_whatever_happens_in_its_period():
+    table = LAGGED.query("ticker != 'S0' or date <= '2003-06-30'")
+    table = table.assign(dlret=np.where(table.eval("ticker == 'S0' and date > '2003-06'"), -1, 0))
+    table.loc[table.eval("ticker == 'S1' and date > '2003-06' and date < '2003-07'"), "ret"] = (
+        np.nan
+    )
+    frame = as_frame(read(table, characteristics="value"))
+    assert frame.loc[[("2003-05", "S0"), ("2003-05", "S1")], "next"].tolist() == [-1, 0]
+    assert ("2003-06", "S1") not in frame.index
+
+
+def test_a_closing_market_value_does_not_weight_its_own_return():
+    growth = (1 + LAGGED["ret"]).groupby(LAGGED["ticker"]).cumprod()
+    table = LAGGED.assign(me=LAGGED.groupby("ticker")["me"].transform("first") * growth)
+    with pytest.raises(InputError, match="worked out from me"):
+        read(table, lead=True)
+    assert read(table, lead=True, exclude="me").market_values is None
+
+
 def test_in_doubt_they_are_lagged():
     one_lag = TABLE.assign(mom1m=LAGGED["mom1m"])
     prices = (1 + TABLE["ret"]).groupby(TABLE["ticker"]).cumprod()

@@ -142,9 +142,8 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     add("--gamma", metavar="G", type=float, nargs="+", help="bandwidths (default: 0.5 to 1)")
     rerank = "what is done to each feature within a period (default: rank; pooled, demean)"
     add("--rerank", choices=("none", "demean", "rank"), help=rerank)
-    add(
-        "--refit", metavar="N", type=int, help="periods between pooled fits (default: a year at most)"
-    )
+    refit = "periods between pooled fits (default: a year, less at first)"
+    add("--refit", metavar="N", type=int, help=refit)
     add("--precision", choices=("float32", "float64"), help="of the features (default: float32)")
     assets = "a column of excess returns for each asset to price (default: the linear factors)"
     add("--test-assets", metavar="FILE", help=assets)

@@ -1,6 +1,6 @@
 """What a position taken at each row's close earns: next period, or when a halt ends."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 import numpy as np
@@ -38,7 +38,9 @@ class Holdings:
 
 def hold(history: History, timing: Timing, has_end: bool) -> Holdings:
     """Pair each row with what follows it. With `has_end`, nothing after the last period counts."""
-    grid, earned, can_hold = history.grid, history.returns, history.can_hold
+    grid, earned = history.grid, history.returns
+    if timing is Timing.LAGGED:  # A halt or a delisting in a row comes after its position is taken.
+        history = replace(history, can_hold=grid.behind(history.can_hold) != 0)
     if timing is Timing.LEAD and has_end:
         earned = np.where(grid.steps == grid.steps[-1], np.nan, earned)
     excess = earned - history.rates[grid.steps + (timing is Timing.LEAD)]
@@ -47,7 +49,7 @@ def hold(history: History, timing: Timing, has_end: bool) -> Holdings:
     else:
         own, following = grid.behind(earned), excess
     late = _late_returns(history, earned, excess, timing)
-    return Holdings(own, following, can_hold, late, timing, history.counts)
+    return Holdings(own, following, history.can_hold, late, timing, history.counts)
 
 
 def are_halted(grid: Grid, returns: np.ndarray, is_lead: bool) -> np.ndarray:

@@ -29,7 +29,7 @@ from ridgeless.data.stocks.roles import (
     wants_past,
 )
 from ridgeless.data.stocks.screening import screened
-from ridgeless.data.stocks.timing import FirstRows, are_lagged, refuse_late_columns
+from ridgeless.data.stocks.timing import FirstRows, are_lagged, without_late_columns
 from ridgeless.errors import InputError, RidgelessWarning
 from ridgeless.tables.layout import key
 from ridgeless.tables.missing_codes import blank_codes
@@ -57,9 +57,11 @@ def read_long(
     panel = _panel(records, roles, history, timing, first_rows, options, threads)
     is_own_frequency = panel.frequency == grid.calendar.frequency.name
     if roles.is_lead:
-        refuse_late_columns(first_rows.pairs(panel.characteristic_names), roles)
+        pairs = first_rows.pairs(panel.characteristic_names, records, roles)
+        panel = without_late_columns(panel, pairs, roles)
     elif options.lead is None and is_own_frequency and not options.prices:
-        is_lagged, notes = are_lagged(first_rows.pairs(panel.characteristic_names), roles)
+        pairs = first_rows.pairs(panel.characteristic_names, records, roles)
+        is_lagged, notes = are_lagged(pairs, roles)
         if is_lagged:
             del panel  # Start again in the same memory.
             panel = _panel(records, roles, history, Timing.LAGGED, first_rows, options, threads)

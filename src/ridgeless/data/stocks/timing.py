@@ -2,17 +2,23 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from ridgeless.data.checks import row_timing
 from ridgeless.data.stocks.history import History
+from ridgeless.data.stocks.panel import StockPanel
 from ridgeless.data.stocks.roles import Roles
 from ridgeless.errors import InputError
+from ridgeless.tables.layout import key
+from ridgeless.tables.records import Records
 from ridgeless.words import listing, option
 
 _PERIODS_THAT_SHOW = 24
+_LAST_MONTHS_RETURN = "mom1m"  # In Gu, Kelly and Xiu's file.
 _FEWEST_STOCKS, _MOST_STOCKS = 10, 400
 # Such a heading says that this one column is lagged, and so that the others are not.
 _SAYS_LAG = re.compile(r"lag|prev|prior|t-1|(^|[\W_])l1?($|[\W_])", re.IGNORECASE)
@@ -38,8 +44,15 @@ class FirstRows:
         origins = self._history.grid.origins
         self._values[name] = column[origins[self._rows]], column[origins[self._before]]
 
-    def pairs(self, names: Sequence[str]) -> row_timing.RowPairs:
-        """Of those of these columns that were loaded."""
+    def pairs(self, used: Sequence[str], records: Records, roles: Roles) -> row_timing.RowPairs:
+        """Of the characteristics used, and of the columns that show the timing even if unused."""
+        telling = [*_sizes(roles), *(n for n in records.names if key(n) == _LAST_MONTHS_RETURN)]
+        for name in telling:
+            if name not in self._values:
+                with suppress(InputError):  # An unused column may not stop a run.
+                    column = records.numbers(name)
+                    self.keep(name, np.abs(column) if name == roles.price else column)
+        names = [*used, *telling]
         kept = {name: self._values[name] for name in names if name in self._values}
         rows, returns = pd.RangeIndex(len(self._rows)), self._history.returns
         return row_timing.RowPairs(
@@ -73,15 +86,25 @@ def are_lagged(pairs: row_timing.RowPairs, roles: Roles) -> tuple[bool, list[str
     ]
 
 
-def refuse_late_columns(pairs: row_timing.RowPairs, roles: Roles) -> None:
-    """Raise if characteristics beside a lead target date from the end of that return."""
-    if late := row_timing.end_of_period_columns(pairs, _sizes(roles)):
+def without_late_columns(panel: StockPanel, pairs: row_timing.RowPairs, roles: Roles) -> StockPanel:
+    """Refuse columns beside a lead target that date from the end of that return.
+
+    Such a market value is dropped instead, unless it is a characteristic.
+    """
+    late = row_timing.end_of_period_columns(pairs, _sizes(roles))
+    if late == [roles.market_value] and late[0] not in panel.characteristic_names:
+        note = (
+            f"{late[0]!r} dates from the end of the target's period, so it is not used after all."
+        )
+        return replace(panel, market_values=None, notes=(*panel.notes, note))
+    if late:
         raise InputError(
             f"{roles.target!r} is taken as the return after each row's characteristics, but it can "
             f"be worked out from {listing(late)}, which must date from the end of that return. "
             f"Leave them out with {option('exclude')}, or pass lead=False (--no-lead) to pair "
             "every characteristic with the return of the next row."
         )
+    return panel
 
 
 def _sizes(roles: Roles) -> list[str]:
