@@ -290,6 +290,13 @@ def test_threads_resuming_and_saving_keep_every_bit(tmp_path):
 R, X = ragged()
 OWN = dict.fromkeys(R, X)
 LINEAR = {"features": "linear"}
+
+
+def with_a_long_gap():
+    with pytest.warns(rl.RidgelessWarning, match="keeps its last value"):
+        rl.backtest(R, R[["r3"]].drop(R.index[40:44]))
+
+
 REFUSALS = {
     "no predictors for 'r1', 'r2', 'r3'. Give every asset": lambda: rl.backtest(R, {"r0": X}),
     "predictors of 'r1' are a list": lambda: rl.backtest(R, OWN | {"r1": [1]}),
@@ -297,7 +304,7 @@ REFUSALS = {
     "For 'r2': The predictors do not move": lambda: rl.backtest(R, OWN | {"r2": X * 0}),
     "different numbers of predictors": lambda: rl.backtest(R, OWN | {"r1": X["x0"]}, **LINEAR),
     "return_weights needs predictors that all": lambda: rl.backtest(R, OWN, return_weights=True),
-    "'r3' of the predictors has a gap": lambda: rl.backtest(R, R[["r3"]].drop(R.index[40:44])),
+    "'r3' of the predictors has a gap": with_a_long_gap,
     "Too few rows: a window of 200": lambda: rl.backtest(R, OWN, window=200),
     "No asset has a period with all": lambda: rl.backtest(R[:9], rl.own_past(R[:9])),
     "volatility_floor must be a number from 0 to 1": lambda: rl.backtest(R, X, volatility_floor=2),

@@ -68,6 +68,11 @@ def own_frequency(
     index: pd.Index, since: pd.Timestamp, what: str, fewest_dates: int = 2
 ) -> Frequency:
     """A predictor's frequency, by its first dates from `since`. It may be `IRREGULAR`."""
+    if isinstance(index, pd.PeriodIndex) and len(index) >= fewest_dates:
+        # Periods longer than a day say what they are, however many of them are missing.
+        code = index.freqstr.partition("-")[0]
+        if stated := [each for each in FREQUENCIES.values() if each.code == code != "D"]:
+            return stated[0]
     dates = _dates(index)
     first = min(int(dates.searchsorted(since)), max(len(dates) - _FEWEST_DATES, 0))
     steps = np.diff(dates[first:].unique()[:_RECENT_DAYS].to_numpy("datetime64[D]")).astype(int)
@@ -98,8 +103,10 @@ def sample(series: pd.Series, calendar: Calendar, lag: int = 0, fill: bool = Fal
     With `fill`, a value also stands over a short gap, as a predictor's may.
     """
     if fill and (change := _speeds_up(series, calendar)):
-        slow, fast = series.iloc[:change], series.iloc[change:]
-        before, after = (sample(part, calendar, lag, fill) for part in (slow, fast))
+        after = sample(series.iloc[change:], calendar, lag, fill)
+        if change == 1:
+            return after
+        before = sample(series.iloc[:change], calendar, lag, fill)
         has_begun = after.values.notna().cummax()
         return replace(
             after,
@@ -170,15 +177,15 @@ def describe_gaps(sampled: Mapping[str, Sampled], periods: pd.PeriodIndex) -> li
 
 
 def _speeds_up(series: pd.Series, calendar: Calendar) -> int:
-    """The row from which a slow series has several dates in most of its periods, or else 0."""
+    """The row from which a slow series has several dates in a period, or else 0."""
     dates, first = _dates(series.index), calendar.periods[0].start_time
     frequency = own_frequency(series.index, first, _subject(series))
     if frequency.code == "D" or dates.has_duplicates:
         return 0
     is_repeated = dates.to_period(frequency.code).duplicated() & (dates >= first)
     row = int(is_repeated.argmax())
-    following = is_repeated[row : row + _FEWEST_DATES]
-    return row if row > 1 and len(following) > 2 and following.mean() > 0.5 else 0
+    # One row too many is more likely a mistake, and is reported as one.
+    return row if is_repeated.sum() > 1 else 0
 
 
 def _subject(series: pd.Series) -> str:
