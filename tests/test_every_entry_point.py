@@ -1,5 +1,6 @@
 """Every kind of bad target through every entry point, so that none can skip a check."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -176,14 +177,16 @@ def with_later_return(table):
     return table.assign(peek=later)
 
 
-@pytest.mark.parametrize("entry", ["backtest", "forecast", "audit", "cross-section", "deep"])
-def test_a_later_return_is_never_a_predictor(entry, supply, capsys):
+@pytest.mark.parametrize("entry", ["backtest", "forecast", "audit", "cross-section"])
+def test_a_later_return_is_left_out(entry, supply, capsys):
     layout, arguments = SHELL[entry]
-    # Too few rows for the window: each command says what it left out, and then fits nothing.
     with_later_return(layout(target_with(None))).to_csv("in.csv")
-    only_column = ["--exclude", "x"]
-    status = cli.main([entry, *arguments.split(), *only_column])
-    captured = capsys.readouterr()
-    print(status, captured.out, captured.err)
-    assert status == 2
-    assert "peek" in captured.out + captured.err
+    # The window is too long to fit, so each command ends once it has read the file.
+    assert cli.main([entry, *arguments.split(), "--window", "1000"]) == 2
+    assert re.search(r"Left out for containing .* return: peek", "".join(capsys.readouterr()))
+
+
+def test_deep_leaves_out_a_later_return():
+    table = dated(with_later_return(one_asset(target_with(None))))
+    examples = table_examples(table, rl.ReadOptions(target="y"))
+    assert "Columns that hold the future are not used: peek." in examples.notes

@@ -123,6 +123,7 @@ def _lone_splits(jumps: list[Jump], moves: np.ndarray) -> list[Jump]:
 def _frequent_splits(jumps: list[Jump]) -> list[Jump]:
     """Round jumps, if far more of the jumps are round than chance would make them."""
     usual = [j for j in jumps if math.log(1.7) < abs(j.size) < math.log(4.5) and j.moves_after >= 6]
+    usual = [jump for jump in usual if jump.following != 0]  # A halt follows news, not a split.
     splits = [jump for jump in usual if jump.is_round(2)]
     if len(splits) < 3:
         return []
