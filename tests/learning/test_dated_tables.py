@@ -143,3 +143,11 @@ def test_smoothing_is_named_and_is_no_evidence(target):
     assert study.beats_naive
     assert not study.has_evidence
     assert "look smoothed" in deep_findings(study)[0].evidence
+
+
+def test_appraised_returns_are_smoothed_and_not_a_level():
+    appraised = SERIES.assign(ret=SERIES["ret"].ewm(alpha=0.35).mean())
+    examples = read(appraised, "ret")
+    assert examples.naive == "the training mean"
+    assert examples.echo.autocorrelation == pytest.approx(0.65, abs=0.1)
+    assert examples.echo.periods > 1

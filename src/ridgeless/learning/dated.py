@@ -23,6 +23,8 @@ from ridgeless.words import listing
 _PRICE = re.compile(r"(adj(usted)?)?(close|price)|(mth|dly)?prc|pxlast|settle|nav")
 _RETURN = re.compile(r"(excess|exc|log|fwd|forward|next|mth|dly)?ret(urns?|x|exc|fwd|lead|next)?.*")
 _LARGEST_DECIMAL_DEVIATION = 0.5
+# Smoothed returns are persistent too. This share of the variance is an autocorrelation of 0.85.
+_LEVEL_ERROR_AMONG_RETURNS = 0.3
 _IF_JUMPS_ARE_REAL = (
     "If the data are right, give a column of returns as --target, or rename this one so that it "
     "is not taken for a traded price."
@@ -50,7 +52,8 @@ class DatedTarget:
         values, last = self.values[rows], self.last[rows]
         if self.has_classes:
             return bool((values == last).sum() > pd.Series(values).value_counts().max())
-        return bool(np.mean((values - last) ** 2) < values.var())
+        share = _LEVEL_ERROR_AMONG_RETURNS if self._is_return else 1
+        return bool(np.mean((values - last) ** 2) < share * values.var())
 
     def check(self) -> None:
         """Refuse returns that overlap, and prices that jump as no traded price does."""

@@ -38,9 +38,14 @@ class Period(NamedTuple):
 
     def among(self, chosen: np.ndarray) -> "Period":
         """The period with only some of its stocks."""
-        arrays = (self.scores, self.stocks, self.returns, self.values)
-        late = None if self.late is None else self.late[chosen]
-        return Period(self.time, *(array[chosen] for array in arrays), late)
+        return Period(
+            time=self.time,
+            scores=self.scores[chosen],
+            stocks=self.stocks[chosen],
+            returns=self.returns[chosen],
+            values=self.values[chosen],
+            late=None if self.late is None else self.late[chosen],
+        )
 
 
 def by_period(job: Job, scores: np.ndarray) -> list[Period]:
