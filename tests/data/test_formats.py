@@ -187,3 +187,9 @@ def test_records_dated_by_year_and_month_between_units_and_a_total():
     records = read_records(f"year,month,ret\n,,decimal\n{rows}Total,,30\n".encode())
     assert (records.date_heading(), records.date_parts("year")) == ("year", ["month"])
     np.testing.assert_array_equal(records.dated("year")[1], MONTHS)
+
+
+@pytest.mark.parametrize("units", ["m2,,USD", "-,,-"])
+def test_a_row_of_units_is_no_observation_in_an_undated_table(units):
+    records = read_records(f"size,kind,price\n{units}\n50,flat,1.5\n90,house,2.5\n".encode())
+    assert records.numbers("price").tolist() == [1.5, 2.5]

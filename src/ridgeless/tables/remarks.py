@@ -79,7 +79,9 @@ def _without_units_and_total(records: "Records") -> "Records":
     pairs = zip(first, second, strict=False)
     has_words = any(numerals.is_text(a) and numerals.is_number(b) for a, b in pairs)
     is_code = any(str(cell).strip().lower() in records.spellings for cell in first)
-    rows = [0] if has_words and not is_code and not any(map(numerals.is_number, first)) else []
+    is_dashes = not any(map(numerals.is_text, first))
+    is_units = (has_words or is_dashes) and not is_code and not any(map(numerals.is_number, first))
+    rows = [0] if is_units else []
     if re.fullmatch(r"\W*(grand )?total\W*", str(last[0]), re.IGNORECASE):
         rows.append(len(records) - 1)
     notes = [
