@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
+from ridgeless.data.alignment import align
 from ridgeless.data.checks import headings, leaks, outliers, panels, targets
 from ridgeless.data.checks.overlap import overlapping
 from ridgeless.data.checks.prices import padded, price_returns
 from ridgeless.data.checks.screening import holds_dates
-from ridgeless.data.periods import align
 from ridgeless.data.welch_goyal import welch_goyal
 from ridgeless.errors import InputError
 

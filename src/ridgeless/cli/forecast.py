@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> None:
     from ridgeless import forecast, read
     from ridgeless.cli.output import note, to_json
     from ridgeless.cli.settings import request
-    from ridgeless.data.reading import explain_codes
+    from ridgeless.data.coverage import explain_codes
     from ridgeless.files import write_file
     from ridgeless.studies.forecasting import incomplete_row
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -158,11 +158,3 @@ def trading_days(returns: pd.PeriodIndex, predictors: pd.PeriodIndex) -> pd.Peri
 def sum_ahead(returns: pd.DataFrame, horizon: int) -> pd.DataFrame:
     """Each return plus the `horizon - 1` after it: what a constant position earns."""
     return sum((returns.shift(-lead) for lead in range(1, horizon)), returns)
-
-
-def __getattr__(name: str) -> Any:
-    if name in ("align", "check_unbroken", "numeric_table"):
-        from ridgeless.data import alignment
-
-        return getattr(alignment, name)
-    raise AttributeError(name)

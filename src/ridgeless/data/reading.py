@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from ridgeless.data.columns import WELCH_GOYAL, Column, Source, find, find_all, load_columns
-from ridgeless.data.coverage import complete_span, explain_codes, last_row
+from ridgeless.data.coverage import complete_span, last_row
 from ridgeless.data.long_tables import widen
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.per_asset import blank_matches, find_slots, find_targets, own_predictors
@@ -26,8 +26,6 @@ from ridgeless.data.target import read_targets
 from ridgeless.errors import InputError, RidgelessWarning
 from ridgeless.tables.frames import is_table
 from ridgeless.words import listing, option
-
-__all__ = ["Reading", "explain_codes", "read", "within"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

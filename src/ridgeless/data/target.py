@@ -208,9 +208,10 @@ def _compounded_excess(
 ) -> pd.DataFrame:
     """Excess returns by slower period. An asset loses a first part-period, and keeps a last one."""
     is_listed = rows.values.notna()
-    is_live = is_listed.cummax() & is_listed[::-1].cummax()[::-1]
+    is_live = is_listed.cummax() & returns.notna()[::-1].cummax()[::-1]
     rates = is_live.mul(rate, axis=0).where(is_live)
-    is_due = is_listed if rows.frequency.name == "daily" else is_live
+    # A day without a return is a holiday, unless it has the first price.
+    is_due = is_listed & (is_listed.cumsum() == 1) if rows.frequency.name == "daily" else is_live
     is_missing = (is_due & returns.isna()) | (is_live & rates.isna())
     excess = compound(returns, slower.code) - compound(rates, slower.code)
     excess = excess.mask(is_missing.groupby(returns.index.asfreq(slower.code)).any())
