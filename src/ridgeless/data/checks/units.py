@@ -1,6 +1,5 @@
 """Whether numbers can be decimal returns."""
 
-
 import numpy as np
 import pandas as pd
 
