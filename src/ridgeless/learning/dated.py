@@ -1,4 +1,4 @@
-"""The checks of a table in time order. They judge by its training rows, but for a price's jumps."""
+"""The checks of a table in time order. They judge by its training rows, except for jumps."""
 
 import re
 from collections.abc import Collection
@@ -22,9 +22,10 @@ from ridgeless.words import listing
 # A table's target may be any quantity, and values cannot tell a price from a count of sales.
 _PRICE = re.compile(r"(adj(usted)?)?(close|price)|(mth|dly)?prc|pxlast|settle|nav")
 _RETURN = re.compile(r"(excess|exc|log|fwd|forward|next|mth|dly)?ret(urns?|x|exc|fwd|lead|next)?.*")
-_LARGEST_DECIMAL_DEVIATION = 0.5
+_LARGEST_TYPICAL_RETURN = 0.15
 # Smoothed returns are persistent too. This share of the variance is an autocorrelation of 0.85.
 _LEVEL_ERROR_AMONG_RETURNS = 0.3
+_IF_RETURNS_JUMP = "If the data are right, give the returns in basis points, which are not checked."
 _IF_JUMPS_ARE_REAL = (
     "If the data are right, give a column of returns as --target, or rename this one so that it "
     "is not taken for a traded price."
@@ -65,6 +66,8 @@ class DatedTarget:
         # A level is a fair target here, so only overlap is left to the other commands' check.
         elif self._is_centred and overlapping(table := self._training(self.values)):
             check_target(table, self._per_year, check_units=False)
+        elif self._is_decimal_return and not self.is_level:
+            check_jumps(self.timeline.table(self.values, self._labels, self.name), _IF_RETURNS_JUMP)
 
     def echo(self) -> Echo:
         """Any smoothing or bounce in the target, or in a level's changes."""
@@ -141,6 +144,11 @@ class DatedTarget:
         return bool(values.min() < 0 < values.max() and abs(values.mean()) < 2 * values.std())
 
     @property
+    def _is_decimal_return(self) -> bool:
+        typical = np.median(np.abs(self.values[self.is_training]))
+        return self._is_centred and bool(typical < _LARGEST_TYPICAL_RETURN)
+
+    @property
     def _is_return(self) -> bool:
-        is_small = self.values[self.is_training].std() < _LARGEST_DECIMAL_DEVIATION
-        return self._is_centred and bool(is_small or _RETURN.fullmatch(key(self.name)))
+        is_named = _RETURN.fullmatch(key(self.name)) is not None
+        return self._is_decimal_return or (self._is_centred and is_named)
