@@ -55,7 +55,8 @@ def read_history(
             f"{name!r} is infinite in {where}. Correct that value; a price of zero is the usual "
             "cause."
         )
-    is_relisted, notes = np.zeros(len(values), bool), []
+    is_relisted = np.zeros(len(values), bool)
+    notes: list[str] = []
     if options.prices:
         blank_codes(values := values.copy())
         returns, is_relisted, notes = _from_prices(values, grid, options.reused_tickers)

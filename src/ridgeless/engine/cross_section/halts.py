@@ -37,7 +37,8 @@ def late_products(job: Job, workers: Workers, draw: int) -> LateProducts:
     formed = job.panel.offsets.searchsorted(late.rows, side="right") - 1
     pairs = np.unique(np.column_stack([formed, late.periods]), axis=0)
     sums = workers.map((_period_sums, draw, int(period)) for period in np.unique(formed))
-    return LateProducts(*pairs.T, np.concatenate([np.empty((0, job.sizes[-1])), *sums]))
+    none = np.empty((0, job.sizes[-1]))
+    return LateProducts(pairs[:, 0], pairs[:, 1], np.concatenate([none, *sums]))
 
 
 def _period_sums(job: Job, device: str, draw: int, period: int) -> np.ndarray:
