@@ -119,8 +119,13 @@ def test_an_encoding_is_asked_for_and_never_guessed(tmp_path):
             rl.read(tmp_path / "utf-16", "ret", encoding=encoding)
 
 
-def test_a_predictor_that_speeds_up_is_told_so():
+def test_a_predictor_that_speeds_up_is_read_at_each_frequency():
     longer = noise("ret x", periods=260)
     x = longer["x"].where((longer.index.month % 3 == 0) | (longer.index.year > 2018))
+    found = rl.read(longer.assign(x=x), "ret").predictors["x"]
+    np.testing.assert_array_equal(found["2019-02":], x["2019-02":])
+    np.testing.assert_array_equal(
+        found[:"2019-01"], x[:"2018"].reindex(x[:"2019-01"].index).ffill()[2:]
+    )
     with pytest.raises(InputError, match="begin quarterly and become more frequent"):
-        rl.read(longer.assign(x=x), "ret")
+        rl.read(longer.assign(x=x), "x")
