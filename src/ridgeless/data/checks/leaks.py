@@ -43,11 +43,11 @@ def _copy_later_returns(predictors: pd.DataFrame, returns: np.ndarray) -> np.nda
     # From row to row, a sum of later returns takes in the furthest and drops the current one.
     futures = _standardised_ranks(pd.DataFrame(np.hstack([later, later - returns[:rows, None]])))
     forms = (predictors, predictors.diff(), predictors / predictors.shift(1))
-    correlations = [np.abs(_standardised_ranks(form).T @ futures) for form in forms]
+    ranks = np.array([_standardised_ranks(form).T for form in forms])
     # Anything that resembles a smooth current return honestly resembles the next one too.
     current = _standardised_ranks(pd.DataFrame(returns[:rows]))[:, 0]
-    limit = np.maximum(_COPY, np.abs(current @ _standardised_ranks(predictors)))
-    return is_varied & (np.max(correlations, axis=(0, 2)) > limit)
+    limit = np.maximum(_COPY, np.abs(ranks @ current).max(axis=0))
+    return is_varied & (np.abs(ranks @ futures).max(axis=(0, 2)) > limit)
 
 
 def copies_of_target(
