@@ -292,6 +292,13 @@ OWN = dict.fromkeys(R, X)
 LINEAR = {"features": "linear"}
 
 
+def test_an_asset_with_still_predictors_does_not_stop_the_others():
+    with pytest.warns(rl.RidgelessWarning, match="no forecast for 'r2'.* predictors that move"):
+        study = rl.backtest(R, OWN | {"r2": X * 0}, **SMALL)
+    assert study.forecasts.sel(asset="r2").isnull().all()
+    assert study.forecasts.sel(asset="r0").notnull().any()
+
+
 def with_a_long_gap():
     with pytest.warns(rl.RidgelessWarning, match="keeps its last value"):
         rl.backtest(R, R[["r3"]].drop(R.index[40:44]))
@@ -301,7 +308,7 @@ REFUSALS = {
     "no predictors for 'r1', 'r2', 'r3'. Give every asset": lambda: rl.backtest(R, {"r0": X}),
     "predictors of 'r1' are a list": lambda: rl.backtest(R, OWN | {"r1": [1]}),
     "do not join on their dates": lambda: rl.backtest(R, OWN | {"r1": X.to_timestamp()}),
-    "For 'r2': The predictors do not move": lambda: rl.backtest(R, OWN | {"r2": X * 0}),
+    "The predictors do not move": lambda: rl.backtest(R[["r2"]], {"r2": X * 0}),
     "different numbers of predictors": lambda: rl.backtest(R, OWN | {"r1": X["x0"]}, **LINEAR),
     "return_weights needs predictors that all": lambda: rl.backtest(R, OWN, return_weights=True),
     "'r3' of the predictors has a gap": with_a_long_gap,

@@ -87,13 +87,17 @@ def choose_model(
     return Choice(features, model, sizes, gammas, len(weights))
 
 
+class StillPredictors(InputError):
+    """The predictors are constant in the first window."""
+
+
 def automatic_gamma(first_window: np.ndarray) -> float:
     """Three over the median distance between rows."""
     distances = np.concatenate(
         [np.linalg.norm(first_window[i:] - row, axis=1) for i, row in enumerate(first_window, 1)]
     )
     if not distances.any():
-        raise InputError(
+        raise StillPredictors(
             'The predictors do not move in the first window, so gamma="auto" has no distance to '
             "measure. Give gamma as a number, or start the sample later."
         )

@@ -16,6 +16,7 @@ from ridgeless.data.periods import Sample
 from ridgeless.data.stretches import column_stretches, stretches
 from ridgeless.errors import InputError, RidgelessWarning
 from ridgeless.studies.job import Job, ModelOptions, one_asset, plan_job
+from ridgeless.studies.models import StillPredictors
 from ridgeless.studies.scaling import TooFewRows
 from ridgeless.studies.settings import Settings
 from ridgeless.words import listing
@@ -35,7 +36,7 @@ class Panel:
         for sample in self._samples(switch("expanding", options.expanding)):
             try:
                 jobs.append(plan_job(sample, options))
-            except TooFewRows as refusal:
+            except (TooFewRows, StillPredictors) as refusal:
                 refusals.append(refusal)
             except InputError as error:
                 if not self.own_columns:
@@ -93,7 +94,8 @@ class Panel:
         if idle := [repr(asset) for asset in self.sample.returns if asset not in served]:
             warnings.warn(
                 f"There is no forecast for {listing(idle)}: no unbroken stretch outlasts the "
-                "warm-up and the window. Supply more data, or shorten the window.",
+                "warm-up and the window, with predictors that move. Supply more data, or shorten "
+                "the window.",
                 RidgelessWarning,
                 stacklevel=5,
             )
