@@ -31,9 +31,9 @@ def dated(table: object) -> Any:
     return frame.drop(columns=dates[0].name).set_axis(dates[0]).squeeze(axis=1)
 
 
-def numeric_table(table: object, what: str) -> pd.DataFrame:
+def numeric_table(source: object, what: str) -> pd.DataFrame:
     """A float64 table in date order, without its empty rows."""
-    table = dated(table)
+    table = dated(source)
     if isinstance(table, pd.Series):
         table = table.to_frame(what if table.name is None else table.name)
     if not isinstance(table, pd.DataFrame):

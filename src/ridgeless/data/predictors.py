@@ -45,7 +45,8 @@ def find_transforms(
     columns: Sequence[Column], predictors: Sequence[Column], options: ReadOptions
 ) -> dict[Column, str]:
     """The transform of each predictor that has one. A column's own name outranks a pattern."""
-    by_pattern, by_name = {}, {}
+    by_pattern: dict[Column, str] = {}
+    by_name: dict[Column, str] = {}
     for name, transform in options.transforms.items():
         if any(name in (column.name, column.field) for column in columns):
             named = [column for column in predictors if name in (column.name, column.field)]
