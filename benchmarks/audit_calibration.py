@@ -42,7 +42,9 @@ def rejections(seeds, tests, **kind):
     """By test: the share of p-values of 5% or less."""
     tables = [rl.audit(*data_set(s, **kind), tests=tests, seed=s, **MODEL).tests for s in seeds]
     table = pd.concat(tables)
-    assert table["p_value"].notna().all()
+    # Every test must run. One whose p-value the audit withholds has rejected nothing.
+    assert table["statistic"].notna().all()
+    assert table["p_value"].notna().mean() > 0.9
     return (table["p_value"] <= 0.05).groupby("test", sort=False).mean()
 
 

@@ -66,7 +66,8 @@ def test_an_unreachable_source_leaves_the_other_classes(tmp_path, monkeypatch):
     assert "Going on without commodities. Could not download" in notes
     text = Document(tmp_path / "report.html").text
     assert "Missing: Commodities." in text
-    assert f"404 File not found. Get {PINK_SHEET} from" in text
+    assert "404 File not found." in text
+    assert f"Get {PINK_SHEET} from" in text
 
 
 def test_a_class_too_short_for_the_window_is_left_out(tmp_path):

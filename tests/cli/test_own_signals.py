@@ -103,7 +103,7 @@ def test_a_new_column_does_not_join_a_model_of_the_past_return_alone(project):
 
 def test_typed_options_win(project):
     _, output, _ = run("forecast", "--settings", "out/settings.toml", "--execution-lag", 0)
-    assert output.startswith("As of 1960-10, for 1960-11:")
+    assert "\nAs of 1960-10, for 1960-11:" in output
 
 
 def test_welch_goyal_needs_no_other_option(project, tmp_path):

@@ -76,7 +76,8 @@ def test_a_forecast_from_a_folder_says_each_thing_once_and_names_one_period(tmp_
     (tmp_path / "settings.toml").write_text('files = ["data.csv"]\n[read]\ntarget = "ret"')
     assert main(["forecast", "--settings", str(tmp_path), "--sizes", "4", "--draws", "1"]) == 0
     output, notes = capsys.readouterr()
-    assert output.startswith("As of 2005-12, for 2006-01:")
+    assert output.startswith("This forecast is for 2006-01, which is already past")
+    assert "\nAs of 2005-12, for 2006-01:" in output
     assert notes.count("Left out for starting over a year after") == 1
     assert notes.endswith("2000-01 to 2005-12.\n")
 
