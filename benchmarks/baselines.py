@@ -32,7 +32,7 @@ class SameFits:
         self.function, self.fits = function, []
 
     def __call__(self):
-        from ridgeless.studies import job
+        from ridgeless.studies.backtest import job
 
         with mock.patch.object(job, "run", wraps=job.run) as run:
             self.function()

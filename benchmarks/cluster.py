@@ -7,8 +7,8 @@ from common import PAPER, persistent_sample, print_header, print_row, timed
 from distributed import Client, LocalCluster
 
 import ridgeless as rl
-from ridgeless.cores import available_cores
 from ridgeless.engine.tally import Tally
+from ridgeless.machine.cores import available_cores
 
 
 def result_of_one_task():

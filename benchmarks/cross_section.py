@@ -18,9 +18,9 @@ from common import peak_mebibytes, print_header, print_row, timed
 from threadpoolctl import threadpool_limits
 
 import ridgeless as rl
-from ridgeless.cores import available_cores
 from ridgeless.data.stocks.panel import StockPanel
 from ridgeless.engine.cross_section.fourier import fill_fourier, new_block, tiled
+from ridgeless.machine.cores import available_cores
 
 PREDICTORS = 130
 # The method, the treatment of the features, and their number.

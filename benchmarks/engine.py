@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 
 import ridgeless as rl
 from ridgeless.engine.cpu.simd import LANES, aligned_zeros, gather, rows, scatter, vectors
-from ridgeless.studies.settings import default_sizes
+from ridgeless.studies.backtest.settings import default_sizes
 
 SUMS = rows(12)
 

@@ -16,7 +16,7 @@ from ridgeless.data.checks import leaks, outliers, targets, units
 from ridgeless.data.checks.prices import price_returns
 from ridgeless.data.columns import load_columns
 from ridgeless.data.options import ReadOptions
-from ridgeless.data.welch_goyal import welch_goyal
+from ridgeless.data.public.welch_goyal import welch_goyal
 from ridgeless.errors import InputError
 
 # Periods in a year, and the range of a sample's length.

@@ -74,7 +74,7 @@ def usage(size, folder, data):
 
 @feature()
 def demo(size, folder, data):
-    from ridgeless.cli.demo import DRAWS, SIZES
+    from ridgeless.studies.demo.command import DRAWS, SIZES
 
     market = rl.datasets.demo()
     call = partial(rl.evaluate, market.returns, market.predictors, sizes=SIZES, gamma=2)

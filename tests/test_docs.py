@@ -35,8 +35,8 @@ import ridgeless as rl
 from ridgeless import cli
 from ridgeless.report.charts import Chart
 from ridgeless.report.page import Section
-from ridgeless.studies.audit import Audit
-from ridgeless.studies.replication import Replication
+from ridgeless.studies.audit.result import Audit
+from ridgeless.studies.replication.result import Replication
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -12,10 +12,10 @@ from scipy.signal import lfilter
 
 import ridgeless as rl
 from ridgeless import cli
-from ridgeless.data.asset_classes import BUILDERS
-from ridgeless.data.asset_classes.common import AssetClass
+from ridgeless.data.public.asset_classes import BUILDERS
+from ridgeless.data.public.asset_classes.common import AssetClass
 from ridgeless.errors import RidgelessError
-from ridgeless.learning.table import table_examples
+from ridgeless.studies.deep.table import table_examples
 
 MONTHS = pd.period_range("1990-01", periods=240, freq="M", name="date")
 STOCKS = [f"S{number}" for number in range(30)]

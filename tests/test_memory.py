@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 import ridgeless as rl
-from ridgeless import memory
+from ridgeless.machine import memory
 
 MIB = 2**20
 
@@ -56,6 +56,6 @@ def test_a_slurm_jobs_limit(monkeypatch, variable, cpus):
 def test_ulimit(kind):
     code = (
         f"import resource; resource.setrlimit(resource.RLIMIT_{kind}, (2**28, 2**28));"
-        "from ridgeless.memory import available_memory; print(available_memory())"
+        "from ridgeless.machine.memory import available_memory; print(available_memory())"
     )
     assert 0 < int(subprocess.check_output([sys.executable, "-c", code])) < 2**28

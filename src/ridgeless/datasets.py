@@ -1,12 +1,12 @@
 """Public data, ready for `ridgeless.backtest`, and labelled images."""
 
-from ridgeless.data.asset_classes import AssetClass, asset_class
-from ridgeless.data.dataset import Dataset
-from ridgeless.data.demo import demo
 from ridgeless.data.images import Images, Split, fashion_mnist, read_images
-from ridgeless.data.publishers import fred, french
-from ridgeless.data.recessions import nber_recessions
-from ridgeless.data.welch_goyal import welch_goyal
+from ridgeless.data.public.asset_classes import AssetClass, asset_class
+from ridgeless.data.public.dataset import Dataset
+from ridgeless.data.public.demo import demo
+from ridgeless.data.public.publishers import fred, french
+from ridgeless.data.public.recessions import nber_recessions
+from ridgeless.data.public.welch_goyal import welch_goyal
 
 __all__ = [
     "AssetClass",

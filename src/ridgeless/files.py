@@ -1,4 +1,4 @@
-"""Writes that either finish or leave the old file as it was."""
+"""Reading a user's file, and writes that either finish or leave the old file as it was."""
 
 import os
 import shutil
@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
-from ridgeless.errors import InputError, RidgelessError
+from ridgeless.errors import FileError, InputError, RidgelessError
 
 REPORT_FILE = "report.html"
 _STAGED_SUBFOLDERS = ("figures", "tables", "studies")
@@ -43,6 +43,15 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
             f"Could not write {target}: {error.strerror or error}. Any earlier file there is "
             "intact. Free some disk space or choose another folder."
         ) from error
+
+
+def read_bytes(path: str | os.PathLike[str], most: int = -1) -> bytes:
+    """The content of a file that the user named, or its first `most` bytes."""
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            return file.read(most)
+    except OSError as error:
+        raise FileError(f"Could not open {path}: {error.strerror}. Check the path.") from error
 
 
 def write_file(path: str | os.PathLike[str], content: str | bytes | memoryview) -> Path:

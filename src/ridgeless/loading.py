@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from ridgeless.tables.sheets import read_bytes
+from ridgeless.files import read_bytes
 
 _ZIP = b"PK"
 

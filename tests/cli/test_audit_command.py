@@ -8,8 +8,8 @@ from report.samples import Document, goyal_table, noise, written
 
 import ridgeless as rl
 from ridgeless.cli import main
-from ridgeless.report.audit.findings import explanations
 from ridgeless.report.text import number
+from ridgeless.studies.audit.report.findings import explanations
 
 QUICK = ["--sizes", "2", "40", "--draws", "2", "--refits", "19", "--threads", "1"]
 HOSTILE = "=<b>$x^{"

@@ -12,7 +12,8 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="signals a proce
 SCRIPT = """
 import hashlib, os, sys, time
 from concurrent.futures import ThreadPoolExecutor
-from ridgeless.cli import main, theory
+from ridgeless.cli import main
+from ridgeless.studies.theory import command as theory
 from ridgeless.files import atomic_path
 from ridgeless.report.forking import started
 

@@ -9,7 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pandas as pd
 
-from ridgeless.data.asset_classes.commodities import _TRADED
+from ridgeless.data.public.asset_classes.commodities import _TRADED
 
 MONTHS = pd.period_range("2000-01", periods=100, freq="M")
 AREAS = {"USD": "US", "AUD": "AU", "CAD": "CA", "CHF": "CH", "EUR": "EZ"}

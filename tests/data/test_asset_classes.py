@@ -8,7 +8,7 @@ import pytest
 from data.asset_files import MONTHS, PINK_SHEET, served, tables, write
 
 import ridgeless as rl
-from ridgeless.data.asset_classes import BUILDERS
+from ridgeless.data.public.asset_classes import BUILDERS
 from ridgeless.tables.dated import read_table
 
 built = cache(rl.datasets.asset_class)

@@ -10,7 +10,7 @@ from ridgeless.data.checks import headings, leaks, outliers, panels, targets
 from ridgeless.data.checks.overlap import overlapping
 from ridgeless.data.checks.prices import padded, price_returns
 from ridgeless.data.checks.screening import holds_dates
-from ridgeless.data.welch_goyal import welch_goyal
+from ridgeless.data.public.welch_goyal import welch_goyal
 from ridgeless.errors import InputError
 
 

@@ -31,7 +31,7 @@ def test_demo_does_not_import_arch():
 
 
 def test_demo_without_arch(monkeypatch):
-    monkeypatch.setattr("ridgeless.data.demo.find_spec", lambda name: None)
+    monkeypatch.setattr("ridgeless.data.public.demo.find_spec", lambda name: None)
     with pytest.raises(RidgelessError, match=r"from the arch package.*`pip install"):
         demo()
 

@@ -9,7 +9,7 @@ import pytest
 from data.goyal_files import assert_predictors, old_layout, write_csv, write_xlsx
 
 from ridgeless import InputError, RidgelessError, RidgelessWarning
-from ridgeless.data.welch_goyal import VINTAGES
+from ridgeless.data.public.welch_goyal import VINTAGES
 from ridgeless.datasets import fred, french, welch_goyal
 
 ROWS = old_layout()
@@ -43,7 +43,7 @@ def server(tmp_path, monkeypatch, cache):
         server.body = write_xlsx(tmp_path / "served.xlsx", Monthly=ROWS).read_bytes()
         server.status, server.cut_at, server.declares_length, server.requests = 200, None, True, []
         server.first_statuses = []
-        monkeypatch.setattr("ridgeless.data.download._BACKOFF_SECONDS", 0)
+        monkeypatch.setattr("ridgeless.data.public.download._BACKOFF_SECONDS", 0)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("RIDGELESS_WELCH_GOYAL_URL", raising=False)
         for name in ("FRENCH", "FRED"):

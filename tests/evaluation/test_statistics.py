@@ -7,9 +7,9 @@ from oracle import sample
 from scipy.stats import skew
 
 import ridgeless as rl
-from ridgeless.evaluation.bootstrap import resampled_sharpe
-from ridgeless.evaluation.statistics import against_benchmark, hac_alpha_t, hac_mean_t, sharpe_ratio
-from ridgeless.evaluation.trading import return_statistics
+from ridgeless.stats.bootstrap import resampled_sharpe
+from ridgeless.stats.statistics import against_benchmark, hac_alpha_t, hac_mean_t, sharpe_ratio
+from ridgeless.stats.trading import return_statistics
 
 
 def newey_west_t(y, x, lags):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from ridgeless.evaluation import stocks
-from ridgeless.evaluation.pricing import pricing_error
+from ridgeless.stats import stocks
+from ridgeless.stats.pricing import pricing_error
 
 
 def test_trades_undo_drift_and_sell_what_leaves():

@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ridgeless.evaluation.trading import TradingRule, drawdown, positions, trade, wealth
+from ridgeless.stats.trading import drawdown, positions, trade, wealth
+from ridgeless.stats.trading_rule import TradingRule
 
 RULE = TradingRule()
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from ridgeless import InputError, ReadOptions
-from ridgeless.learning import run
-from ridgeless.learning.table import table_examples
-from ridgeless.report.deep.findings import deep_findings
+from ridgeless.studies.deep import run
+from ridgeless.studies.deep.report.findings import deep_findings
+from ridgeless.studies.deep.table import table_examples
 
 ROWS = 600
 RETURNS, NOISE = np.random.default_rng(0).normal(0, 0.04, (2, ROWS))

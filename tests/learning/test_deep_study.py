@@ -8,11 +8,11 @@ from sklearn.linear_model import LinearRegression, RidgeCV
 
 from ridgeless import ReadOptions, RidgelessWarning
 from ridgeless.data.images import Images, Split
-from ridgeless.learning.examples import Part, image_examples
-from ridgeless.learning.flat import FlatRidge
-from ridgeless.learning.run import deep_study
-from ridgeless.learning.scores import mean_and_error, merits
-from ridgeless.learning.table import table_examples
+from ridgeless.studies.deep.examples import Part, image_examples
+from ridgeless.studies.deep.flat import FlatRidge
+from ridgeless.studies.deep.run import deep_study
+from ridgeless.studies.deep.scores import mean_and_error, merits
+from ridgeless.studies.deep.table import table_examples
 
 SMALL = {"n_layers": 2, "n_blocks": 3, "block_size": 32, "threads": 1}
 

@@ -5,8 +5,8 @@ from data.image_files import stripes
 
 from ridgeless import InputError, ReadOptions
 from ridgeless.data.images import Images, Split
-from ridgeless.learning import table
-from ridgeless.learning.examples import image_examples
+from ridgeless.studies.deep import table
+from ridgeless.studies.deep.examples import image_examples
 
 ROWS = np.arange(50)
 PLAIN = pd.DataFrame({"x": np.sin(ROWS), "kind": ["a", "b"] * 25, "y": np.cos(ROWS)})

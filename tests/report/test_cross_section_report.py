@@ -9,8 +9,8 @@ from stock_oracle import planted
 
 import ridgeless as rl
 from ridgeless.data.checks.screening import SUSPICION
-from ridgeless.report.cross_section import charts
-from ridgeless.report.cross_section.findings import cross_section_findings, verdict
+from ridgeless.studies.cross_section.report import charts
+from ridgeless.studies.cross_section.report.findings import cross_section_findings, verdict
 
 QUICK = {"sizes": [4, 100], "ridge": [0.01, 1], "window": 60, "draws": 1, "threads": 1}
 PANEL = planted(160, 80, predictors=3, premium=0.02, ragged=True)

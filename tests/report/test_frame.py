@@ -9,7 +9,8 @@ from report.samples import Document
 from ridgeless import RidgelessError
 from ridgeless.report import text
 from ridgeless.report.charts import Chart
-from ridgeless.report.page import Facts, Finding, Page, Section, write_folder, write_html
+from ridgeless.report.findings import Finding
+from ridgeless.report.page import Facts, Page, Section, write_folder, write_html
 from ridgeless.report.tables import Column, Table, label, to_csv
 
 MARKUP = '<b id="x">R&D</b>'

@@ -7,9 +7,9 @@ from report.samples import Document, goyal_table, planted_goyal_table, written
 
 import ridgeless as rl
 from ridgeless.report.page import write_html
-from ridgeless.report.replication import replication_page
-from ridgeless.report.replication.findings import findings
-from ridgeless.studies.replication import Replication
+from ridgeless.studies.replication.report import replication_page
+from ridgeless.studies.replication.report.findings import findings
+from ridgeless.studies.replication.result import Replication
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

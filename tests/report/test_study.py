@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from report.samples import Document, noise
 
 import ridgeless as rl
-from ridgeless.report.study_findings import study_findings
 from ridgeless.report.text import number
+from ridgeless.studies.backtest.report.findings import study_findings
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 

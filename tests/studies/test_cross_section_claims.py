@@ -10,9 +10,9 @@ from numpy.testing import assert_allclose
 
 import ridgeless as rl
 from ridgeless.data.stocks.panel import LateReturns
-from ridgeless.evaluation.stocks import decile_numbers, spread_weights
-from ridgeless.report.cross_section.findings import verdict
+from ridgeless.stats.stocks import decile_numbers, spread_weights
 from ridgeless.studies.cross_section import settings
+from ridgeless.studies.cross_section.report.findings import verdict
 
 SMALL = {"sizes": [4, 40], "draws": 1, "threads": 1}
 KEYS = {"date": "date", "id": "id", "target": "ret"}

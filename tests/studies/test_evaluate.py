@@ -4,7 +4,7 @@ import pytest
 from oracle import sample
 
 import ridgeless as rl
-from ridgeless.report.verdict import verdict
+from ridgeless.studies.evaluate.report.verdict import verdict
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -8,8 +8,8 @@ import xarray as xr
 from oracle import UNSCALED, assert_agrees, ragged, sample, unbroken
 
 import ridgeless as rl
-from ridgeless.report.audit.page import describe
-from ridgeless.studies import job
+from ridgeless.studies.audit.report.page import describe
+from ridgeless.studies.backtest import job
 
 pytestmark = pytest.mark.filterwarnings("error")
 

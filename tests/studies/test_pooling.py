@@ -7,7 +7,7 @@ from oracle import UNSCALED, ragged, sample
 from report.samples import Document
 
 import ridgeless as rl
-from ridgeless.report.panel.findings import panel_findings
+from ridgeless.studies.many_assets.report.findings import panel_findings
 
 SMALL = {"window": 6, "sizes": [3, 40], "ridge": [0.1, 10.0], "draws": 2}
 SIZES = [2, 12, 120, 1200]

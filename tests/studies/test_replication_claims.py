@@ -5,8 +5,8 @@ import xarray as xr
 from report.samples import noise
 
 import ridgeless as rl
-from ridgeless.evaluation.date_shifts import coincidence
-from ridgeless.evaluation.monte_carlo import monte_carlo_error
+from ridgeless.stats.date_shifts import coincidence
+from ridgeless.stats.monte_carlo import monte_carlo_error
 from ridgeless.studies.replication import claims
 
 MONTHS = pd.period_range("1950-01", periods=300, freq="M")

@@ -6,8 +6,8 @@ import pytest
 from oracle import sample
 
 import ridgeless as rl
-from ridgeless.report.backtest import backtest_page
-from ridgeless.report.panel.page import panel_page
+from ridgeless.studies.evaluate.report.page import backtest_page
+from ridgeless.studies.many_assets.report.page import panel_page
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -1,8 +1,4 @@
-"""The `ridgeless` command.
-
-Each command is a module with `add_parser` and `run`. They import the numerical libraries only
-inside `run`, so that `--help` and usage errors are instant.
-"""
+"""The `ridgeless` command. It loads no numerical library until a study runs."""
 
 import argparse
 import gc
@@ -11,25 +7,15 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from functools import partial
 
 from ridgeless import __version__
-from ridgeless.cli import (
-    audit,
-    backtest,
-    cross_section,
-    deep,
-    demo,
-    everywhere,
-    forecast,
-    interrupts,
-    replicate,
-    theory,
-)
+from ridgeless.cli import interrupts, running
+from ridgeless.cli.commands import COMMANDS, UNCONVERTED
 from ridgeless.cli.notes import warnings_as_notes
-from ridgeless.cli.parsing import BAD_INPUT, Command, Parser, hint
+from ridgeless.cli.parsing import BAD_INPUT, CommandParser, Parser, hint
 from ridgeless.errors import RidgelessError
 
-_COMMANDS = (demo, replicate, backtest, forecast, audit, everywhere, cross_section, deep, theory)
 _BROKEN_PIPE = 141
 _OBJECTS_BETWEEN_SWEEPS = 50_000
 
@@ -81,10 +67,16 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     )
     parser.add_argument("--version", action="version", version=f"ridgeless {__version__}")
     commands = parser.add_subparsers(
-        title="commands", metavar="COMMAND", required=True, parser_class=Command
+        title="commands", metavar="COMMAND", required=True, parser_class=CommandParser
     )
-    for command in _COMMANDS:
-        command.add_parser(commands).set_defaults(run=command.run)
+    for command in COMMANDS:
+        own = commands.add_parser(
+            command.name, help=command.summary, description=command.description
+        )
+        running.add_arguments(own, command)
+        own.set_defaults(run=partial(running.run, command, own))
+    for module in UNCONVERTED:
+        module.add_parser(commands).set_defaults(run=module.run)
     names = list(commands.choices)
     if not argv:
         parser.error(f"Name a command: {', '.join(names)}")

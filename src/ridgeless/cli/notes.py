@@ -18,6 +18,11 @@ def warnings_as_notes() -> Iterator[None]:
         yield
 
 
+def note(message: str) -> None:
+    """Tell the user something that is not the result."""
+    print(message, file=sys.stderr)
+
+
 def describe(notes: Iterable[str]) -> None:
     """Print the notes of a reading, less those that it has just warned of."""
     print("\n".join(line for line in notes if line not in _warned), file=sys.stderr)

@@ -14,7 +14,7 @@ import pandas as pd
 from ridgeless.report.tables import Table, plain
 
 if TYPE_CHECKING:  # The page imports Matplotlib, which a forecast should not wait for.
-    from ridgeless.report.page import Finding
+    from ridgeless.report.findings import Finding
 
 
 def note(message: str) -> None:

@@ -24,7 +24,7 @@ class Parser(argparse.ArgumentParser):
         self.exit(BAD_INPUT, f"Error: {message.removesuffix('.')}. See '{self.prog} --help'.\n")
 
 
-class Command(Parser):
+class CommandParser(Parser):
     """Refuses its own stray words, which argparse would leave to the parser of all commands."""
 
     def parse_known_args(self, *words: Any, **options: Any) -> Any:

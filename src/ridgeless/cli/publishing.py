@@ -6,13 +6,13 @@ from typing import Any
 
 from ridgeless.cli.output import note, print_json, print_summary
 from ridgeless.report import page as pages
-from ridgeless.report.comparisons import window_table
-from ridgeless.report.panel.tables import class_table
-from ridgeless.report.study import size_table
-from ridgeless.report.trading import strategy_table
-from ridgeless.studies.evaluation import Evaluation
-from ridgeless.studies.pooling import ALL, PanelEvaluation
-from ridgeless.studies.result import Study
+from ridgeless.studies.backtest.report.sections import size_table
+from ridgeless.studies.backtest.result import Study
+from ridgeless.studies.evaluate.report.comparisons import window_table
+from ridgeless.studies.evaluate.report.trading import strategy_table
+from ridgeless.studies.evaluate.result import Evaluation
+from ridgeless.studies.many_assets.report.tables import class_table
+from ridgeless.studies.many_assets.result import ALL, PanelEvaluation
 
 
 def write_result(

@@ -14,12 +14,11 @@ from ridgeless.cli.inputs import read_options, reclaim_files
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.reading import Reading
 from ridgeless.errors import InputError
-from ridgeless.evaluation.trading import TradingRule
-from ridgeless.files import write_file
-from ridgeless.studies.job import Comparisons, ModelOptions
-from ridgeless.studies.presets import preset
-from ridgeless.studies.settings import Settings
-from ridgeless.tables.sheets import read_bytes
+from ridgeless.files import read_bytes, write_file
+from ridgeless.stats.trading_rule import TradingRule
+from ridgeless.studies.backtest.job import Comparisons, ModelOptions
+from ridgeless.studies.backtest.presets import preset
+from ridgeless.studies.backtest.settings import Settings
 
 SETTINGS_FILE = "settings.toml"
 AUDIT_SETTINGS_FILE = "audit.toml"

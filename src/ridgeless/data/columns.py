@@ -11,7 +11,7 @@ import pandas as pd
 
 from ridgeless.data.checks import headings
 from ridgeless.data.options import ReadOptions
-from ridgeless.data.welch_goyal import welch_goyal
+from ridgeless.data.public.welch_goyal import welch_goyal
 from ridgeless.errors import InputError, blaming
 from ridgeless.tables.dated import Table, read_tables
 from ridgeless.tables.frames import is_table

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from ridgeless.engine.moments import MOMENTS
 from ridgeless.engine.problem import Problem
 from ridgeless.errors import InputError, RidgelessError
-from ridgeless.memory import require_memory
+from ridgeless.machine.memory import require_memory
 
 # Sustained FLOP/s in the Gram and ridge-path kernels, for an AVX2 core and for an H100.
 _RATES = {"cpu": (4e10, 2.8e10), "cuda": (1.2e13, 2.5e12)}

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ridgeless.cores import available_cores
 from ridgeless.engine import cost
 from ridgeless.engine.local import Steps, run_here
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.tally import Tally, mean_forecasts
+from ridgeless.machine.cores import available_cores
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,13 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ridgeless.checks import at_least_one, listed, switch, whole_number
 from ridgeless.engine.arrays import to_numpy
 from ridgeless.engine.deep.banks import bank_features, fit_bank
 from ridgeless.engine.deep.convolution import Round
 from ridgeless.engine.deep.state import Bank
 from ridgeless.errors import InputError, RidgelessWarning
 from ridgeless.estimators.options import SaveMixin, running_on, settled_seed
+from ridgeless.options.checks import at_least_one, listed, switch, whole_number
 
 # Pixels keep these types, so that a large set of images is never copied.
 PIXEL_TYPES = (np.float64, np.float32, np.uint8)

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ridgeless.checks import switch, whole_number
 from ridgeless.engine.arrays import to_numpy
 from ridgeless.engine.deep.banks import bank_features
 from ridgeless.engine.deep.holdout import FEWEST_ROWS
@@ -19,7 +18,8 @@ from ridgeless.estimators.convolution import PIXEL_TYPES, RandomConvolutionFeatu
 from ridgeless.estimators.deep_plan import checked_plan, checked_split
 from ridgeless.estimators.image_presets import image_preset
 from ridgeless.estimators.options import SaveMixin, running_on, settled_seed
-from ridgeless.progress import progress_bar
+from ridgeless.machine.progress import progress_bar
+from ridgeless.options.checks import switch, whole_number
 
 if TYPE_CHECKING:
     import pandas as pd

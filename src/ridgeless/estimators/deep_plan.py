@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ridgeless.checks import at_least_one, one_of, ridge_grid, switch, whole_number
 from ridgeless.engine.deep.holdout import Split, split_rows
 from ridgeless.engine.deep.mirror import mirroring_suits
 from ridgeless.engine.deep.network import OUTPUT_RIDGE, Plan
@@ -15,7 +14,9 @@ from ridgeless.engine.problem import FEATURES_PER_UNIT
 from ridgeless.errors import InputError
 from ridgeless.estimators.convolution import RandomConvolutionFeatures
 from ridgeless.estimators.options import settled_seed
-from ridgeless.memory import require_memory
+from ridgeless.machine.memory import require_memory
+from ridgeless.options.checks import at_least_one, one_of, switch, whole_number
+from ridgeless.options.models import ridge_grid
 
 Options = dict[str, Any]
 

@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ridgeless.checks import whole_number
 from ridgeless.engine.cpu.matrix import fourier_design
 from ridgeless.engine.single import Design
 from ridgeless.errors import InputError
 from ridgeless.estimators.options import settled_seed
-from ridgeless.studies.models import automatic_gamma, choose_model
+from ridgeless.options.checks import whole_number
+from ridgeless.studies.backtest.models import automatic_gamma, choose_model
 
 _ROWS_FOR_GAMMA = 200
 _SHARES_OF_AUTO = {"median": 1 / 3, "auto": 1.0}

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ridgeless.checks import one_of
 from ridgeless.estimators.convolution import RandomConvolutionFeatures
+from ridgeless.options.checks import one_of
 
 # Each bank's patch sizes, filters and cells. The first meets every image, so it is the smallest.
 IMAGE_PRESETS: dict[str, list[tuple[Any, Any, Any]]] = {

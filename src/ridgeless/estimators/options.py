@@ -10,11 +10,11 @@ import numpy as np
 from sklearn.utils.validation import check_random_state
 from threadpoolctl import threadpool_limits
 
-from ridgeless.checks import whole_number
-from ridgeless.cores import available_cores
 from ridgeless.engine import cost
 from ridgeless.engine.deep.device import Device
 from ridgeless.engine.tf32 import without_tf32
+from ridgeless.machine.cores import available_cores
+from ridgeless.options.checks import whole_number
 
 
 class SaveMixin:

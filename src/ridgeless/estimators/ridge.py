@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import validate_data
 
-from ridgeless.checks import ridge_grid, switch
 from ridgeless.engine.single import RidgePath
 from ridgeless.estimators.fourier import FourierEstimator
+from ridgeless.options.checks import switch
+from ridgeless.options.models import ridge_grid
 
 # A row of features has norm one, so one range suits every size and every data set.
 _DEFAULT_RIDGE = tuple(10.0**power for power in range(-7, 3))

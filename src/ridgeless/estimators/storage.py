@@ -22,8 +22,7 @@ from ridgeless.errors import InputError
 from ridgeless.estimators.convolution import RandomConvolutionFeatures
 from ridgeless.estimators.deep import DeepEnsembleClassifier, DeepEnsembleRegressor
 from ridgeless.estimators.table_encoder import TableEncoder
-from ridgeless.files import atomic_path
-from ridgeless.tables.sheets import read_bytes
+from ridgeless.files import atomic_path, read_bytes
 
 FORMAT_VERSION = 1
 _FORMAT = "ridgeless model"

@@ -6,27 +6,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 
 import jinja2
 
 from ridgeless import __version__
-from ridgeless.cores import available_cores
 from ridgeless.files import REPORT_FILE, write_file
 from ridgeless.folders import output_folder
+from ridgeless.machine.cores import available_cores
 from ridgeless.report.charts import Chart, drawing, phone_images
+from ridgeless.report.findings import Finding
 from ridgeless.report.forking import Tasks, started
 from ridgeless.report.tables import Table, to_csv
 
 _FORMATS = ("pdf", "svg")
-
-
-@dataclass(frozen=True)
-class Finding:
-    """A conclusion in one sentence, and the numbers behind it."""
-
-    claim: str
-    evidence: str
 
 
 @dataclass(frozen=True)
@@ -79,6 +72,12 @@ class Page:
         return replace(self, sections=[*sections, Section(last.title, blocks)])
 
 
+class Saveable(Protocol):
+    """A result that can be kept in a file."""
+
+    def save(self, path: str | os.PathLike[str]) -> Path: ...
+
+
 def write_html(page: Page, path: str | os.PathLike[str]) -> Path:
     """Write the page as one file that needs no network. Only a widget brings a script."""
     return write_file(path, _html(page, _drawings(page, formats=())))
@@ -88,7 +87,7 @@ def write_folder(
     page: Page,
     folder: str | os.PathLike[str],
     threads: int | None = None,
-    studies: Mapping[str, Any] | None = None,
+    studies: Mapping[str, Saveable | None] | None = None,
 ) -> Path:
     """Write the page, each chart as PDF and SVG, each table as CSV and LaTeX, and the studies.
 

@@ -11,9 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator, SymmetricalLogLocator
 
-from ridgeless.evaluation.monte_carlo import monte_carlo_error
 from ridgeless.report import text
 from ridgeless.report.charts import GREY, INK
+from ridgeless.stats.monte_carlo import monte_carlo_error
 
 MARKET_LINE: dict[str, Any] = {"color": INK, "linestyle": "--", "linewidth": 1.0}
 _MOST_NAMED_RIDGES = 9

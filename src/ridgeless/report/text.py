@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ridgeless.evaluation import statistics
+from ridgeless.stats import statistics
 
 MISSING = "–"
 SIGNIFICANT_T = statistics.SIGNIFICANT_T

@@ -1,193 +1,143 @@
-"""The result of a backtest."""
+"""The shape that every study's result has."""
 
 from __future__ import annotations
 
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-import xarray as xr
-
-from ridgeless.data.checks.units import can_be_decimals
-from ridgeless.errors import InputError
-from ridgeless.studies.decision import decide
-from ridgeless.studies.settings import FEWEST_FORECASTS, Settings
+from ridgeless.files import REPORT_FILE
+from ridgeless.folders import output_folder
+from ridgeless.options.settings import SETTINGS_FILE, settings_file
+from ridgeless.report.findings import Finding
+from ridgeless.report.screens import json_ready, notebook_html, terminal_text
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    import pandas as pd
     from matplotlib.figure import Figure
 
-    from ridgeless.studies.evaluation import Evaluation
-    from ridgeless.studies.pooling import PanelEvaluation
+    from ridgeless.report.page import Page, Saveable
+    from ridgeless.report.tables import Table
+    from ridgeless.studies.recipe import Recipe
+
+PathLike = str | os.PathLike[str]
 
 
-@dataclass(frozen=True)
-class Provenance:
-    """Where a result came from: the device, SHA-256 of each input, and library versions."""
+class Output(ABC):
+    """What a command can publish."""
 
-    device: str
-    input_hashes: dict[str, str]
-    versions: dict[str, str]
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """What the command prints with `--json`, less the paths of its files."""
+
+    @abstractmethod
+    def to_text(self) -> str:
+        """What the command prints."""
+
+    @abstractmethod
+    def write(
+        self, folder: PathLike, *, threads: int | None = None, settings: PathLike | None = None
+    ) -> Path:
+        """Write the command's output folder, and return the path of its main file."""
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Study:
-    """Out-of-sample forecasts and their statistics.
+class Result(Output):
+    """A study's numbers, with a verdict, a summary, a plot, a report and an output folder.
 
-    `time` carries the labels of the returns that were passed in, and names the period that a
-    forecast is for. A DataFrame of returns adds a last dimension, `asset`, to every field. An
-    asset's statistics cover its own periods, and its series are NaN elsewhere.
-
-    Attributes
-    ----------
-    metrics : xarray.Dataset (size, ridge, draw)
-        Each draw's statistics.
-    ensemble : xarray.Dataset (size, ridge)
-        Statistics of the forecast averaged over draws.
-    forecasts : xarray.DataArray (time, size, ridge)
-        Forecasts averaged over draws, in scaled units. The forecast is also the position.
-    returns : xarray.DataArray (time)
-        The scaled returns that were forecast.
-    return_scale : xarray.DataArray (time)
-        What each return was divided by; known one period earlier.
-    market : xarray.Dataset
-        Statistics of holding one unit of the scaled asset over the same periods.
-    return_weights : xarray.DataArray (time, size, ridge, lag) or None
-        Each forecast's weight on the scaled return `lag` periods earlier, if asked for.
-    history : xarray.Dataset (time) or None
-        What trading and comparing take: the asset's unscaled `period_return`, its `volatility`
-        as known beforehand, and the forecasts `historical_mean` and `trailing_mean`. Also
-        `gamma`, where assets have their own. None in a study loaded from format 1.
-    suspects : tuple of str
-        The predictors that look like the future.
+    A study supplies the abstract members. It imports its report only inside them, since drawing
+    libraries are slow to load.
     """
 
-    metrics: xr.Dataset
-    ensemble: xr.Dataset
-    forecasts: xr.DataArray
-    returns: xr.DataArray
-    return_scale: xr.DataArray
-    market: xr.Dataset
-    return_weights: xr.DataArray | None
-    settings: Settings
-    provenance: Provenance
-    history: xr.Dataset | None = None
-    suspects: tuple[str, ...] = ()
-
     @property
-    def headline(self) -> xr.Dataset:
-        """Ensemble statistics at the largest size and ridge, a cell chosen without hindsight."""
-        return self.ensemble.isel(size=-1, ridge=-1)
-
-    @property
+    @abstractmethod
     def has_evidence(self) -> bool:
-        """Whether the verdict of this study's report claims evidence."""
-        from ridgeless.evaluation.trading import TradingRule
-        from ridgeless.studies.pooling import by_classes
+        """Whether the verdict claims evidence."""
 
-        if "asset" in self.returns.dims:
-            return by_classes(self, None, TradingRule(), None).has_evidence
-        return decide(self).claim.is_evidence
-
-    @property
-    def is_tradable(self) -> bool:
-        """Whether the returns can be decimals, without which wealth and costs mean nothing."""
-        if self.history is None:
-            return False
-        returns = pd.DataFrame(self.history["period_return"].to_pandas())
-        return all(can_be_decimals(column) for _, column in returns.items())
-
-    @property
-    def in_means(self) -> xr.DataArray:
-        """By asset, whether it has enough forecasts. The ratio of a few would swamp any mean."""
-        return self.returns.count("time") >= FEWEST_FORECASTS
-
-    def for_means(self) -> Study:
-        """The study with NaN statistics for the assets that are not `in_means`."""
-        if "asset" not in self.returns.dims:
-            return self
-        names = ("metrics", "ensemble", "market")
-        return replace(self, **{name: getattr(self, name).where(self.in_means) for name in names})
-
-    def select(self, places: Sequence[int]) -> Study:
-        """The study of the assets at these positions."""
-        arrays: dict[str, Any] = {
-            name: value.isel(asset=list(places), missing_dims="ignore")
-            for name, value in vars(self).items()
-            if isinstance(value, xr.Dataset | xr.DataArray)
-        }
-        return replace(self, **arrays)
-
-    def evaluate(
-        self, classes: Mapping[Any, str] | None = None, **rule: Any
-    ) -> Evaluation | PanelEvaluation:
-        """Trade the forecasts by the fields of `ridgeless.TradingRule`, without refitting.
-
-        With several assets, `classes` maps each to the name of its class.
-        """
-        from ridgeless.evaluation.trading import TradingRule
-        from ridgeless.studies.evaluation import Evaluation
-        from ridgeless.studies.job import split_options
-        from ridgeless.studies.pooling import by_classes, class_places
-
-        if self.history is None:
-            raise InputError(
-                "This study was saved in format 1, so it cannot be traded. Run the backtest again."
-            )
-        (trading,) = split_options(rule, TradingRule)
-        if "asset" in self.returns.dims:
-            places = class_places(self.returns.indexes["asset"], classes)
-            return by_classes(self, None, trading, places)
-        if classes is not None:
-            raise InputError("classes divide several assets, and this study has one. Leave it out.")
-        return Evaluation(self, trading)
-
+    @abstractmethod
     def summary(self) -> pd.DataFrame:
-        """Ensemble statistics by size at the largest ridge, then a row for holding the asset."""
-        table = self.ensemble.isel(ridge=-1, drop=True).to_dataframe()
-        market = self.market.expand_dims(size=["market"]).to_dataframe()
-        return pd.concat([table, market])
+        """The main statistics."""
 
-    def plot(self, statistic: str = "sharpe", ax: Axes | None = None) -> Figure:
-        """Draw a statistic, averaged over draws, against model size, with a line per ridge."""
-        from ridgeless.report.study import plot_study
+    @abstractmethod
+    def plot(self) -> Figure:
+        """Draw the main picture."""
 
-        return plot_study(self.for_means(), statistic, ax)
+    @abstractmethod
+    def _findings(self) -> Sequence[Finding]:
+        """The conclusions, of which the first is the verdict."""
 
-    def report(self, path: str | os.PathLike[str]) -> Path:
-        """Write a self-contained HTML report: `ridgeless.evaluate`'s, less what takes refits."""
-        from ridgeless.evaluation.trading import TradingRule
-        from ridgeless.report.backtest import write_report
-        from ridgeless.studies.pooling import by_classes
+    @abstractmethod
+    def _page(self) -> Page:
+        """The report. The command that repeats the run is added to its last section."""
 
-        if "asset" in self.returns.dims:
-            return by_classes(self, None, TradingRule(), None).report(path)
-        if self.history is None:
-            return write_report(self, None, path)
-        return self.evaluate().report(path)
+    @abstractmethod
+    def _main_tables(self) -> Sequence[Table]:
+        """The tables that a terminal and a notebook show."""
 
-    def save(self, path: str | os.PathLike[str]) -> Any:
-        """Write the study as netCDF, for `ridgeless.load`."""
-        from ridgeless.studies.storage import save
+    @abstractmethod
+    def _json(self) -> Mapping[str, object]:
+        """The JSON's values other than the verdict. They may be pandas or NumPy objects."""
 
-        return save(self, path)
+    @abstractmethod
+    def _recipe(self) -> Recipe:
+        """How to repeat the run."""
+
+    def _saved_studies(self) -> Mapping[str, Saveable | None]:
+        """What the folder keeps under ``studies``, by the stem of its file."""
+        return {}
+
+    def _write_own_files(self, folder: Path) -> None:
+        """Write any further files of the output folder, through `ridgeless.files`."""
+
+    def _settings_name(self, folder: Path) -> str:
+        """The name of the settings file in this folder."""
+        return SETTINGS_FILE
+
+    @property
+    def verdict(self) -> str:
+        """The report's first paragraph."""
+        return str(self._findings()[0])
+
+    def to_dict(self) -> dict[str, Any]:
+        """What the command prints with `--json`, less the paths of its files."""
+        return json_ready({"verdict": self.verdict, "evidence": self.has_evidence, **self._json()})
+
+    def to_text(self) -> str:
+        """What the command prints: the main tables and the findings."""
+        return terminal_text(self._main_tables(), self._findings())
+
+    def report(self, path: PathLike) -> Path:
+        """Write a self-contained HTML report, and return its path."""
+        from ridgeless.report.page import write_html
+
+        return write_html(self._page().with_fact("Command", self._recipe().with_flags()), path)
+
+    def write(
+        self, folder: PathLike, *, threads: int | None = None, settings: PathLike | None = None
+    ) -> Path:
+        """Write the command's whole output folder, and return the path of the report.
+
+        Only files that an earlier run wrote, and that nobody has edited, are replaced.
+
+        Parameters
+        ----------
+        folder : str or path
+        threads : int, optional
+            The CPU cores that draw the figures. Default: all.
+        settings : str or path, optional
+            The settings file that the run was read from, which is then left as it is.
+        """
+        from ridgeless.report.page import write_folder
+
+        recipe = self._recipe()
+        source = None if settings is None else settings_file(settings)
+        inputs = [*recipe.inputs, *filter(None, [source])]
+        with output_folder(folder, recipe.command, inputs=inputs, writes=[REPORT_FILE]) as path:
+            written = recipe.write(path / self._settings_name(path), source)
+            self._write_own_files(path)
+            page = self._page().with_fact("Command", recipe.with_settings(written))
+            return write_folder(page, path, threads, self._saved_studies())
 
     def _repr_html_(self) -> str:
-        from ridgeless.report.backtest import notebook_html
-
-        return notebook_html(repr(self)[1:-1], self.summary())
-
-    def __repr__(self) -> str:
-        settings, time = self.settings, self.forecasts.indexes["time"]
-        counted = self.for_means()
-        sharpe = float(counted.headline["sharpe"].mean())
-        market = float(counted.market["sharpe"].mean())
-        label = "Mean headline Sharpe ratio" if "asset" in self.market.dims else "Headline Sharpe"
-        return (
-            f"<Study: {len(time)} {settings.frequency} forecasts, {time[0]} to {time[-1]}; "
-            f"window {settings.window}, sizes to {settings.sizes[-1]:,}, {settings.draws} draws. "
-            f"{label} {sharpe:.2f}, against {market:.2f} for holding>"
-        )
+        return notebook_html(self._findings(), self._main_tables())

@@ -21,11 +21,10 @@ import pandas as pd
 import xarray as xr
 
 from ridgeless.errors import InputError
-from ridgeless.files import write_file
-from ridgeless.studies.result import Provenance, Study
-from ridgeless.studies.settings import Settings
+from ridgeless.files import read_bytes, write_file
+from ridgeless.studies.backtest.result import Provenance, Study
+from ridgeless.studies.backtest.settings import Settings
 from ridgeless.studies.trial_read import is_safe_to_read
-from ridgeless.tables.sheets import read_bytes
 
 if TYPE_CHECKING:
     from ridgeless.studies.cross_section.result import CrossSection

@@ -17,9 +17,10 @@ from typing import IO, cast
 import pandas as pd
 
 from ridgeless.errors import InputError
+from ridgeless.files import read_bytes
 from ridgeless.tables import binary, frames, text, workbooks
 from ridgeless.tables.options import Options
-from ridgeless.tables.sheets import Sheet, check_bytes, most_bytes, read_bytes
+from ridgeless.tables.sheets import Sheet, check_bytes, most_bytes
 from ridgeless.words import option
 
 # Downloads often lose their extension, so the first bytes decide.

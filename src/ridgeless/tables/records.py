@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.errors import InputError, blaming
+from ridgeless.files import read_bytes
 from ridgeless.tables import cells, columns, numerals
 from ridgeless.tables.cells import Faults, Spellings
 from ridgeless.tables.date_columns import holds_dates
@@ -22,7 +23,7 @@ from ridgeless.tables.numerals import cell_text
 from ridgeless.tables.opening import open_sheets
 from ridgeless.tables.options import Defaults, Options, side_of_span
 from ridgeless.tables.remarks import skip_undated, without_remarks
-from ridgeless.tables.sheets import Body, Cell, Cells, Row, Sheet, read_bytes
+from ridgeless.tables.sheets import Body, Cell, Cells, Row, Sheet
 
 _NO_TABLE = "It has no header with rows under it. Give it a row of names, then the data."
 _MOST_UNDATED_CELLS = 3_000_000

@@ -1,9 +1,7 @@
 """What every format is opened as: first rows that show the layout, and columns on demand."""
 
-import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TypeAlias
 
 import pandas as pd
@@ -49,15 +47,6 @@ class Sheet:
     is_spaced: bool = False  # Spaces separate the cells, so an empty heading leaves no trace.
     counts_from_1904: bool = False
     levels: Mapping[int, tuple[str, ...]] = field(default_factory=dict)  # Of a MultiIndex.
-
-
-def read_bytes(path: str | os.PathLike[str], most: int = -1) -> bytes:
-    """The content of a file that the user named, or its first `most` bytes."""
-    try:
-        with Path(path).expanduser().open("rb") as file:
-            return file.read(most)
-    except OSError as error:
-        raise InputError(f"Could not open {path}: {error.strerror}. Check the path.") from error
 
 
 def is_blank(*cells: Cell) -> bool:

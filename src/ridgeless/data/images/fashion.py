@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ridgeless.data.download import fetch
 from ridgeless.data.images.idx import parse_idx
 from ridgeless.data.images.labelled import Images, Split
+from ridgeless.data.public.download import fetch
 from ridgeless.errors import InputError
-from ridgeless.tables.sheets import read_bytes
+from ridgeless.files import read_bytes
 
 PACKAGE_FOLDER = Path("/usr/share/datasets/fashion-mnist")
 URL = "https://raw.githubusercontent.com/zalandoresearch/fashion-mnist/master/data/fashion/{}"

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from ridgeless.cores import available_cores
 from ridgeless.data.images.labelled import (
     MOST_IMAGES,
     SPLITS,
@@ -20,7 +19,8 @@ from ridgeless.data.images.labelled import (
     from_splits,
 )
 from ridgeless.errors import InputError
-from ridgeless.progress import progress_bar
+from ridgeless.machine.cores import available_cores
+from ridgeless.machine.progress import progress_bar
 
 DEFAULT_SIDE = 48
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF")

@@ -20,7 +20,7 @@ from ridgeless.data.images.labelled import (
     from_splits,
 )
 from ridgeless.errors import InputError
-from ridgeless.tables.sheets import read_bytes
+from ridgeless.files import read_bytes
 
 _TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 _NAME = re.compile(

@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from ridgeless.cores import available_cores
 from ridgeless.data.stocks.long import read_long
 from ridgeless.data.stocks.options import PanelOptions
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
 from ridgeless.data.stocks.wide import read_wide
 from ridgeless.errors import InputError
+from ridgeless.machine.cores import available_cores
 from ridgeless.tables.frames import to_pandas
 from ridgeless.words import listing, option
 

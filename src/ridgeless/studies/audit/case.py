@@ -12,11 +12,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ridgeless.engine.problem import GivenColumns, Problem, RandomFeatures
 from ridgeless.engine.run import Outcome
-from ridgeless.evaluation.statistics import alpha_statistics, from_moments, sharpe_ratio
+from ridgeless.stats.statistics import alpha_statistics, from_moments, sharpe_ratio
 from ridgeless.studies.audit.result import Design
-from ridgeless.studies.decision import Decision, decide
-from ridgeless.studies.job import Job
-from ridgeless.studies.result import Study
+from ridgeless.studies.backtest.decision import Decision, decide
+from ridgeless.studies.backtest.job import Job
+from ridgeless.studies.backtest.result import Study
 
 PATHS = 999
 _PATHS_AT_ONCE = 37

@@ -6,8 +6,8 @@ import pandas as pd
 from ridgeless.studies.audit.case import Case, Skip
 from ridgeless.studies.audit.inference import alpha_p, spanning_t
 from ridgeless.studies.audit.result import Evidence
+from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
 from ridgeless.studies.replication.published import LAST_MONTH
-from ridgeless.studies.settings import FEWEST_FORECASTS
 
 _NOISE_LEVELS = (0.1, 0.25, 0.5, 1.0)
 _QUOTED_NOISE = 0.25

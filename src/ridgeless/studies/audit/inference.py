@@ -5,7 +5,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from ridgeless.evaluation.statistics import alpha_scores, hac_alpha_t
+from ridgeless.stats.statistics import alpha_scores, hac_alpha_t
 
 # Statistics that differ by less than this share are tied.
 _ROUNDING = 1e-7

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ridgeless.studies.audit.case import PATHS, Case, Skip
 from ridgeless.studies.audit.inference import best_of_many, look_alike, rank_p
 from ridgeless.studies.audit.result import Evidence
-from ridgeless.studies.scaling import scale
+from ridgeless.studies.backtest.scaling import scale
 
 # In windows. A shorter shift would let weights see the returns that they are applied to.
 _LEAST_SHIFT = 2

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ridgeless.studies.result import Study
+from ridgeless.studies.backtest.result import Study
 
 LEVEL = 0.05
 RULED_OUT, NOT_RULED_OUT, DESCRIBES, SKIPPED = "ruled out", "not ruled out", "describes", "skipped"
@@ -98,7 +98,7 @@ class Audit:
 
     def report(self, path: str | os.PathLike[str]) -> Path:
         """Write a self-contained HTML report."""
-        from ridgeless.report.audit import write_audit_report
+        from ridgeless.studies.audit.report import write_audit_report
 
         return write_audit_report(self, path)
 

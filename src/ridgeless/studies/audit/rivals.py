@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.engine.problem import GaussianKernel
-from ridgeless.evaluation.statistics import SIGNIFICANT_T
+from ridgeless.stats.statistics import SIGNIFICANT_T
 from ridgeless.studies.audit.case import Case, Skip
 from ridgeless.studies.audit.inference import alpha_p, correlation, spanning_t
 from ridgeless.studies.audit.result import Evidence
-from ridgeless.studies.models import choose_model
-from ridgeless.studies.settings import FEWEST_FORECASTS
+from ridgeless.studies.backtest.models import choose_model
+from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
 
 _LINEAR_RIDGE = (0.01, 0.1, 1.0, 10.0)
 

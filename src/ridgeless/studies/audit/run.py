@@ -8,25 +8,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ridgeless.checks import listed, whole_number
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.run import Outcome
 from ridgeless.errors import InputError
-from ridgeless.progress import progress_bar
+from ridgeless.machine.progress import progress_bar
+from ridgeless.options.checks import listed, whole_number
 from ridgeless.studies.audit.case import Case, Skip
 from ridgeless.studies.audit.catalogue import OBJECTIONS
 from ridgeless.studies.audit.result import Audit, Design, Evidence
-from ridgeless.studies.job import (
+from ridgeless.studies.backtest.job import (
     Computing,
     Job,
     ModelOptions,
     other_gammas,
     split_options,
 )
-from ridgeless.studies.labelling import label
-from ridgeless.studies.preparation import prepare
-from ridgeless.studies.result import Study
-from ridgeless.studies.settings import FEWEST_FORECASTS, Settings
+from ridgeless.studies.backtest.preparation import prepare
+from ridgeless.studies.backtest.result import Study
+from ridgeless.studies.backtest.scoring import label
+from ridgeless.studies.backtest.settings import FEWEST_FORECASTS, Settings
 
 _AVERAGES = ("forecasts", "statistics")
 # With fewer, no rank is significant at 5%.

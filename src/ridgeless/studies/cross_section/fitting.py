@@ -11,8 +11,8 @@ from ridgeless.engine.cross_section.job import Job
 from ridgeless.engine.cross_section.pooled import pooled_fits
 from ridgeless.engine.cross_section.run import Workers, record
 from ridgeless.engine.weights import draw_keys, normal_weights
-from ridgeless.evaluation.selection import best_so_far
-from ridgeless.evaluation.stocks import GROSS_EXPOSURE, rank_correlations, spread_weights
+from ridgeless.stats.selection import best_so_far
+from ridgeless.stats.stocks import GROSS_EXPOSURE, rank_correlations, spread_weights
 from ridgeless.studies.cross_section.portfolios import late_returns
 
 # Until this many results are known, the penalty is the middle one of the grid.

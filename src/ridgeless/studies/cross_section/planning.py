@@ -10,7 +10,7 @@ from ridgeless.engine.cross_section.job import Job, first_twins
 from ridgeless.engine.cross_section.pooled import blocks, refits
 from ridgeless.engine.problem import RandomFeatures
 from ridgeless.errors import InputError
-from ridgeless.memory import require_memory
+from ridgeless.machine.memory import require_memory
 from ridgeless.studies.cross_section.settings import CrossSectionSettings, window_span
 
 # On an AVX2 core: FLOP/s in float32 and in float64, and the seconds to rank one value.

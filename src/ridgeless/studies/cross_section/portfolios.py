@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ridgeless.engine.cross_section.job import Job
-from ridgeless.evaluation.stocks import (
+from ridgeless.stats.stocks import (
     DECILES,
     at_gross_exposure,
     decile_shares,

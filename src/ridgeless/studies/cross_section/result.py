@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 import pandas as pd
 import xarray as xr
 
+from ridgeless.studies.backtest.result import Provenance
 from ridgeless.studies.cross_section.settings import CrossSectionSettings, describe_window
 from ridgeless.studies.cross_section.verdict import Outcome, decide
-from ridgeless.studies.result import Provenance
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -146,13 +146,13 @@ class CrossSection:
 
     def plot(self, statistic: str = "sharpe", ax: Axes | None = None) -> Figure:
         """Draw one of `metrics`, averaged over draws, against size, with a line per ridge."""
-        from ridgeless.report.cross_section import plot_cross_section
+        from ridgeless.studies.cross_section.report import plot_cross_section
 
         return plot_cross_section(self, statistic, ax)
 
     def report(self, path: str | os.PathLike[str]) -> Path:
         """Write a self-contained HTML report."""
-        from ridgeless.report.cross_section import write_report
+        from ridgeless.studies.cross_section.report import write_report
 
         return write_report(self, path)
 
@@ -163,7 +163,7 @@ class CrossSection:
         return save(self, path)
 
     def _repr_html_(self) -> str:
-        from ridgeless.report.backtest import notebook_html
+        from ridgeless.studies.evaluate.report.page import notebook_html
 
         return notebook_html(repr(self)[1:-1], self.summary())
 

@@ -9,8 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ridgeless.checks import switch
-from ridgeless.cores import available_cores
 from ridgeless.data.stocks.assets import read_test_assets
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
 from ridgeless.engine.checkpoint import digest_of
@@ -20,8 +18,12 @@ from ridgeless.engine.cross_section.run import local_workers, run_draws
 from ridgeless.engine.cross_section.sdf import managed_factors
 from ridgeless.engine.run import tally_draws
 from ridgeless.errors import InputError
+from ridgeless.machine.cores import available_cores
+from ridgeless.options.checks import switch
+from ridgeless.studies.backtest.job import Computing
+from ridgeless.studies.backtest.result import Provenance
+from ridgeless.studies.backtest.scoring import library_versions
 from ridgeless.studies.cross_section.fitting import fit_pooled, fit_sdf
-from ridgeless.studies.cross_section.labelling import Fitted, label
 from ridgeless.studies.cross_section.planning import (
     check_memory,
     input_hashes,
@@ -30,10 +32,8 @@ from ridgeless.studies.cross_section.planning import (
     seconds_per_draw,
 )
 from ridgeless.studies.cross_section.result import CrossSection
+from ridgeless.studies.cross_section.scoring import Fitted, label
 from ridgeless.studies.cross_section.settings import check_options, settle
-from ridgeless.studies.job import Computing
-from ridgeless.studies.labelling import library_versions
-from ridgeless.studies.result import Provenance
 
 
 def cross_section(

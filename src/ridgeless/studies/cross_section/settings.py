@@ -4,10 +4,11 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from ridgeless.checks import gamma_values, one_of, ridge_grid, size_grid, switch, whole_number
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
 from ridgeless.errors import InputError
-from ridgeless.evaluation.trading import TradingRule
+from ridgeless.options.checks import one_of, switch, whole_number
+from ridgeless.options.models import gamma_values, ridge_grid, size_grid
+from ridgeless.stats.trading_rule import TradingRule
 from ridgeless.words import option
 
 PAPER_GAMMAS = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)

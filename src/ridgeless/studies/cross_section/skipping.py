@@ -3,7 +3,8 @@
 import numpy as np
 
 from ridgeless.engine.cross_section.job import Job
-from ridgeless.evaluation.statistics import alpha_scores, hac_alpha_t, sharpe_ratio
+from ridgeless.stats.statistics import alpha_scores, hac_alpha_t, sharpe_ratio
+from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
 from ridgeless.studies.cross_section.echo import panel_echo
 from ridgeless.studies.cross_section.portfolios import (
     Period,
@@ -11,7 +12,6 @@ from ridgeless.studies.cross_section.portfolios import (
     market_returns,
     with_earlier_scores,
 )
-from ridgeless.studies.settings import FEWEST_FORECASTS
 
 
 def skipping_statistics(

@@ -7,8 +7,8 @@ from enum import Enum, auto
 import pandas as pd
 
 from ridgeless.data.checks.smoothing import Echo
-from ridgeless.evaluation.statistics import SIGNIFICANT_T
-from ridgeless.studies.settings import FEWEST_FORECASTS
+from ridgeless.stats.statistics import SIGNIFICANT_T
+from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
 
 
 class Outcome(Enum):

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import pandas as pd
 
-from ridgeless.evaluation.date_shifts import coincidence
+from ridgeless.stats.date_shifts import coincidence
 from ridgeless.studies.replication import published
 
 SMOOTHING_MONTHS = 6

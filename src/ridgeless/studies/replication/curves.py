@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from ridgeless.evaluation.monte_carlo import monte_carlo_error
+from ridgeless.stats.monte_carlo import monte_carlo_error
+from ridgeless.studies.backtest.result import Study
 from ridgeless.studies.replication import published
-from ridgeless.studies.result import Study
 
 
 def curves(study: Study) -> pd.DataFrame:

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ridgeless.evaluation.monte_carlo import monte_carlo_error
-from ridgeless.evaluation.statistics import alpha_statistics
-from ridgeless.evaluation.trading import return_statistics
+from ridgeless.stats.monte_carlo import monte_carlo_error
+from ridgeless.stats.statistics import alpha_statistics
+from ridgeless.stats.trading import return_statistics
+from ridgeless.studies.backtest.result import Study
 from ridgeless.studies.replication import published
 from ridgeless.studies.replication.plan import FEWEST_MONTHS
 from ridgeless.studies.replication.published import MONTHS_A_YEAR
-from ridgeless.studies.result import Study
 
 _WITH_ERRORS = ("r2_paper", "sharpe", "information_ratio", "alpha_t")
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from ridgeless.data.dataset import Dataset
+from ridgeless.data.public.dataset import Dataset
 from ridgeless.errors import InputError
+from ridgeless.studies.backtest.scaling import PREDICTOR_YEARS, RETURN_YEARS
+from ridgeless.studies.backtest.settings import DEFAULT_RIDGE, paper_sizes
 from ridgeless.studies.replication import published
-from ridgeless.studies.scaling import PREDICTOR_YEARS, RETURN_YEARS
-from ridgeless.studies.settings import DEFAULT_RIDGE, paper_sizes
 
 # Statistics of fewer months than this say next to nothing.
 FEWEST_MONTHS = 24

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from ridgeless.progress import progress_bar
+from ridgeless.machine.progress import progress_bar
 from ridgeless.studies.replication.plan import Job
 
 _ACTIVITIES = {

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import pandas as pd
 
-from ridgeless.data.dataset import Dataset
-from ridgeless.data.recessions import nber_recessions
-from ridgeless.evaluation.statistics import SIGNIFICANT_T
+from ridgeless.data.public.dataset import Dataset
+from ridgeless.data.public.recessions import nber_recessions
+from ridgeless.stats.statistics import SIGNIFICANT_T
+from ridgeless.studies.backtest.result import Study
 from ridgeless.studies.replication import claims, curves, performance, published
-from ridgeless.studies.result import Study
 
 
 @dataclass(frozen=True, repr=False, eq=False)

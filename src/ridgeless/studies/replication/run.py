@@ -6,17 +6,17 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ridgeless.checks import at_least_one, switch, whole_number
-from ridgeless.cores import available_cores
-from ridgeless.data.welch_goyal import in_timings
+from ridgeless.data.public.welch_goyal import in_timings
 from ridgeless.engine.cluster import worker_threads
 from ridgeless.engine.cost import choose_device, seconds_per_draw
+from ridgeless.machine.cores import available_cores
+from ridgeless.options.checks import at_least_one, switch, whole_number
+from ridgeless.studies.backtest.result import Study
+from ridgeless.studies.backtest.run import backtest
 from ridgeless.studies.replication import published
 from ridgeless.studies.replication.plan import Job, plan
 from ridgeless.studies.replication.progress import announce, weighted_bar
 from ridgeless.studies.replication.result import Replication
-from ridgeless.studies.result import Study
-from ridgeless.studies.timing import backtest
 
 
 def replicate(

@@ -1,0 +1,34 @@
+from . import datasets as datasets
+from . import theory as theory
+from .data.options import ReadOptions as ReadOptions
+from .data.own_past import own_past as own_past
+from .data.reading import Reading as Reading
+from .data.reading import read as read
+from .errors import InputError as InputError
+from .errors import RidgelessError as RidgelessError
+from .errors import RidgelessWarning as RidgelessWarning
+from .estimators.convolution import RandomConvolutionFeatures as RandomConvolutionFeatures
+from .estimators.deep import DeepEnsembleClassifier as DeepEnsembleClassifier
+from .estimators.deep import DeepEnsembleRegressor as DeepEnsembleRegressor
+from .estimators.fourier import RandomFourierFeatures as RandomFourierFeatures
+from .estimators.ridge import RandomFeatureRidge as RandomFeatureRidge
+from .loading import load as load
+from .stats.trading_rule import TradingRule as TradingRule
+from .studies.audit.result import Audit as Audit
+from .studies.audit.run import audit as audit
+from .studies.backtest.presets import preset as preset
+from .studies.backtest.result import Study as Study
+from .studies.backtest.run import backtest as backtest
+from .studies.backtest.settings import paper_sizes as paper_sizes
+from .studies.cross_section.result import CrossSection as CrossSection
+from .studies.cross_section.run import cross_section as cross_section
+from .studies.evaluate.result import Evaluation as Evaluation
+from .studies.evaluate.run import evaluate as evaluate
+from .studies.everywhere.run import everywhere as everywhere
+from .studies.forecast.run import Forecast as Forecast
+from .studies.forecast.run import forecast as forecast
+from .studies.many_assets.result import PanelEvaluation as PanelEvaluation
+from .studies.replication.result import Replication as Replication
+from .studies.replication.run import replicate as replicate
+
+__version__: str

@@ -1,0 +1,123 @@
+"""What every command does: parse, call, publish."""
+
+import argparse
+import os
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ridgeless.cli.notes import describe, note
+from ridgeless.errors import OptionError
+from ridgeless.options.flags import add_flags, take_back_files, typed_values
+from ridgeless.options.settings import Stored, read_settings
+from ridgeless.studies.command import Call, Command
+
+if TYPE_CHECKING:
+    from ridgeless.studies.result import Output
+
+
+def add_arguments(parser: argparse.ArgumentParser, command: Command) -> None:
+    """Add the command's files and flags, and those that all commands have."""
+    parser.set_defaults(files=[], scheduler=None)
+    if command.files != "none":
+        parser.add_argument("files", nargs="*", metavar="FILE", help=command.files_help)
+    parser.add_argument(
+        "--settings",
+        metavar="FILE",
+        help="the settings file of an earlier run, or its folder; typed options win",
+    )
+    add_flags(parser, command.flags)
+    add = parser.add_argument_group("running it").add_argument
+    if any(option.name == "client" for option in command.declarations):
+        add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler's workers")
+    if command.has_default_folder:
+        default = Path("out", command.name)
+        text = "the folder for the report and its files; the same command resumes from it"
+        text += f" (default: {default})"
+        add("--out", metavar="DIR", type=_folder, default=default, help=text)
+    else:
+        add("--out", metavar="DIR", type=_folder, help="also write the result in this folder")
+    add("--json", action="store_true", help="print one JSON object and nothing else")
+
+
+def run(command: Command, parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
+    """Call the study, write its folder and print its result."""
+    typed_files = _typed_files(command, arguments)
+    try:
+        typed = typed_values(arguments, command.flags)
+    except OptionError as error:
+        parser.error(str(error))
+    stored = _stored(command, arguments.settings)
+    files = typed_files or stored.files
+    _check_count(command, files)
+    values = {name: v for name, v in stored.values.items() if name not in command.only_typed}
+    for option in command.flags:  # Before any file is read, which may take a while.
+        if option.name in typed:
+            option.checked(typed[option.name])
+
+    typed["progress"] = sys.stderr.isatty()
+    with ExitStack() as stack:
+        if arguments.out is not None:
+            from ridgeless.folders import output_folder
+
+            inputs = [*files, *_named_files(command, values | typed), *filter(None, [stored.path])]
+            held = output_folder(arguments.out, command.name, inputs=inputs, writes=command.writes)
+            typed["checkpoint"] = stack.enter_context(held) / "checkpoints"
+        if arguments.scheduler is not None:
+            from ridgeless.engine.cluster import connect
+
+            typed["client"] = stack.enter_context(connect(arguments.scheduler))
+        result = command.run(Call(files, typed, values, describe))
+        if arguments.out is not None:
+            if "report" in command.json_paths:
+                note("Writing the report.")
+            threads = typed.get("threads")
+            assert isinstance(threads, int | None)
+            result.write(arguments.out, threads=threads, settings=stored.path)
+    _publish(command, result, arguments.out, arguments.json)
+
+
+def _publish(command: Command, result: "Output", folder: Path | None, as_json: bool) -> None:
+    from ridgeless.report.screens import json_text
+
+    paths = {} if folder is None else {k: folder / v for k, v in command.json_paths.items()}
+    print(json_text(result.to_dict() | paths) if as_json else result.to_text(), flush=True)
+    if "report" in paths:
+        note(f"Report: {paths['report']}")
+    if folder is not None and command.closing is not None:
+        note(command.closing(result, folder))
+
+
+def _typed_files(command: Command, arguments: argparse.Namespace) -> list[str]:
+    files: list[str] = arguments.files
+    if command.files != "none" and not files:
+        files = take_back_files(arguments, command.flags)
+    for file in files:
+        if file.lower().endswith(".toml"):
+            raise OptionError(f"{file} holds settings, not data. Pass it as --settings {file}.")
+    return files
+
+
+def _stored(command: Command, settings: str | None) -> Stored:
+    if settings is None:
+        return Stored()
+    return read_settings(settings, command.study or command.name, command.storable)
+
+
+def _check_count(command: Command, files: list[str]) -> None:
+    if command.files == "one" and len(files) != 1:
+        raise OptionError(
+            f"ridgeless {command.name} takes one FILE, and got {len(files)}. Put it straight after "
+            "the command, and quote a name that has spaces."
+        )
+
+
+def _named_files(command: Command, values: dict[str, object]) -> list[str]:
+    paths = (values.get(option.name) for option in command.flags if option.kind.is_path)
+    return [path for path in paths if isinstance(path, str)]
+
+
+def _folder(name: str) -> Path:
+    # A shell leaves the tilde of `--out=~/results` alone.
+    return Path(os.path.expanduser(name))  # noqa: PTH111 (Path's version raises on unknown users)

@@ -1,0 +1,1 @@
+"""Public data sets, and how each is downloaded and read."""

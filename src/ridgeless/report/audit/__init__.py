@@ -1,5 +1,0 @@
-"""The report of an audit, or of several audits of the same data side by side."""
-
-from ridgeless.report.audit.page import audit_page, write_audit_report
-
-__all__ = ["audit_page", "write_audit_report"]

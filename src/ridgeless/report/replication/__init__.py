@@ -1,5 +1,0 @@
-"""The replication's report, figures and tables."""
-
-from ridgeless.report.replication.page import replication_page, write_replication
-
-__all__ = ["replication_page", "write_replication"]

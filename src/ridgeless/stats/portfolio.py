@@ -1,0 +1,58 @@
+"""Many assets' forecasts as one portfolio. Tables are (time, assets), NaN where one is not live."""
+
+import numpy as np
+import pandas as pd
+
+from ridgeless.data.stretches import column_stretches
+from ridgeless.stats.trading import earn, positions
+from ridgeless.stats.trading_rule import TradingRule
+
+_RISK_YEARS, _LEAST_RISK_YEARS = 3, 1
+
+
+def asset_positions(
+    forecasts: np.ndarray, volatility: np.ndarray, per_year: int, rule: TradingRule, horizon: int
+) -> np.ndarray:
+    """Each asset's position if it had all the capital. After a gap it starts afresh."""
+    held = np.full(forecasts.shape, np.nan)
+    for stretch in column_stretches(forecasts):
+        held[stretch] = positions(forecasts[stretch], volatility[stretch], per_year, rule, horizon)
+    return held
+
+
+def class_weights(
+    held: pd.DataFrame, returns: pd.DataFrame, per_year: int, rule: TradingRule, execution_lag: int
+) -> pd.DataFrame:
+    """Equal shares for the live positions, scaled to the target by the mix's own past volatility.
+
+    The first year has no such past and is not scaled. Gross exposure is capped by the rule.
+    """
+    equal = held.div(held.count(axis=1), axis=0)
+    squares = (equal * returns).sum(axis=1, min_count=1) ** 2
+    variance = squares.rolling(_RISK_YEARS * per_year, _LEAST_RISK_YEARS * per_year).mean()
+    risk = np.sqrt(variance.where(variance > 0) * per_year).shift(1 + execution_lag)
+    scale = (rule.volatility_target / risk).fillna(1.0)
+    return equal.mul(scale.clip(upper=rule.max_leverage / equal.abs().sum(axis=1)), axis=0)
+
+
+def combine_classes(weights: list[pd.DataFrame]) -> pd.DataFrame:
+    """Equal shares of capital for the classes that are live."""
+    live = pd.concat([each.notna().any(axis=1) for each in weights], axis=1, sort=True)
+    return pd.concat(weights, axis=1, sort=True).div(live.eq(True).sum(axis=1), axis=0)
+
+
+def trade_portfolio(weights: pd.DataFrame, returns: pd.DataFrame, cost: np.ndarray) -> pd.DataFrame:
+    """By period: gross `exposure`, value `traded`, and `gross` and `net` excess returns.
+
+    `cost` is by asset. One that stops is sold at its last price, and pays for that. A period
+    without a live asset has no row, and a sale in it is charged to the next row or else the last.
+    """
+    held = np.nan_to_num(weights.to_numpy())
+    gross, traded = earn(held, np.nan_to_num(returns.to_numpy()))
+    columns = {"exposure": np.abs(held).sum(1), "traded": traded.sum(1), "gross": gross}
+    trades = pd.DataFrame(columns | {"net": gross - traded @ cost}, weights.index)
+    live = np.flatnonzero(returns.notna().any(axis=1))
+    if not len(live):
+        return trades
+    rows = np.searchsorted(live, np.arange(len(trades))).clip(max=len(live) - 1)
+    return trades.groupby(rows).sum().set_axis(trades.index[live])

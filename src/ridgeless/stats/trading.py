@@ -1,0 +1,107 @@
+"""Forecasts to positions in the asset, and what those earn after costs."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ridgeless.stats.statistics import alpha_statistics, hac_alpha_t, holding_statistics
+from ridgeless.stats.trading_rule import TradingRule
+from ridgeless.stats.trailing import trailing_mean
+
+
+@dataclass(frozen=True, eq=False)
+class Trading:
+    """What some positions earned.
+
+    `trades` has, by period, the `position` and the value `traded` as shares of capital, and the
+    excess returns of the `asset` and of the position, `gross` and `net` of costs.
+    """
+
+    trades: pd.DataFrame
+    periods_per_year: int
+
+    @cached_property
+    def statistics(self) -> dict[str, float]:
+        """Of the returns after costs, with alphas on the asset."""
+        trades, periods = self.trades, self.periods_per_year
+        gross, traded = trades["gross"], float(trades["traded"].mean())
+        return return_statistics(trades["net"], trades["asset"], periods) | {
+            "gross_sharpe": return_statistics(gross, trades["asset"], periods)["sharpe"],
+            "max_drawdown": float(drawdown(trades["net"]).min()),
+            "turnover": traded * periods,
+            "break_even_cost": float(gross.mean()) / traded if traded else math.nan,
+        }
+
+    @property
+    def ruin(self) -> object | None:
+        """The first period that loses all capital, if one does."""
+        return next(iter(self.trades.index[self.trades["net"] <= -1]), None)
+
+
+def positions(
+    forecasts: np.ndarray,
+    volatility: np.ndarray,
+    periods_per_year: int,
+    rule: TradingRule,
+    horizon: int = 1,
+) -> np.ndarray:
+    """The share of capital to hold in the asset during each period.
+
+    Shrinkage sets the size of a forecast arbitrarily, so each is divided by the root mean square
+    of the last year's forecasts, itself included. Each is then held for its horizon, with an
+    equal share of the risk. `volatility` is the asset's, per period, as known beforehand.
+    """
+    typical = np.sqrt(trailing_mean(forecasts**2, periods_per_year))
+    conviction = trailing_mean(forecasts / np.where(typical > 0, typical, np.inf), horizon)
+    target = rule.volatility_target / np.sqrt(periods_per_year)
+    wanted = conviction * target / np.where(volatility > 0, volatility, np.inf)
+    return wanted.clip(0.0 if rule.long_only else -rule.max_leverage, rule.max_leverage)
+
+
+def forecasts_per_position(periods_per_year: int, horizon: int) -> int:
+    """How many of the latest forecasts the latest position depends on."""
+    return periods_per_year + horizon - 1
+
+
+def trade(position: np.ndarray, returns: pd.Series, periods_per_year: int, cost: float) -> Trading:
+    """Hold positions in an asset with these decimal excess returns, and pay for each change."""
+    earned, by_asset = earn(position[:, None], returns.to_numpy()[:, None])
+    gross, traded = pd.Series(earned, returns.index), by_asset[:, 0]
+    columns = {"position": position, "traded": traded, "asset": returns, "gross": gross}
+    return Trading(pd.DataFrame(columns | {"net": gross - cost * traded}), periods_per_year)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def earn(weights: np.ndarray, returns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The gross return of weights (time, assets), and the value traded in each asset.
+
+    Trading starts from cash, and includes undoing the drift of the previous weights.
+    """
+    gross = (weights * returns).sum(axis=1, keepdims=True)
+    drifted = np.where(gross > -1, weights * (1 + returns) / (1 + gross), 0.0)
+    return gross[:, 0], np.abs(weights - np.pad(drifted[:-1], [(1, 0), (0, 0)]))
+
+
+def wealth(returns: pd.Series) -> pd.Series:
+    """What one unit compounds to. After a loss of everything it stays at zero."""
+    return (1 + returns).clip(lower=0).cumprod()
+
+
+def drawdown(returns: pd.Series) -> pd.Series:
+    """Wealth against its peak so far, the starting capital included, from 0 down to -1."""
+    grown = wealth(returns)
+    return grown / grown.cummax().clip(lower=1) - 1
+
+
+def return_statistics(
+    gains: pd.Series, benchmark: pd.Series, periods_per_year: int
+) -> dict[str, float]:
+    """Statistics of any series of excess returns, with its alpha on a benchmark."""
+    own, other = gains.to_numpy(), benchmark.to_numpy()
+    statistics = holding_statistics(own, periods_per_year)
+    statistics |= alpha_statistics(own, other, periods_per_year)
+    statistics["alpha_t_hac"] = hac_alpha_t(own, other)
+    return {name: float(value) for name, value in statistics.items()}

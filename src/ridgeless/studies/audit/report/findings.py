@@ -1,0 +1,123 @@
+"""Which explanations an audit rules out, and which it does not."""
+
+import re
+
+import pandas as pd
+
+from ridgeless.report import text
+from ridgeless.report.findings import Finding
+from ridgeless.studies.audit.result import NOT_RULED_OUT, RULED_OUT, SKIPPED, Audit
+from ridgeless.studies.backtest.decision import alpha_test
+
+_CHASING_SHARE = 0.9
+
+
+def audit_findings(audit: Audit) -> list[Finding]:
+    """Whether there is alpha, then what becomes of each explanation of it."""
+    tests = audit.tests
+    return [
+        *_leaks(audit),
+        *_alpha(audit),
+        *explanations(tests),
+        *_chasing(audit),
+        *_bandwidth(audit),
+        *_skipped(tests),
+    ]
+
+
+def explanations(tests: pd.DataFrame) -> list[Finding]:
+    """The explanations that are ruled out, then those that stand."""
+    ruled_out, standing = (tests[tests["verdict"] == name] for name in (RULED_OUT, NOT_RULED_OUT))
+    total = text.counted(len(ruled_out) + len(standing), "sceptical explanation")
+    findings = []
+    if len(ruled_out):
+        claim = f"The data rule out {len(ruled_out)} of {total}:"
+        findings.append(Finding(claim, _clauses(ruled_out)))
+    if len(standing):
+        claim = (
+            f"They do not rule out the other{f' {len(standing)}' * (len(standing) > 1)}:"
+            if len(ruled_out)
+            else f"The data rule out none of {total}:"
+        )
+        findings.append(Finding(claim, _clauses(standing)))
+    return findings
+
+
+def conclusion(test: pd.Series, subject: str = "This") -> str:
+    """What a row of `Audit.tests` says of its explanation, to follow its sentence."""
+    if test["verdict"] not in (RULED_OUT, NOT_RULED_OUT):
+        return ""
+    verb = "rules out" if test["verdict"] == RULED_OUT else "does not rule out"
+    return f" {subject} {verb} {_clause(test)}."
+
+
+def typeset(sentence: str) -> str:
+    """A test's sentence with true minus signs."""
+    return re.sub(r"(?<=[ (])-(?=\d)", "−", sentence)
+
+
+def _clauses(tests: pd.DataFrame) -> str:
+    return "; ".join(_clause(test) for _, test in tests.iterrows()) + "."
+
+
+def _clause(test: pd.Series) -> str:
+    """A row's explanation and p-value, to follow "rules out"."""
+    return f"that {test['explanation']} ({text.p_statement(test['p_value'])})"
+
+
+def _leaks(audit: Audit) -> list[Finding]:
+    if not audit.study.suspects:
+        return []
+    return [
+        Finding(
+            "Check the dates before reading on.",
+            f"These predictors look like later returns: {text.listed(audit.study.suspects)}. A "
+            "model that sees the future can pass every test below.",
+        )
+    ]
+
+
+def _alpha(audit: Audit) -> list[Finding]:
+    market = audit.evidence.get("market")
+    if market is None:
+        caveats = alpha_test(audit.study).caveats().strip()
+        return [Finding("The gains may not be real.", typeset(caveats))] if caveats else []
+    if market.verdict == SKIPPED:
+        return []
+    if audit.has_evidence:
+        claim = "There is alpha to explain."
+    elif audit.study.suspects:
+        claim = "Its alpha cannot be trusted."
+    else:
+        claim = "There is no significant positive alpha to explain."
+    return [Finding(claim, typeset(market.sentence))]
+
+
+def _chasing(audit: Audit) -> list[Finding]:
+    found = audit.evidence.get("reversal")
+    if found is None or found.figures.get("negative_share", 0) < _CHASING_SHARE:
+        return []
+    return [Finding("The model chases recent returns.", typeset(found.sentence))]
+
+
+def _bandwidth(audit: Audit) -> list[Finding]:
+    results = [
+        f"At gamma {study.settings.gamma:.3g}, the averaged forecast has a Sharpe ratio of "
+        f"{text.number(float(study.headline['sharpe']))} and its alpha a t-statistic of "
+        f"{text.number(float(study.headline['alpha_t_hac']))}."
+        for study in audit.other_gammas
+    ]
+    return [Finding("The tests are for one bandwidth.", " ".join(results))] if results else []
+
+
+def _skipped(tests: pd.DataFrame) -> list[Finding]:
+    skipped = tests[tests["verdict"] == SKIPPED]
+    if skipped.empty:
+        return []
+    if len(skipped) == len(tests):
+        return [Finding("No test could run.", " ".join(skipped["sentence"].unique()))]
+    reasons = (
+        f"{text.listed(group.index)}: {reason}"
+        for reason, group in skipped.groupby("sentence", sort=False)
+    )
+    return [Finding(f"{text.counted(len(skipped), 'test')} could not run.", " ".join(reasons))]

@@ -1,0 +1,1 @@
+"""The paper's rolling backtest, over model size, shrinkage and random draws."""

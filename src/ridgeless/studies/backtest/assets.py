@@ -1,0 +1,164 @@
+"""One asset or many, on shared predictors or their own, as the fewest jobs that serve them."""
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ridgeless.data.alignment import align, check_unbroken
+from ridgeless.data.frames import numeric_table
+from ridgeless.data.periods import Sample
+from ridgeless.data.stretches import column_stretches, stretches
+from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.options.checks import switch
+from ridgeless.studies.backtest.job import Job, ModelOptions, one_asset, plan_job
+from ridgeless.studies.backtest.models import StillPredictors
+from ridgeless.studies.backtest.scaling import TooFewRows
+from ridgeless.studies.backtest.settings import Settings
+from ridgeless.words import listing
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """Everything on one calendar. `assets` is None for a Series of returns."""
+
+    sample: Sample
+    assets: pd.Index | None
+    own_columns: tuple[slice, ...] = ()  # each asset's predictors, unless they are shared
+
+    def plan(self, options: ModelOptions) -> list[Job]:
+        """The jobs, whose assets and periods do not overlap. Stretches too short are left out."""
+        jobs, refusals = [], []
+        for sample in self._samples(switch("expanding", options.expanding)):
+            try:
+                jobs.append(plan_job(sample, options))
+            except (TooFewRows, StillPredictors) as refusal:
+                refusals.append(refusal)
+            except InputError as error:
+                if not self.own_columns:
+                    raise
+                raise InputError(f"For {sample.returns.columns[0]!r}: {error}") from None
+        if not jobs:
+            raise next(iter(refusals), None) or TooFewRows(
+                "No asset has a period with all of its predictors. Supply a longer sample."
+            )
+        if options.return_weights and len(jobs) > 1:
+            raise InputError(
+                "return_weights needs predictors that all assets share. Leave it out, or pass one "
+                "asset at a time."
+            )
+        if len({job.settings.sizes for job in jobs}) > 1:
+            raise InputError(
+                "The assets have different numbers of predictors, so their models differ in size. "
+                "Give each the same number, or pass sizes."
+            )
+        self._warn_of_idle_assets(jobs)
+        return jobs
+
+    def places(self, job: Job) -> list[int]:
+        """Where a job's assets stand among all."""
+        names = list(self.sample.returns.columns)
+        return [names.index(asset) for asset in job.sample.returns.columns]
+
+    def _samples(self, expanding: bool) -> Iterator[Sample]:
+        for sample in self._by_predictors():
+            if not expanding:
+                yield sample
+                continue
+            # An expanding window starts with its asset, so only equal stretches share a solve.
+            together: dict[tuple[int, int], list[int]] = {}
+            for rows, column in column_stretches(sample.returns.to_numpy()):
+                together.setdefault((rows.start, rows.stop), []).append(column)
+            for (start, stop), columns in together.items():
+                yield replace(sample, returns=_only(sample.returns.iloc[:, columns], start, stop))
+
+    def _by_predictors(self) -> Iterator[Sample]:
+        whole = self.sample
+        if not self.own_columns:
+            yield whole
+        for asset, columns in enumerate(self.own_columns):
+            own = whole.predictors.iloc[:, columns].rename(columns=lambda label: label[1])
+            returns = whole.returns.iloc[:, [asset]]
+            known = own.notna().to_numpy()
+            for rows in stretches(known.all(axis=1)):
+                # As for a Series, a column is scaled on all its past, back to its own last gap.
+                starts = [stretches(column[: rows.stop])[-1].start for column in known.T]
+                yield replace(whole, returns=returns, predictors=_only(own, starts, rows.stop))
+
+    def _warn_of_idle_assets(self, jobs: list[Job]) -> None:
+        served = {a for job in jobs for a in job.sample.returns.columns[job.problem.scored.any(1)]}
+        if idle := [repr(asset) for asset in self.sample.returns if asset not in served]:
+            warnings.warn(
+                f"There is no forecast for {listing(idle)}: no unbroken stretch outlasts the "
+                "warm-up and the window, with predictors that move. Supply more data, or shorten "
+                "the window.",
+                RidgelessWarning,
+                stacklevel=5,
+            )
+
+
+def align_panel(returns: Any, predictors: Any) -> Panel:
+    """Align a Series, which may have no gap, or a DataFrame, whose columns may."""
+    if not isinstance(returns, pd.DataFrame):
+        return Panel(align(returns, predictors), None)
+    by_asset = _by_asset(numeric_table(returns, "returns").columns, predictors)
+    if by_asset is None:
+        sample = align(returns, predictors, ragged=True)
+        check_unbroken(sample.predictors, "predictors")
+        return Panel(sample, returns.columns)
+    labels = [(asset, name) for asset, table in by_asset.items() for name in table]
+    indexes = [table.index for table in by_asset.values()]
+    kinds = {(type(index), getattr(index, "tz", None) is None) for index in indexes}
+    if len(kinds) > 1 or any(index.has_duplicates for index in indexes):
+        raise InputError(
+            "The assets' predictors do not join on their dates. Date them all in one way, and "
+            "repeat no date."
+        )
+    joined = pd.concat(by_asset.values(), axis=1, sort=True)
+    joined = joined.set_axis(pd.Index(labels, tupleize_cols=False), axis=1)
+    edges = accumulate((table.shape[1] for table in by_asset.values()), initial=0)
+    own_columns = tuple(slice(*pair) for pair in pairwise(edges))
+    return Panel(align(returns, joined, ragged=True), returns.columns, own_columns)
+
+
+def only_asset(returns: Any, predictors: Any, function: str) -> tuple[Any, Any]:
+    """The returns and predictors of one asset, which may come as a panel of one column."""
+    if not isinstance(one_asset(returns, function), pd.DataFrame):
+        return returns, predictors
+    by_asset = _by_asset(returns.columns, predictors)
+    return returns.iloc[:, 0], predictors if by_asset is None else by_asset[returns.columns[0]]
+
+
+def joint_settings(jobs: Sequence[Job]) -> Settings:
+    """What the jobs have in common, with every predictor that any of them uses."""
+    names = dict.fromkeys(name for job in jobs for name in job.settings.predictors)
+    gammas = {job.settings.gamma for job in jobs}
+    gamma = gammas.pop() if len(gammas) == 1 else None
+    return replace(jobs[0].settings, predictors=tuple(names), gamma=gamma)
+
+
+def _by_asset(assets: pd.Index, predictors: Any) -> dict[Any, pd.DataFrame] | None:
+    """Each asset's own predictors, or None if they are shared."""
+    if isinstance(predictors, pd.DataFrame) and predictors.columns.nlevels == 2:
+        owners = predictors.columns.unique(0)
+        if owners.isin(assets).any():
+            predictors = {owner: predictors[owner] for owner in owners}
+    if not isinstance(predictors, Mapping):
+        return None
+    if absent := [repr(asset) for asset in assets if asset not in predictors]:
+        raise InputError(
+            f"There are no predictors for {listing(absent)}. Give every asset its own, or pass "
+            "one table for all to share."
+        )
+    return {a: numeric_table(predictors[a], f"predictors of {a!r}") for a in assets}
+
+
+def _only(table: pd.DataFrame, start: int | list[int], stop: int) -> pd.DataFrame:
+    """Blank outside these rows. `start` may be by column."""
+    rows = np.arange(len(table))[:, None]
+    values = np.where((rows >= np.asarray(start)) & (rows < stop), table.to_numpy(), np.nan)
+    return pd.DataFrame(values, table.index, table.columns)

@@ -1,0 +1,172 @@
+"""From a backtest's `features`, `gamma` and `weights` options to the engine's model."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ridgeless.engine.problem import (
+    FEATURES_PER_UNIT,
+    GaussianKernel,
+    GivenColumns,
+    RandomFeatures,
+)
+from ridgeless.errors import InputError
+from ridgeless.options.models import gamma_values, size_grid
+from ridgeless.studies.backtest.settings import default_sizes
+
+LARGEST_SIZE = 2_000_000_000
+# Rounding in an angle this large already moves its sine in the sixth digit.
+_LARGEST_ANGLE = 1e10
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A model, with its sizes and how many different draws it has (None: no limit)."""
+
+    name: str
+    model: RandomFeatures | GivenColumns | GaussianKernel
+    sizes: tuple[int, ...]
+    gamma: tuple[float, ...] | None
+    distinct_draws: int | None
+
+
+def choose_model(
+    features: Any,
+    inputs: np.ndarray,
+    window: int,
+    sizes: Any,
+    gamma: Any,
+    weights: Any,
+    seed: int,
+    largest: int | None = None,
+) -> Choice:
+    """Check the options against each other and against the scaled predictors.
+
+    `largest` ends the default sizes of a model that has no limit of its own.
+    """
+    names = (*FEATURES_PER_UNIT, "linear", "kernel")
+    if not callable(features) and not (isinstance(features, str) and features in names):
+        raise InputError(f"features must be a function or one of {names}; got {features!r}.")
+    is_random = isinstance(features, str) and features in FEATURES_PER_UNIT
+    if weights is not None and not is_random:
+        raise InputError(f"weights apply to random features, not to {features!r}. Leave them out.")
+
+    if callable(features):
+        own = _OwnMap(features, seed)
+        available = _causal_width(own, inputs, window)
+        sizes = _sizes(sizes, default_sizes(window, available), available, "the function returns")
+        return Choice("custom", GivenColumns(own), sizes, None, None if own.is_random else 1)
+    if features == "linear":
+        available = inputs.shape[1]
+        sizes = _sizes(sizes, (available,), available, "the predictors number")
+        return Choice("linear", GivenColumns(_predictors_themselves), sizes, None, 1)
+
+    is_auto = isinstance(gamma, str) and gamma == "auto"
+    gammas = (automatic_gamma(inputs[:window]),) if is_auto else gamma_values(gamma)
+    if features == "kernel":
+        if sizes is not None:
+            raise InputError("The kernel is the limit of infinite size. Leave sizes out.")
+        return Choice("kernel", GaussianKernel(gammas), (window,), gammas, 1)
+
+    reach = max(gammas) * np.abs(inputs).max()
+    if features == "fourier" and reach > _LARGEST_ANGLE:
+        raise InputError(
+            f"gamma times the largest scaled predictor is {reach:.3g}, so the sines would be "
+            "rounding noise. Lower gamma, or rescale the predictors."
+        )
+    if weights is None:
+        sizes = _sizes(sizes, default_sizes(window, largest), LARGEST_SIZE, "the limit is")
+        return Choice(features, RandomFeatures(features, gammas, seed), sizes, gammas, None)
+    weights = _own_weights(weights, inputs.shape[1])
+    available = weights.shape[1] * FEATURES_PER_UNIT[features]
+    sizes = _sizes(sizes, default_sizes(window, available), available, "the weights make")
+    model = RandomFeatures(features, gammas, seed, weights)
+    return Choice(features, model, sizes, gammas, len(weights))
+
+
+class StillPredictors(InputError):
+    """The predictors are constant in the first window."""
+
+
+def automatic_gamma(first_window: np.ndarray) -> float:
+    """Three over the median distance between rows."""
+    distances = np.concatenate(
+        [np.linalg.norm(first_window[i:] - row, axis=1) for i, row in enumerate(first_window, 1)]
+    )
+    if not distances.any():
+        raise StillPredictors(
+            'The predictors do not move in the first window, so gamma="auto" has no distance to '
+            "measure. Give gamma as a number, or start the sample later."
+        )
+    # Mostly repeated rows have a median of zero; the rows that differ then set the scale.
+    return float(3 / (np.median(distances) or np.median(distances[distances > 0])))
+
+
+def _sizes(sizes: Any, default: tuple[int, ...], available: int, source: str) -> tuple[int, ...]:
+    grid = default if sizes is None else size_grid(sizes)
+    if grid[-1] > available:
+        raise InputError(
+            f"sizes reach {grid[-1]:,} features, but {source} {available:,}. Ask for fewer."
+        )
+    return grid
+
+
+def _own_weights(weights: Any, predictors: int) -> np.ndarray:
+    array = np.asarray(weights)
+    if array.ndim != 3 or array.shape[2] != predictors or not array.size:
+        raise InputError(
+            f"weights have shape {array.shape}. They must be (draws, pairs, {predictors}), "
+            "with one entry for each predictor."
+        )
+    if array.dtype.kind not in "iuf" or not np.isfinite(array).all():
+        raise InputError("weights hold values that are not finite numbers. Pass N(0, 1) draws.")
+    return np.ascontiguousarray(array, float)
+
+
+def _predictors_themselves(inputs: np.ndarray, draw: int) -> np.ndarray:
+    return inputs
+
+
+class _OwnMap:
+    """A user's function of the scaled predictors; it is random if it takes an `rng`."""
+
+    def __init__(self, function: Callable[..., Any], seed: int) -> None:
+        self.function, self.seed = function, seed
+        self.is_random = not isinstance(function, np.ufunc) and (
+            "rng" in inspect.signature(function).parameters
+        )
+
+    def __call__(self, inputs: np.ndarray, draw: int) -> np.ndarray:
+        options = {"rng": np.random.default_rng([self.seed, draw])} if self.is_random else {}
+        columns = np.asarray(self.function(inputs.copy(), **options), float)
+        if columns.ndim != 2 or len(columns) != len(inputs) or not columns.size:
+            raise InputError(
+                f"The features function returned shape {columns.shape} for {len(inputs)} rows. "
+                "It must return (rows, features)."
+            )
+        if not np.isfinite(columns).all():
+            row, column = np.argwhere(~np.isfinite(columns))[0]
+            raise InputError(
+                f"The features function returned {columns[row, column]} in row {row}, column "
+                f"{column}. Every feature must be finite."
+            )
+        return columns
+
+
+def _causal_width(own: _OwnMap, inputs: np.ndarray, window: int) -> int:
+    """The number of features, after checking that cutting off the future leaves them alone."""
+    whole = own(inputs, 0)
+    for rows in (window, (window + len(inputs)) // 2):
+        early = own(inputs[:rows], 0)
+        # Loose enough for a float32 product whose rounding depends on the number of rows.
+        slack = 1e-5 * np.abs(whole).max(axis=0)
+        if early.shape[1] != whole.shape[1] or (np.abs(early - whole[:rows]) > slack).any():
+            raise InputError(
+                f"The features function gives other values for the first {rows} rows when later "
+                "rows are removed, so it looks ahead or is not repeatable. Use only past rows in "
+                "each feature, and take random numbers from an argument named rng."
+            )
+    return whole.shape[1]

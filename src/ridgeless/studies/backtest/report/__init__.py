@@ -1,0 +1,1 @@
+"""The charts, tables and findings of a backtest."""

@@ -1,0 +1,190 @@
+"""What a cross-sectional study shows, in words that follow the numbers."""
+
+import math
+
+import numpy as np
+
+from ridgeless.data.checks.screening import SUSPICION
+from ridgeless.report import text
+from ridgeless.report.findings import Finding
+from ridgeless.report.text import SIGNIFICANT_T, number
+from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
+from ridgeless.studies.cross_section.report import names
+from ridgeless.studies.cross_section.result import CrossSection
+from ridgeless.studies.cross_section.verdict import Outcome, echo_of
+
+# US stocks leave at under 1% a month.
+_MANY_FILLS = 0.03
+
+
+def cross_section_findings(result: CrossSection) -> list[Finding]:
+    """The verdict first, and what may be wrong with the data last."""
+    return [
+        verdict(result),
+        _against_rivals(result),
+        *_curve(result),
+        *_by_size(result),
+        *_caveats(result),
+    ]
+
+
+def verdict(result: CrossSection) -> Finding:
+    """Only the headline's alpha over both rivals at once counts: never the curves."""
+    row, periods = result.headline, result.history.sizes["time"]
+    outcome = result.outcome
+    if outcome is Outcome.LEAK:
+        return Finding("These results cannot be trusted.", _suspicion(result))
+    if outcome is Outcome.UNDECIDABLE:
+        return Finding(
+            "These data allow no verdict.",
+            f"It takes at least {FEWEST_FORECASTS} periods out of sample, and a portfolio whose "
+            f"returns vary apart from its rivals'. There are {periods:,} periods.",
+        )
+    subject = "shrinkage" if result.settings.ready_made else "the complex model"
+    both = text.listed(names.rivals(result))
+    t = row["alpha_both_t"]
+    if outcome is Outcome.NO_EVIDENCE:
+        claim = f"There is no evidence that {subject} adds to {both}."
+    elif outcome is Outcome.ONLY_WITHOUT_SKIPPING:
+        claim = f"There is no evidence that {subject} adds to {both} once trading is delayed."
+    elif outcome is Outcome.ONLY_BEFORE_COSTS:
+        claim = f"{subject.capitalize()} adds to {both} before costs, but loses money after them."
+    else:
+        claim = f"There is evidence that {subject} adds to {both}."
+    size = text.counted(result.settings.sizes[-1], names.column(result))
+    return Finding(
+        claim,
+        f"The headline has {size}, and takes its shrinkage at each date from earlier results. Its "
+        f"alpha over the two at once is {text.percent(row['alpha_both'], 1)} a year before costs, "
+        f"with a Newey-West t-statistic of {number(t)}. Evidence takes {SIGNIFICANT_T} or above, "
+        f"and more if other settings were tried.{_skipping(result)}",
+    )
+
+
+def _skipping(result: CrossSection) -> str:
+    """Sentences on smoothing or a bounce, to follow the verdict's others."""
+    row = result.headline
+    echo = echo_of(row)
+    if not echo.periods:
+        return ""
+    cause = echo.describe(f"The returns of some {names.holding(result)}s")
+    return (
+        f" {cause} So only what survives skipping {text.counted(echo.periods, 'period')} "
+        f"counts: an alpha of {text.percent(row['skipped_alpha_both'], 1)} with a t-statistic of "
+        f"{number(row['skipped_alpha_both_t'])}, and a Sharpe ratio after costs of "
+        f"{number(row['skipped_net_sharpe'])}."
+    )
+
+
+def _against_rivals(result: CrossSection) -> Finding:
+    row, linear, market = result.headline, result.linear, result.market
+    rivals = zip((linear["sharpe"], market["sharpe"]), names.rivals(result), strict=True)
+    places = [
+        f"{text.compared(row['sharpe'], sharpe, 'above', 'beside', 'below')} {number(sharpe)} for "
+        f"{name}"
+        for sharpe, name in rivals
+    ]
+    years = result.history.sizes["time"] / result.settings.periods_per_year
+    evidence = (
+        f"Over {number(years, '.1f')} years, luck alone moves such a ratio by about "
+        f"{number(_luck(result))} (one standard error). The headline trades "
+        f"{number(row['turnover'], ',.0f')} times its capital a year; at "
+        f"{text.percent(result.settings.cost, 2)} a trade its ratio is "
+        f"{number(row['net_sharpe'])}, against {number(linear['net_sharpe'])} for "
+        f"{names.rivals(result)[0]}."
+    )
+    if result.settings.method == "pooled" or result.settings.rerank != "none":
+        evidence += " Both are as short as they are long, so they lack the market's premium."
+    if "ic" in row:
+        evidence += (
+            f" Its mean rank correlation with the next returns is {number(row['ic'], '.3f')} "
+            f"(t = {number(row['ic_t'])}), against {number(linear['ic'], '.3f')}."
+        )
+    return Finding(
+        f"Before costs its Sharpe ratio is {number(row['sharpe'])}, {text.listed(places)}.",
+        evidence,
+    )
+
+
+def _luck(result: CrossSection) -> float:
+    """The standard error of the headline's Sharpe ratio, if returns are independent and normal."""
+    per_year, sharpe = result.settings.periods_per_year, np.nan_to_num(result.headline["sharpe"])
+    return math.sqrt((per_year + sharpe**2 / 2) / result.history.sizes["time"])
+
+
+def _curve(result: CrossSection) -> list[Finding]:
+    sizes = result.settings.sizes
+    chosen, times = np.unique(result.history["ridge"].sel(model="headline"), return_counts=True)
+    ridge = chosen[times.argmax()]
+    ends = result.metrics.sel(ridge=ridge).mean("draw").isel(size=[0, -1])
+    first, last = ends["sharpe"].to_numpy()
+    if len(sizes) == 1 or not math.isfinite(last - first):
+        return []
+    trend = text.compared(last, first, "rises", "does not change", "falls")
+    doubt = ", by less than one standard error" * bool(0.005 < abs(last - first) < _luck(result))
+    evidence = (
+        f"From {sizes[0]:,} to {sizes[-1]:,} {names.column(result)}s it goes from {number(first)} "
+        f"to {number(last)}, at the shrinkage that the headline chose most often "
+        f"(z = {text.penalty(ridge)}), which only hindsight could have held throughout."
+    )
+    if (count := len(result.settings.ridge)) > 1:
+        means = result.metrics["sharpe"].mean("draw")
+        rises = int((means.isel(size=-1) > means.isel(size=0)).sum())
+        evidence += f" The ratio rises at {rises} of the {count} shrinkages."
+    if "hjd" in ends:
+        least = result.metrics["hjd"].mean("draw").min("ridge").to_numpy()
+        first, last = (number(value, ".3f") for value in least[[0, -1]])
+        evidence += f" The least pricing error of any shrinkage goes from {first} to {last}."
+    return [Finding(f"The Sharpe ratio {trend} with model size{doubt}.", evidence)]
+
+
+def _by_size(result: CrossSection) -> list[Finding]:
+    if (groups := result.size_groups) is None or groups["sharpe"].hasnans:
+        return []
+    small, large = groups.iloc[0], groups.iloc[-1]
+    gap = large["sharpe"] - small["sharpe"]
+    claim = "It does not differ clearly between large stocks and small ones."
+    # Each of the two ratios has its own error.
+    if abs(gap) > SIGNIFICANT_T * math.sqrt(2) * _luck(result):
+        claim = f"It does {'better' if gap > 0 else 'worse'} among large stocks than small ones."
+    return [
+        Finding(
+            claim,
+            "From the smallest third to the largest, its Sharpe ratio is "
+            f"{text.listed(map(number, groups['sharpe']))}, and after costs "
+            f"{text.listed(map(number, groups['net_sharpe']))}.",
+        )
+    ]
+
+
+def _caveats(result: CrossSection) -> list[Finding]:
+    counts, found = result.counts, []
+    if counts.get("suspects") and not counts.get("future_characteristics"):
+        found.append(Finding("A characteristic may hold the future.", _suspicion(result)))
+    if result.settings.ready_made:
+        hindsight = (
+            "Published factors were kept, and often given their sign, because they had done well "
+            "on part of this sample. No rolling window undoes that. Costs here cover only moves "
+            "between factors, not the trading inside them."
+        )
+        return [*found, Finding("Ready-made factors may carry hindsight.", hindsight)]
+    filled, due = counts.get("next_returns_filled"), counts.get("next_returns", 0)
+    if filled == 0 and not counts.get("delistings") and not counts.get("departures"):
+        survivors = (
+            "A list of survivors leaves out the failures, which flatters the market and any tilt "
+            "to small, cheap or volatile stocks. No rolling window undoes that."
+        )
+        found.append(Finding("No stock ever leaves this panel.", survivors))
+    elif filled and filled > _MANY_FILLS * due > 0:
+        found.append(
+            Finding(
+                f"{text.percent(filled / due)} of the next returns are missing, and count as zero.",
+                "Dropping those stocks would use the future. If their true returns were losses, "
+                "the results are off by that much: supply them.",
+            )
+        )
+    return found
+
+
+def _suspicion(result: CrossSection) -> str:
+    return " ".join(note for note in result.notes if note.startswith(SUSPICION))

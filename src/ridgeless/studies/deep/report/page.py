@@ -1,0 +1,64 @@
+"""The page of `ridgeless deep`."""
+
+from collections.abc import Mapping
+
+from ridgeless.report import text
+from ridgeless.report.page import Block, Facts, Page, Section
+from ridgeless.studies.deep.report import charts, tables
+from ridgeless.studies.deep.report.findings import deep_findings
+from ridgeless.studies.deep.result import DeepStudy
+from ridgeless.words import listing
+
+_METHOD = (
+    "Each layer fits many ridge regressions on blocks of random features, and passes their fitted "
+    "values to the next. Nothing is trained by gradient descent."
+)
+_CONVOLUTION = (
+    " Here each block of the first layer is a bank of random convolutional filters. In a large "
+    "set, later banks work only on the images of which the first is least sure, so the gain from "
+    "width includes the gain from that focus."
+)
+
+
+def deep_page(study: DeepStudy, origin: Mapping[str, str]) -> Page:
+    """`origin` has what only the caller knows, such as the command."""
+    examples = study.examples
+    errors: list[Block] = (
+        [charts.confusion_chart(study), tables.class_table(study)]
+        if examples.has_classes
+        else [charts.prediction_chart(study)]
+    )
+    method = _METHOD + _CONVOLUTION * examples.are_images
+    return Page(
+        "Deep regression ensemble",
+        f"{examples.source}: trained on {text.counted(len(examples.train), examples.unit)}, "
+        f"tested on {len(examples.test):,}"
+        + ", each forecast from the row before"
+        * examples.is_lagged,
+        deep_findings(study),
+        [
+            Section("The model beside simpler ones", [method, tables.comparison_table(study)]),
+            Section("Width and depth", [charts.size_chart(study), tables.stage_table(study)]),
+            Section("Double descent", [charts.descent_chart(study)]),
+            Section("Its errors", errors),
+            Section("How to reproduce it", [Facts({**origin, **_facts(study)}), *examples.notes]),
+        ],
+    )
+
+
+def _facts(study: DeepStudy) -> dict[str, str]:
+    examples = study.examples
+    facts = {"Data": examples.source, "Test set": examples.split}
+    if examples.encoder is not None:
+        facts["Columns"] = listing(examples.encoder.used_columns())
+    else:
+        height, width, *colours = examples.train.inputs.shape[1:]
+        facts["Images"] = f"{width} wide, {height} high, {'colour' if colours else 'grey'}"
+        first_bank = study.estimator.network_.layers[0].blocks[0]
+        facts["Preset"] = str(study.preset)
+        facts["Mirror images"] = "treated alike" if first_bank.mirror else "told apart"
+    return facts | {
+        "Depth": str(study.chosen["depth"]),
+        "Output penalty": text.penalty(study.chosen["ridge"]),
+        "Seed": str(study.estimator.random_state),
+    }

@@ -1,0 +1,1 @@
+"""A first run, on data that need no download."""

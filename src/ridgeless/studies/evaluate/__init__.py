@@ -1,0 +1,1 @@
+"""One asset's forecasts, traded after costs and compared with simpler rules."""

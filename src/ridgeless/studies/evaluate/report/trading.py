@@ -1,0 +1,203 @@
+"""A report's account of trading the forecasts."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator, PercentFormatter
+
+from ridgeless.report import text
+from ridgeless.report.charts import BLUE, GREEN, ORANGE, Chart
+from ridgeless.report.findings import Finding
+from ridgeless.report.page import Section
+from ridgeless.report.plots import MARKET_LINE, dates, draw_zero
+from ridgeless.report.tables import ALPHA_COLUMNS, SHARPE, Column, Table, label, percentage
+from ridgeless.report.text import number
+from ridgeless.stats.trading import drawdown, wealth
+from ridgeless.stats.trading_rule import TradingRule
+from ridgeless.studies.evaluate.result import YEARS_BEFORE_CHOOSING, Evaluation
+
+_NAMES = {
+    "model": "Headline model",
+    "real_time": "Real-time choice",
+    "linear": "Linear ridge",
+    "trailing_mean": "Trailing mean",
+    "historical_mean": "Historical mean",
+    "buy_and_hold": "Buy and hold",
+}
+_STRATEGY = label("strategy", "Strategy", _NAMES)
+_LINES: dict[str, dict[str, Any]] = {
+    "buy_and_hold": MARKET_LINE,
+    "historical_mean": {"color": ORANGE, "linewidth": 0.9},
+    "linear": {"color": GREEN, "linewidth": 0.9},
+    "model": {"color": BLUE},
+}
+
+
+def trading_findings(evaluation: Evaluation) -> list[Finding]:
+    """The position after costs against holding, and against the simpler forecasts."""
+    table = evaluation.summary()
+    model, sharpe = table.loc["model"], table["sharpe"]
+    if pd.isna(model["sharpe"]):
+        return []
+    verb = text.compared(model["sharpe"], sharpe["buy_and_hold"], "beats", "ties with", "trails")
+    ruin = evaluation.strategies["model"].ruin
+    simple = sharpe.drop(["model", "real_time", "buy_and_hold"])
+    ahead = (simple.round(2) < round(model["sharpe"], 2)).all()
+    rivals = text.listed(f"{number(value)} for {_NAMES[k].lower()}" for k, value in simple.items())
+    return [
+        Finding(
+            f"Traded with costs, the model {verb} buy-and-hold in this sample.",
+            f"Its Sharpe ratio is {number(model['gross_sharpe'])} before costs and "
+            f"{number(model['sharpe'])} after {_cost(evaluation.rule)}, against "
+            f"{number(sharpe['buy_and_hold'])}. The 95% interval of the difference is "
+            f"{_interval(model, 'sharpe_gain')}. It trades {model['turnover']:.1f} times its "
+            "capital a year."
+            + ("" if ruin is None else f" It loses all its capital in {text.date(ruin)}."),
+        ),
+        Finding(
+            "It is ahead of each simpler forecast."
+            if ahead
+            else "A simpler forecast does as well.",
+            f"Traded alike, the Sharpe ratio is {rivals}. Choosing the model's settings in real "
+            f"time gives {number(sharpe['real_time'])}.",
+        ),
+    ]
+
+
+def trading_section(evaluation: Evaluation) -> Section:
+    """The rule, each strategy's statistics, and wealth and positions over time."""
+    trades = evaluation.strategies["model"].trades
+    chart = Chart(
+        "trades",
+        "Wealth, drawdown and positions",
+        "Excess returns after costs, compounded: wealth is measured against holding cash.",
+        [partial(f, evaluation=evaluation) for f in (draw_wealth, draw_drawdown, draw_position)],
+        wide=True,
+        data=trades.reset_index(),
+    )
+    tables = [strategy_table(evaluation), _test_table(evaluation)]
+    return Section("After costs", [_rule(evaluation), *tables, chart, _decade_table(evaluation)])
+
+
+def strategy_table(evaluation: Evaluation) -> Table:
+    """Every strategy as a position in the asset."""
+    return Table(
+        "strategies",
+        "Each strategy as a position in the asset, after costs",
+        "Annualised excess returns on the same dates. Turnover is in times capital a year. The "
+        "break-even cost, in basis points of the value traded, leaves a mean return of zero.",
+        evaluation.summary().reset_index(),
+        [
+            _STRATEGY,
+            percentage("expected_return", "Return", 1),
+            percentage("volatility", "Volatility", 1),
+            SHARPE,
+            percentage("max_drawdown", "Drawdown"),
+            Column("turnover", "Turnover", partial(number, spec=".1f")),
+            Column("break_even_cost", "Break-even (bp)", lambda cost: number(cost * 1e4, ",.0f")),
+        ],
+    )
+
+
+def draw_wealth(ax: Axes, evaluation: Evaluation) -> None:
+    """What one unit grows to, on a log scale. A ruined strategy's line ends."""
+    _draw_lines(ax, evaluation, tuple(_LINES), lambda net: wealth(net).where(lambda w: w > 0))
+    low, high = ax.dataLim.intervaly
+    if high > 4 * low:
+        ax.set_yscale("log")
+        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
+        ax.yaxis.set_minor_locator(NullLocator())
+        ax.yaxis.set_major_formatter(FuncFormatter(lambda y, _: number(y, ",.6g")))
+    ax.set_title("Wealth from one unit")
+
+
+def draw_drawdown(ax: Axes, evaluation: Evaluation) -> None:
+    """The fall from the peak so far."""
+    _draw_lines(ax, evaluation, ("buy_and_hold", "model"), drawdown)
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.set_title("Drawdown")
+
+
+def draw_position(ax: Axes, evaluation: Evaluation) -> None:
+    """The headline model's position."""
+    position = evaluation.strategies["model"].trades["position"]
+    ax.plot(dates(position.index), position, color=BLUE, linewidth=0.7)
+    draw_zero(ax)
+    ax.margins(x=0)
+    ax.set_title("Position, as a share of capital")
+
+
+def _draw_lines(
+    ax: Axes, evaluation: Evaluation, names: tuple[str, ...], of: Callable[[pd.Series], pd.Series]
+) -> None:
+    for name in filter(evaluation.strategies.__contains__, names):
+        net = evaluation.strategies[name].trades["net"]
+        ax.plot(dates(net.index), of(net), label=_NAMES[name], **_LINES[name])
+    ax.margins(x=0)
+
+
+def _rule(evaluation: Evaluation) -> str:
+    rule, horizon = evaluation.rule, evaluation.study.settings.horizon
+    staggered = f" The position averages the last {horizon} of these." if horizon > 1 else ""
+    among = "gamma, window, size and shrinkage" if evaluation.candidates else "size and shrinkage"
+    return (
+        "Each forecast is divided by the root mean square of the last year's forecasts, and sized "
+        f"for {rule.volatility_target * 100:g}% annual volatility by the asset's volatility over "
+        f"the year before.{staggered} The position is capped at {rule.max_leverage:g} times "
+        f"capital, {'long only' if rule.long_only else 'long or short'}, and pays {_cost(rule)}. "
+        f"The real-time choice takes the {among} with the best out-of-sample Sharpe ratio so far, "
+        f"and the headline until there are {YEARS_BEFORE_CHOOSING} years to judge by. Nothing here "
+        "uses later data."
+    )
+
+
+def _test_table(evaluation: Evaluation) -> Table:
+    table = evaluation.summary()
+    intervals = {
+        f"{name}_interval": table.apply(_interval, axis=1, name=name)
+        for name in ("sharpe", "sharpe_gain")
+    }
+    return Table(
+        "tests",
+        "How sure the differences are",
+        "Intervals are 95%, from a block bootstrap of the returns after costs. Alpha is against "
+        "holding the asset. R² and Clark-West compare forecasts with the historical mean.",
+        table.assign(**intervals).reset_index(),
+        [
+            _STRATEGY,
+            Column("sharpe_interval", "Sharpe", str),
+            Column("sharpe_gain_interval", "Sharpe less holding's", str),
+            Column("alpha_t_hac", "Newey-West t(alpha)"),
+            percentage("r2_historical", "R²", 1),
+            Column("clark_west_t", "Clark-West t"),
+        ],
+    )
+
+
+def _decade_table(evaluation: Evaluation) -> Table:
+    return Table(
+        "decades",
+        "The headline model by decade, after costs",
+        "The first and last decade may be partial.",
+        evaluation.by_decade().reset_index(),
+        [
+            Column("decade", "Decade", "{}s".format, label=True),
+            Column("periods", "Periods", "{:,}".format),
+            percentage("expected_return", "Return", 1),
+            SHARPE,
+            Column("buy_and_hold", "Sharpe of holding"),
+            *ALPHA_COLUMNS[::2],
+        ],
+    )
+
+
+def _interval(row: pd.Series, name: str) -> str:
+    low, high = row[f"{name}_low"], row[f"{name}_high"]
+    return text.MISSING if pd.isna(low) else f"{number(low)} to {number(high)}"
+
+
+def _cost(rule: TradingRule) -> str:
+    return f"{rule.cost * 10_000:g} basis points of the value traded"

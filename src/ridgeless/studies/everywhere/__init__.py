@@ -1,0 +1,1 @@
+"""One timing recipe on six asset classes."""

@@ -1,0 +1,1 @@
+"""The next period's forecast and position."""

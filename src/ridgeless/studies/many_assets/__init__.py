@@ -1,0 +1,1 @@
+"""Many assets' backtests, by asset, by class and as portfolios."""

@@ -1,0 +1,24 @@
+"""What a reader calls each class and strategy."""
+
+from ridgeless.studies.many_assets.result import ALL, OVERALL
+
+CLASS_NAMES = {
+    "us_equities": "US equities",
+    "international_equities": "International equities",
+    "bonds": "Bonds",
+    "commodities": "Commodities",
+    "currencies": "Currencies",
+    "interest_rates": "Interest rates",
+    ALL: "All assets",
+    OVERALL: "All classes",
+}
+STRATEGY_NAMES = {
+    "model": "Largest model",
+    "always_long": "Always long",
+    "trailing_mean": "Trailing mean",
+    "shifted": "Shifted predictors",
+}
+
+
+def class_name(name: str) -> str:
+    return CLASS_NAMES.get(name, name)

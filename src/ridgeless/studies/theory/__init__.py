@@ -1,0 +1,1 @@
+"""The large-sample limits, their simulation, and the planner."""

@@ -1,0 +1,1 @@
+"""The reports of the theory's figures and of a plan."""
