@@ -1,0 +1,70 @@
+"""The options of `ridgeless.evaluate`."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+
+from ridgeless.machine.options import Machine
+from ridgeless.options import Options, PythonOnly, Several, Switch, Whole, WordOr, option
+from ridgeless.options.models import BANDWIDTH
+from ridgeless.stats.trading_rule import TradingRule
+from ridgeless.studies.backtest.options import RollingOptions, TimingData
+
+_EACH_IS_A_BACKTEST = "Each pair of a gamma and a window is a whole backtest."
+
+
+class _GammaOrMixture(WordOr):
+    """One candidate bandwidth. In Python it may also be a list, which is a mixture."""
+
+    def __init__(self) -> None:
+        super().__init__("auto", Several(BANDWIDTH, keeps_single=True))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComparisonOptions(Options):
+    """The further backtests that one asset's model is compared with."""
+
+    title = "further backtests, for one asset"
+    section = "report"
+
+    importance: bool | None = option(
+        None,
+        Switch(),
+        "rank the predictors, by refitting without each in turn",
+        default_text="yes",
+    )
+    predictor_counts: bool = option(
+        False, Switch(), "refit with the first predictor, the first two, and so on"
+    )
+    choose_gamma: Sequence[float | str] | float | str = option(
+        (),
+        Several(_GammaOrMixture(), may_be_empty=True, accumulates=False),
+        "other gammas that the real-time choice of a model may pick",
+        details=_EACH_IS_A_BACKTEST,
+    )
+    choose_window: Sequence[int] | int = option(
+        (),
+        Several(Whole(2, "T"), may_be_empty=True, accumulates=False),
+        "other windows that the real-time choice of a model may pick",
+        details=_EACH_IS_A_BACKTEST,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class AssetClasses(Options):
+    """How several assets are grouped into portfolios."""
+
+    title = "several assets"
+    section = "trading"
+
+    classes: Mapping[Hashable, str] | None = option(
+        None, PythonOnly(), "the name of each asset's class, for a DataFrame of returns"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluateRequest(
+    RollingOptions, TradingRule, ComparisonOptions, AssetClasses, Machine, TimingData
+):
+    """The arguments of `ridgeless.evaluate`."""
