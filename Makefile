@@ -5,7 +5,7 @@ TESTS ?= --numprocesses 2 --dist loadfile --ignore tests/gpu
 RIDGELESS_TEST_DATA ?= $(abspath $(wildcard ../shared/data))
 export RIDGELESS_TEST_DATA
 
-.PHONY: demo test lint benchmark gpu test-wheel test-lowest test-newest
+.PHONY: demo test lint reference benchmark gpu test-wheel test-lowest test-newest
 
 demo: $(VENV)/base-installed
 	$(BIN)/ridgeless demo --out out/demo
@@ -18,6 +18,9 @@ lint: $(VENV)/dev-installed
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: $(VENV)/base-installed
+	$(BIN)/python scripts/reference.py
 
 # These two variables would slow the peers' OpenBLAS.
 benchmark: $(VENV)/dev-installed

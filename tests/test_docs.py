@@ -13,10 +13,10 @@ A page's examples run in order, in one namespace and a folder that holds `exampl
 """
 
 import ast
-import dataclasses
 import inspect
 import os
 import re
+import runpy
 import shlex
 import shutil
 import socket
@@ -35,8 +35,6 @@ import ridgeless as rl
 from ridgeless import cli
 from ridgeless.report.charts import Chart
 from ridgeless.report.page import Section
-from ridgeless.studies.audit.result import Audit
-from ridgeless.studies.replication.result import Replication
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -51,15 +49,6 @@ SMALL = {
     "everywhere": GRID | {"--classes": ["bonds"]},
     "replicate": {"--window": ["12"], "--draws": ["2"], "--threads": ["1"]},
     "--simulate": {"--draws": ["2"]},
-}
-# Members of results that serve the reports, and that the reference leaves out.
-INTERNAL = {
-    "rl.CrossSection": {"groups", "latest"},
-    "rl.Evaluation": {"gamma_is_auto", "subset_draws"},
-    "rl.PanelEvaluation": {"mean", "members"},
-    "rl.Reading": {"notes_for"},
-    "rl.Study": {"for_means", "select"},
-    "Replication": {"draws", "file_name", "full"},
 }
 
 
@@ -76,7 +65,7 @@ def prose(page):
 
 
 def public(name):
-    return {"Audit": Audit, "Replication": Replication}.get(name) or attrgetter(name[3:])(rl)
+    return attrgetter(name[3:])(rl)
 
 
 @pytest.fixture(scope="module")
@@ -259,56 +248,20 @@ def test_names_in_the_text_exist(page):
     for name in re.findall(r"`(rl(?:\.\w+)+)", text):
         public(name)
     assert set(re.findall(r"`make ([\w-]+)", text)) <= set(make_targets())
-    folders = "benchmarks|tests|src|cli|data|engine|estimators|evaluation|learning|report|theory"
+    folders = "benchmarks|tests|src|cli|data|engine|estimators|machine|options|report|stats|tables"
     for path in re.findall(rf"[` ]((?:{folders}|studies)/[\w/]*\.py)\b", text):
         assert (ROOT / path).exists() or (ROOT / "src/ridgeless" / path).exists(), path
 
 
-def reference():
-    """The other cells of each row of the reference, by the code in its first."""
-    rows = re.findall(r"^\| \[?`([^`]+)`[^|]*\|(.*)", text_of(ROOT / "docs/api.md"), re.MULTILINE)
-    return dict(rows)
+@pytest.mark.parametrize("file", ["api.md", "options.md"])
+def test_the_reference_is_current(file):
+    pages = runpy.run_path(ROOT / "scripts/reference.py")["PAGES"]
+    assert text_of(ROOT / "docs" / file) == pages[file](), "Run `make reference`."
 
 
-def test_reference_has_every_public_name_with_a_docstring():
-    modules = {"rl": rl, "rl.datasets": rl.datasets, "rl.theory": rl.theory}
-    names = {f"{prefix}.{name}" for prefix, module in modules.items() for name in module.__all__}
-    listed = {entry.partition("(")[0] for entry in reference()}
-    assert listed == names - set(modules) | {"Audit", "Replication"}
-    for name in listed:
-        # A dataclass without a docstring gets its signature for one.
-        assert (public(name).__doc__ or "").strip().splitlines()[0].endswith("."), name
-
-
-def written(function, defaults=True):
-    """A signature as the reference spells it."""
-    parameters = [
-        each.replace(annotation=each.empty, default=each.default if defaults else each.empty)
-        for each in inspect.signature(function).parameters.values()
-        if each.name != "self"
-    ]
-    return str(inspect.Signature(parameters)).replace("'", '"').replace("<factory>", "{}")
-
-
-def test_reference_has_true_signatures():
-    previous = None
-    for entry in reference():
-        name = entry.partition("(")[0]
-        if entry.endswith("(...)"):
-            assert written(public(name)) == previous
-        elif name != entry or inspect.isfunction(public(name)):
-            previous = written(public(name))
-            assert entry == name + previous
-
-
-def test_reference_has_every_member_of_each_result():
-    results = [name for name in reference() if "(" not in name]
-    for name in filter(lambda name: dataclasses.is_dataclass(public(name)), results):
-        result = public(name)
-        members = {field.name for field in dataclasses.fields(result)}
-        for member in set(dir(result)) - members:
-            if member[0] != "_":
-                value = getattr(result, member)
-                members.add(member + (written(value, defaults=False) if callable(value) else ""))
-        shown = {each for each in members if each.partition("(")[0] not in INTERNAL.get(name, ())}
-        assert set(re.findall(r"`([^`]+)`", reference()[name])) == shown, name
+def test_every_public_name_has_a_docstring():
+    for module in (rl, rl.datasets, rl.theory):
+        for name in module.__all__:
+            # A dataclass without a docstring gets its signature for one.
+            first_line = (getattr(module, name).__doc__ or "").strip().splitlines()[0]
+            assert first_line.endswith("."), name

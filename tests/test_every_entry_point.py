@@ -140,7 +140,7 @@ def run_command(entry, table, *extra):
 
 
 def test_every_command_is_in_the_tables():
-    commands = {module.__name__.rpartition(".")[2].replace("_", "-") for module in cli._COMMANDS}
+    commands = {command.name for command in cli.COMMANDS}
     assert set(map(command_of, SHELL)) == commands - WITHOUT_INPUT
     assert set(SHELL) <= set(PYTHON)
 

@@ -4,7 +4,6 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 _warned: set[str] = set()
 
@@ -28,7 +27,7 @@ def describe(notes: Iterable[str]) -> None:
     print("\n".join(line for line in notes if line not in _warned), file=sys.stderr)
 
 
-def _show(message: Warning | str, *_where: Any, **_options: Any) -> None:
+def _show(message: Warning | str, *_where: object, **_options: object) -> None:
     if str(message) not in _warned:
         _warned.add(str(message))
         print(f"Note: {message}", file=sys.stderr)

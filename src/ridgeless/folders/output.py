@@ -3,12 +3,11 @@
 import os
 import shutil
 import time
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ridgeless.errors import InputError, RidgelessError, RidgelessWarning
+from ridgeless.errors import FileError, RidgelessError, warn
 from ridgeless.files import REPORT_FILE, atomic_path, is_staged, staging
 from ridgeless.folders.locks import exclusive
 from ridgeless.folders.manifest import Entry, Manifest, file_digest, read_manifest, write_manifest
@@ -116,7 +115,7 @@ def _refuse_losses(
     named = ", ".join(losses[:_MOST_NAMED])
     if len(losses) > _MOST_NAMED:
         named += f" and {len(losses) - _MOST_NAMED} more"
-    raise InputError(
+    raise FileError(
         f"This run would replace {named}. Nothing was replaced. Choose another folder with --out, "
         "or move those files."
     )
@@ -153,11 +152,10 @@ def _set_aside_unproven(folder: Path, new: dict[str, str], manifest: Manifest) -
     for name in unproven:
         with atomic_path(aside / name) as scratch:
             shutil.copy2(folder / name, scratch)
-    warnings.warn(
+    warn(
+        "file",
         f"{folder} had no record of which files were edited, so those that this run replaced are "
         f"kept in {aside}. Delete that folder if you do not need them.",
-        RidgelessWarning,
-        stacklevel=2,
     )
 
 

@@ -138,7 +138,9 @@ class Table:
         )
         lines += [" & ".join(cells) + r" \\", r"\midrule"]
         for row in self.rows():
-            lines += [r"\addlinespace"] * (row.kind == "group") + [_latex_row(row)]
+            if row.kind == "group":
+                lines.append(r"\addlinespace")
+            lines.append(_latex_row(row))
         lines += [r"\bottomrule", r"\end{tabular}"]
         if is_wide:
             lines = [r"{\footnotesize\setlength{\tabcolsep}{4pt}%", *lines[:-1], lines[-1] + "}"]
@@ -164,7 +166,8 @@ def plain(text: str) -> str:
     return text.translate(_ASCII)
 
 
-def _inert(value: Any) -> Any:
+def _inert(value: object) -> object:
+    """The value, with an apostrophe before text that a spreadsheet would run."""
     risky = isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
     return f"'{value}" if risky else value
 

@@ -68,7 +68,7 @@ def model_size(size: float) -> str:
     return "infinite" if math.isinf(size) else f"{size:,.0f}"
 
 
-def listed(items: Iterable[Any]) -> str:
+def listed(items: Iterable[object]) -> str:
     """`a`, `a and b`, `a, b and c`."""
     words = [str(item) for item in items]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
@@ -91,6 +91,6 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def date(label: Any) -> str:
+def date(label: object) -> str:
     """A period as it prints, a timestamp without its time of day."""
     return f"{label:%Y-%m-%d}" if isinstance(label, pd.Timestamp) else str(label)
