@@ -12,7 +12,7 @@ import numpy as np
 
 from ridgeless.engine.arrays import Array, cast, namespace, round_up, split, to_numpy
 from ridgeless.engine.cross_section.fourier import UNITS_TOGETHER, fill_fourier, new_block, tiled
-from ridgeless.engine.cross_section.job import Job
+from ridgeless.engine.cross_section.job import CrossSectionJob
 from ridgeless.engine.cross_section.ranks import centred_ranks
 from ridgeless.engine.problem import RandomFeatures
 
@@ -21,7 +21,7 @@ _BLOCK_VALUES = {"cpu": 1 << 18, "cuda": 1 << 26}
 _FEWEST_FEATURES = 32
 _FEATURES_TOGETHER = 2 * UNITS_TOGETHER
 
-_resident: WeakKeyDictionary[Job, "PanelArrays"] = WeakKeyDictionary()
+_resident: WeakKeyDictionary[CrossSectionJob, "PanelArrays"] = WeakKeyDictionary()
 
 
 class PanelArrays(NamedTuple):
@@ -40,7 +40,7 @@ def place(array: np.ndarray, device: str) -> Array:
     return torch.tensor(np.ascontiguousarray(array), device=DEVICE)
 
 
-def panel_arrays(job: Job, device: str) -> PanelArrays:
+def panel_arrays(job: CrossSectionJob, device: str) -> PanelArrays:
     """They stay on the device for as long as the job lives."""
     arrays = PanelArrays(job.panel.characteristics, job.targets, job.twins)
     if device == "cpu":
@@ -51,7 +51,7 @@ def panel_arrays(job: Job, device: str) -> PanelArrays:
 
 
 def feature_blocks(
-    job: Job, device: str, draw: int, period: int, features: range
+    job: CrossSectionJob, device: str, draw: int, period: int, features: range
 ) -> Iterator[tuple[slice, Array]]:
     """Yield places within `features`, which start on a sine, and a block that lasts one turn.
 
@@ -75,7 +75,12 @@ def feature_blocks(
 
 
 def combine(
-    job: Job, device: str, draw: int, periods: range, features: range, coefficients: np.ndarray
+    job: CrossSectionJob,
+    device: str,
+    draw: int,
+    periods: range,
+    features: range,
+    coefficients: np.ndarray,
 ) -> np.ndarray:
     """Features times coefficients (periods or 1, outputs, features): (outputs, the rows)."""
     placed, results = cast(place(coefficients, device), job.precision), []
@@ -103,7 +108,7 @@ def _weights(
     return cast(weights[0], precision)
 
 
-def _cpu_filler(inputs: np.ndarray, features: int, job: Job) -> Any:
+def _cpu_filler(inputs: np.ndarray, features: int, job: CrossSectionJob) -> Any:
     tiles = tiled(inputs, job.precision)
     block = new_block(tiles, features)
 
@@ -114,7 +119,7 @@ def _cpu_filler(inputs: np.ndarray, features: int, job: Job) -> Any:
     return fill
 
 
-def _gpu_filler(inputs: Array, features: int, job: Job) -> Any:
+def _gpu_filler(inputs: Array, features: int, job: CrossSectionJob) -> Any:
     torch, columns = namespace(inputs), cast(inputs, job.precision).T
     pairs = columns.new_empty((features // 2, 2, len(inputs)))
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ridgeless.engine.arrays import cast, to_numpy
 from ridgeless.engine.cross_section.features import feature_blocks, place
-from ridgeless.engine.cross_section.job import Job
+from ridgeless.engine.cross_section.job import CrossSectionJob
 from ridgeless.engine.cross_section.run import Workers
 
 
@@ -17,11 +17,11 @@ class LateProducts(NamedTuple):
     known: np.ndarray  # The period with whose next returns R became known.
     sums: np.ndarray  # (pairs, features)
 
-    def add_to_factors(self, job: Job, factors: np.ndarray) -> None:
+    def add_to_factors(self, job: CrossSectionJob, factors: np.ndarray) -> None:
         """Book them in the managed factors (periods, features) of the periods that reveal them."""
         np.add.at(factors, self.known, self.sums / np.sqrt(job.counts[self.formed])[:, None])
 
-    def add_to_means(self, job: Job, means: np.ndarray, stop: int) -> np.ndarray:
+    def add_to_means(self, job: CrossSectionJob, means: np.ndarray, stop: int) -> np.ndarray:
         """Add those known before period `stop` to the mean products of the window ending there."""
         is_used = (self.formed >= stop - job.window) & (self.known < stop)
         if is_used.any():
@@ -31,7 +31,7 @@ class LateProducts(NamedTuple):
         return means
 
 
-def late_products(job: Job, workers: Workers, draw: int) -> LateProducts:
+def late_products(job: CrossSectionJob, workers: Workers, draw: int) -> LateProducts:
     """One more pass over the features of the periods that have a halt."""
     late = job.panel.late
     formed = job.panel.offsets.searchsorted(late.rows, side="right") - 1
@@ -41,7 +41,7 @@ def late_products(job: Job, workers: Workers, draw: int) -> LateProducts:
     return LateProducts(pairs[:, 0], pairs[:, 1], np.concatenate([none, *sums]))
 
 
-def _period_sums(job: Job, device: str, draw: int, period: int) -> np.ndarray:
+def _period_sums(job: CrossSectionJob, device: str, draw: int, period: int) -> np.ndarray:
     """A row of sums for each period that reveals a late return of this one's positions."""
     late, rows = job.panel.late, job.panel.rows(period)
     own = slice(*late.rows.searchsorted([rows.start, rows.stop]))

@@ -32,7 +32,7 @@ def first_twins(panel: StockPanel) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class CrossSectionJob:
     """Period `t`, from `first` on, is fitted on up to `window` periods before it.
 
     A window that is not yet full counts its missing periods as zeros, so a penalty weighs the same
@@ -120,3 +120,6 @@ class Job:
             found.append(range(start, stop))
             start = stop
         return found
+
+
+Job = CrossSectionJob

@@ -11,7 +11,7 @@ from scipy.linalg import solve_triangular
 from ridgeless.engine.arrays import Array, namespace, split, to_numpy
 from ridgeless.engine.cross_section.features import feature_blocks, panel_arrays, place
 from ridgeless.engine.cross_section.halts import late_products
-from ridgeless.engine.cross_section.job import Job
+from ridgeless.engine.cross_section.job import CrossSectionJob
 from ridgeless.engine.cross_section.run import Workers
 from ridgeless.engine.gram_path import GramPath
 
@@ -22,7 +22,7 @@ _LEAST_PENALTY = 1e-10
 _TRAINED_PER_SERVED = 3
 
 
-def refits(job: Job) -> list[range]:
+def refits(job: CrossSectionJob) -> list[range]:
     """The periods that each fit serves. It trains on the window before the first."""
     served = []
     start = job.first
@@ -36,19 +36,21 @@ def refits(job: Job) -> list[range]:
     return served
 
 
-def pooled_fits(job: Job, workers: Workers, draw: int) -> Iterator[tuple[range, np.ndarray]]:
+def pooled_fits(
+    job: CrossSectionJob, workers: Workers, draw: int
+) -> Iterator[tuple[range, np.ndarray]]:
     """Each of `refits`, with its coefficients (sizes * ridge, features), padded with zeros."""
     solved = workers.map((_solve, means) for means in _window_means(job, workers, draw))
     return zip(refits(job), solved, strict=True)
 
 
-def blocks(job: Job) -> list[range]:
+def blocks(job: CrossSectionJob) -> list[range]:
     """The training periods, cut wherever a window starts or ends."""
     edges = {edge for fit in refits(job) for edge in (job.training(fit.start).start, fit.start)}
     return [range(*pair) for pair in pairwise(sorted(edges))]
 
 
-def _window_means(job: Job, workers: Workers, draw: int) -> Iterator[np.ndarray]:
+def _window_means(job: CrossSectionJob, workers: Workers, draw: int) -> Iterator[np.ndarray]:
     """A running sum: each block is made once, and kept only if a later window must drop it."""
     stops = [fit.start for fit in refits(job)]
     pieces = {block: job.stretches(block, workers.rows_per_task) for block in blocks(job)}
@@ -68,7 +70,7 @@ def _window_means(job: Job, workers: Workers, draw: int) -> Iterator[np.ndarray]
             yield late.add_to_means(job, total / job.window, block.stop)
 
 
-def _products(job: Job, device: str, draw: int, periods: range) -> np.ndarray:
+def _products(job: CrossSectionJob, device: str, draw: int, periods: range) -> np.ndarray:
     """The sum over periods of A'A / stocks, in float64, for A the features and then the target."""
     targets, size = panel_arrays(job, device).targets, job.sizes[-1]
     xp, total = namespace(targets), 0
@@ -91,7 +93,7 @@ def _products(job: Job, device: str, draw: int, periods: range) -> np.ndarray:
     return to_numpy(total)
 
 
-def _solve(job: Job, device: str, means: np.ndarray) -> np.ndarray:
+def _solve(job: CrossSectionJob, device: str, means: np.ndarray) -> np.ndarray:
     placed, largest = place(means, device), job.sizes[-1]
     coefficients = np.zeros((len(job.sizes), len(job.ridge), largest))
     # Sizes share a factorisation only where they share a penalty.

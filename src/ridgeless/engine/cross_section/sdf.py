@@ -16,7 +16,7 @@ from ridgeless.engine.cross_section.features import (
     place,
 )
 from ridgeless.engine.cross_section.halts import late_products
-from ridgeless.engine.cross_section.job import Job
+from ridgeless.engine.cross_section.job import CrossSectionJob
 from ridgeless.engine.cross_section.run import Workers
 from ridgeless.engine.problem import GivenColumns, Problem
 from ridgeless.engine.run import run
@@ -26,7 +26,7 @@ _WINDOWS_PER_TASK = {"cpu": 64, "cuda": 512}
 _GRAM_CUTOFF = 1e-14
 
 
-def managed_factors(job: Job, workers: Workers, draw: int) -> np.ndarray:
+def managed_factors(job: CrossSectionJob, workers: Workers, draw: int) -> np.ndarray:
     """(periods, features): S'R over the root of the number of stocks; 0 in an open period."""
     factors = np.zeros((job.periods, job.sizes[-1]))
     pieces = _pieces(job, workers, range(job.panel.realised))
@@ -40,7 +40,7 @@ def managed_factors(job: Job, workers: Workers, draw: int) -> np.ndarray:
     return factors
 
 
-def sdf_returns(job: Job, workers: Workers, factors: np.ndarray) -> np.ndarray:
+def sdf_returns(job: CrossSectionJob, workers: Workers, factors: np.ndarray) -> np.ndarray:
     """(sizes, ridge, tested periods): what the portfolio earned, which is one less the SDF."""
     factors = job.padded(factors)
     ones = np.ones((len(factors), 1))
@@ -56,7 +56,7 @@ def sdf_returns(job: Job, workers: Workers, factors: np.ndarray) -> np.ndarray:
 
 
 def factor_weights(
-    job: Job, workers: Workers, factors: np.ndarray, penalties: np.ndarray
+    job: CrossSectionJob, workers: Workers, factors: np.ndarray, penalties: np.ndarray
 ) -> np.ndarray:
     """(tested periods, features): the coefficients at one penalty for each period.
 
@@ -74,7 +74,9 @@ def factor_weights(
     return weights
 
 
-def stock_weights(job: Job, workers: Workers, draw: int, coefficients: np.ndarray) -> np.ndarray:
+def stock_weights(
+    job: CrossSectionJob, workers: Workers, draw: int, coefficients: np.ndarray
+) -> np.ndarray:
     """A weight for each row of the tested periods."""
     weights, pieces = np.zeros(job.panel.offsets[-1]), _pieces(job, workers, job.tested)
 
@@ -88,7 +90,7 @@ def stock_weights(job: Job, workers: Workers, draw: int, coefficients: np.ndarra
     return (weights / np.sqrt(job.counts).repeat(job.counts))[job.rows(job.tested)]
 
 
-def _pieces(job: Job, workers: Workers, periods: range) -> list[tuple[range, range]]:
+def _pieces(job: CrossSectionJob, workers: Workers, periods: range) -> list[tuple[range, range]]:
     """Features change slowest, so that their weights are made once."""
     size, step = job.sizes[-1], workers.features_per_task
     features = [range(size)[start : start + step] for start in range(0, size, step)]
@@ -96,7 +98,9 @@ def _pieces(job: Job, workers: Workers, periods: range) -> list[tuple[range, ran
     return [(periods, part) for part, periods in product(features, stretches)]
 
 
-def _factor_piece(job: Job, device: str, draw: int, periods: range, features: range) -> np.ndarray:
+def _factor_piece(
+    job: CrossSectionJob, device: str, draw: int, periods: range, features: range
+) -> np.ndarray:
     targets = panel_arrays(job, device).targets
     xp = namespace(targets)
     sums = xp.empty((len(periods), len(features)), dtype=xp.float64, device=targets.device)
@@ -107,7 +111,9 @@ def _factor_piece(job: Job, device: str, draw: int, periods: range, features: ra
     return to_numpy(sums)
 
 
-def _coefficients(job: Job, device: str, factors: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+def _coefficients(
+    job: CrossSectionJob, device: str, factors: np.ndarray, penalties: np.ndarray
+) -> np.ndarray:
     """For consecutive windows of `factors`, each solved on its smaller side."""
     placed, window = place(factors, device), job.window
     xp = namespace(placed)
