@@ -1,12 +1,25 @@
 """How to read a user's files. It imports nothing heavy, so that a parser can be built from it."""
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from numbers import Integral
 
-from ridgeless.errors import InputError
-from ridgeless.words import option
+from ridgeless import words
+from ridgeless.errors import OptionError
+from ridgeless.options import (
+    ByName,
+    Choice,
+    File,
+    Kind,
+    Options,
+    Several,
+    Switch,
+    SwitchOr,
+    Text,
+    Whole,
+    option,
+)
+from ridgeless.options.checks import one_of
 
 TARGET_FREQUENCIES = ("daily", "weekly", "monthly", "quarterly")
 RISK_FREE_UNITS = ("decimal", "percent", "annual-decimal", "annual-percent")
@@ -15,173 +28,199 @@ TRANSFORMS = (
     *("none", "difference", "log", "log-change", "year-change", "year-log-change", "fred-md"),
     *"1234567",
 )
+COLUMN = Text("COLUMN")
+COLUMNS = Several(COLUMN, may_be_empty=True)
+_LONGEST_LAG = 1000
+
+
+class _Names(Several):
+    """One name as text, several as a tuple, and none as None."""
+
+    def __init__(self, each: Text) -> None:
+        super().__init__(each, may_be_empty=True, keeps_single=True)
+
+    def check(self, name: str, value: object) -> object:
+        names = super().check(name, value)
+        return None if names == () else names
+
+
+class _Lag(Whole):
+    def check(self, name: str, value: object) -> int:
+        if not isinstance(value, Integral) or not 0 <= int(value) <= _LONGEST_LAG:
+            raise OptionError(
+                f"lags must map predictors to whole numbers of periods from 0 to {_LONGEST_LAG}, "
+                f"as {{'cpi': 1}} or --lags cpi=1; {name} is {value!r}."
+            )
+        return int(value)
+
+
+class _Transform(Kind):
+    metavar = "HOW"
+
+    def check(self, name: str, value: object) -> str:
+        spelling = str(value).lower().replace("_", "-").replace(" ", "-")
+        return one_of(name, spelling, *TRANSFORMS)
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReadOptions:
-    """The options of `ridgeless.read`, as plain values that a TOML file can hold.
+class FileOptions(Options):
+    """How to open a file of any kind."""
 
-    Attributes
-    ----------
-    target : str or sequence of str
-        The column to forecast. Write a name that two files share as ``file:column``. Several
-        names, or a pattern with ``*`` or ``?``, give many targets, which may have gaps.
-    percent : bool, optional
-        The target's returns are in percent. By default they must look like decimals; False says
-        that they are decimals, however wild.
-    prices : bool, default False
-        The target holds prices, from which returns are computed.
-    log_returns : bool, optional
-        The target holds log returns, which are turned into simple ones. By default its name
-        decides, as in ``log_return``.
-    id : str, optional
-        The column that names the asset or series in each row of a long table. By default it is
-        the only column of text that tells the rows of one date apart.
-    frequency : {"daily", "weekly", "monthly", "quarterly"}, optional
-        Compound the target to this slower frequency. By default it keeps its own.
-    risk_free : str, optional
-        A column to subtract from the target's returns.
-    risk_free_unit : {"decimal", "percent", "annual-decimal", "annual-percent"}
-        Required with `risk_free`. The first two are returns over one period of the target.
-    predictors : sequence of str, optional
-        Use these columns, in this order, even if one starts late. By default every column of
-        numbers is used but the risk-free rate and those that start over a year late. In a name
-        such as ``carry_{}``, the braces stand for each target, which then has its own column.
-    exclude : sequence of str, optional
-        Leave these columns out.
-    past_return : bool, optional
-        Add each target's own return as the last predictor. By default one target gets it and
-        several do not, so that they share their predictors and one solve.
-    own_past : bool, default False
-        Add each target's momentum, as `ridgeless.own_past` makes it, in place of `past_return`.
-        Several targets get it anyway if there is no other predictor.
-    lags : mapping of str to int, optional
-        A predictor's publication delay, in periods of its own frequency.
-    transforms : mapping of str to str, optional
-        What to do with a predictor, or with each that a pattern matches, at its own frequency:
-        "difference", "log", "log-change", "year-change", "year-log-change", "none", one of
-        FRED-MD's codes from 1 to 7, or "fred-md" for the code in the file's ``Transform:`` row.
-    sheet : str or sequence of str, optional
-        The sheets of a workbook, or the member of a zip archive.
-    encoding : str, optional
-        That of the text files, such as ``cp1252`` or ``utf-16``. Default: UTF-8.
-    date_column : str, optional
-        The heading of the dates, in the files that have it.
-    day_first : bool, optional
-        Whether 02/01/2020 is in January. Needed only where the dates do not settle it.
-    start, end : str, optional
-        The first and last period to keep, as ``1990``, ``1990-01`` or ``1990-01-31``.
-    last_complete : bool, default False
-        The last period is over, and any days that it still lacks are holidays.
-    welch_goyal : bool or str, default False
-        Add the Welch-Goyal predictors, by download or from this path. Their market return,
-        ``mkt``, is then the default target.
-    """
+    title = "reading the files"
+    section = "read"
 
-    target: str | Sequence[str] | None = None
-    percent: bool | None = None
-    prices: bool = False
-    log_returns: bool | None = None
-    id: str | None = None
-    frequency: str | None = None
-    risk_free: str | None = None
-    risk_free_unit: str | None = None
-    predictors: Sequence[str] = ()
-    exclude: Sequence[str] = ()
-    past_return: bool | None = None
-    own_past: bool = False
-    lags: Mapping[str, int] = field(default_factory=dict)
-    transforms: Mapping[str, str | int] = field(default_factory=dict)
-    sheet: str | Sequence[str] | None = None
-    encoding: str | None = None
-    date_column: str | None = None
-    day_first: bool | None = None
-    start: str | None = None
-    end: str | None = None
-    last_complete: bool = False
-    welch_goyal: bool | str = False
+    sheet: str | Sequence[str] | None = option(
+        None, _Names(Text()), "the sheets of a workbook, or the member of a zip archive, to read"
+    )
+    encoding: str | None = option(
+        None, Text(), "the encoding of text files, such as cp1252 or utf-16", default_text="UTF-8"
+    )
+    day_first: bool | None = option(
+        None,
+        Switch(),
+        "dates put the day first, so that 02/01/2020 is in January",
+        default_text="as the dates themselves show",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReturnOptions(FileOptions):
+    """How to read returns, whether of a few assets or of a panel of stocks."""
+
+    percent: bool | None = option(
+        None,
+        Switch(),
+        "the target's returns are in percent",
+        details="False says that they are decimals, however large.",
+        default_text="they must look like decimals",
+    )
+    prices: bool = option(False, Switch(), "the target holds prices, not returns")
+    log_returns: bool | None = option(
+        None,
+        Switch(),
+        "the target holds log returns, which are turned into simple ones",
+        default_text="yes if its name says so, as log_return does",
+    )
+    frequency: str | None = option(
+        None,
+        Choice(*TARGET_FREQUENCIES),
+        "compound the target's returns to this slower frequency",
+        default_text="its own",
+    )
+    risk_free: str | None = option(
+        None, COLUMN, "the column of a risk-free rate to subtract from the target's returns"
+    )
+    risk_free_unit: str | None = option(
+        None,
+        Choice(*RISK_FREE_UNITS),
+        "the unit of the risk-free rate; the first two are per period of the target",
+        details="It is required with `risk_free`.",
+    )
+    start: str | None = option(
+        None, Text("DATE"), "the first period to use, as 1990, 1990-01 or 1990-01-31"
+    )
+    end: str | None = option(None, Text("DATE"), "the last period to use")
+    last_complete: bool = option(
+        False, Switch(), "the last period is over, and any days that it still lacks are holidays"
+    )
 
     def __post_init__(self) -> None:
-        for name in ("target", "sheet"):
-            if (value := getattr(self, name)) is not None:
-                is_one = isinstance(value, str) or not isinstance(value, Iterable)
-                names = tuple(map(str, [value] if is_one else value))
-                object.__setattr__(self, name, names[0] if len(names) == 1 else names or None)
-        for name in ("risk_free", "id", "encoding", "date_column", "start", "end"):
-            if (value := getattr(self, name)) is not None:
-                object.__setattr__(self, name, str(value))  # TOML has its own years and dates.
-        for name in ("predictors", "exclude"):
-            value = getattr(self, name)
-            listed = () if value is None else [value] if isinstance(value, str | int) else value
-            object.__setattr__(self, name, tuple(map(str, listed)))
-        if isinstance(self.welch_goyal, os.PathLike):
-            object.__setattr__(self, "welch_goyal", os.fspath(self.welch_goyal))
-        object.__setattr__(self, "lags", _checked_lags(self.lags))
-        object.__setattr__(self, "transforms", _checked_transforms(self.transforms))
-        for name, allowed in (
-            *((s, (True, False)) for s in ("prices", "own_past", "last_complete")),
-            *((s, (True, False, None)) for s in ("percent", "past_return", "day_first")),
-            ("log_returns", (True, False, None)),
-            ("frequency", (*TARGET_FREQUENCIES, None)),
-            ("risk_free_unit", (*RISK_FREE_UNITS, None)),
-        ):
-            check_choice(name, getattr(self, name), allowed)
+        super().__post_init__()
         if self.percent and self.prices:
-            raise InputError(
-                f"The target cannot hold both returns in {option('percent')} and "
-                f"{option('prices')}. Pass only one."
+            raise OptionError(
+                f"The target cannot hold both returns in {words.option('percent')} and "
+                f"{words.option('prices')}. Pass only one."
             )
         if self.log_returns and self.prices:
-            raise InputError(
-                f"The target cannot hold both {option('log_returns')} and {option('prices')}. "
-                "Pass only one."
+            raise OptionError(
+                f"The target cannot hold both {words.option('log_returns')} and "
+                f"{words.option('prices')}. Pass only one."
             )
         if (self.risk_free is None) != (self.risk_free_unit is None):
-            raise InputError(
-                f"Pass {option('risk_free')} and {option('risk_free_unit')} together, since a "
-                "rate's values do not show its unit. 3% a year is 0.0025 a month in 'decimal', "
-                "0.25 in 'percent' (French's RF), 0.03 in 'annual-decimal' and 3 in "
+            raise OptionError(
+                f"Pass {words.option('risk_free')} and {words.option('risk_free_unit')} together, "
+                "since a rate's values do not show its unit. 3% a year is 0.0025 a month in "
+                "'decimal', 0.25 in 'percent' (French's RF), 0.03 in 'annual-decimal' and 3 in "
                 "'annual-percent' (FRED's yields)."
             )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(ReturnOptions):
+    """The options of `ridgeless.read`, which describes each, as one value that can be stored."""
+
+    target: str | Sequence[str] | None = option(
+        None,
+        _Names(COLUMN),
+        "the column to forecast, or several, or a pattern in quotes such as 'ret_*'",
+        details="Write a name that two files share as `file:column`. Several targets may have "
+        "gaps.",
+    )
+    id: str | None = option(
+        None,
+        COLUMN,
+        "the column that names each row's asset or series in a long table",
+        default_text="the only column of text that tells the rows of one date apart",
+    )
+    date_column: str | None = option(
+        None, COLUMN, "the heading of the dates, in the files that have it"
+    )
+    predictors: Sequence[str] = option(
+        (),
+        COLUMNS,
+        "the columns to forecast from, in this order",
+        details="A column that is named is used even if it starts late. In a name such as "
+        "`carry_{}`, the braces stand for each target, which then has its own column.",
+        default_text="all numbers but the risk-free rate and columns that start over a year late",
+    )
+    exclude: Sequence[str] = option((), COLUMNS, "columns to leave out")
+    past_return: bool | None = option(
+        None,
+        Switch(),
+        "add each target's own return as the last predictor",
+        details="Without it, several targets share their predictors and one solve.",
+        default_text="yes for one target, no for several",
+    )
+    own_past: bool = option(
+        False,
+        Switch(),
+        "add each target's momentum over 1 to 12 months, in place of its own return",
+        details="Several targets get it anyway if there is no other predictor.",
+    )
+    lags: Mapping[str, int] = option(
+        {}, ByName(_Lag(0), "cpi=1"), "a predictor is published N of its own periods late"
+    )
+    transforms: Mapping[str, str | int] = option(
+        {},
+        ByName(_Transform(), "cpi=log-change"),
+        "transform a predictor: difference, log, log-change, year-change, year-log-change, none, "
+        "or a FRED-MD code from 1 to 7; '*=fred-md' takes the codes in the file",
+        details="The name may be a pattern. A predictor is transformed at its own frequency.",
+    )
+    welch_goyal: bool | str = option(
+        False,
+        SwitchOr(File()),
+        "add the Welch-Goyal predictors, from this file or by download",
+        details="Their market return, `mkt`, is then the default target.",
+    )
 
     @property
     def targets(self) -> tuple[str, ...]:
         """`target` as a tuple."""
-        return (self.target,) if isinstance(self.target, str) else tuple(self.target or ())
+        return _as_tuple(self.target)
 
     @property
     def sheets(self) -> tuple[str, ...]:
         """`sheet` as a tuple."""
-        return (self.sheet,) if isinstance(self.sheet, str) else tuple(self.sheet or ())
+        return _as_tuple(self.sheet)
+
+
+def _as_tuple(names: str | Sequence[str] | None) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names or ())
 
 
 def check_choice(name: str, value: object, allowed: Sequence[object]) -> None:
     """Refuse any other value. None, which asks for a default, is not named as a choice."""
     if value not in allowed:
         choices = " or ".join(repr(choice) for choice in allowed if choice is not None)
-        raise InputError(f"{name} must be {choices}; got {value!r}.")
-
-
-def _checked_lags(lags: object) -> dict[str, int]:
-    if not isinstance(lags, Mapping) or not all(
-        isinstance(lag, Integral) and 0 <= int(lag) <= 1000 for lag in lags.values()
-    ):
-        raise InputError(
-            "lags must map predictors to whole numbers of periods from 0 to 1000, as "
-            f"{{'cpi': 1}} or --lags cpi=1; got {lags!r}."
-        )
-    return {str(name): int(lag) for name, lag in lags.items()}
-
-
-def _checked_transforms(transforms: object) -> dict[str, str]:
-    if not isinstance(transforms, Mapping):
-        raise InputError(
-            "transforms must map predictors to what is done with them, as {'cpi': 'log-change'} "
-            f"or --transforms cpi=log-change; got {transforms!r}."
-        )
-    checked = {}
-    for name, transform in transforms.items():
-        spelt = str(transform).lower().replace("_", "-").replace(" ", "-")
-        check_choice(f"The transform of {name!r}", spelt, TRANSFORMS)
-        checked[str(name)] = spelt
-    return checked
+        raise OptionError(f"{name} must be {choices}; got {value!r}.")

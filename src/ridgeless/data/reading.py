@@ -1,10 +1,12 @@
 """A user's files to returns and predictors on one calendar, with an account of how."""
 
+import inspect
 import os
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import wraps
+from typing import ParamSpec, cast
 
 import pandas as pd
 
@@ -24,8 +26,13 @@ from ridgeless.data.predictors import (
 from ridgeless.data.span import within
 from ridgeless.data.target import read_targets
 from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.options import Options, PythonOnly, takes
+from ridgeless.options import option as declare
+from ridgeless.options.signatures import refuse_unknown
 from ridgeless.tables.frames import is_table
 from ridgeless.words import listing, option
+
+_Keywords = ParamSpec("_Keywords")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,6 +60,10 @@ class Reading:
         The options used.
     pinned : ReadOptions
         The same with every column spelt out, so that a new column in a file changes nothing.
+    files : tuple of str
+        The paths that were read, as they were given.
+    in_memory : bool
+        Whether a table was passed as an object, so that `files` alone cannot repeat the reading.
     """
 
     returns: pd.Series | pd.DataFrame
@@ -64,6 +75,8 @@ class Reading:
     codes: dict[str, str]
     options: ReadOptions
     pinned: ReadOptions
+    files: tuple[str, ...] = ()
+    in_memory: bool = False
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -78,13 +91,41 @@ class Reading:
         return "\n".join(self.notes)
 
 
-def read(
-    files: Source | Sequence[Source] | None = None,
-    target: str | Sequence[str] | None = None,
-    *,
-    options: ReadOptions | None = None,
-    **changes: Any,
-) -> Reading:
+@dataclass(frozen=True)
+class _Files(Options):
+    files: Source | Sequence[Source] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadRequest(ReadOptions, _Files):
+    """The arguments of `ridgeless.read`."""
+
+    options: ReadOptions | None = declare(
+        None, PythonOnly(), "stored options, which any keyword that is passed overrides"
+    )
+
+
+def _over_stored_options(read: Callable[_Keywords, Reading]) -> Callable[_Keywords, Reading]:
+    """Take the keywords that were not passed from `options`, and not from their defaults."""
+    signature = inspect.signature(read)
+
+    @wraps(read)
+    def public(*arguments: _Keywords.args, **keywords: _Keywords.kwargs) -> Reading:
+        refuse_unknown(keywords, list(signature.parameters))
+        bound = signature.bind(*arguments, **keywords)
+        if bound.arguments.get("target") is None:
+            bound.arguments.pop("target", None)
+        stored = bound.arguments.get("options") or ReadOptions()
+        for name, value in stored.values(ReadOptions).items():
+            bound.arguments.setdefault(name, value)
+        return read(*bound.args, **bound.kwargs)
+
+    return public
+
+
+@_over_stored_options
+@takes(ReadRequest, positional=["target"])
+def read(request: ReadRequest) -> Reading:
     """Read dated tables and join them on the target's periods, without look-ahead.
 
     A row holds the return earned during its period and the predictors known at that period's
@@ -94,15 +135,6 @@ def read(
     ----------
     files : path or table, or a sequence of them
         Files, or tables of pandas, polars or Arrow. They may be wide or long.
-    target : str or sequence of str
-        The column to forecast, or several, or a pattern with ``*`` or ``?``.
-    options : ReadOptions, optional
-        Stored options, which `target` and the keywords override.
-    **changes
-        Any field of `ReadOptions`: `percent`, `prices`, `log_returns`, `id`, `frequency`,
-        `risk_free`, `risk_free_unit`, `predictors`, `exclude`, `past_return`, `own_past`, `lags`,
-        `transforms`, `sheet`, `encoding`, `date_column`, `day_first`, `start`, `end`,
-        `last_complete`, `welch_goyal`.
 
     Returns
     -------
@@ -120,14 +152,8 @@ def read(
         If a predictor is left out for starting late, or costs over a year at the sample's end, or
         a pattern matches a column without values.
     """
-    known = [field.name for field in fields(ReadOptions)]
-    if unknown := changes.keys() - known:
-        raise InputError(f"There is no option {min(unknown)!r}. The options: {listing(known)}.")
-    if target is not None:
-        changes["target"] = target
-    options = replace(options or ReadOptions(), **changes)
-    is_one_source = isinstance(files, str | os.PathLike) or is_table(files)
-    sources: Any = [files] if is_one_source else list(files or ())  # type: ignore[arg-type]
+    options = request.part(ReadOptions)
+    sources = _sources(request.files)
     columns, notes = load_columns(sources, options)
     columns = widen(columns, options, notes)
     targets = _target_columns(columns, options)
@@ -223,7 +249,19 @@ def read(
         codes=codes,
         options=options,
         pinned=pinned,
+        files=_paths(sources),
+        in_memory=any(map(is_table, sources)),
     )
+
+
+def _sources(files: Source | Sequence[Source] | None) -> list[Source]:
+    if isinstance(files, str | os.PathLike) or is_table(files):
+        return [cast(Source, files)]
+    return list(cast(Sequence[Source], files or ()))
+
+
+def _paths(sources: Sequence[Source]) -> tuple[str, ...]:
+    return tuple(os.fspath(source) for source in sources if isinstance(source, str | os.PathLike))
 
 
 def _pinned_targets(targets: Sequence[Column], options: ReadOptions) -> Sequence[str]:
