@@ -16,8 +16,9 @@ import rdata
 from ridgeless import InputError, ReadOptions
 from ridgeless.tables.date_columns import holds_dates
 from ridgeless.tables.dated import read_table
-from ridgeless.tables.dates import local_days, read_dates
+from ridgeless.tables.dates import read_dates
 from ridgeless.tables.records import read_records
+from ridgeless.tables.stamps import local_days
 
 DAYS = pd.bdate_range("2012-01-02", periods=300)
 MONTHS = pd.date_range("1990-01-01", periods=60, freq="MS")

@@ -29,7 +29,7 @@ from ridgeless.data.sampling import (
     sample_each,
 )
 from ridgeless.errors import InputError, RidgelessWarning
-from ridgeless.tables.dates import local_days
+from ridgeless.tables.stamps import local_days
 from ridgeless.words import listing
 
 

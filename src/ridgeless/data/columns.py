@@ -15,7 +15,7 @@ from ridgeless.data.public.welch_goyal import welch_goyal
 from ridgeless.errors import InputError, blaming
 from ridgeless.tables.dated import Table, read_tables
 from ridgeless.tables.frames import is_table
-from ridgeless.tables.layout import key
+from ridgeless.tables.headings import key
 from ridgeless.tables.names import find_place, split_names
 from ridgeless.words import listing
 

@@ -15,7 +15,7 @@ from ridgeless.data.options import ReadOptions
 from ridgeless.data.span import span_days
 from ridgeless.errors import InputError
 from ridgeless.tables.dated import Table
-from ridgeless.tables.layout import key
+from ridgeless.tables.headings import key
 from ridgeless.words import listing, option
 
 _LEAST_REPEATED_DATES = 0.3

@@ -13,7 +13,7 @@ from ridgeless.data.predictors import predictor_values
 from ridgeless.data.sampling import for_one_asset, sample
 from ridgeless.data.target import Target
 from ridgeless.errors import InputError
-from ridgeless.tables.layout import key
+from ridgeless.tables.headings import key
 from ridgeless.words import listing
 
 # In a predictor's name, this stands for each target's heading.

@@ -16,7 +16,7 @@ from ridgeless.tables.counted_dates import (
 )
 from ridgeless.tables.month_names import month_number
 from ridgeless.tables.sheets import Cell
-from ridgeless.tables.stamps import local_days as local_days
+from ridgeless.tables.stamps import local_days
 
 _YEARS = range(1600, 2200)
 _TIME_OF_DAY = re.compile(r"[t\s]\d{1,2}:\d\d.*")

@@ -9,9 +9,7 @@ from statistics import median_low
 
 from ridgeless.errors import InputError
 from ridgeless.tables.dates import could_be_date
-from ridgeless.tables.headings import DATE_HEADINGS, date_parts
-from ridgeless.tables.headings import key as key
-from ridgeless.tables.headings import typed_keys as typed_keys
+from ridgeless.tables.headings import DATE_HEADINGS, date_parts, key
 from ridgeless.tables.numerals import cell_text, is_number, is_text
 from ridgeless.tables.sheets import Cell, Row, Sheet, is_blank
 from ridgeless.words import option

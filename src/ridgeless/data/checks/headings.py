@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from ridgeless.errors import InputError
-from ridgeless.tables.layout import key
+from ridgeless.tables.headings import key
 from ridgeless.tables.names import find_place, split_names
 from ridgeless.words import listing
 

@@ -31,7 +31,7 @@ from ridgeless.data.stocks.roles import (
 from ridgeless.data.stocks.screening import screened
 from ridgeless.data.stocks.timing import FirstRows, are_lagged, without_late_columns
 from ridgeless.errors import InputError, RidgelessWarning
-from ridgeless.tables.layout import key
+from ridgeless.tables.headings import key
 from ridgeless.tables.missing_codes import blank_codes
 from ridgeless.tables.records import Records, read_records
 from ridgeless.words import listing, option

@@ -10,7 +10,7 @@ from ridgeless.data.checks import headings
 from ridgeless.data.stocks.options import PanelOptions
 from ridgeless.data.stocks.past import PAST_NAMES
 from ridgeless.errors import InputError
-from ridgeless.tables.layout import key, typed_keys
+from ridgeless.tables.headings import key, typed_keys
 from ridgeless.tables.records import Records
 from ridgeless.words import listing, option
 

@@ -7,7 +7,7 @@ from ridgeless.data.checks.screening import SUSPICION, future_columns
 from ridgeless.data.stocks.assembly import Ingredients, assemble
 from ridgeless.data.stocks.panel import StockPanel
 from ridgeless.errors import InputError, RidgelessWarning
-from ridgeless.tables.layout import key
+from ridgeless.tables.headings import key
 from ridgeless.words import listing, option
 
 

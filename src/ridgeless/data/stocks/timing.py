@@ -13,7 +13,7 @@ from ridgeless.data.stocks.history import History
 from ridgeless.data.stocks.panel import StockPanel
 from ridgeless.data.stocks.roles import Roles
 from ridgeless.errors import InputError
-from ridgeless.tables.layout import key
+from ridgeless.tables.headings import key
 from ridgeless.tables.records import Records
 from ridgeless.words import listing, option
 

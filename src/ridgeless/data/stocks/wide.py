@@ -22,7 +22,7 @@ from ridgeless.data.stocks.past import past_characteristics
 from ridgeless.data.stocks.returns import read_history
 from ridgeless.data.stocks.roles import choose_characteristics
 from ridgeless.errors import InputError
-from ridgeless.tables.layout import key
+from ridgeless.tables.headings import key
 from ridgeless.words import listing, option
 
 # A price bar's fields, before or after the ticker, as yfinance and quantmod write them.

@@ -16,7 +16,7 @@ from ridgeless.data.checks.smoothing import Echo, serial_dependence
 from ridgeless.data.checks.targets import check_target
 from ridgeless.errors import InputError
 from ridgeless.studies.deep.timeline import Timeline
-from ridgeless.tables.layout import key
+from ridgeless.tables.headings import key
 from ridgeless.words import listing
 
 # A table's target may be any quantity, and values cannot tell a price from a count of sales.

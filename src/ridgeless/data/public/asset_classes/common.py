@@ -10,7 +10,7 @@ from ridgeless.data.periods import FREQUENCIES, last_days
 from ridgeless.data.public.publishers import table_values
 from ridgeless.data.sampling import Calendar, sample
 from ridgeless.errors import InputError
-from ridgeless.tables.layout import key
+from ridgeless.tables.headings import key
 
 
 @dataclass(frozen=True, eq=False, repr=False)
