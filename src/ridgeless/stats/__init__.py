@@ -1,1 +1,1 @@
-"""Forecasts and returns to statistics."""
+"""Statistics of forecasts, positions and returns. They know nothing of any study."""

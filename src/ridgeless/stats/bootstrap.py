@@ -1,4 +1,4 @@
-"""How far a Sharpe ratio could be from its long-run value."""
+"""The block bootstrap of Sharpe ratios."""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,11 +10,11 @@ _RESAMPLES = 2000
 
 @np.errstate(divide="ignore", invalid="ignore")
 def resampled_sharpe(returns: np.ndarray, periods_per_year: float, overlap: int = 1) -> np.ndarray:
-    """(strategies, resamples) Sharpe ratios of (strategies, time), by a circular block bootstrap.
+    """Sharpe ratios of returns (strategies, time) in each circular block bootstrap sample.
 
-    Blocks are the cube root of the sample long, times the periods that a return covers. The seed
-    is fixed and every strategy gets the same dates, so that differences between rows are
-    resampled too. A NaN is a period in which that strategy has no return.
+    The result is (strategies, resamples). A block's length is the cube root of the sample's, times
+    the periods that a return covers. The seed is fixed and every strategy gets the same dates, so
+    that differences between rows are resampled too. A NaN is a period without a return.
     """
     periods = returns.shape[1]
     length = min(round(periods ** (1 / 3)) * overlap, periods)

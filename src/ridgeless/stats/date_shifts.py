@@ -22,7 +22,8 @@ def coincidence(condition: np.ndarray, events: np.ndarray) -> Coincidence:
     Shifting keeps the spacing of the events and the persistence of the condition, both of which
     a binomial test would ignore.
     """
-    dates, periods = np.flatnonzero(events), len(condition)
+    dates = np.flatnonzero(events)
+    periods = len(condition)
     if not len(dates):
         return Coincidence(0, 0, float(condition.mean()) if periods else np.nan, np.nan)
     hits = sum((np.roll(condition, -date) for date in dates), np.zeros(periods, int))

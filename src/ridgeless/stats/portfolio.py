@@ -1,4 +1,4 @@
-"""Many assets' forecasts as one portfolio. Tables are (time, assets), NaN where one is not live."""
+"""Portfolios of several assets. Tables are (time, assets), with NaN where one is not traded."""
 
 import numpy as np
 import pandas as pd
@@ -7,7 +7,8 @@ from ridgeless.data.stretches import column_stretches
 from ridgeless.stats.trading import earn, positions
 from ridgeless.stats.trading_rule import TradingRule
 
-_RISK_YEARS, _LEAST_RISK_YEARS = 3, 1
+_RISK_YEARS = 3
+_LEAST_RISK_YEARS = 1
 
 
 def asset_positions(
@@ -23,7 +24,7 @@ def asset_positions(
 def class_weights(
     held: pd.DataFrame, returns: pd.DataFrame, per_year: int, rule: TradingRule, execution_lag: int
 ) -> pd.DataFrame:
-    """Equal shares for the live positions, scaled to the target by the mix's own past volatility.
+    """One class's weights: equal shares, scaled to the target by the mix's past volatility.
 
     The first year has no such past and is not scaled. Gross exposure is capped by the rule.
     """
@@ -36,13 +37,13 @@ def class_weights(
 
 
 def combine_classes(weights: list[pd.DataFrame]) -> pd.DataFrame:
-    """Equal shares of capital for the classes that are live."""
+    """The weights of all classes, with equal capital for those traded in each period."""
     live = pd.concat([each.notna().any(axis=1) for each in weights], axis=1, sort=True)
     return pd.concat(weights, axis=1, sort=True).div(live.eq(True).sum(axis=1), axis=0)
 
 
 def trade_portfolio(weights: pd.DataFrame, returns: pd.DataFrame, cost: np.ndarray) -> pd.DataFrame:
-    """By period: gross `exposure`, value `traded`, and `gross` and `net` excess returns.
+    """A portfolio's `exposure`, value `traded`, and `gross` and `net` excess returns by period.
 
     `cost` is by asset. One that stops is sold at its last price, and pays for that. A period
     without a live asset has no row, and a sale in it is charged to the next row or else the last.

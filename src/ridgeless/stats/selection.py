@@ -2,6 +2,9 @@
 
 import numpy as np
 
+# How long a record the real-time choice of a model waits for.
+YEARS_BEFORE_CHOOSING = 3
+
 
 @np.errstate(divide="ignore", invalid="ignore")
 def best_so_far(gains: np.ndarray, delay: int, least: int, fallback: int) -> np.ndarray:

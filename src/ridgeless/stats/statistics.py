@@ -7,7 +7,7 @@ from ridgeless.engine.moments import MOMENTS, moments
 SIGNIFICANT_T = 1.96
 # A variance below this share of the mean square is rounding error, whatever the units.
 _ROUNDING = 1e-13
-_OF_HOLDING = ("sharpe", "expected_return", "volatility", "max_loss", "skew")
+_HOLDING_STATISTICS = ("sharpe", "expected_return", "volatility", "max_loss", "skew")
 
 
 def forecast_statistics(
@@ -21,10 +21,10 @@ def forecast_statistics(
 
 
 def holding_statistics(returns: np.ndarray, periods_per_year: float) -> dict[str, np.ndarray]:
-    """Of holding one unit of a series (time,): those that need no forecast or benchmark."""
+    """The statistics of holding one unit of a series (time,), which need no benchmark."""
     sums = moments(np.ones_like(returns), np.zeros(1), returns)
     statistics = from_moments(sums, returns, periods_per_year)
-    return {name: statistics[name] for name in _OF_HOLDING}
+    return {name: statistics[name] for name in _HOLDING_STATISTICS}
 
 
 @np.errstate(divide="ignore", invalid="ignore")
@@ -55,10 +55,12 @@ def from_moments(
 
 @np.errstate(divide="ignore", invalid="ignore")
 def sharpe_ratio(gains: np.ndarray, periods_per_year: float) -> np.ndarray:
-    """Of returns (..., time), in which a NaN is a period without one."""
+    """The annualised Sharpe ratio of returns (..., time). A NaN is a period without a return."""
     known = ~np.isnan(gains)
-    values, count = np.where(known, gains, 0.0), known.sum(-1)
-    mean, square = values.sum(-1) / count, np.vecdot(values, values) / count
+    values = np.where(known, gains, 0.0)
+    count = known.sum(-1)
+    mean = values.sum(-1) / count
+    square = np.vecdot(values, values) / count
     return sharpe_from_means(mean, square, count, periods_per_year)
 
 
@@ -66,7 +68,7 @@ def sharpe_ratio(gains: np.ndarray, periods_per_year: float) -> np.ndarray:
 def sharpe_from_means(
     mean: np.ndarray, square: np.ndarray, count: np.ndarray | np.float64, periods_per_year: float
 ) -> np.ndarray:
-    """From the mean and mean square of `count` returns. NaN if they do not vary."""
+    """The Sharpe ratio from the mean and mean square of `count` returns; NaN if constant."""
     variance = _without_rounding(square - mean**2, square)
     return _ratio(mean, np.sqrt(variance * count / (count - 1) / periods_per_year))
 
@@ -89,7 +91,10 @@ def hac_alpha_t(gains: np.ndarray, *benchmarks: np.ndarray) -> np.ndarray:
 
 
 def alpha_scores(gains: np.ndarray, *benchmarks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """That intercept, and each period's part in its error; no part where the t-statistic is NaN."""
+    """The intercept of gains on benchmarks, and each period's contribution to its error.
+
+    The contributions are zero wherever the t-statistic is undefined.
+    """
     design = np.column_stack([np.ones(gains.shape[-1]), *benchmarks])
     if not (len(design) and np.isfinite(design).all()):
         return gains.sum(-1) * np.nan, np.zeros_like(gains)
@@ -116,7 +121,8 @@ def against_benchmark(
     forecasts: np.ndarray, benchmark: np.ndarray, realised: np.ndarray, horizon: int
 ) -> dict[str, float]:
     """Out-of-sample R² against a simpler forecast, and Clark and West's (2007) t-statistic."""
-    errors, simple_errors = realised - forecasts, realised - benchmark
+    errors = realised - forecasts
+    simple_errors = realised - benchmark
     # Bartlett weights fade, so covering an overlap takes more lags than it is long.
     lags = newey_west_lags(len(realised)) + 2 * (horizon - 1)
     return {

@@ -1,6 +1,7 @@
-"""Forecasts to positions in the asset, and what those earn after costs."""
+"""Positions in one asset, and what they earn after costs."""
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,7 +15,7 @@ from ridgeless.stats.trailing import trailing_mean
 
 @dataclass(frozen=True, eq=False)
 class Trading:
-    """What some positions earned.
+    """A strategy's trades and their statistics.
 
     `trades` has, by period, the `position` and the value `traded` as shares of capital, and the
     excess returns of the `asset` and of the position, `gross` and `net` of costs.
@@ -25,9 +26,11 @@ class Trading:
 
     @cached_property
     def statistics(self) -> dict[str, float]:
-        """Of the returns after costs, with alphas on the asset."""
-        trades, periods = self.trades, self.periods_per_year
-        gross, traded = trades["gross"], float(trades["traded"].mean())
+        """The statistics of the returns after costs. Alphas are against the asset."""
+        trades = self.trades
+        periods = self.periods_per_year
+        gross = trades["gross"]
+        traded = float(trades["traded"].mean())
         return return_statistics(trades["net"], trades["asset"], periods) | {
             "gross_sharpe": return_statistics(gross, trades["asset"], periods)["sharpe"],
             "max_drawdown": float(drawdown(trades["net"]).min()),
@@ -36,7 +39,7 @@ class Trading:
         }
 
     @property
-    def ruin(self) -> object | None:
+    def ruin(self) -> Hashable | None:
         """The first period that loses all capital, if one does."""
         return next(iter(self.trades.index[self.trades["net"] <= -1]), None)
 
@@ -69,7 +72,8 @@ def forecasts_per_position(periods_per_year: int, horizon: int) -> int:
 def trade(position: np.ndarray, returns: pd.Series, periods_per_year: int, cost: float) -> Trading:
     """Hold positions in an asset with these decimal excess returns, and pay for each change."""
     earned, by_asset = earn(position[:, None], returns.to_numpy()[:, None])
-    gross, traded = pd.Series(earned, returns.index), by_asset[:, 0]
+    gross = pd.Series(earned, returns.index)
+    traded = by_asset[:, 0]
     columns = {"position": position, "traded": traded, "asset": returns, "gross": gross}
     return Trading(pd.DataFrame(columns | {"net": gross - cost * traded}), periods_per_year)
 
@@ -100,7 +104,8 @@ def return_statistics(
     gains: pd.Series, benchmark: pd.Series, periods_per_year: int
 ) -> dict[str, float]:
     """Statistics of any series of excess returns, with its alpha on a benchmark."""
-    own, other = gains.to_numpy(), benchmark.to_numpy()
+    own = gains.to_numpy()
+    other = benchmark.to_numpy()
     statistics = holding_statistics(own, periods_per_year)
     statistics |= alpha_statistics(own, other, periods_per_year)
     statistics["alpha_t_hac"] = hac_alpha_t(own, other)

@@ -57,9 +57,8 @@ def run(arguments: argparse.Namespace) -> None:
         result = evaluate_asset(
             data.returns, data.predictors, gamma=PAPER_GAMMA, progress=show, **options
         )
-        page = backtest_page(
-            result.study, result, {"Command": command_line(arguments), "Data": data.source}
-        )
+        origin = {"Command": command_line(arguments), "Data": data.source}
+        page = backtest_page(result.study, replace(result, origin=origin))
         page = replace(page, title="Timing the US market", findings=[*page.findings, caveat])
         report = write_result(result, page, arguments)
     print_result(result, page, report, arguments.json)

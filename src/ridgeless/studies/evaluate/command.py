@@ -34,6 +34,7 @@ def run(arguments: argparse.Namespace) -> None:
     """Say how the files were read, evaluate, and write the report and the settings."""
     import shlex
     import sys
+    from dataclasses import replace
     from pathlib import Path
 
     from ridgeless import PanelEvaluation, evaluate, read
@@ -60,7 +61,7 @@ def run(arguments: argparse.Namespace) -> None:
         if isinstance(result, PanelEvaluation):
             page = panel_page(result, origin=origin)
         else:
-            page = backtest_page(result.study, result, origin)
+            page = backtest_page(result.study, replace(result, origin=origin))
         report = write_result(result, page, arguments)
     print_result(result, page, report, arguments.json)
     # Backslashes would be put in single quotes, which Windows' command prompt does not know.

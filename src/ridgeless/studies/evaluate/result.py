@@ -1,35 +1,50 @@
 """A backtest of one asset as positions after costs, beside simpler rules on the same dates."""
 
-import os
-from collections.abc import Mapping
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ridgeless.data.periods import last_days
 from ridgeless.stats.bootstrap import resampled_sharpe
-from ridgeless.stats.selection import best_so_far
+from ridgeless.stats.selection import YEARS_BEFORE_CHOOSING, best_so_far
 from ridgeless.stats.statistics import against_benchmark
 from ridgeless.stats.trading import Trading, positions, return_statistics, trade
 from ridgeless.stats.trading_rule import TradingRule
 from ridgeless.stats.trailing import delayed
 from ridgeless.studies.backtest.decision import decide
-from ridgeless.studies.backtest.result import Study
+from ridgeless.studies.result import PathLike, Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-YEARS_BEFORE_CHOOSING = 3
+    from ridgeless.report.findings import Finding
+    from ridgeless.report.page import Page
+    from ridgeless.report.tables import Table
+    from ridgeless.studies.backtest.result import Study
+    from ridgeless.studies.recipe import Recipe
+
+_GAMMA_FILES: dict[str | float, str] = {"auto": "gamma_auto", 2: "gamma_2"}
+
+
+class _Selection(NamedTuple):
+    """The models that the real-time choice could pick, and its picks."""
+
+    models: pd.DataFrame  # Each one's gamma, window, size and ridge. The headline is last.
+    forecasts: np.ndarray  # (models, time)
+    chosen: np.ndarray  # For each period, a row of the other two.
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Evaluation:
-    """What `ridgeless.evaluate` and `Study.evaluate` return.
+class Evaluation(Result):
+    """One asset's forecasts, traded and compared. `evaluate` and `Study.evaluate` return it.
 
     The strategies are `model` (the headline), `real_time`, `linear`, `trailing_mean`,
     `historical_mean` and `buy_and_hold`. All but the last are traded by `rule`.
@@ -43,7 +58,7 @@ class Evaluation:
     other_gammas : mapping to Study
         The backtest at "auto" and at 2, where `study` is not that already.
     longer_window : Study or None
-        The headline cell with a window five times as long, where the sample allows.
+        The headline model with a window five times as long, where the sample allows.
     candidates : tuple of Study
         The other gammas and windows that the real-time choice could pick.
     importance : pandas.DataFrame or None
@@ -54,6 +69,10 @@ class Evaluation:
         The draws behind those two tables.
     checks : pandas.DataFrame or None
         The rows `market`, `momentum` and `shifted_predictors` of `ridgeless.audit(...).tests`.
+    recipe : Recipe or None
+        How to repeat the run. Without one, it is the study's with the trading rule.
+    origin : mapping
+        Where the data came from and how they were read, as the report lists it.
     """
 
     study: Study
@@ -67,13 +86,15 @@ class Evaluation:
     subset_draws: int = 0
     checks: pd.DataFrame | None = None
     longer_window: Study | None = None
+    recipe: Recipe | None = None
+    origin: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def forecasts(self) -> pd.DataFrame:
         """Each strategy's forecasts, in scaled units."""
         columns = {"model": self.study.forecasts.values[:, -1, -1]}
-        _, grid, chosen = self._selection
-        columns["real_time"] = grid[chosen, np.arange(len(chosen))]
+        chosen = self._selection.chosen
+        columns["real_time"] = self._selection.forecasts[chosen, np.arange(len(chosen))]
         if self.linear is not None:
             columns["linear"] = self.linear.forecasts.values[:, -1, -1]
         means = self._history[["trailing_mean", "historical_mean"]]
@@ -82,33 +103,29 @@ class Evaluation:
     @property
     def choices(self) -> pd.DataFrame:
         """The `gamma`, `window`, `size` and `ridge` that the real-time choice used each period."""
-        cells, _, chosen = self._selection
-        return cells.iloc[chosen].set_axis(self._history.index)
+        return self._selection.models.iloc[self._selection.chosen].set_axis(self._history.index)
 
     @cached_property
     def strategies(self) -> dict[str, Trading]:
         """Each strategy's trades. `.trades` has its positions and returns by period."""
-        held = {name: self._positions(column.values) for name, column in self.forecasts.items()}
-        # Cells differ in scale by orders of magnitude, so each is sized by its own past.
-        _, grid, chosen = self._selection
-        for cell in np.unique(chosen):
-            held["real_time"][chosen == cell] = self._positions(grid[cell])[chosen == cell]
-        held["buy_and_hold"] = np.ones(len(chosen))
-        returns, per_year = self._history["period_return"], self.study.settings.periods_per_year
-        return {name: trade(held[name], returns, per_year, self.rule.cost) for name in held}
+        held = {name: self._positions(column.to_numpy()) for name, column in self.forecasts.items()}
+        # Models differ in scale by orders of magnitude, so each is sized by its own past.
+        for model in np.unique(self._selection.chosen):
+            when = self._selection.chosen == model
+            held["real_time"][when] = self._positions(self._selection.forecasts[model])[when]
+        held["buy_and_hold"] = np.ones(len(self._history))
+        return {name: self._trade(position) for name, position in held.items()}
 
     @property
     def returns(self) -> pd.Series:
         """The model's decimal excess returns after costs, on a `DatetimeIndex`."""
         net = self.strategies["model"].trades["net"].rename("model")
-        is_periods = isinstance(net.index, pd.PeriodIndex)
-        return net.set_axis(last_days(net.index) if is_periods else net.index)
+        return net.set_axis(last_days(net.index)) if isinstance(net.index, pd.PeriodIndex) else net
 
     def net_alpha_t(self, skipped: int = 0) -> float:
         """The Newey-West t(alpha) of the model after costs, if it trades `skipped` periods late."""
         held = self._positions(delayed(self.forecasts["model"].to_numpy(), skipped))
-        returns, per_year = self._history["period_return"], self.study.settings.periods_per_year
-        return trade(held, returns, per_year, self.rule.cost).statistics["alpha_t_hac"]
+        return self._trade(held).statistics["alpha_t_hac"]
 
     def summary(self) -> pd.DataFrame:
         """A row for each strategy: statistics after costs, 95% intervals and forecast tests."""
@@ -116,8 +133,10 @@ class Evaluation:
 
     def by_decade(self) -> pd.DataFrame:
         """The model's statistics after costs in each calendar decade, beside holding's Sharpe."""
-        net, held = (self.strategies[name].trades["net"] for name in ("model", "buy_and_hold"))
-        per_year, rows = self.study.settings.periods_per_year, {}
+        net = self.strategies["model"].trades["net"]
+        held = self.strategies["buy_and_hold"].trades["net"]
+        per_year = self.study.settings.periods_per_year
+        rows = {}
         for decade, gains in net.groupby(net.index.year // 10 * 10):
             asset = self._history["period_return"][gains.index]
             rows[decade] = {
@@ -137,30 +156,73 @@ class Evaluation:
         """The report's first paragraph."""
         from ridgeless.studies.evaluate.report.verdict import verdict
 
-        finding = verdict(self.study, self)
-        return f"{finding.claim} {finding.evidence}"
+        # The other findings would cost a bootstrap and the drawing libraries.
+        return str(verdict(self.study, self))
 
-    def plot(self, kind: str = "wealth", ax: "Axes | None" = None) -> "Figure":
+    def plot(self, kind: str = "wealth", ax: Axes | None = None) -> Figure:
         """Draw "wealth", "drawdown", "position", "map", "importance" or "predictor_count"."""
         from ridgeless.studies.evaluate.report.page import plot_evaluation
 
         return plot_evaluation(self, kind, ax)
 
-    def report(self, path: str | os.PathLike[str]) -> Path:
-        """Write a self-contained HTML report."""
-        from ridgeless.studies.evaluate.report.page import write_report
-
-        return write_report(self.study, self, path)
+    def save(self, path: PathLike) -> Path:
+        """Write `study` as netCDF, for `ridgeless.load`. `write` also keeps the comparisons."""
+        return self.study.save(path)
 
     def __repr__(self) -> str:
         return f"<Evaluation: {self.verdict}>"
 
-    def _repr_html_(self) -> str:
-        from ridgeless.studies.evaluate.report.page import notebook_html
+    def _findings(self) -> Sequence[Finding]:
+        from ridgeless.studies.evaluate.report.page import backtest_findings
 
-        return notebook_html(
-            self.verdict, (self if self.study.is_tradable else self.study).summary()
-        )
+        return backtest_findings(self.study, self)
+
+    def _page(self) -> Page:
+        from ridgeless.studies.evaluate.report.page import backtest_page
+
+        return backtest_page(self.study, self)
+
+    def _main_tables(self) -> Sequence[Table]:
+        from ridgeless.studies.evaluate.report.page import main_tables
+
+        return main_tables(self)
+
+    def _recipe(self) -> Recipe:
+        return self.recipe or self.study._recipe()
+
+    def _saved_studies(self) -> Mapping[str, Study | None]:
+        studies = {_GAMMA_FILES[gamma]: study for gamma, study in self.other_gammas.items()}
+        return {
+            **studies,
+            "study": self.study,
+            "linear": self.linear,
+            "longer_window": self.longer_window,
+        }
+
+    def _json(self) -> Mapping[str, object]:
+        study = self.study
+        time = study.forecasts.indexes["time"]
+        longer = None
+        if self.longer_window is not None:
+            longer = {"window": self.longer_window.settings.window, **_headline(self.longer_window)}
+        return {
+            "periods": len(time),
+            "start": time[0],
+            "end": time[-1],
+            "headline": _headline(study),
+            "net": self._summary.loc["model"],
+            "market": study.market.to_pandas(),
+            "strategies": self._summary.to_dict("index"),
+            "gamma": study.settings.gamma,
+            "other_gammas": [
+                {"gamma": other.settings.gamma, **_headline(other)}
+                for other in self.other_gammas.values()
+            ],
+            "longer_window": longer,
+            "importance": None if self.importance is None else self.importance.to_dict("index"),
+            "checks": None if self.checks is None else self.checks.to_dict("index"),
+            "suspects": study.suspects,
+        }
 
     @cached_property
     def _history(self) -> pd.DataFrame:
@@ -168,16 +230,21 @@ class Evaluation:
         return self.study.history.to_pandas()
 
     def _positions(self, forecasts: np.ndarray) -> np.ndarray:
-        settings, volatility = self.study.settings, self._history["volatility"].to_numpy()
+        settings = self.study.settings
+        volatility = self._history["volatility"].to_numpy()
         per_year = settings.periods_per_year
         return positions(forecasts, volatility, per_year, self.rule, settings.horizon)
 
+    def _trade(self, position: np.ndarray) -> Trading:
+        per_year = self.study.settings.periods_per_year
+        return trade(position, self._history["period_return"], per_year, self.rule.cost)
+
     @cached_property
-    def _selection(self) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
-        """Every cell's settings, its forecasts (cells, time), and the cell chosen each period."""
-        settings, periods = self.study.settings, len(self._history)
-        studies = (*self.candidates, self.study)  # The headline is then the last cell.
-        cells = pd.DataFrame(
+    def _selection(self) -> _Selection:
+        settings = self.study.settings
+        periods = len(self._history)
+        studies = (*self.candidates, self.study)
+        models = pd.DataFrame(
             [
                 {"gamma": s.gamma, "window": s.window, "size": size, "ridge": ridge}
                 for s in (study.settings for study in studies)
@@ -190,14 +257,16 @@ class Evaluation:
         start = periods - min(part.shape[1] for part in parts)
         grid = np.vstack([np.pad(part, [(0, 0), (periods - part.shape[1], 0)]) for part in parts])
         gains = (grid * self.study.returns.values)[:, start:]
-        chosen = np.full(periods, len(grid) - 1)
+        headline = len(grid) - 1
+        chosen = np.full(periods, headline)
         least = YEARS_BEFORE_CHOOSING * settings.periods_per_year
-        chosen[start:] = best_so_far(gains, settings.gap + 1, least, fallback=len(grid) - 1)
-        return cells, grid, chosen
+        chosen[start:] = best_so_far(gains, settings.gap + 1, least, fallback=headline)
+        return _Selection(models, grid, chosen)
 
     @cached_property
     def _summary(self) -> pd.DataFrame:
-        settings, realised = self.study.settings, self.study.returns.values
+        settings = self.study.settings
+        realised = self.study.returns.values
         rows = {name: trading.statistics for name, trading in self.strategies.items()}
         table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("strategy")
         net = np.array([trading.trades["net"] for trading in self.strategies.values()])
@@ -213,3 +282,7 @@ class Evaluation:
             for name, forecasts in self.forecasts.drop(columns="historical_mean").items()
         }
         return table.join(pd.DataFrame.from_dict(tests, orient="index"))
+
+
+def _headline(study: Study) -> dict[str, float]:
+    return {str(name): float(value) for name, value in study.headline.data_vars.items()}

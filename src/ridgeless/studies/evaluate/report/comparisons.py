@@ -1,12 +1,15 @@
 """A report's account of the refits: a longer window, the other bandwidth, fewer predictors."""
 
+from __future__ import annotations
+
 from functools import partial
+from typing import TYPE_CHECKING
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from ridgeless.errors import InputError
+from ridgeless.errors import OptionError
 from ridgeless.report import text
 from ridgeless.report.charts import BLUE, Chart
 from ridgeless.report.findings import Finding
@@ -14,29 +17,33 @@ from ridgeless.report.page import Block, Section
 from ridgeless.report.plots import draw_zero
 from ridgeless.report.tables import ALPHA_COLUMNS, SHARPE, Column, Table, label
 from ridgeless.studies.backtest.report.sections import draw_statistic
-from ridgeless.studies.backtest.result import Study
-from ridgeless.studies.evaluate.result import Evaluation
+
+if TYPE_CHECKING:
+    from ridgeless.studies.backtest.result import Study
+    from ridgeless.studies.evaluate.result import Evaluation
 
 _MOST_BARS = 16
 _LONGEST_LABEL = 20
 _ROOM_FOR_LABELS = 0.24
 # The bundled font ends with Cyrillic; the table beside the chart has every name in full.
-_DRAWABLE = "\u0500"
+_FIRST_MISSING_GLYPH = "\u0500"
 
 
 def by_gamma(evaluation: Evaluation) -> dict[str, Study]:
-    """The studies under the names that readers see, the headline first."""
-    own = "auto" if evaluation.gamma_is_auto else None
-    return {
-        f"gamma auto ({study.settings.gamma:.3g})"
-        if key == "auto"
-        else f"gamma {text.gammas(study.settings.gamma)}": study
-        for key, study in [(own, evaluation.study), *evaluation.other_gammas.items()]
-    }
+    """The backtests at each gamma, under the names that readers see. The headline is first."""
+    studies = {_gamma_name(evaluation.study, evaluation.gamma_is_auto): evaluation.study}
+    for gamma, study in evaluation.other_gammas.items():
+        studies[_gamma_name(study, gamma == "auto")] = study
+    return studies
+
+
+def _gamma_name(study: Study, is_auto: bool) -> str:
+    gamma = study.settings.gamma
+    return f"gamma auto ({gamma:.3g})" if is_auto else f"gamma {text.gammas(gamma)}"
 
 
 def gamma_findings(evaluation: Evaluation) -> list[Finding]:
-    """What the other bandwidths would have shown."""
+    """The finding on the other bandwidths, if any was tried."""
     (first, _), *others = by_gamma(evaluation).items()
     results = [
         f"With {name}, the Sharpe ratio before costs is "
@@ -49,8 +56,9 @@ def gamma_findings(evaluation: Evaluation) -> list[Finding]:
 
 def sections(evaluation: Evaluation) -> list[Section]:
     """A section for each kind of refit that was made."""
-    blocks = {
-        "Window": _window(evaluation),
+    windows = window_table(evaluation)
+    blocks: dict[str, list[Block]] = {
+        "Window": [] if windows is None else [windows],
         "Bandwidth": _bandwidth(evaluation),
         "Predictors": _predictors(evaluation),
     }
@@ -60,7 +68,7 @@ def sections(evaluation: Evaluation) -> list[Section]:
 def draw_importance(ax: Axes, evaluation: Evaluation) -> None:
     """The Sharpe ratio lost without each predictor."""
     loss = _computed(evaluation.importance, "importance=True and two or more predictors")["sharpe"]
-    names = [_drawable(name, rank) for rank, name in enumerate(loss.index[:_MOST_BARS], 1)]
+    names = [_bar_label(name, rank) for rank, name in enumerate(loss.index[:_MOST_BARS], 1)]
     ax.barh(range(len(names)), loss[:_MOST_BARS], color=BLUE, height=0.65)
     ax.set_yticks(range(len(names)), names, parse_math=False)
     ax.set_ylim(len(names) - 0.4, -0.6)
@@ -93,19 +101,19 @@ def window_table(evaluation: Evaluation) -> Table | None:
         }
         for study in (evaluation.study, evaluation.longer_window)
     ]
-    counts = {"window": "Window", "draws": "Draws", "periods": "Forecasts"}
-    window, *others = (Column(key, heading, "{:,}".format) for key, heading in counts.items())
+    columns = [
+        Column("window", "Window", "{:,}".format),
+        Column("size", "Features", text.model_size),
+        Column("draws", "Draws", "{:,}".format),
+        Column("periods", "Forecasts", "{:,}".format),
+    ]
     return Table(
         "windows",
         "The headline, and a longer window",
         "Before costs, with the most shrinkage. The longer window's forecasts begin later.",
         pd.DataFrame(rows),
-        [window, Column("size", "Features", text.model_size), *others, SHARPE, *ALPHA_COLUMNS],
+        [*columns, SHARPE, *ALPHA_COLUMNS],
     )
-
-
-def _window(evaluation: Evaluation) -> list[Block]:
-    return [table] if (table := window_table(evaluation)) else []
 
 
 def _bandwidth(evaluation: Evaluation) -> list[Block]:
@@ -144,12 +152,13 @@ def _bandwidth(evaluation: Evaluation) -> list[Block]:
 
 def _predictors(evaluation: Evaluation) -> list[Block]:
     blocks: list[Block] = []
-    how = (
+    method = (
         f"The headline model before costs, on {text.counted(evaluation.subset_draws, 'draw')} "
         "with the same gamma and random weights."
     )
     columns = [SHARPE, ALPHA_COLUMNS[0]]
-    if (losses := evaluation.importance) is not None:
+    losses = evaluation.importance
+    if losses is not None:
         data = losses.reset_index().assign(rank=range(1, len(losses) + 1))
         names = [Column("rank", "Rank", str, label=True), label("predictor", "Predictor")]
         caution = "A negative number means that the model did better without it, in hindsight."
@@ -160,23 +169,24 @@ def _predictors(evaluation: Evaluation) -> list[Block]:
             draw_importance(ax, evaluation)
 
         blocks += [
-            Chart("importance", "Dropping each predictor", how, [draw]),
+            Chart("importance", "Dropping each predictor", method, [draw]),
             Table("dropped", "What is lost without each", caution, data, [*names, *columns]),
         ]
-    if (counts := evaluation.by_predictor_count) is not None:
+    counts = evaluation.by_predictor_count
+    if counts is not None:
         panel = partial(draw_predictor_count, evaluation=evaluation)
         title = "Performance against the number of predictors"
-        blocks.append(Chart("predictor_count", title, how, [panel], data=counts.reset_index()))
+        blocks.append(Chart("predictor_count", title, method, [panel], data=counts.reset_index()))
     return blocks
 
 
 def _computed(table: pd.DataFrame | None, needs: str) -> pd.DataFrame:
     if table is None:
-        raise InputError(f"This plot needs refits. Call ridgeless.evaluate with {needs}.")
+        raise OptionError(f"This plot needs refits. Call ridgeless.evaluate with {needs}.")
     return table
 
 
-def _drawable(name: str, rank: int) -> str:
-    if not name.isprintable() or max(name, default="") >= _DRAWABLE:
+def _bar_label(name: str, rank: int) -> str:
+    if not name.isprintable() or max(name, default="") >= _FIRST_MISSING_GLYPH:
         return f"rank {rank}"
     return name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 1]}…"

@@ -1,29 +1,37 @@
 """The report of a backtest: whatever is known of it, from a bare study to a full evaluation."""
 
+from __future__ import annotations
+
 import html
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ridgeless.errors import InputError
+from ridgeless.errors import OptionError
 from ridgeless.report.charts import single_figure
+from ridgeless.report.findings import Finding
 from ridgeless.report.page import Facts, Page, Section, write_html
+from ridgeless.report.tables import Table
 from ridgeless.studies.backtest.report.findings import study_findings
 from ridgeless.studies.backtest.report.sections import (
     draw_map,
     headline_section,
     settings_facts,
     size_section,
+    size_table,
     span,
 )
-from ridgeless.studies.backtest.result import Study
 from ridgeless.studies.evaluate.report import comparisons, trading
 from ridgeless.studies.evaluate.report.verdict import allows_verdict, untradable, verdict
-from ridgeless.studies.evaluate.result import Evaluation
+
+if TYPE_CHECKING:
+    from ridgeless.studies.backtest.result import Study
+    from ridgeless.studies.evaluate.result import Evaluation
 
 _PLOTS: dict[str, Callable[[Axes, Evaluation], None]] = {
     "wealth": trading.draw_wealth,
@@ -39,29 +47,47 @@ _FROM_A_STUDY = (
 )
 
 
-def backtest_page(
-    study: Study, evaluation: Evaluation | None, origin: Mapping[str, str] | None = None
-) -> Page:
-    """`origin` has what only the caller knows, such as the files and the command."""
-    findings = [verdict(study, evaluation), *study_findings(study)]
-    sections = [size_section(study)]
-    recipe: list[str | Facts] = []
-    facts = {**(origin or {}), **settings_facts(study).values}
-    if evaluation is None or not study.is_tradable:
-        findings[1:1] = [untradable(study)]
-        sections.append(headline_section(study))
+def backtest_findings(study: Study, evaluation: Evaluation | None) -> list[Finding]:
+    """The verdict and, if there are enough forecasts to claim anything, the other conclusions."""
+    findings = [verdict(study, evaluation)]
+    if not allows_verdict(study):
+        return findings
+    if evaluation is not None and study.is_tradable:
+        findings += trading.trading_findings(evaluation)
     else:
-        findings[1:1] = trading.trading_findings(evaluation)
-        sections.append(trading.trading_section(evaluation))
-        facts["Trading"] = ", ".join(f"{k}={v}" for k, v in vars(evaluation.rule).items())
+        findings.append(untradable(study))
+    findings += study_findings(study)
     if evaluation is not None:
         findings += comparisons.gamma_findings(evaluation)
+    return findings
+
+
+def main_tables(evaluation: Evaluation) -> list[Table]:
+    """The tables that a terminal and a notebook show."""
+    tables = [size_table(evaluation.study), comparisons.window_table(evaluation)]
+    if evaluation.study.is_tradable:
+        tables.append(trading.strategy_table(evaluation))
+    return [table for table in tables if table is not None]
+
+
+def backtest_page(study: Study, evaluation: Evaluation | None) -> Page:
+    """The report of a study, with its trades and comparisons if there is an evaluation."""
+    sections = [size_section(study)]
+    facts = dict(settings_facts(study).values)
+    if evaluation is not None and study.is_tradable:
+        sections.append(trading.trading_section(evaluation))
+        facts["Trading"] = ", ".join(f"{k}={v}" for k, v in evaluation.rule.values().items())
+    else:
+        sections.append(headline_section(study))
+    remarks = []
+    if evaluation is not None:
         sections += comparisons.sections(evaluation)
-        recipe += [_FROM_A_STUDY] * (evaluation.linear is None)
-    if not allows_verdict(study):
-        findings = findings[:1]
+        facts = {**evaluation.origin, **facts}
+        if evaluation.linear is None:
+            remarks.append(_FROM_A_STUDY)
     facts |= {f"SHA-256 of the {k}": v for k, v in study.provenance.input_hashes.items()}
-    sections.append(Section("How to reproduce it", [*recipe, Facts(facts)]))
+    sections.append(Section("How to reproduce it", [*remarks, Facts(facts)]))
+    findings = backtest_findings(study, evaluation)
     return Page("Out-of-sample backtest", span(study), findings, sections)
 
 
@@ -73,7 +99,7 @@ def write_report(study: Study, evaluation: Evaluation | None, path: str | os.Pat
 def plot_evaluation(evaluation: Evaluation, kind: str, ax: Axes | None) -> Figure:
     """One of the report's panels."""
     if kind not in _PLOTS:
-        raise InputError(f"There is no plot named {kind!r}. Choose one of: {', '.join(_PLOTS)}.")
+        raise OptionError(f"There is no plot named {kind!r}. Choose one of: {', '.join(_PLOTS)}.")
     return single_figure(lambda ax: _PLOTS[kind](ax, evaluation), ax)
 
 

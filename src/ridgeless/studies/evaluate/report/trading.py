@@ -1,8 +1,10 @@
 """A report's account of trading the forecasts."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -15,9 +17,12 @@ from ridgeless.report.page import Section
 from ridgeless.report.plots import MARKET_LINE, dates, draw_zero
 from ridgeless.report.tables import ALPHA_COLUMNS, SHARPE, Column, Table, label, percentage
 from ridgeless.report.text import number
+from ridgeless.stats.selection import YEARS_BEFORE_CHOOSING
 from ridgeless.stats.trading import drawdown, wealth
 from ridgeless.stats.trading_rule import TradingRule
-from ridgeless.studies.evaluate.result import YEARS_BEFORE_CHOOSING, Evaluation
+
+if TYPE_CHECKING:
+    from ridgeless.studies.evaluate.result import Evaluation
 
 _NAMES = {
     "model": "Headline model",
@@ -39,13 +44,18 @@ _LINES: dict[str, dict[str, Any]] = {
 def trading_findings(evaluation: Evaluation) -> list[Finding]:
     """The position after costs against holding, and against the simpler forecasts."""
     table = evaluation.summary()
-    model, sharpe = table.loc["model"], table["sharpe"]
+    model = table.loc["model"]
+    sharpe = table["sharpe"]
     if pd.isna(model["sharpe"]):
         return []
     verb = text.compared(model["sharpe"], sharpe["buy_and_hold"], "beats", "ties with", "trails")
     ruin = evaluation.strategies["model"].ruin
+    ruined = "" if ruin is None else f" It loses all its capital in {text.date(ruin)}."
     simple = sharpe.drop(["model", "real_time", "buy_and_hold"])
-    ahead = (simple.round(2) < round(model["sharpe"], 2)).all()
+    if (simple.round(2) < round(model["sharpe"], 2)).all():
+        standing = "It is ahead of each simpler forecast."
+    else:
+        standing = "A simpler forecast does as well."
     rivals = text.listed(f"{number(value)} for {_NAMES[k].lower()}" for k, value in simple.items())
     return [
         Finding(
@@ -54,13 +64,10 @@ def trading_findings(evaluation: Evaluation) -> list[Finding]:
             f"{number(model['sharpe'])} after {_cost(evaluation.rule)}, against "
             f"{number(sharpe['buy_and_hold'])}. The 95% interval of the difference is "
             f"{_interval(model, 'sharpe_gain')}. It trades {model['turnover']:.1f} times its "
-            "capital a year."
-            + ("" if ruin is None else f" It loses all its capital in {text.date(ruin)}."),
+            f"capital a year.{ruined}",
         ),
         Finding(
-            "It is ahead of each simpler forecast."
-            if ahead
-            else "A simpler forecast does as well.",
+            standing,
             f"Traded alike, the Sharpe ratio is {rivals}. Choosing the model's settings in real "
             f"time gives {number(sharpe['real_time'])}.",
         ),
@@ -79,7 +86,9 @@ def trading_section(evaluation: Evaluation) -> Section:
         data=trades.reset_index(),
     )
     tables = [strategy_table(evaluation), _test_table(evaluation)]
-    return Section("After costs", [_rule(evaluation), *tables, chart, _decade_table(evaluation)])
+    return Section(
+        "After costs", [_rule_in_words(evaluation), *tables, chart, _decade_table(evaluation)]
+    )
 
 
 def strategy_table(evaluation: Evaluation) -> Table:
@@ -131,16 +140,21 @@ def draw_position(ax: Axes, evaluation: Evaluation) -> None:
 
 
 def _draw_lines(
-    ax: Axes, evaluation: Evaluation, names: tuple[str, ...], of: Callable[[pd.Series], pd.Series]
+    ax: Axes,
+    evaluation: Evaluation,
+    names: tuple[str, ...],
+    curve: Callable[[pd.Series], pd.Series],
 ) -> None:
-    for name in filter(evaluation.strategies.__contains__, names):
-        net = evaluation.strategies[name].trades["net"]
-        ax.plot(dates(net.index), of(net), label=_NAMES[name], **_LINES[name])
+    for name in names:
+        if name in evaluation.strategies:
+            net = evaluation.strategies[name].trades["net"]
+            ax.plot(dates(net.index), curve(net), label=_NAMES[name], **_LINES[name])
     ax.margins(x=0)
 
 
-def _rule(evaluation: Evaluation) -> str:
-    rule, horizon = evaluation.rule, evaluation.study.settings.horizon
+def _rule_in_words(evaluation: Evaluation) -> str:
+    rule = evaluation.rule
+    horizon = evaluation.study.settings.horizon
     staggered = f" The position averages the last {horizon} of these." if horizon > 1 else ""
     among = "gamma, window, size and shrinkage" if evaluation.candidates else "size and shrinkage"
     return (
@@ -189,7 +203,7 @@ def _decade_table(evaluation: Evaluation) -> Table:
             percentage("expected_return", "Return", 1),
             SHARPE,
             Column("buy_and_hold", "Sharpe of holding"),
-            *ALPHA_COLUMNS[::2],
+            *ALPHA_COLUMNS[::2],  # Without the t-statistic that ignores autocorrelation.
         ],
     )
 

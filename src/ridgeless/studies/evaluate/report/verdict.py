@@ -1,7 +1,10 @@
 """The first paragraph of a backtest's report."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -11,9 +14,11 @@ from ridgeless.report.text import SIGNIFICANT_T, number
 from ridgeless.studies.audit.report.findings import conclusion, typeset
 from ridgeless.studies.audit.result import RULED_OUT, SKIPPED
 from ridgeless.studies.backtest.decision import SECOND_LOOK_T, Claim, Decision, decide
-from ridgeless.studies.backtest.result import Study
 from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
-from ridgeless.studies.evaluate.result import Evaluation
+
+if TYPE_CHECKING:
+    from ridgeless.studies.backtest.result import Study
+    from ridgeless.studies.evaluate.result import Evaluation
 
 _NOT_THE_CAUSE = " It does not show that the predictors, rather than past returns, are the cause."
 
@@ -53,12 +58,13 @@ def withheld(claim: Claim, suspects: Sequence[str]) -> Finding | None:
 
 
 def verdict(study: Study, evaluation: Evaluation | None = None) -> Finding:
-    """Only the headline's alpha against holding counts: never its mean return, nor the curve."""
+    """The verdict on one asset. It rests on the headline's alpha against holding, and no more."""
     longer = evaluation.longer_window if evaluation else None
     decision = decide(study, longer)
     test = decision.headline
-    if finding := withheld(decision.claim, study.suspects):
-        return finding
+    refusal = withheld(decision.claim, study.suspects)
+    if refusal is not None:
+        return refusal
     if decision.claim is Claim.NO_VERDICT:
         return Finding(
             "These data allow no verdict.",
@@ -86,7 +92,8 @@ def verdict(study: Study, evaluation: Evaluation | None = None) -> Finding:
 
 def _no_evidence(decision: Decision, study: Study, longer: Study | None) -> tuple[str, str]:
     """The claim, and what to add to its evidence, for a headline that does not pass."""
-    window, second = study.settings.window, decision.longer
+    window = study.settings.window
+    second = decision.longer
     claim = "There is no evidence that the model times the asset."
     if decision.headline.skipped:
         cause = "smoothing" if decision.headline.echo.autocorrelation > 0 else "bounce"
@@ -99,7 +106,8 @@ def _no_evidence(decision: Decision, study: Study, longer: Study | None) -> tupl
         )
     if longer is None or second is None:
         return claim, power
-    rows, others = longer.settings.window, ""
+    rows = longer.settings.window
+    others = ""
     if second.skipped:
         others = f", and {number(second.skipped_t)} with {_periods(second.skipped)} skipped"
     if second.unscaled_t < SECOND_LOOK_T <= second.t:
@@ -118,9 +126,13 @@ def _no_evidence(decision: Decision, study: Study, longer: Study | None) -> tupl
 
 
 def _evidence(net_t: float, checks: pd.DataFrame | None, skipped: int) -> tuple[str, str]:
-    """The same for an alpha that is significant."""
-    costs = ", after costs too" if net_t >= SIGNIFICANT_T else ", though only before costs"
-    costs = costs if math.isfinite(net_t) else " before costs"
+    """The claim, and what to add to its evidence, for an alpha that is significant."""
+    if not math.isfinite(net_t):
+        costs = " before costs"
+    elif net_t >= SIGNIFICANT_T:
+        costs = ", after costs too"
+    else:
+        costs = ", though only before costs"
     if skipped:
         # The checks of its source skip nothing, so they cannot speak for what is left.
         claim = f"With {_periods(skipped)} skipped, there is evidence of an alpha{costs}."
@@ -137,7 +149,7 @@ def _periods(count: int) -> str:
 
 
 def _other_explanations(checks: pd.DataFrame | None) -> tuple[str, str]:
-    """What to add to the claim and to the evidence, for an alpha that is significant."""
+    """What the quick checks add to the claim, and to its evidence."""
     if checks is None:
         return "", f"{_NOT_THE_CAUSE} ridgeless.evaluate tests that."
     checks = checks.drop("market")
@@ -147,7 +159,8 @@ def _other_explanations(checks: pd.DataFrame | None) -> tuple[str, str]:
         else conclusion(row, subject=f"The test {name}")
         for name, row in checks.iterrows()
     ]
-    doubt = " The predictors may not be the reason." * (checks["verdict"] != RULED_OUT).any().item()
+    all_ruled_out = (checks["verdict"] == RULED_OUT).all()
+    doubt = "" if all_ruled_out else " The predictors may not be the reason."
     return doubt, "".join(sentences) + " For the other objections, run ridgeless audit."
 
 
