@@ -32,9 +32,9 @@ class SameFits:
         self.function, self.fits = function, []
 
     def __call__(self):
-        from ridgeless.studies.backtest import job
+        from ridgeless.studies import solving
 
-        with mock.patch.object(job, "run", wraps=job.run) as run:
+        with mock.patch.object(solving, "run", wraps=solving.run) as run:
             self.function()
         self.fits = [call.args for call in run.call_args_list]
 

@@ -22,7 +22,7 @@ def load(path: str | os.PathLike[str]) -> Any:
 
     Raises
     ------
-    InputError
+    FileError
         If the file is missing, damaged, another program's, or in a newer format than this release
         reads.
     """
@@ -30,6 +30,9 @@ def load(path: str | os.PathLike[str]) -> Any:
         from ridgeless.estimators import storage as models
 
         return models.load(path)
-    from ridgeless.studies import storage as studies
+    from ridgeless.studies import storage
+    from ridgeless.studies.backtest import result as backtest
+    from ridgeless.studies.cross_section import result as cross_section
 
-    return studies.load(path)
+    formats: list[storage.Format[object]] = [backtest.FILE_FORMAT, cross_section.FILE_FORMAT]
+    return storage.load(path, formats)

@@ -11,7 +11,7 @@ import xarray as xr
 
 import ridgeless as rl
 from ridgeless.engine.cross_section import run
-from ridgeless.studies import storage
+from ridgeless.studies.cross_section import result as stored
 
 PANEL = oracle.planted(50, 60, 4, premium=0.02, ragged=True)
 JOB = {"window": 12, "sizes": [6, 12, 70], "draws": 3, "return_weights": True}
@@ -144,7 +144,7 @@ def test_the_first_format_still_loads():
 def test_a_newer_format_is_refused(tmp_path, monkeypatch):
     result = rl.load(FIXTURE)
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "CROSS_SECTION_VERSION", 2)
+        patch.setattr(stored, "FILE_FORMAT", replace(stored.FILE_FORMAT, version=2))
         result.save(tmp_path / "new.nc")
     with pytest.raises(rl.InputError, match="reads up to version 1"):
         rl.load(tmp_path / "new.nc")

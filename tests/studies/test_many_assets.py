@@ -8,8 +8,8 @@ import xarray as xr
 from oracle import UNSCALED, assert_agrees, ragged, sample, unbroken
 
 import ridgeless as rl
+from ridgeless.studies import solving
 from ridgeless.studies.audit.report.page import describe
-from ridgeless.studies.backtest import job
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -74,8 +74,8 @@ def test_a_gap_against_the_oracle_and_never_as_zero():
 
 
 def test_shared_predictors_take_one_solve(monkeypatch):
-    problems, run = [], job.run
-    monkeypatch.setattr(job, "run", lambda p, *a, **k: problems.append(p) or run(p, *a, **k))
+    problems, run = [], solving.run
+    monkeypatch.setattr(solving, "run", lambda p, *a, **k: problems.append(p) or run(p, *a, **k))
     rl.backtest(*ragged(), **SMALL)
     assert [problem.targets.shape[1] for problem in problems] == [4]
 

@@ -12,8 +12,9 @@ import pytest
 import xarray as xr
 
 from ridgeless import InputError, RidgelessError, load
-from ridgeless.studies.backtest.result import Provenance, Study
+from ridgeless.studies.backtest.result import Study
 from ridgeless.studies.backtest.settings import Settings
+from ridgeless.studies.provenance import Provenance
 
 # Written once, by release 0.1.0, as made_up_study(assets=["stocks", "bonds"]). Never rewrite it.
 FORMAT_1 = Path(__file__).with_name("study_format_1.nc")

@@ -16,13 +16,19 @@ from ridgeless.data.reading import Reading
 from ridgeless.errors import InputError
 from ridgeless.files import read_bytes, write_file
 from ridgeless.stats.trading_rule import TradingRule
-from ridgeless.studies.backtest.job import Comparisons, ModelOptions
+from ridgeless.studies.backtest.job import Comparisons
+from ridgeless.studies.backtest.options import RollingOptions
 from ridgeless.studies.backtest.presets import preset
 from ridgeless.studies.backtest.settings import Settings
 
 SETTINGS_FILE = "settings.toml"
 AUDIT_SETTINGS_FILE = "audit.toml"
-_KINDS = {"read": ReadOptions, "model": ModelOptions, "trading": TradingRule, "report": Comparisons}
+_KINDS = {
+    "read": ReadOptions,
+    "model": RollingOptions,
+    "trading": TradingRule,
+    "report": Comparisons,
+}
 _KEYS = {
     section: [f.name for f in fields(kind) if f.name not in ("weights", "return_weights")]
     for section, kind in _KINDS.items()
@@ -49,7 +55,7 @@ class Request:
 
     def notes(self, data: Reading) -> tuple[str, ...]:
         """How the files were read, and which row forecasts which."""
-        return data.notes_for(*ModelOptions(**self.model).timing())
+        return data.notes_for(self.model.get("horizon", 1), self.model.get("execution_lag", 0))
 
 
 def request(arguments: argparse.Namespace, only_typed: tuple[str, ...] = ()) -> Request:

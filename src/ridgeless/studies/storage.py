@@ -3,77 +3,86 @@
 docs/storage.md describes the format. Every later release must open what this one writes.
 """
 
+from __future__ import annotations
+
 import hashlib
 import io
 import json
-import math
 import os
 import re
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, fields
+from dataclasses import Field, asdict, dataclass, fields
 from datetime import timedelta, timezone, tzinfo
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar
 
-import h5netcdf
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ridgeless.errors import InputError
+from ridgeless.errors import FileError, InputError
 from ridgeless.files import read_bytes, write_file
-from ridgeless.studies.backtest.result import Provenance, Study
-from ridgeless.studies.backtest.settings import Settings
+from ridgeless.studies.provenance import Provenance
 from ridgeless.studies.trial_read import is_safe_to_read
 
 if TYPE_CHECKING:
-    from ridgeless.studies.cross_section.result import CrossSection
+    import h5netcdf
 
-FORMAT_VERSION = 3
-CROSS_SECTION_VERSION = 1
-_FORMAT, _CROSS_SECTION = "ridgeless study", "ridgeless cross section"
 # Dimensions whose labels are text.
 _NAMED = ("model", "group")
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _CF_UNITS = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
 
 Record = dict[str, Any]
+_Result = TypeVar("_Result", covariant=True)
 
 
-def save(study: "Study | CrossSection", path: str | os.PathLike[str]) -> Path:
-    """Write a study as netCDF-4. A failed write leaves any earlier file as it was.
+@dataclass(frozen=True)
+class Format(Generic[_Result]):
+    """A study's kind of file: its name, its newest version, and how to rebuild the result.
 
-    Parameters
-    ----------
-    study : Study or CrossSection
-    path : str or path
-        By convention it ends in ``.nc``. Missing folders are made.
-
-    Returns
-    -------
-    pathlib.Path
-        The file written.
+    `decode` takes the result's arrays and provenance by field, and the record that was saved.
     """
+
+    name: str
+    version: int
+    decode: Callable[[Record, Record], _Result]
+
+
+class _HasProvenance(Protocol):
+    """A result that is a dataclass, and knows its provenance."""
+
+    __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
+
+    @property
+    def provenance(self) -> Provenance: ...
+
+
+def save(
+    result: _HasProvenance, file_format: Format[object], rest: Record, path: str | os.PathLike[str]
+) -> Path:
+    """Write a result's xarray fields and provenance, with the `rest` of it as JSON.
+
+    A failed write leaves any earlier file as it was.
+    """
+    import h5netcdf
+
     groups, layouts = {}, {}
-    for field in fields(study):
-        if isinstance(value := getattr(study, field.name), xr.Dataset | xr.DataArray):
+    for field in fields(result):
+        value = getattr(result, field.name)
+        if isinstance(value, xr.Dataset | xr.DataArray):
             groups[field.name], layouts[field.name] = _encode_field(value)
-    if isinstance(study, Study):
-        kind, version = _FORMAT, FORMAT_VERSION
-        own: Record = {"settings": _encode_settings(study.settings), "suspects": study.suspects}
-    else:
-        kind, version = _CROSS_SECTION, CROSS_SECTION_VERSION
-        own = {"settings": asdict(study.settings), "notes": study.notes, "counts": study.counts}
     record = json.dumps(
-        own | {"provenance": asdict(study.provenance), "fields": layouts},
+        rest | {"provenance": asdict(result.provenance), "fields": layouts},
         default=lambda number: number.item(),
     )
     # Built in memory, because HDF5 does not recover from a full disk as a plain write does.
     content = io.BytesIO()
-    with ThreadPoolExecutor(1) as beside, h5netcdf.File(content, "w") as file:
-        digest = beside.submit(_digest, record, groups)
-        file.attrs["format"] = kind
-        file.attrs["format_version"] = version
+    with ThreadPoolExecutor(1) as hashing, h5netcdf.File(content, "w") as file:
+        digest = hashing.submit(_digest, record, groups)
+        file.attrs["format"] = file_format.name
+        file.attrs["format_version"] = file_format.version
         file.attrs["record"] = record
         for name, dataset in groups.items():
             _write_group(file.create_group(name), dataset)
@@ -81,77 +90,58 @@ def save(study: "Study | CrossSection", path: str | os.PathLike[str]) -> Path:
     return write_file(path, content.getbuffer())
 
 
-def load(path: str | os.PathLike[str]) -> "Study | CrossSection":
-    """Read what `Study.save` or `CrossSection.save` wrote. Nothing in the file is run as code.
-
-    Parameters
-    ----------
-    path : str or path
-
-    Returns
-    -------
-    Study or CrossSection
-        Equal to the one saved, wholly in memory.
-
-    Raises
-    ------
-    InputError
-        If the file is missing, damaged, not a study, or in a newer format than this release reads.
-    """
-    start = read_bytes(path, len(_HDF5_SIGNATURE))
+def load(path: str | os.PathLike[str], formats: Sequence[Format[_Result]]) -> _Result:
+    """Read a file of one of these formats into memory. Nothing in it is run as code."""
+    signature = read_bytes(path, len(_HDF5_SIGNATURE))
     try:
-        return _decode(*_read_file(Path(path).expanduser(), start))
+        if signature != _HDF5_SIGNATURE:
+            raise _not_a_study("it is not netCDF-4" if signature else "it is empty")
+        return _read_file(Path(path).expanduser(), formats)
     except InputError as error:
-        raise InputError(f"Could not load {path}. {error}") from None
+        raise FileError(f"Could not load {path}. {error}") from None
     except Exception as error:  # HDF5 reports damage as almost any kind of error.
-        raise InputError(
+        raise FileError(
             f"Could not load {path}. It is damaged or cut short ({error}). Restore it from a "
             "copy, or run the study again."
         ) from error
 
 
-def _decode(kind: str, record: Record, groups: dict[str, xr.Dataset]) -> "Study | CrossSection":
-    values: Record = {name: _decode_field(groups[name], record["fields"][name]) for name in groups}
-    values["provenance"] = Provenance(**record["provenance"])
-    if kind == _CROSS_SECTION:
-        return _cross_section(values, record)
-    values = dict.fromkeys(field.name for field in fields(Study)) | values
-    values["settings"] = _decode_settings(record["settings"])
-    values["suspects"] = tuple(record.get("suspects", ()))
-    return Study(**values)
+def with_tuples(stored: Record) -> Record:
+    """The values with tuples in place of JSON's lists."""
+    return {
+        name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()
+    }
 
 
-def _cross_section(values: Record, record: Record) -> "CrossSection":
-    from ridgeless.studies.cross_section.result import CrossSection
-    from ridgeless.studies.cross_section.settings import CrossSectionSettings
-
-    settings = CrossSectionSettings(**_with_tuples(record["settings"]))
-    notes, counts = tuple(record["notes"]), record["counts"]
-    return CrossSection(**values, settings=settings, notes=notes, counts=counts)
+def _not_a_study(reason: str) -> FileError:
+    return FileError(f"It is not a saved study: {reason}. Pass a file that Study.save wrote.")
 
 
-def _read_file(path: Path, start: bytes) -> tuple[str, Record, dict[str, xr.Dataset]]:
-    foreign = "It is not a saved study: {}. Pass a file that Study.save wrote."
-    if start != _HDF5_SIGNATURE:
-        raise InputError(foreign.format("it is not netCDF-4" if start else "it is empty"))
+def _read_file(path: Path, formats: Sequence[Format[_Result]]) -> _Result:
+    import h5netcdf
+
     if not is_safe_to_read(path):
         raise ValueError("HDF5 cannot read its structure")
     # Opened by Python, because HDF5 would lock it, which some network drives refuse.
     with path.open("rb") as stream, h5netcdf.File(stream, "r", decode_vlen_strings=True) as file:
-        newest = {_FORMAT: FORMAT_VERSION, _CROSS_SECTION: CROSS_SECTION_VERSION}
-        if (kind := str(file.attrs.get("format"))) not in newest:
-            raise InputError(foreign.format("another program wrote it"))
-        if (version := int(file.attrs["format_version"])) > newest[kind]:
-            raise InputError(
+        file_format = {known.name: known for known in formats}.get(str(file.attrs.get("format")))
+        if file_format is None:
+            raise _not_a_study("another program wrote it")
+        version = int(file.attrs["format_version"])
+        if version > file_format.version:
+            raise FileError(
                 f"It has format version {version}, and this release reads up to version "
-                f"{newest[kind]}. Upgrade ridgeless."
+                f"{file_format.version}. Upgrade ridgeless."
             )
-        text, expected = file.attrs["record"], file.attrs["sha256"]
+        text = file.attrs["record"]
+        checksum = file.attrs["sha256"]
         record = json.loads(text)
         groups = {name: _read_group(file[name]) for name in record["fields"]}
-    if _digest(text, groups) != expected:
+    if _digest(text, groups) != checksum:
         raise ValueError("its content does not match its checksum")
-    return kind, record, groups
+    values: Record = {name: _decode_field(groups[name], record["fields"][name]) for name in groups}
+    values["provenance"] = Provenance(**record["provenance"])
+    return file_format.decode(values, record)
 
 
 def _write_group(group: h5netcdf.Group, dataset: xr.Dataset) -> None:
@@ -171,7 +161,7 @@ def _read_group(group: h5netcdf.Group) -> xr.Dataset:
 
 
 def _digest(record: str, groups: dict[str, xr.Dataset]) -> str:
-    """HDF5 checks its own structure but not the values in it."""
+    """The checksum of the content. HDF5 checks its own structure, but not the values in it."""
     digest = hashlib.sha256(record.encode())
     for group in sorted(groups):
         for name in sorted(map(str, groups[group].variables)):
@@ -179,24 +169,6 @@ def _digest(record: str, groups: dict[str, xr.Dataset]) -> str:
             digest.update(f"{group}/{name}".encode())
             digest.update(np.ascontiguousarray(values, values.dtype.newbyteorder("<")).data)
     return digest.hexdigest()
-
-
-def _encode_settings(settings: Settings) -> Record:
-    # JSON has no infinity, which is the kernel's size.
-    sizes = ["inf" if math.isinf(size) else size for size in settings.sizes]
-    return asdict(settings) | {"sizes": sizes}
-
-
-def _with_tuples(stored: Record) -> Record:
-    return {
-        name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()
-    }
-
-
-def _decode_settings(stored: Record) -> Settings:
-    values = _with_tuples(stored)
-    values["sizes"] = tuple(math.inf if size == "inf" else size for size in stored["sizes"])
-    return Settings(**values)
 
 
 def _encode_field(field: xr.Dataset | xr.DataArray) -> tuple[xr.Dataset, Record]:
@@ -211,8 +183,10 @@ def _encode_field(field: xr.Dataset | xr.DataArray) -> tuple[xr.Dataset, Record]
     if "asset" in field.indexes:
         layout["assets"] = [_encode_label(label) for label in field.indexes["asset"].tolist()]
         field = field.drop_vars(list(field.xindexes.get_all_coords("asset")))
-    if named := {name: field.indexes[name].tolist() for name in _NAMED if name in field.indexes}:
-        layout["labels"], field = named, field.drop_vars(list(named))
+    labels = {name: field.indexes[name].tolist() for name in _NAMED if name in field.indexes}
+    if labels:
+        layout["labels"] = labels
+        field = field.drop_vars(list(labels))
     # The file and the checksum both take values in row order, so they are rearranged only once.
     in_order = {name: np.asarray(field[name], order="C") for name in field.data_vars}
     return field.copy(deep=False, data=in_order), layout
@@ -246,9 +220,11 @@ def _encode_label(label: object) -> object:
 def _encode_time(index: pd.Index) -> tuple[xr.Variable, Record]:
     """Counts since 1970 that any netCDF reader shows as dates: a period's start, or UTC."""
     if isinstance(index, pd.PeriodIndex):
-        stamps, layout = index.to_timestamp().as_unit("s"), {"period": index.freqstr}
+        stamps = index.to_timestamp().as_unit("s")
+        layout = {"period": index.freqstr}
     else:
-        stamps, layout = index, {"zone": _encode_zone(index.tz)}
+        stamps = index
+        layout = {"zone": _encode_zone(index.tz)}
     conventions = {
         "units": f"{_CF_UNITS[stamps.unit]} since 1970-01-01",
         "calendar": "proleptic_gregorian",

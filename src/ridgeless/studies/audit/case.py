@@ -15,7 +15,7 @@ from ridgeless.engine.run import Outcome
 from ridgeless.stats.statistics import alpha_statistics, from_moments, sharpe_ratio
 from ridgeless.studies.audit.result import Design
 from ridgeless.studies.backtest.decision import Decision, decide
-from ridgeless.studies.backtest.job import Job
+from ridgeless.studies.backtest.job import BacktestJob
 from ridgeless.studies.backtest.result import Study
 
 PATHS = 999
@@ -33,7 +33,7 @@ class Case:
     A test computes its statistic for each member and averages, which serves both ways to average.
     """
 
-    job: Job
+    job: BacktestJob
     study: Study
     design: Design
     solve: Callable[[Problem, int], Outcome]

@@ -11,22 +11,19 @@ import pandas as pd
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.run import Outcome
 from ridgeless.errors import InputError
+from ridgeless.machine.options import Machine
 from ridgeless.machine.progress import progress_bar
 from ridgeless.options.checks import listed, whole_number
 from ridgeless.studies.audit.case import Case, Skip
 from ridgeless.studies.audit.catalogue import OBJECTIONS
 from ridgeless.studies.audit.result import Audit, Design, Evidence
-from ridgeless.studies.backtest.job import (
-    Computing,
-    Job,
-    ModelOptions,
-    other_gammas,
-    split_options,
-)
+from ridgeless.studies.backtest.job import BacktestJob, other_gammas, split_options
+from ridgeless.studies.backtest.options import RollingOptions, TimingData
 from ridgeless.studies.backtest.preparation import prepare
 from ridgeless.studies.backtest.result import Study
 from ridgeless.studies.backtest.scoring import label
 from ridgeless.studies.backtest.settings import FEWEST_FORECASTS, Settings
+from ridgeless.studies.solving import solver
 
 _AVERAGES = ("forecasts", "statistics")
 # With fewer, no rank is significant at 5%.
@@ -94,9 +91,12 @@ def audit(
     ['momentum']
     """
     names = _test_names(tests)
-    model, computing = split_options(options | {"window": window}, ModelOptions, Computing)
+    model, computing = split_options(options | {"window": window}, RollingOptions, Machine)
     ready = prepare(
-        returns, predictors, model, check_units=check_units, units="any", one_asset_for="audit"
+        TimingData(returns, predictors, check_units=check_units),
+        model,
+        units="any",
+        one_asset_for="audit",
     )
     job, suspects = ready.jobs[0], ready.suspects
     if job.settings.horizon > 1:
@@ -111,7 +111,7 @@ def audit(
     computing = replace(computing, progress=False) if show else computing
     bar = progress_bar(1 + len(names), show, even_steps=False)
     bar.set_description_str("backtest")
-    with bar, computing.solver(job.settings.draws) as solve:
+    with bar, solver(computing, job.settings.draws) as solve:
         study = label(job, solve(job.problem, job.settings.draws), suspects=suspects)
         jobs = other_gammas(job, model).values() if tests is None else ()
         others = tuple(label(other, solve(other.problem, other.settings.draws)) for other in jobs)
@@ -125,14 +125,16 @@ def audit(
     return Audit(_table(evidence), evidence, study, design, others)
 
 
-def quick_checks(job: Job, study: Study, solve: Callable[[Problem, int], Outcome]) -> pd.DataFrame:
+def quick_checks(
+    job: BacktestJob, study: Study, solve: Callable[[Problem, int], Outcome]
+) -> pd.DataFrame:
     """The rows of `Audit.tests` that the verdict of a finished backtest draws on."""
     design = _design(job.settings, "forecasts", None, None)
     case = Case(job, study, replace(design, weight_draws=quick_check_draws(job)), solve)
     return _table({name: _examine(case, name) for name in _QUICK_TESTS})
 
 
-def quick_check_draws(job: Job) -> int:
+def quick_check_draws(job: BacktestJob) -> int:
     """Weights on past returns take a second fit, so only some of the draws get one."""
     return math.ceil(job.settings.draws / _DRAWS_PER_QUICK_DRAW)
 

@@ -1,7 +1,7 @@
 """One asset or many, on shared predictors or their own, as the fewest jobs that serve them."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from typing import Any
@@ -14,12 +14,16 @@ from ridgeless.data.frames import numeric_table
 from ridgeless.data.periods import Sample
 from ridgeless.data.stretches import column_stretches, stretches
 from ridgeless.errors import InputError, RidgelessWarning
-from ridgeless.options.checks import switch
-from ridgeless.studies.backtest.job import Job, ModelOptions, one_asset, plan_job
+from ridgeless.studies.backtest.job import BacktestJob, plan_job
 from ridgeless.studies.backtest.models import StillPredictors
+from ridgeless.studies.backtest.options import RollingOptions
 from ridgeless.studies.backtest.scaling import TooFewRows
 from ridgeless.studies.backtest.settings import Settings
 from ridgeless.words import listing
+
+Returns = pd.Series | pd.DataFrame
+# One table for all assets, or a table for each.
+Predictors = pd.Series | pd.DataFrame | Mapping[Any, pd.DataFrame]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +34,10 @@ class Panel:
     assets: pd.Index | None
     own_columns: tuple[slice, ...] = ()  # each asset's predictors, unless they are shared
 
-    def plan(self, options: ModelOptions) -> list[Job]:
+    def plan(self, options: RollingOptions) -> list[BacktestJob]:
         """The jobs, whose assets and periods do not overlap. Stretches too short are left out."""
         jobs, refusals = [], []
-        for sample in self._samples(switch("expanding", options.expanding)):
+        for sample in self._samples(options.expanding):
             try:
                 jobs.append(plan_job(sample, options))
             except (TooFewRows, StillPredictors) as refusal:
@@ -59,7 +63,7 @@ class Panel:
         self._warn_of_idle_assets(jobs)
         return jobs
 
-    def places(self, job: Job) -> list[int]:
+    def places(self, job: BacktestJob) -> list[int]:
         """Where a job's assets stand among all."""
         names = list(self.sample.returns.columns)
         return [names.index(asset) for asset in job.sample.returns.columns]
@@ -89,7 +93,7 @@ class Panel:
                 starts = [stretches(column[: rows.stop])[-1].start for column in known.T]
                 yield replace(whole, returns=returns, predictors=_only(own, starts, rows.stop))
 
-    def _warn_of_idle_assets(self, jobs: list[Job]) -> None:
+    def _warn_of_idle_assets(self, jobs: list[BacktestJob]) -> None:
         served = {a for job in jobs for a in job.sample.returns.columns[job.problem.scored.any(1)]}
         if idle := [repr(asset) for asset in self.sample.returns if asset not in served]:
             warnings.warn(
@@ -101,7 +105,7 @@ class Panel:
             )
 
 
-def align_panel(returns: Any, predictors: Any) -> Panel:
+def align_panel(returns: Returns, predictors: Predictors) -> Panel:
     """Align a Series, which may have no gap, or a DataFrame, whose columns may."""
     if not isinstance(returns, pd.DataFrame):
         return Panel(align(returns, predictors), None)
@@ -125,15 +129,22 @@ def align_panel(returns: Any, predictors: Any) -> Panel:
     return Panel(align(returns, joined, ragged=True), returns.columns, own_columns)
 
 
-def only_asset(returns: Any, predictors: Any, function: str) -> tuple[Any, Any]:
+def only_asset(
+    returns: Returns, predictors: Predictors, function: str
+) -> tuple[Returns, Predictors]:
     """The returns and predictors of one asset, which may come as a panel of one column."""
-    if not isinstance(one_asset(returns, function), pd.DataFrame):
+    if not isinstance(returns, pd.DataFrame):
         return returns, predictors
+    if returns.shape[1] != 1:
+        raise InputError(
+            f"{function} takes one asset, and the returns have {returns.shape[1]} columns. Pass "
+            "one column at a time."
+        )
     by_asset = _by_asset(returns.columns, predictors)
     return returns.iloc[:, 0], predictors if by_asset is None else by_asset[returns.columns[0]]
 
 
-def joint_settings(jobs: Sequence[Job]) -> Settings:
+def joint_settings(jobs: Sequence[BacktestJob]) -> Settings:
     """What the jobs have in common, with every predictor that any of them uses."""
     names = dict.fromkeys(name for job in jobs for name in job.settings.predictors)
     gammas = {job.settings.gamma for job in jobs}
@@ -141,7 +152,7 @@ def joint_settings(jobs: Sequence[Job]) -> Settings:
     return replace(jobs[0].settings, predictors=tuple(names), gamma=gamma)
 
 
-def _by_asset(assets: pd.Index, predictors: Any) -> dict[Any, pd.DataFrame] | None:
+def _by_asset(assets: pd.Index, predictors: Predictors) -> dict[Hashable, pd.DataFrame] | None:
     """Each asset's own predictors, or None if they are shared."""
     if isinstance(predictors, pd.DataFrame) and predictors.columns.nlevels == 2:
         owners = predictors.columns.unique(0)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ridgeless.machine.options import Machine
 from ridgeless.options import (
@@ -123,12 +123,26 @@ class RollingOptions(Horizon, Seed):
     )
 
 
+@dataclass(frozen=True, kw_only=True)
+class _UnitCheck(Options):
+    title = "the data"
+    section = None
+
+    check_units: bool = option(
+        True,
+        SwitchInPython(),
+        "refuse returns that do not look like decimals, or that jump as at a split",
+        details="False waives no other check. `backtest` trades nothing, so it accepts returns on "
+        "another scale either way.",
+    )
+
+
 @dataclass(frozen=True)
-class TimingData(Options):
+class TimingData(_UnitCheck):
     """The data of a study that forecasts assets through time."""
 
     returns: pd.Series | pd.DataFrame | Reading
-    predictors: pd.Series | pd.DataFrame | Mapping[Hashable, pd.DataFrame] | None = None
+    predictors: pd.Series | pd.DataFrame | Mapping[Any, pd.DataFrame] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

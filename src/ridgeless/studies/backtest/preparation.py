@@ -1,46 +1,60 @@
-"""The one way into a time-series study: align the data, check them, plan the jobs, find leaks."""
+"""The one way into a timing study: align the data, check them, plan the jobs and find leaks."""
 
-import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 from ridgeless.data.checks.leaks import future_predictors, warn_of_leaks
 from ridgeless.data.checks.targets import check_target
 from ridgeless.data.checks.units import LARGEST_UNSTATED_MOVE, are_too_large, require_decimals
 from ridgeless.data.frames import dated
 from ridgeless.data.periods import Sample
-from ridgeless.errors import RidgelessWarning
-from ridgeless.options.checks import switch
-from ridgeless.studies.backtest.assets import Panel, align_panel, only_asset
-from ridgeless.studies.backtest.job import Job, ModelOptions
+from ridgeless.data.reading import Reading
+from ridgeless.errors import OptionError, warn
+from ridgeless.studies.backtest.assets import Panel, Predictors, Returns, align_panel, only_asset
+from ridgeless.studies.backtest.job import BacktestJob
+from ridgeless.studies.backtest.options import RollingOptions, TimingData
+from ridgeless.studies.backtest.origin import Origin
+from ridgeless.studies.backtest.result import Study
+from ridgeless.studies.backtest.scoring import label_panel
+from ridgeless.studies.solving import Solve
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """Checked data, the jobs that serve them, and the predictors that look like the future."""
+    """Checked data, the jobs that forecast them, and the predictors that look like the future."""
 
     panel: Panel
-    jobs: list[Job]
+    jobs: list[BacktestJob]
     suspects: tuple[str, ...]
+    origin: Origin
+
+    @property
+    def draws(self) -> int:
+        """The number of draws in all the jobs."""
+        return sum(job.settings.draws for job in self.jobs)
+
+    def study(self, solve: Solve, jobs: Sequence[BacktestJob] | None = None) -> Study:
+        """Solve and score the jobs, or variants of them on the same data."""
+        origin = self.origin
+        if jobs is not None:  # A variant may have another bandwidth than the one asked for.
+            origin = replace(origin, gamma=None)
+        study = label_panel(self.panel, jobs or self.jobs, solve, self.suspects)
+        return replace(study, origin=origin)
 
 
 def prepare(
-    returns: Any,
-    predictors: Any,
-    model: ModelOptions,
+    data: TimingData,
+    model: RollingOptions,
     *,
-    check_units: bool,
     units: Literal["decimal", "any"] = "decimal",
     one_asset_for: str | None = None,
     extend: Callable[[Panel], Panel] | None = None,
 ) -> Prepared:
-    """Everything that comes before the first fit.
+    """Do everything that comes before the first fit.
 
     Parameters
     ----------
-    check_units : bool
-        False waives the question of units and of jumps in them, and no other check.
     units : {"decimal", "any"}
         "any" is for a study that trades nothing, and so can take returns on any scale.
     one_asset_for : str, optional
@@ -48,28 +62,46 @@ def prepare(
     extend : function, optional
         Adds the periods still to come to the jobs' data. No check sees them.
     """
-    returns, predictors = dated(returns), dated(predictors)
+    returns, predictors = dated_tables(data)
     if one_asset_for is not None:
         returns, predictors = only_asset(returns, predictors, one_asset_for)
     panel = align_panel(returns, predictors)
-    _check_returns(panel.sample, switch("check_units", check_units), units)
+    reading = data.returns if isinstance(data.returns, Reading) else None
+    # Reading the files has settled the unit already.
+    _check_returns(panel.sample, data.check_units and reading is None, units)
     jobs = (panel if extend is None else extend(panel)).plan(model)
-    return Prepared(panel, jobs, _find_leaks(jobs, len(panel.sample.returns)))
+    suspects = _find_leaks(jobs, len(panel.sample.returns))
+    return Prepared(panel, jobs, suspects, Origin.of(reading, model))
+
+
+def dated_tables(data: TimingData) -> tuple[Returns, Predictors]:
+    """The returns and the predictors as pandas objects, indexed by their dates."""
+    if isinstance(data.returns, Reading):
+        if data.predictors is not None:
+            raise OptionError("What ridgeless.read gives has its predictors. Leave out the others.")
+        return data.returns.returns, data.returns.predictors
+    if data.predictors is None:
+        raise OptionError(
+            "There are no predictors. Pass them after the returns, or pass what ridgeless.read "
+            "gives in place of both."
+        )
+    return dated(data.returns), dated(data.predictors)
 
 
 def _check_returns(sample: Sample, check_units: bool, units: str) -> None:
-    returns, per_year = sample.returns, sample.periods_per_year
     if check_units and units == "decimal":
         require_decimals(sample)
         return
-    # A jump can be told from a return only among decimals.
+    # A jump in units can be told from a return only among decimals.
     has_other_scale = any(
-        are_too_large(column, per_year, LARGEST_UNSTATED_MOVE) for _, column in returns.items()
+        are_too_large(column, sample.periods_per_year, LARGEST_UNSTATED_MOVE)
+        for _, column in sample.returns.items()
     )
-    check_target(returns, per_year, check_units=check_units and not has_other_scale)
+    check_jumps = check_units and not has_other_scale
+    check_target(sample.returns, sample.periods_per_year, check_units=check_jumps)
 
 
-def _find_leaks(jobs: list[Job], rows: int) -> tuple[str, ...]:
+def _find_leaks(jobs: list[BacktestJob], rows: int) -> tuple[str, ...]:
     """Warn of the predictors that look like the future in any job's first `rows`."""
     suspects: list[str] = []
     for job in jobs:
@@ -80,12 +112,9 @@ def _find_leaks(jobs: list[Job], rows: int) -> tuple[str, ...]:
         for name in map(str, future_predictors(returns, predictors)):
             if name not in found:
                 suspects.append(name)
-                _warn(
+                warn(
+                    "leak",
                     f"Predictor {name!r} looks like the future: its values contain a later "
-                    "return. Check the dates, lag the predictor or leave it out."
+                    "return. Check the dates, lag the predictor or leave it out.",
                 )
     return tuple(dict.fromkeys(suspects))
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, RidgelessWarning, stacklevel=5)

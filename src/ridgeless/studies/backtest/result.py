@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,10 @@ import xarray as xr
 from ridgeless.data.checks.units import can_be_decimals
 from ridgeless.errors import InputError
 from ridgeless.studies.backtest.decision import decide
+from ridgeless.studies.backtest.origin import Origin
 from ridgeless.studies.backtest.settings import FEWEST_FORECASTS, Settings
+from ridgeless.studies.provenance import Provenance
+from ridgeless.studies.storage import Format, Record, save, with_tuples
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,15 +26,6 @@ if TYPE_CHECKING:
 
     from ridgeless.studies.evaluate.result import Evaluation
     from ridgeless.studies.many_assets.result import PanelEvaluation
-
-
-@dataclass(frozen=True)
-class Provenance:
-    """Where a result came from: the device, SHA-256 of each input, and library versions."""
-
-    device: str
-    input_hashes: dict[str, str]
-    versions: dict[str, str]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -63,6 +58,8 @@ class Study:
         `gamma`, where assets have their own. None in a study loaded from format 1.
     suspects : tuple of str
         The predictors that look like the future.
+    origin : Origin
+        Any files that were read, and how. It is not saved.
     """
 
     metrics: xr.Dataset
@@ -76,6 +73,7 @@ class Study:
     provenance: Provenance
     history: xr.Dataset | None = None
     suspects: tuple[str, ...] = ()
+    origin: Origin = field(default_factory=Origin)
 
     @property
     def headline(self) -> xr.Dataset:
@@ -169,11 +167,12 @@ class Study:
             return write_report(self, None, path)
         return self.evaluate().report(path)
 
-    def save(self, path: str | os.PathLike[str]) -> Any:
-        """Write the study as netCDF, for `ridgeless.load`."""
-        from ridgeless.studies.storage import save
-
-        return save(self, path)
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write the study as netCDF, for `ridgeless.load`, and return its path."""
+        # JSON has no infinity, which is the kernel's size.
+        sizes = ["inf" if math.isinf(size) else size for size in self.settings.sizes]
+        record = {"settings": asdict(self.settings) | {"sizes": sizes}, "suspects": self.suspects}
+        return save(self, FILE_FORMAT, record, path)
 
     def _repr_html_(self) -> str:
         from ridgeless.studies.evaluate.report.page import notebook_html
@@ -191,3 +190,14 @@ class Study:
             f"window {settings.window}, sizes to {settings.sizes[-1]:,}, {settings.draws} draws. "
             f"{label} {sharpe:.2f}, against {market:.2f} for holding>"
         )
+
+
+def _from_saved(fields: Record, record: Record) -> Study:
+    settings = with_tuples(record["settings"])
+    settings["sizes"] = tuple(math.inf if size == "inf" else size for size in settings["sizes"])
+    fields.setdefault("return_weights", None)
+    suspects = tuple(record.get("suspects", ()))
+    return Study(**fields, settings=Settings(**settings), suspects=suspects)
+
+
+FILE_FORMAT = Format("ridgeless study", 3, _from_saved)

@@ -1,21 +1,16 @@
 """From the engine's arrays to a labelled `Study`."""
 
 import hashlib
-import platform
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ridgeless import __version__
 from ridgeless.data.stretches import column_stretches
 from ridgeless.engine.arrays import selection
 from ridgeless.engine.moments import pooled
-from ridgeless.engine.problem import Problem
 from ridgeless.engine.run import Outcome
 from ridgeless.stats.statistics import (
     forecast_statistics,
@@ -25,9 +20,11 @@ from ridgeless.stats.statistics import (
 )
 from ridgeless.stats.trailing import trailing_mean
 from ridgeless.studies.backtest.assets import Panel, joint_settings
-from ridgeless.studies.backtest.job import Job
-from ridgeless.studies.backtest.result import Provenance, Study
+from ridgeless.studies.backtest.job import BacktestJob
+from ridgeless.studies.backtest.result import Study
 from ridgeless.studies.backtest.settings import Settings
+from ridgeless.studies.provenance import Provenance, library_versions
+from ridgeless.studies.solving import Solve
 
 Arrays = dict[str, np.ndarray]
 
@@ -43,12 +40,12 @@ class _Gathered:
     last: Outcome
 
 
-def label(job: Job, outcome: Outcome, *, suspects: tuple[str, ...] = ()) -> Study:
+def label(job: BacktestJob, outcome: Outcome, *, suspects: tuple[str, ...] = ()) -> Study:
     """The study of one asset that has been solved already."""
     return label_panel(Panel(job.sample, None), [job], lambda *_: outcome, suspects)
 
 
-def headline_statistics(job: Job, outcome: Outcome) -> dict[str, float]:
+def headline_statistics(job: BacktestJob, outcome: Outcome) -> dict[str, float]:
     """`Study.headline` of one asset, without the cost of making the study."""
     found = _gather(Panel(job.sample, None), [job], lambda *_: outcome)
     _, ensemble, _ = _score(found, 0, job.settings)
@@ -57,8 +54,8 @@ def headline_statistics(job: Job, outcome: Outcome) -> dict[str, float]:
 
 def label_panel(
     panel: Panel,
-    jobs: Sequence[Job],
-    solve: Callable[[Problem, int], Outcome],
+    jobs: Sequence[BacktestJob],
+    solve: Solve,
     suspects: tuple[str, ...] = (),
 ) -> Study:
     """Solve the jobs, compute each asset's statistics over its own periods, and name every axis."""
@@ -114,9 +111,7 @@ def label_panel(
     )
 
 
-def _gather(
-    panel: Panel, jobs: Sequence[Job], solve: Callable[[Problem, int], Outcome]
-) -> _Gathered:
+def _gather(panel: Panel, jobs: Sequence[BacktestJob], solve: Solve) -> _Gathered:
     sample, settings = panel.sample, joint_settings(jobs)
     starts = [job.scaled.first_row + job.problem.span for job in jobs]
     stop = max(job.scaled.first_row + len(job.scaled.labels) for job in jobs)
@@ -147,7 +142,7 @@ def _gather(
     return _Gathered(time, forecasts, series, moments, outcome)
 
 
-def _series(job: Job) -> Arrays:
+def _series(job: BacktestJob) -> Arrays:
     """(windows, assets) arrays. The means end where the model's training rows end."""
     problem, scaled = job.problem, job.scaled
     last_rows = slice(problem.window - 1, -1 - problem.gap)
@@ -199,9 +194,3 @@ def _stacked(by_asset: dict[int, Arrays], count: int) -> Arrays:
 
 def _digest(table: pd.DataFrame) -> str:
     return hashlib.sha256(table.index.asi8.tobytes() + table.to_numpy().tobytes()).hexdigest()
-
-
-@cache
-def library_versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in ("numba", "numpy", "pandas", "scipy", "xarray")}
-    return {"ridgeless": __version__, "python": platform.python_version(), **libraries}

@@ -1,10 +1,8 @@
-"""The settings of a backtest: their defaults, their checks, and the record kept with a result."""
+"""The settings of a backtest: their defaults, and the record kept with a result."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from ridgeless.errors import InputError
-from ridgeless.options.checks import is_finite, switch, whole_number
+from ridgeless.options.checks import whole_number
 
 PAPER_GAMMA = 2.0
 # Newey-West t-statistics of fewer returns pass 1.96 by chance far too often.
@@ -95,17 +93,3 @@ def paper_sizes(window: int) -> tuple[int, ...]:
         12_000,
     }
     return tuple(sorted({size // 2 * 2 for size in sizes if 2 <= size <= 12_000}))
-
-
-def predictor_scaling(value: Any) -> bool | str:
-    """True, False or "rms"."""
-    if isinstance(value, str) and value != "rms":
-        raise InputError(f'scale_predictors must be True, False or "rms"; got {value!r}.')
-    return value if isinstance(value, str) else switch("scale_predictors", value)
-
-
-def volatility_floor(value: Any) -> float:
-    """A share of the volatility to date."""
-    if not is_finite(value) or not 0 <= value <= 1:
-        raise InputError(f"volatility_floor must be a number from 0 to 1; got {value!r}.")
-    return float(value)

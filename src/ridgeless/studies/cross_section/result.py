@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
 import xarray as xr
 
-from ridgeless.studies.backtest.result import Provenance
 from ridgeless.studies.cross_section.settings import CrossSectionSettings, describe_window
 from ridgeless.studies.cross_section.verdict import Outcome, decide
+from ridgeless.studies.provenance import Provenance
+from ridgeless.studies.storage import Format, Record, save, with_tuples
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -158,9 +159,8 @@ class CrossSection:
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the result as netCDF, for `ridgeless.load`."""
-        from ridgeless.studies.storage import save
-
-        return save(self, path)
+        record = {"settings": asdict(self.settings), "notes": self.notes, "counts": self.counts}
+        return save(self, FILE_FORMAT, record, path)
 
     def _repr_html_(self) -> str:
         from ridgeless.studies.evaluate.report.page import notebook_html
@@ -176,3 +176,12 @@ class CrossSection:
             f"Headline Sharpe {sharpe['headline']:.2f}, against {sharpe['linear']:.2f} for the "
             f"linear model and {sharpe['market']:.2f} for the market>"
         )
+
+
+def _from_saved(fields: Record, record: Record) -> CrossSection:
+    settings = CrossSectionSettings(**with_tuples(record["settings"]))
+    notes = tuple(record["notes"])
+    return CrossSection(**fields, settings=settings, notes=notes, counts=record["counts"])
+
+
+FILE_FORMAT = Format("ridgeless cross section", 1, _from_saved)

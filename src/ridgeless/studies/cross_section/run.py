@@ -19,10 +19,8 @@ from ridgeless.engine.cross_section.sdf import managed_factors
 from ridgeless.engine.run import tally_draws
 from ridgeless.errors import InputError
 from ridgeless.machine.cores import available_cores
+from ridgeless.machine.options import Machine
 from ridgeless.options.checks import switch
-from ridgeless.studies.backtest.job import Computing
-from ridgeless.studies.backtest.result import Provenance
-from ridgeless.studies.backtest.scoring import library_versions
 from ridgeless.studies.cross_section.fitting import fit_pooled, fit_sdf
 from ridgeless.studies.cross_section.planning import (
     check_memory,
@@ -34,6 +32,8 @@ from ridgeless.studies.cross_section.planning import (
 from ridgeless.studies.cross_section.result import CrossSection
 from ridgeless.studies.cross_section.scoring import Fitted, label
 from ridgeless.studies.cross_section.settings import check_options, settle
+from ridgeless.studies.provenance import Provenance, library_versions
+from ridgeless.studies.solving import counting
 
 
 def cross_section(
@@ -136,7 +136,9 @@ def cross_section(
     return_weights = switch("return_weights", return_weights)
     if test_assets is not None and method != "sdf":
         raise InputError('test_assets are priced by an SDF. Leave them out, or use method="sdf".')
-    computing = Computing(threads, device, client, checkpoint, progress)
+    computing = Machine(
+        threads=threads, device=device, client=client, checkpoint=checkpoint, progress=progress
+    )
     threads = computing.threads or available_cores()
     data = _read(panel, reading, threads)
     settings = settle(options, data)
@@ -157,7 +159,7 @@ def cross_section(
     essentials = replace(settings, draws=0, cost=0.0, test_assets=())
     identify = partial(digest_of, astuple(essentials), hashes)
     start = partial(run_draws, job, fit, threads=threads, device=device, client=client)
-    with computing.counting(settings.draws) as count:
+    with counting(computing, settings.draws) as count:
         tally = tally_draws(start, settings.draws, checkpoint, identify, count)
         records = np.stack([tally.moments[draw] for draw in range(settings.draws)])
         headline = Fitted(job, records, (tally.high + tally.low)[0] / settings.draws)

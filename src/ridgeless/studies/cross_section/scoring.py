@@ -21,7 +21,6 @@ from ridgeless.stats.statistics import (
 )
 from ridgeless.stats.stocks import DECILES, GROSS_EXPOSURE, decile_numbers
 from ridgeless.stats.trading import Trading, return_statistics
-from ridgeless.studies.backtest.result import Provenance
 from ridgeless.studies.cross_section.fitting import best_pricing
 from ridgeless.studies.cross_section.portfolios import (
     SIZE_GROUPS,
@@ -35,6 +34,7 @@ from ridgeless.studies.cross_section.portfolios import (
 from ridgeless.studies.cross_section.result import CrossSection
 from ridgeless.studies.cross_section.settings import CrossSectionSettings
 from ridgeless.studies.cross_section.skipping import skipping_statistics
+from ridgeless.studies.provenance import Provenance
 
 Arrays = dict[str, np.ndarray]
 

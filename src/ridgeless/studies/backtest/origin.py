@@ -1,0 +1,93 @@
+"""Where a timing study's data came from, and the recipe that repeats the study."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ridgeless.options import Options, declared
+from ridgeless.options.settings import TIMING
+from ridgeless.studies.backtest.options import RollingOptions
+from ridgeless.studies.recipe import Recipe
+
+if TYPE_CHECKING:
+    from ridgeless.data.options import ReadOptions
+    from ridgeless.data.reading import Reading
+    from ridgeless.studies.backtest.settings import Settings
+
+_TABLES = ("returns", "predictors")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What it takes to repeat a study, besides its `Settings`. It holds none of the data.
+
+    Attributes
+    ----------
+    files : tuple of str
+        The files that were read, as absolute paths.
+    read : ReadOptions or None
+        How they were read, with every column spelt out. None for tables in memory.
+    notes : tuple of str
+        The same in sentences.
+    gamma : str, float, sequence of float or None
+        The bandwidth as it was asked for, such as "auto". None for a loaded study.
+    """
+
+    files: tuple[str, ...] = ()
+    read: ReadOptions | None = None
+    notes: tuple[str, ...] = ()
+    gamma: str | float | Sequence[float] | None = None
+    has_own_weights: bool = False
+
+    @classmethod
+    def of(cls, reading: Reading | None, model: RollingOptions) -> Origin:
+        """The origin of a study of these files, or of tables in memory."""
+        has_own_weights = model.weights is not None
+        if reading is None:
+            return cls(gamma=model.gamma, has_own_weights=has_own_weights)
+        files = tuple(os.fspath(Path(file).expanduser().absolute()) for file in reading.files)
+        notes = reading.notes_for(model.horizon, model.execution_lag)
+        return cls(files, reading.pinned, notes, model.gamma, has_own_weights)
+
+    @property
+    def is_from_files(self) -> bool:
+        """Whether a command could read the same data."""
+        return self.read is not None and bool(self.files or self.read.welch_goyal)
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """What a report says of the files and how they were read."""
+        facts = {}
+        if self.is_from_files:
+            facts["Files"] = ", ".join(Path(file).name for file in self.files) or "Welch-Goyal"
+        if self.notes:
+            facts["Reading"] = " ".join(self.notes)
+        return facts
+
+
+def timing_recipe(command: str, origin: Origin, used: Settings, *groups: Options) -> Recipe:
+    """How to repeat a timing study. `groups` are the options that it adds to the model's."""
+    in_memory = [] if origin.is_from_files else list(_TABLES)
+    model = {name: value for name, value in vars(used).items() if name in declared(RollingOptions)}
+    model["gamma"] = origin.gamma or used.gamma or "auto"
+    if used.features == "kernel":
+        del model["sizes"]
+    if used.features == "custom":
+        del model["features"]
+        in_memory.append("features")
+    if origin.has_own_weights:
+        in_memory.append("weights")
+    read = [] if origin.read is None else [origin.read]
+    return Recipe.of(
+        command,
+        *read,
+        RollingOptions(**model),
+        *groups,
+        study=TIMING,
+        files=origin.files,
+        in_memory=in_memory,
+    )
