@@ -65,8 +65,8 @@ def api_page():
         "",
         NOTICE,
         "",
-        "These are all the public names after `import ridgeless as rl`. `help(rl.backtest)` and the",
-        "like describe each in full, and [the options](options.md) have a page of their own.",
+        "These are all the public names after `import ridgeless as rl`. `help(rl.backtest)` and",
+        "the like describe each in full, and [the options](options.md) have their own page.",
         "",
     ]
     results = []

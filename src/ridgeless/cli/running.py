@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shlex
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -76,12 +77,26 @@ def run(command: Command, parser: argparse.ArgumentParser, arguments: argparse.N
             assert isinstance(threads, int | None)
             result.write(arguments.out, threads=threads, settings=stored.path)
     _publish(command, result, arguments.out, arguments.json)
+    if command.offers_forecast:
+        _offer_forecast(result, arguments.out, stored.path)
+
+
+def _offer_forecast(result: "Output", folder: Path, source: Path | None) -> None:
+    from ridgeless.studies.result import Result
+
+    assert isinstance(result, Result)
+    # Backslashes would be put in single quotes, which Windows' command prompt does not know.
+    settings = shlex.quote(result._settings_path(folder, source).as_posix())
+    note(f"For the next forecast: ridgeless forecast --settings {settings}")
 
 
 def _publish(command: Command, result: "Output", folder: Path | None, as_json: bool) -> None:
     from ridgeless.report.screens import json_text
 
     paths = {} if folder is None else {k: folder / v for k, v in command.json_paths.items()}
+    if as_json:
+        for caution in result.cautions:
+            note(caution)
     print(json_text(result.to_dict() | paths) if as_json else result.to_text(), flush=True)
     if "report" in paths:
         note(f"Report: {paths['report']}")

@@ -65,7 +65,9 @@ class Command:
     json_paths : mapping
         Keys to add to the JSON, each with the file in the output folder that it names.
     closing : function, optional
-        Of the result and the output folder: a last note, such as what to run next.
+        Of the result and the output folder: a last note, such as where a file is.
+    offers_forecast : bool
+        Whether it ends by saying how to forecast from its settings.
     """
 
     name: str
@@ -82,6 +84,7 @@ class Command:
     has_default_folder: bool = True
     json_paths: Mapping[str, str] = field(default_factory=lambda: {"report": "report.html"})
     closing: Callable[[Any, Path], str] | None = None
+    offers_forecast: bool = False
 
     @property
     def declarations(self) -> list[Option]:

@@ -90,17 +90,31 @@ class Recipe:
         return self._completed(f"{shlex.join(words)}, in this folder")
 
     def write(self, path: Path, source: Path | None = None) -> Path:
-        """Write the settings file, and return the path of the file that holds these settings.
+        """Write the settings file at its `place`, and return that."""
+        place = self.place(path, source)
+        if source is None or not _is_same_file(place, source):
+            write_file(place, self._content(path.parent))
+        return place
 
-        `source` is the settings file that the run was read from, which is never replaced.
+    def place(self, path: Path, source: Path | None) -> Path:
+        """Where the settings go: at `path`, unless that would replace their `source`.
+
+        A source in the same folder that says the same already stands for them.
         """
-        values = {name: v for name, v in self.values.items() if name not in _NEVER_STORED}
-        text = settings_text(self.study, self.files, self.options, values, path.parent)
-        content = text.encode(errors="replace")
-        is_beside = source is not None and source.parent.resolve() == path.parent.resolve()
-        if source is not None and is_beside and read_bytes(source) == content:
+        if source is None:
+            return path
+        is_beside = source.parent.resolve() == path.parent.resolve()
+        if is_beside and read_bytes(source) == self._content(path.parent):
             return path.with_name(source.name)
-        return write_file(beside_source(path, source), content)
+        for taken in (path, *path.parent.glob(f"{path.stem}.used*.toml")):
+            if _is_same_file(taken, source):
+                return taken.with_suffix(".used.toml")
+        return path
+
+    def _content(self, folder: Path) -> bytes:
+        values = {name: v for name, v in self.values.items() if name not in _NEVER_STORED}
+        text = settings_text(self.study, self.files, self.options, values, folder)
+        return text.encode(errors="replace")
 
     def _paths(self) -> dict[str, str]:
         return {
@@ -115,13 +129,8 @@ class Recipe:
         return f"{command}. It also needs what was passed in Python: {', '.join(self.in_memory)}"
 
 
-def beside_source(path: Path, source: Path | None) -> Path:
-    """Where settings go: at `path`, unless the run was read from there."""
-    if source is not None:
-        for taken in (path, *path.parent.glob(f"{path.stem}.used*.toml")):
-            if taken.exists() and taken.samefile(source):
-                return taken.with_suffix(".used.toml")
-    return path
+def _is_same_file(path: Path, other: Path) -> bool:
+    return path.exists() and path.samefile(other)
 
 
 def _from_anywhere(path: str | os.PathLike[str]) -> str:

@@ -28,6 +28,11 @@ PathLike = str | os.PathLike[str]
 class Output(ABC):
     """What a command can publish."""
 
+    @property
+    def cautions(self) -> Sequence[str]:
+        """Sentences of the printed text that the JSON lacks, which a command adds as notes."""
+        return ()
+
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
         """What the command prints with `--json`, less the paths of its files."""
@@ -138,6 +143,10 @@ class Result(Output):
             self._write_own_files(path)
             page = self._page().with_fact("Command", recipe.with_settings(written))
             return write_folder(page, path, threads, self._saved_studies())
+
+    def _settings_path(self, folder: Path, source: Path | None) -> Path:
+        """The file in which `write` leaves the settings."""
+        return self._recipe().place(folder / self._settings_name(folder), source)
 
     def _repr_html_(self) -> str:
         return notebook_html(self._findings(), self._main_tables())
