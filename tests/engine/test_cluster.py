@@ -11,6 +11,8 @@ from oracle import assert_agrees, ragged, sample
 
 import ridgeless as rl
 from ridgeless.engine import cluster
+from ridgeless.machine.cluster import connect
+from ridgeless.machine.tasks import task_map
 
 distributed = pytest.importorskip("distributed")
 
@@ -67,13 +69,13 @@ def test_one_huge_draw_is_split_into_blocks_of_features(client, monkeypatch):
 
 
 def test_connecting_by_address(client):
-    with cluster.connect(client.scheduler.address) as second:
+    with connect(client.scheduler.address) as second:
         assert sum(second.nthreads().values()) == 2
 
 
 def test_an_address_that_is_not_one():
     with pytest.raises(rl.RidgelessError, match="No Dask scheduler answered"):
-        cluster.connect("nonsense://127.0.0.1:1").__enter__()
+        connect("nonsense://127.0.0.1:1").__enter__()
 
 
 def test_something_that_is_not_a_client():
@@ -118,7 +120,7 @@ def test_a_large_input_brings_no_warning_and_outlives_its_workers(client):
     client.wait_for_workers(2)
     victims = list(client.run(os.getpid).values())
     values = np.ones(23 * 2**17)
-    with cluster.sharing(client, values, "cpu") as results_of:
+    with task_map(values, client=client) as results_of:
         results = results_of((slow_sum, number) for number in range(20))
         found = [next(results)]
         for victim in victims:

@@ -128,7 +128,7 @@ def engine_options(
             stack.enter_context(held_folder(arguments, inputs, writes))
         client = None
         if arguments.scheduler is not None:
-            from ridgeless.engine.cluster import connect
+            from ridgeless.machine.cluster import connect
 
             client = stack.enter_context(connect(arguments.scheduler))
         yield {

@@ -66,7 +66,7 @@ def run(command: Command, parser: argparse.ArgumentParser, arguments: argparse.N
             held = output_folder(arguments.out, command.name, inputs=inputs, writes=command.writes)
             typed["checkpoint"] = stack.enter_context(held) / "checkpoints"
         if arguments.scheduler is not None:
-            from ridgeless.engine.cluster import connect
+            from ridgeless.machine.cluster import connect
 
             typed["client"] = stack.enter_context(connect(arguments.scheduler))
         result = command.run(Call(files, typed, values, describe))

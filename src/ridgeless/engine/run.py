@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from ridgeless.engine.local import Steps, run_here
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.tally import Tally, mean_forecasts
 from ridgeless.machine.cores import available_cores
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ def run(
     *,
     threads: int | None = None,
     device: str = "auto",
-    client: Any = None,
+    client: "Client | None" = None,
     checkpoint: str | os.PathLike[str] | None = None,
     progress: Callable[[int], object] = lambda finished: None,
 ) -> Outcome:

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from ridgeless.engine.local import one_blas_thread
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.run import Outcome, run
 from ridgeless.machine.options import Machine, OneMachine
 from ridgeless.machine.progress import progress_bar
+from ridgeless.machine.threads import one_blas_thread
 
 # Solves a problem for a number of draws.
 Solve = Callable[[Problem, int], Outcome]

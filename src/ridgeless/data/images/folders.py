@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +20,7 @@ from ridgeless.data.images.labelled import (
 from ridgeless.errors import InputError
 from ridgeless.machine.cores import available_cores
 from ridgeless.machine.progress import progress_bar
+from ridgeless.machine.threads import Threads
 
 DEFAULT_SIDE = 48
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF")
@@ -65,20 +65,17 @@ def read_folders(
         raise InputError(f"It has {len(paths):,} images, and the limit is {MOST_IMAGES:,}.")
     training = list(found.get("train") or paths)
     sample = training[:: -(-len(training) // _IMAGES_THAT_SHOW_SIZE)]
-    with ThreadPoolExecutor(threads or available_cores()) as pool:
+    with Threads(threads or available_cores()) as pool:
         shapes = list(pool.map(lambda path: _decode(path, None).shape, sample))
         height, width = _common_size(shapes, side)
         check_size([(len(paths), height, width, 3 if max(map(len, shapes)) == 3 else 1)])
         decoding = pool.map(partial(_decode, size=(width, height)), paths)
         pixels = {}
-        try:
-            with progress_bar(len(paths), progress) as bar:
-                bar.set_description_str("reading images")
-                for path, image in zip(paths, decoding, strict=True):
-                    pixels[path] = image
-                    bar.update()
-        finally:
-            pool.shutdown(cancel_futures=True)
+        with progress_bar(len(paths), progress) as bar:
+            bar.set_description_str("reading images")
+            for path, image in zip(paths, decoding, strict=True):
+                pixels[path] = image
+                bar.update()
     has_colour = any(pixels[path].ndim == 3 for path in training)
     check_size([(len(paths), height, width, 3 if has_colour else 1)])
     splits = {

@@ -11,8 +11,9 @@ from ridgeless.data.stocks.grid import Grid
 from ridgeless.data.stocks.holding import LEAST_KNOWN, Holdings, Timing
 from ridgeless.data.stocks.options import PanelOptions
 from ridgeless.data.stocks.panel import LateReturns, StockPanel
-from ridgeless.data.stocks.ranking import in_threads, rank_columns
+from ridgeless.data.stocks.ranking import rank_columns
 from ridgeless.errors import InputError
+from ridgeless.machine.threads import in_threads
 from ridgeless.words import listing, option
 
 MOST_CELLS = 2_000_000_000  # 8 GB of ranks.

@@ -1,35 +1,25 @@
-"""Ranks within each period, a few columns at a time."""
+"""Ranks within each period, a few columns at a time.
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+`ranks` takes any values and needs only NumPy. Its compiled twin for a model's features is
+`engine.cross_section.ranks`.
+"""
+
+from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from ridgeless.machine.threads import in_threads
 
 _COLUMNS_AT_ONCE = 4
 _CELLS_AT_ONCE = 2**15  # Enough to spare Python's overhead, and few enough to stay in the cache.
 _MISSING = np.finfo(float).max
 
 
-def in_threads(
-    work: Callable[[Item], Result], items: Iterable[Item], threads: int
-) -> Iterator[Result]:
-    """The results in order. An error, Ctrl-C or an early exit drops the work not yet begun."""
-    pool = ThreadPoolExecutor(threads)
-    try:
-        yield from pool.map(work, items)
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
 def rank_columns(
     load: Callable[[str], np.ndarray], names: Sequence[str], offsets: np.ndarray, threads: int
 ) -> np.ndarray:
-    """float32 (rows, names) of `ranks` within the periods that `offsets` bound."""
+    """The columns' `ranks` within the periods that `offsets` bound, as float32 (rows, names)."""
     ranked = np.empty((offsets[-1], len(names)), np.float32)
     width = int(max(_COLUMNS_AT_ONCE, _CELLS_AT_ONCE // (offsets[-1] / len(offsets)) // 4))
 
@@ -53,12 +43,14 @@ def rank_columns(
 
 
 def ranks(values: np.ndarray) -> np.ndarray:
-    """Along each row, (rank - 0.5) / n - 0.5 over its n values, averaged over ties; NaN gives 0."""
+    """Centred ranks along each row: (rank - 0.5) / n - 0.5, averaged over ties. NaN gives 0."""
     values = np.clip(values, -_MISSING / 2, _MISSING / 2)
     order, ordered = _sort(np.fmin(values, _MISSING, out=values))
-    result, untied = np.zeros(values.size, np.float32), np.arange(0.5, values.shape[1])
+    result = np.zeros(values.size, np.float32)
+    untied = np.arange(0.5, values.shape[1])
     for places, row in zip(order, ordered, strict=True):
-        if not (known := int(row.searchsorted(_MISSING))):
+        known = int(row.searchsorted(_MISSING))
+        if not known:
             continue
         is_new = row[1:known] != row[: known - 1]
         if is_new.all():

@@ -2,9 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
-from itertools import islice
 
 from ridgeless.engine.arrays import split
 from ridgeless.engine.backend import WINDOW_MULTIPLE, Fits
@@ -14,10 +12,7 @@ from ridgeless.engine.cpu.norms import NO_NORM_SUMS
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.sweep import sweep
 from ridgeless.engine.tally import Tally, reduce_fits
-
-
-class _Stopped(Exception):
-    """Unwinds a worker after an error or Ctrl-C elsewhere."""
+from ridgeless.machine.threads import Threads
 
 
 @dataclass
@@ -31,16 +26,15 @@ class _Draw:
 def run_on_threads(
     problem: Problem, draws: Sequence[int], tally: Tally, threads: int
 ) -> Iterator[None]:
-    """Add the draws to `tally`, yielding now and then; it holds still during a yield."""
-    stopped = threading.Event()
+    """Add the draws to `tally`, yielding now and then. No thread changes it during a yield."""
+    pool = Threads(threads)
+    tally_lock = threading.Lock()
+    used: list[Fits] = []  # Fresh memory would have to be paged in for every draw.
     many = ManyTargets(problem) if ManyTargets.serves(problem) else None
     solved, multiple = (many.solved, many.block) if many else (problem, WINDOW_MULTIPLE)
 
-    def pause() -> None:
-        if stopped.is_set():
-            raise _Stopped
-
-    def work(draw: _Draw, windows: range) -> None:
+    def work(task: tuple[_Draw, range]) -> None:
+        draw, windows = task
         sweep(draw.backend, windows, draw.fits)
         with draw.lock:
             draw.pieces_left -= 1
@@ -63,24 +57,12 @@ def run_on_threads(
             count = -(-problem.windows // (longest * shares)) * shares
             pieces = split(range(problem.windows), -(-problem.windows // count), multiple)
             pieces = [range(problem.windows)] if problem.expanding else pieces
-            backend = CpuBackend(solved, number, pause, many.new_sums() if many else NO_NORM_SUMS)
+            norm_sums = many.new_sums() if many else NO_NORM_SUMS
+            backend = CpuBackend(solved, number, pool.check, norm_sums)
             draw = _Draw(backend, used.pop() if used else new_fits(solved), len(pieces))
             yield from ((draw, piece) for piece in pieces)
 
-    tally_lock, waiting = threading.Lock(), tasks()
-    used: list[Fits] = []  # Fresh memory would have to be paged in for every draw.
-    running: set[Future[None]] = set()
-    with ThreadPoolExecutor(threads) as pool:
-        try:
-            while True:
-                fresh = islice(waiting, threads + 1 - len(running))
-                running |= {pool.submit(work, *task) for task in fresh}
-                if not running:
-                    return
-                done, running = wait(running, return_when=FIRST_COMPLETED)
-                for future in done:
-                    future.result()
-                with tally_lock:
-                    yield
-        finally:
-            stopped.set()
+    with pool:
+        for _ in pool.map_unordered(work, tasks()):
+            with tally_lock:
+                yield

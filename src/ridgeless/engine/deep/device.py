@@ -2,14 +2,14 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 import numpy as np
 
 from ridgeless.engine.arrays import Array, namespace, split
-from ridgeless.engine.local import one_blas_thread
+from ridgeless.machine.threads import Threads, one_blas_thread
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -63,12 +63,8 @@ class Device:
         if self.torch_device or min(self.threads, len(items)) < 2:
             yield from map(function, items)
             return
-        with one_blas_thread(), ThreadPoolExecutor(self.threads) as pool:
-            try:
-                yield from pool.map(function, items)
-            except BaseException:
-                self._stopped.set()
-                raise
+        with one_blas_thread(), Threads(self.threads, self._stopped) as pool:
+            yield from pool.map(function, items)
 
 
 def zeros(like: Array, *shape: int) -> Array:

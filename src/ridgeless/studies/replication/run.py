@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from ridgeless.data.public.welch_goyal import in_timings
-from ridgeless.engine.cluster import worker_threads
 from ridgeless.engine.cost import choose_device, seconds_per_draw
+from ridgeless.machine.cluster import worker_threads
 from ridgeless.machine.cores import available_cores
 from ridgeless.options.checks import at_least_one, switch, whole_number
 from ridgeless.studies.backtest.result import Study

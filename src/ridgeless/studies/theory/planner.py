@@ -18,10 +18,10 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.data.alignment import align
-from ridgeless.engine.local import one_blas_thread
 from ridgeless.engine.single import Design, RidgePath
 from ridgeless.errors import InputError
 from ridgeless.machine.cores import available_cores
+from ridgeless.machine.threads import one_blas_thread
 from ridgeless.options.checks import switch, whole_number
 from ridgeless.studies.backtest.models import choose_model
 from ridgeless.studies.backtest.scaling import scale

@@ -4,9 +4,9 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from ridgeless.engine.local import one_blas_thread
 from ridgeless.engine.single import Design, RidgePath
 from ridgeless.errors import InputError
+from ridgeless.machine.threads import one_blas_thread
 from ridgeless.options.checks import whole_number
 from ridgeless.studies.theory.model import Grid, Signals, statistics
 
