@@ -92,7 +92,7 @@ def stop(check: Callable[..., object], *arguments: object) -> str:
 def check_returns(returns: pd.DataFrame, per_year: int) -> None:
     """What returns of no stated unit go through."""
     targets.check_target(returns, per_year)
-    targets.check_unstated_unit(returns, per_year)
+    units.check_unstated_unit(returns, per_year)
     if returns.shape[1] == 1:
         units.check_rows(returns.iloc[:, 0], "", jumps=True)
 

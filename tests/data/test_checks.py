@@ -6,7 +6,7 @@ import pytest
 from scipy.signal import lfilter
 
 from ridgeless.data.alignment import align
-from ridgeless.data.checks import headings, leaks, outliers, panels, targets
+from ridgeless.data.checks import headings, leaks, outliers, panels, targets, units
 from ridgeless.data.checks.overlap import overlapping
 from ridgeless.data.checks.prices import padded, price_returns
 from ridgeless.data.checks.screening import holds_dates
@@ -50,10 +50,10 @@ def test_a_yield_is_refused_even_if_negative():
 
 def test_the_unit_is_asked_only_where_values_fit_either():
     returns = noise(1000, scale=0.04)
-    targets.check_unstated_unit(returns, 252)
+    units.check_unstated_unit(returns, 252)
     for ambiguous in (returns.round(2), returns + 0.01):
         with pytest.raises(InputError, match="in percent or in decimals"):
-            targets.check_unstated_unit(ambiguous, 252)
+            units.check_unstated_unit(ambiguous, 252)
 
 
 @pytest.mark.parametrize("factor", [1 / 2, 1 / 3, 1 / 10, 1 / 100, 5, 100])

@@ -1,7 +1,6 @@
 """Returns and predictors that were passed from Python, onto one calendar."""
 
 import re
-import warnings
 from collections.abc import Hashable
 
 import numpy as np
@@ -28,7 +27,7 @@ from ridgeless.data.sampling import (
     own_frequency,
     sample_each,
 )
-from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.errors import InputError, Note, warn
 from ridgeless.tables.stamps import local_days
 from ridgeless.words import listing
 
@@ -118,7 +117,7 @@ def _without_later_returns(predictors: pd.DataFrame) -> pd.DataFrame:
             f"By their names, these predictors hold later returns: {listing(later)}. Drop them, "
             "or rename any that was known at its date."
         )
-    warnings.warn(meanings.later_returns_note(later), RidgelessWarning, stacklevel=4)
+    warn("leak", meanings.later_returns_note(later))
     return predictors.loc[:, ~is_later].dropna(how="all")
 
 
@@ -181,12 +180,15 @@ def _sample(
     if any(found.is_late for found in sampled.values()):
         unit = calendar.frequency.unit
         notes.append(
-            f"In some {unit}s the predictors are dated after the return, or may hold later days, "
-            f"so the {unit} before supplies them. If they were known by the return's date, give "
-            "both the same dates."
+            Note(
+                f"In some {unit}s the predictors are dated after the return, or may hold later days, "
+                f"so the {unit} before supplies them. If they were known by the return's date, give "
+                "both the same dates.",
+                "timing",
+            )
         )
     for note in notes:
-        warnings.warn(note, RidgelessWarning, stacklevel=5)
+        warn(note.kind, note)
     return table
 
 
@@ -218,16 +220,19 @@ def check_unbroken(table: pd.DataFrame, what: str) -> None:
     # The periods that a mean lacks by design are worth no warning.
     warm_ups = [max(_span(name) - 1, 0) for name in table.columns]
     delays = np.maximum(first - first.min() - warm_ups, 0)
-    late, early = int((first * (delays > 0)).argmax()), int(last.argmin())
-    for column, verb, row, lost in (
-        (late, "starts", first[late], (first[late] - first.min()) * delays.any()),
-        (early, "ends", last[early], last.max() - last[early]),
-    ):
-        if lost:
-            warnings.warn(
-                f"Column {table.columns[column]!r} of the {what} {verb} at {table.index[row]} and "
-                f"covers {lost} fewer periods there than another column. Only periods that all "
-                "columns cover are used.",
-                RidgelessWarning,
-                stacklevel=4,
-            )
+    if delays.any():
+        late = int(np.where(delays > 0, first, 0).argmax())
+        event = f"starts at {table.index[first[late]]}"
+        _warn_of_short_column(table.columns[late], what, event, first[late] - first.min())
+    early = int(last.argmin())
+    if last[early] < last.max():
+        event = f"ends at {table.index[last[early]]}"
+        _warn_of_short_column(table.columns[early], what, event, last.max() - last[early])
+
+
+def _warn_of_short_column(name: Hashable, what: str, event: str, lost: int) -> None:
+    warn(
+        "sample",
+        f"Column {name!r} of the {what} {event} and covers {lost} fewer periods there than "
+        "another column. Only periods that all columns cover are used.",
+    )

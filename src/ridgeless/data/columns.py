@@ -12,7 +12,7 @@ import pandas as pd
 from ridgeless.data.checks import headings
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.public.welch_goyal import welch_goyal
-from ridgeless.errors import InputError, blaming
+from ridgeless.errors import FileError, Note, OptionError, blaming
 from ridgeless.tables.dated import Table, read_tables
 from ridgeless.tables.frames import is_table
 from ridgeless.tables.headings import key
@@ -68,33 +68,35 @@ class Column:
     def values(self) -> pd.Series:
         """The values that are not missing, by date."""
         if self.is_text:
-            raise InputError(f"Column {self.name!r} holds text. Choose a column of numbers.")
+            raise OptionError(f"Column {self.name!r} holds text. Choose a column of numbers.")
         if fault := self.table.faults.get(self.heading):
-            raise InputError(f"Could not use {self.file}. {fault}")
+            raise FileError(f"Could not use {self.file}. {fault}")
         return self.table.values[self.heading].dropna().rename(self.name)
 
 
-def load_columns(sources: Sequence[Source], options: ReadOptions) -> tuple[list[Column], list[str]]:
+def load_columns(
+    sources: Sequence[Source], options: ReadOptions
+) -> tuple[list[Column], list[Note]]:
     """Every column of the files, in order, and a note on each file."""
     tables: dict[str, Table] = {}
     unread = {key(sheet): sheet for sheet in options.sheets}
     for number, source in enumerate(sources, 1):
         file = f"table{number}" if is_table(source) else os.fspath(source)
         if file in tables:
-            raise InputError(f"{file} is listed twice. Give each file once.")
+            raise OptionError(f"{file} is listed twice. Give each file once.")
         with blaming(file):
             for sheet, table in read_tables(source, options):
                 tables[f"{file}/{sheet}" if file in tables else file] = table
                 unread.pop(key(sheet), None)
     if unread and len(options.sheets) > 1:
-        raise InputError(f"No file has a table in sheet {min(unread.values())!r}. Check the name.")
+        raise OptionError(f"No file has a table in sheet {min(unread.values())!r}. Check the name.")
     if options.welch_goyal:
         data = welch_goyal(None if options.welch_goyal is True else options.welch_goyal)
         origin = "downloaded" if options.welch_goyal is True else Path(options.welch_goyal).name
         note = f"{origin}, {data.source}"
         tables[WELCH_GOYAL] = Table(data.predictors.to_timestamp(), notes=(note,))
     if not tables:
-        raise InputError("There is nothing to read. Give a file, or welch_goyal (--welch-goyal).")
+        raise OptionError("There is nothing to read. Give a file, or welch_goyal (--welch-goyal).")
 
     by_file = {file: [*table.values, *table.text] for file, table in tables.items()}
     counts = Counter(heading for listed in by_file.values() for heading in listed)
@@ -112,11 +114,11 @@ def load_columns(sources: Sequence[Source], options: ReadOptions) -> tuple[list[
         if table.calendar:
             text.append(f"parts of the date are used only if named: {listing(table.calendar)}")
         facts = "; ".join([f"{len(table.values):,} dated rows", *table.notes, *text])
-        notes.append(f"{Path(file).name}: {facts}.")
+        notes.append(Note(f"{Path(file).name}: {facts}.", "file"))
     if options.date_column and not any(
         key(options.date_column) == key(table.values.index.name) for table in tables.values()
     ):
-        raise InputError(f"No file has dates headed {options.date_column!r}. Check the heading.")
+        raise OptionError(f"No file has dates headed {options.date_column!r}. Check the heading.")
     return columns, notes
 
 

@@ -1,6 +1,5 @@
 """The periods that a target and all of its predictors cover."""
 
-import warnings
 from collections.abc import Sequence
 
 import pandas as pd
@@ -10,12 +9,12 @@ from ridgeless.data.periods import trading_days
 from ridgeless.data.sampling import Sampled
 from ridgeless.data.span import bound
 from ridgeless.data.target import Target
-from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.errors import InputError, Note, warn
 from ridgeless.words import listing, option
 
 
 def complete_span(
-    needed: pd.DataFrame, target: Target, codes: dict[str, str], notes: list[str]
+    needed: pd.DataFrame, target: Target, codes: dict[str, str], notes: list[Note]
 ) -> pd.PeriodIndex:
     """From the first period that has every column to the last. None between may lack one."""
     known, frequency = needed.notna(), target.calendar.frequency
@@ -50,25 +49,32 @@ def complete_span(
     days = target.days[(target.days >= first_day) & (target.days <= last_day)]
     if len(days):
         trading_days(days, days)
-    for side, lost, row in (
-        ("first", known.loc[: complete[0]].iloc[:-1], -1),
-        ("last", known.loc[complete[-1] :].iloc[1:], 0),
-    ):
-        if len(lost):
-            notes.append(
-                f"The {side} {len(lost):,} of the target's {frequency.unit}s ({lost.index[0]} to "
-                f"{lost.index[-1]}) are lost for lack of {listing(lost.columns[~lost.iloc[row]])}."
-                f" To keep them, supply the values or {option('exclude')} such a predictor."
-            )
-            if side == "last" and len(lost) > frequency.per_year:
-                warnings.warn(notes[-1], RidgelessWarning, stacklevel=3)
+    before = known.loc[: complete[0]].iloc[:-1]
+    if len(before):
+        notes.append(_lost_periods_note("first", before.index, before.iloc[-1], frequency.unit))
+    after = known.loc[complete[-1] :].iloc[1:]
+    if len(after):
+        note = _lost_periods_note("last", after.index, after.iloc[0], frequency.unit)
+        notes.append(note)
+        if len(after) > frequency.per_year:
+            warn(note.kind, note)
     return complete
+
+
+def _lost_periods_note(side: str, lost: pd.PeriodIndex, is_known: pd.Series, unit: str) -> Note:
+    """`is_known` says which columns have a value in the lost period nearest to the sample."""
+    return Note(
+        f"The {side} {len(lost):,} of the target's {unit}s ({lost[0]} to {lost[-1]}) are lost for "
+        f"lack of {listing(is_known.index[~is_known])}. To keep them, supply the values or "
+        f"{option('exclude')} such a predictor.",
+        "sample",
+    )
 
 
 def last_row(
     needed: pd.DataFrame, sampled: dict[str, Sampled], target: Target, options: ReadOptions
 ) -> tuple[pd.Period, tuple[str, ...]]:
-    """The last period that the target, or a predictor of its frequency, has; and who lacks it."""
+    """The last period that the target, or a predictor of its frequency, has, and what it lacks."""
     frequency, last = target.calendar.frequency, needed.index[-1]
     ends = {
         name: found.last_period.asfreq(last.freq, "start")
@@ -87,4 +93,6 @@ def last_row(
 def explain_codes(codes: dict[str, str], names: Sequence[str]) -> str:
     """A sentence to add to a message about values that these columns lack."""
     coded = listing(f"{codes[name]} in {name!r}" for name in names if name in codes)
-    return coded and f" Read as missing, for lying far below the other values: {coded}."
+    if not coded:
+        return ""
+    return f" Read as missing, for lying far below the other values: {coded}."

@@ -13,7 +13,7 @@ from ridgeless.data.checks import headings
 from ridgeless.data.columns import Column
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.span import span_days
-from ridgeless.errors import InputError
+from ridgeless.errors import FileError, LimitError, Note, OptionError
 from ridgeless.tables.dated import Table
 from ridgeless.tables.headings import key
 from ridgeless.words import listing, option
@@ -24,7 +24,7 @@ _MOST_CELLS = 100_000_000
 _PORTFOLIO_FACTS = re.compile(r"nstocks(min)?|ncountries|direction")
 
 
-def widen(columns: Sequence[Column], options: ReadOptions, notes: list[str]) -> list[Column]:
+def widen(columns: Sequence[Column], options: ReadOptions, notes: list[Note]) -> list[Column]:
     """The columns, with those of each long table split by asset.
 
     The target's take the assets' names, and the others are named as ``carry_GOLD``. A column that
@@ -35,7 +35,7 @@ def widen(columns: Sequence[Column], options: ReadOptions, notes: list[str]) -> 
         by_file.setdefault(column.file, []).append(column)
     if options.id and not any(_is_named(column, [options.id]) for column in columns):
         names = listing(column.name for column in columns)
-        raise InputError(f"No column is named {options.id!r}. Check {option('id')}: {names}.")
+        raise OptionError(f"No column is named {options.id!r}. Check {option('id')}: {names}.")
     wide = []
     for own in by_file.values():
         identifier = _identifier(own, options)
@@ -44,7 +44,11 @@ def widen(columns: Sequence[Column], options: ReadOptions, notes: list[str]) -> 
             continue
         has_target = any(_is_named(column, options.targets) for column in columns)
         wide += _split(own, identifier, options, has_target)
-        notes.append(f"{Path(own[0].file).name} has a row for each date and {identifier.name!r}.")
+        notes.append(
+            Note(
+                f"{Path(own[0].file).name} has a row for each date and {identifier.name!r}.", "file"
+            )
+        )
     counts = Counter(column.name for column in wide)
     return [
         replace(c, name=f"{Path(c.file).stem}:{c.name}") if c.asset and counts[c.name] > 1 else c
@@ -83,7 +87,7 @@ def _identifier(columns: Sequence[Column], options: ReadOptions) -> Column | Non
         return unique[0]
     if not candidates:
         return None
-    raise InputError(
+    raise FileError(
         f"Dates repeat in {columns[0].file}, as in a table with a row for each date and asset. "
         f"Name the column of assets with {option('id')}: one of "
         f"{listing(column.name for column in unique or candidates)}."
@@ -100,7 +104,7 @@ def _split(
     _check_rows(identifier, rows * len(assets) + places, labels, options)
     fields = [c for c in columns if c is not identifier and _is_wanted(c, options)]
     if len(days) * len(assets) * len(fields) > _MOST_CELLS:
-        raise InputError(
+        raise LimitError(
             f"{file} has {len(assets):,} assets, {len(days):,} dates and {len(fields):,} columns, "
             f"over {_MOST_CELLS:,} cells. Name fewer {option('predictors')}, or choose among "
             "stocks with cross-section."
@@ -149,7 +153,7 @@ def _check_rows(
     if is_wrong.any():
         day, label = dates[asked][is_wrong][0], labels[asked][is_wrong][0]
         found = f"two rows for {label!r}" if label else f"a row without its {identifier.name!r}"
-        raise InputError(
+        raise FileError(
             f"{identifier.file} has {found} on {day:%Y-%m-%d}. Correct it, or check {option('id')}."
         )
 

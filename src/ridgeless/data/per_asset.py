@@ -12,7 +12,7 @@ from ridgeless.data.own_past import own_past, while_live
 from ridgeless.data.predictors import predictor_values
 from ridgeless.data.sampling import for_one_asset, sample
 from ridgeless.data.target import Target
-from ridgeless.errors import InputError
+from ridgeless.errors import OptionError
 from ridgeless.tables.headings import key
 from ridgeless.words import listing
 
@@ -60,7 +60,7 @@ def _pattern_targets(columns: Sequence[Column], pattern: str, options: ReadOptio
     taken += [column for column in columns if column.measure in roles]
     free = [c for c in columns if c.is_data and c not in taken and c.file != WELCH_GOYAL]
     if not (found := [column for column in free if matches(column, pattern)]):
-        raise InputError(
+        raise OptionError(
             f"No column matches {pattern!r}. The columns that could be targets: "
             f"{listing(column.name for column in free)}."
         )

@@ -1,6 +1,5 @@
 """The predictors among a user's columns, transformed and on the target's periods."""
 
-import warnings
 from collections.abc import Sequence
 
 import pandas as pd
@@ -14,7 +13,7 @@ from ridgeless.data.periods import LONGEST_CLOSURE_DAYS, Frequency
 from ridgeless.data.sampling import IRREGULAR, Calendar, Sampled, describe_gaps, sample_each
 from ridgeless.data.span import span_days
 from ridgeless.data.transforms import transformed
-from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.errors import InputError, Note, OptionError, warn
 from ridgeless.words import listing, option
 
 # A twelve-month signal needs this long to begin, and is worth the wait.
@@ -26,7 +25,7 @@ def choose_shared(
     taken: Sequence[Column],
     slotted: Sequence[str],
     options: ReadOptions,
-    notes: list[str],
+    notes: list[Note],
 ) -> list[Column]:
     """The predictors that all targets share. `taken` are the columns that have another role."""
     if options.predictors:
@@ -36,8 +35,7 @@ def choose_shared(
     others = set(taken)
     chosen = [column for column in chosen if column not in others]
     if later := [column for column in chosen if meanings.is_later_return(column.name)]:
-        notes.append(meanings.later_returns_note(column.name for column in later))
-        warnings.warn(notes[-1], RidgelessWarning, stacklevel=3)
+        notes.append(warn("leak", meanings.later_returns_note(column.name for column in later)))
     return [column for column in chosen if column not in later]
 
 
@@ -62,7 +60,7 @@ def find_transforms(
             by_name |= dict.fromkeys(named, transform)
         if not named:
             wanted = "a predictor with a FRED-MD code" if transform == "fred-md" else "a predictor"
-            raise InputError(f"{option('transforms')} names {name!r}, which is not {wanted}.")
+            raise OptionError(f"{option('transforms')} names {name!r}, which is not {wanted}.")
     return by_pattern | by_name
 
 
@@ -79,7 +77,7 @@ def predictor_values(
     # A change would spread one wild value over two rows, where it passes for a shift of level.
     table, notes = without_wild_values(values.to_frame())
     for note in notes:
-        warnings.warn(note, RidgelessWarning, stacklevel=2)
+        warn(note.kind, note)
     return transformed(table.iloc[:, 0], transform, calendar, first)
 
 
@@ -90,14 +88,14 @@ def sample_shared(
     calendar: Calendar,
     first_day: pd.Timestamp,
     options: ReadOptions,
-    notes: list[str],
+    notes: list[Note],
 ) -> dict[str, Sampled]:
     """The predictors on the target's calendar, but for those that start late and were not named.
 
     Only first dates decide which are late, so appending rows cannot change the choice.
     """
     if strays := [column.name for column in lags if column not in chosen]:
-        raise InputError(f"{option('lags')} names {strays[0]!r}, which is not a predictor.")
+        raise OptionError(f"{option('lags')} names {strays[0]!r}, which is not a predictor.")
     dates = {column: column.values().index for column in chosen}
     starts = {column: index[0] for column, index in dates.items() if len(index)}
     if empty := [column.name for column in chosen if column not in starts]:
@@ -106,18 +104,18 @@ def sample_shared(
                 f"There are no values in {listing(empty)}. Fill them in, or leave them out with "
                 f"{option('exclude')}."
             )
-        notes.append(f"Left out for having no values: {listing(empty)}.")
+        notes.append(Note(f"Left out for having no values: {listing(empty)}.", "left_out"))
     if starts and not options.predictors:
         begins = max(first_day, min(starts.values()))
         late = {c: day for c, day in starts.items() if day > begins + _LONGEST_WAIT}
         if late:
             listed = listing(f"{column.name} ({day:%Y-%m})" for column, day in late.items())
-            notes.append(
+            message = (
                 f"Left out for starting over a year after {begins:%Y-%m}: {listed}. To use them "
                 f"on a shorter sample, pass {option('start')} {max(late.values()):%Y-%m} or name "
                 f"the {option('predictors')}."
             )
-            warnings.warn(notes[-1], RidgelessWarning, stacklevel=3)
+            notes.append(warn("left_out", message))
             starts = {column: day for column, day in starts.items() if column not in late}
     series = (
         (predictor_values(column, transforms.get(column), calendar, options), lags.get(column, 0))
@@ -127,13 +125,15 @@ def sample_shared(
     sampled = {column.name: found for column, found in each}
     for column, lag in lags.items():
         if lag and column in starts:
-            unit = sampled[column.name].frequency.unit + ("s" if lag > 1 else "")
-            notes.append(f"{column.name!r} is published {lag} {unit} late.")
+            unit = sampled[column.name].frequency.unit
+            if lag > 1:
+                unit += "s"
+            notes.append(Note(f"{column.name!r} is published {lag} {unit} late.", "timing"))
     return sampled
 
 
 def screened(
-    predictors: pd.DataFrame, returns: pd.DataFrame, options: ReadOptions, notes: list[str]
+    predictors: pd.DataFrame, returns: pd.DataFrame, options: ReadOptions, notes: list[Note]
 ) -> pd.DataFrame:
     """The predictors without wild values, and without those that contain a later return."""
     if predictors.empty:
@@ -145,44 +145,59 @@ def screened(
                 f"By their values, these predictors contain a later return: {listing(later)}. "
                 f"Give them {option('lags')}, or take them out of {option('predictors')}."
             )
-        found.append(f"Left out for containing a later return: {listing(later)}.")
+        found.append(Note(f"Left out for containing a later return: {listing(later)}.", "leak"))
     for note in found:
-        warnings.warn(note, RidgelessWarning, stacklevel=3)
+        warn(note.kind, note)
     notes += found
     return predictors.drop(columns=later)
 
 
-def describe_transforms(chosen: Sequence[Column], transforms: dict[Column, str]) -> list[str]:
+def describe_transforms(chosen: Sequence[Column], transforms: dict[Column, str]) -> list[Note]:
     """A note on the transforms made, or on a file's codes if none was."""
     if transforms:
         made = dict.fromkeys(f"{column.field} ({how})" for column, how in transforms.items())
-        return [f"Transformed at their own frequency: {listing(made)}."]
+        return [Note(f"Transformed at their own frequency: {listing(made)}.", "units")]
     if any(column.transform_code for column in chosen):
-        return [f"To apply the file's FRED-MD codes, pass {option('transforms')} '*=fred-md'."]
+        return [
+            Note(
+                f"To apply the file's FRED-MD codes, pass {option('transforms')} '*=fred-md'.",
+                "units",
+            )
+        ]
     return []
 
 
 def describe_sampling(
     sampled: dict[str, Sampled], kept: pd.PeriodIndex, frequency: Frequency
-) -> list[str]:
+) -> list[Note]:
     """Notes on how predictors of other frequencies, or with gaps, reach the kept periods."""
     notes = []
     for name in dict.fromkeys(s.frequency.name for s in sampled.values()):
         group = {n: s.frequency for n, s in sampled.items() if s.frequency.name == name}
         own = next(iter(group.values()))
         if own is IRREGULAR:
-            notes.append(f"Listed on irregular dates, and so carried forward: {listing(group)}.")
+            notes.append(
+                Note(
+                    f"Listed on irregular dates, and so carried forward: {listing(group)}.",
+                    "timing",
+                )
+            )
         elif name != frequency.name:
             rule = (
                 f"each {frequency.unit} takes the last value known by its end"
                 if own.per_year > frequency.per_year
                 else f"a value is used once its {own.unit} has ended"
             )
-            notes.append(f"{name.capitalize()} predictors ({listing(group)}): {rule}.")
+            notes.append(
+                Note(f"{name.capitalize()} predictors ({listing(group)}): {rule}.", "timing")
+            )
     if late := [name for name, s in sampled.items() if s.is_late]:
         notes.append(
-            f"Dated later in the {frequency.unit} than the target, and so taken from the "
-            f"{frequency.unit} before wherever they are: {listing(late)}."
+            Note(
+                f"Dated later in the {frequency.unit} than the target, and so taken from the "
+                f"{frequency.unit} before wherever they are: {listing(late)}.",
+                "timing",
+            )
         )
     carried = {
         name: int(found.carried.loc[kept].sum())
@@ -192,7 +207,10 @@ def describe_sampling(
     if any(carried.values()):
         counts = listing(f"{name} {count:,}" for name, count in carried.items() if count)
         notes.append(
-            f"Periods in which a value is carried over a holiday, for at most "
-            f"{LONGEST_CLOSURE_DAYS} days: {counts}."
+            Note(
+                f"Periods in which a value is carried over a holiday, for at most "
+                f"{LONGEST_CLOSURE_DAYS} days: {counts}.",
+                "missing",
+            )
         )
     return notes + describe_gaps(sampled, kept)

@@ -2,7 +2,6 @@
 
 import inspect
 import os
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import wraps
@@ -25,7 +24,7 @@ from ridgeless.data.predictors import (
 )
 from ridgeless.data.span import within
 from ridgeless.data.target import read_targets
-from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.errors import InputError, Note, OptionError, warn
 from ridgeless.options import Options, PythonOnly, takes
 from ridgeless.options import option as declare
 from ridgeless.options.signatures import refuse_unknown
@@ -45,7 +44,7 @@ class Reading:
         Decimal excess returns on a `PeriodIndex`. Only several targets may have gaps.
     predictors : pandas.DataFrame, or a dict of them by target
         On the same index: what was known at each period's end. No shared value is missing.
-    account : tuple of str
+    account : tuple of Note
         Sentences on the frequency, span and units, and on what was left out and why.
     last_period : pandas.Period
         The last finished period that the files have a row for, complete or not.
@@ -68,7 +67,7 @@ class Reading:
 
     returns: pd.Series | pd.DataFrame
     predictors: pd.DataFrame | dict[str, pd.DataFrame]
-    account: tuple[str, ...]
+    account: tuple[Note, ...]
     last_period: pd.Period
     incomplete: tuple[str, ...]
     last_date: pd.Timestamp
@@ -79,11 +78,11 @@ class Reading:
     in_memory: bool = False
 
     @property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[Note, ...]:
         """The `account`, and a line that says which row forecasts which."""
         return self.notes_for(horizon=1, execution_lag=0)
 
-    def notes_for(self, horizon: int, execution_lag: int) -> tuple[str, ...]:
+    def notes_for(self, horizon: int, execution_lag: int) -> tuple[Note, ...]:
         """The `notes` for a backtest of this timing."""
         return (*self.account, *_worked_line(self.returns.index, horizon, execution_lag))
 
@@ -158,8 +157,8 @@ def read(request: ReadRequest) -> Reading:
     columns = widen(columns, options, notes)
     targets = _target_columns(columns, options)
     if blank := blank_matches(targets, options):
-        notes.append(f"Targets left out for having no values: {listing(c.name for c in blank)}.")
-        warnings.warn(notes[-1], RidgelessWarning, stacklevel=2)
+        message = f"Targets left out for having no values: {listing(c.name for c in blank)}."
+        notes.append(warn("left_out", message))
         targets = [column for column in targets if column not in blank]
     risk_free = find(columns, options.risk_free) if options.risk_free else None
     series = read_targets(targets, risk_free, options)
@@ -192,7 +191,7 @@ def read(request: ReadRequest) -> Reading:
     own_past = options.own_past or not (is_one or sampled or slots.names or past_return)
     has_return = past_return and not own_past and not (is_one and targets[0] in excluded)
     if not (sampled or slots.names or own_past or has_return):
-        raise InputError(f"No predictor is left. Add one, or allow the {option('past_return')}.")
+        raise OptionError(f"No predictor is left. Add one, or allow the {option('past_return')}.")
 
     # One target may have no gap. Several may, so only their first and last periods count.
     span = returns.mean(axis=1).ffill(limit_area="inside").rename("any target")
@@ -208,7 +207,12 @@ def read(request: ReadRequest) -> Reading:
     notes += describe_transforms(chosen, transforms)
     notes += describe_sampling(sampled, kept, frequency)
     if incomplete:
-        notes.append(f"The last row, {last_period}, is incomplete: it lacks {listing(incomplete)}.")
+        notes.append(
+            Note(
+                f"The last row, {last_period}, is incomplete: it lacks {listing(incomplete)}.",
+                "missing",
+            )
+        )
     if has_return and is_one:
         predictors = needed
     returns, predictors = (t.loc[kept].rename_axis(frequency.unit) for t in (returns, predictors))
@@ -230,13 +234,16 @@ def read(request: ReadRequest) -> Reading:
             table = own[targets[0].name]
     if options.past_return is None and not (is_one or own_past):
         notes.append(
-            "With several targets, a target's own return is not a predictor, as it is for one. "
-            f"To add it, pass {option('past_return')}; each target then takes its own solve."
+            Note(
+                "With several targets, a target's own return is not a predictor, as it is for one. "
+                f"To add it, pass {option('past_return')}; each target then takes its own solve.",
+                "model",
+            )
         )
     remark = " (the target's own return)" if has_return else ""
     notes += [
-        f"Predictors ({len(names)}): {listing(names)}{remark}.",
-        f"Sample: {len(kept):,} {frequency.name} periods, {kept[0]} to {kept[-1]}.",
+        Note(f"Predictors ({len(names)}): {listing(names)}{remark}.", "model"),
+        Note(f"Sample: {len(kept):,} {frequency.name} periods, {kept[0]} to {kept[-1]}.", "sample"),
     ]
     returns = returns.rename(columns=series.new_names)
     return Reading(
@@ -271,22 +278,22 @@ def _pinned_targets(targets: Sequence[Column], options: ReadOptions) -> Sequence
     return [column.name for column in targets]
 
 
-def _worked_line(periods: pd.PeriodIndex, horizon: int, execution_lag: int) -> list[str]:
+def _worked_line(periods: pd.PeriodIndex, horizon: int, execution_lag: int) -> list[Note]:
     if len(periods) <= horizon + execution_lag:
         return []
     known, first = periods[-1 - horizon - execution_lag], periods[-horizon]
     span = first if horizon == 1 else f"{first} to {periods[-1]}"
-    return [f"The predictors of {known} forecast the return of {span}."]
+    return [Note(f"The predictors of {known} forecast the return of {span}.", "timing")]
 
 
 def _target_columns(columns: list[Column], options: ReadOptions) -> list[Column]:
     if options.target is None and not options.welch_goyal:
         names = listing(column.name for column in columns if not column.is_text)
-        raise InputError(f"Name the column to forecast with {option('target')}: one of {names}.")
+        raise OptionError(f"Name the column to forecast with {option('target')}: one of {names}.")
     targets = find_targets(columns, options) or [find(columns, f"{WELCH_GOYAL}:mkt")]
     is_market = any((column.file, column.heading) == (WELCH_GOYAL, "mkt") for column in targets)
     if is_market and (options.percent or options.prices or options.risk_free):
-        raise InputError(
+        raise OptionError(
             "The Welch-Goyal market return is already a decimal excess return. Leave out "
             f"{option('percent')}, {option('prices')} and {option('risk_free')}."
         )

@@ -6,15 +6,17 @@ import pandas as pd
 
 from ridgeless.data.columns import Column
 from ridgeless.data.sampling import Calendar, sample
-from ridgeless.errors import InputError
+from ridgeless.errors import InputError, Note
 from ridgeless.words import option
 
-NO_RATE_NOTE = "No risk-free rate is subtracted: the returns are taken as excess returns."
+NO_RATE_NOTE = Note(
+    "No risk-free rate is subtracted: the returns are taken as excess returns.", "units"
+)
 
 
 def risk_free_returns(
     column: Column, target: str, calendar: Calendar, unit: str
-) -> tuple[pd.Series, str]:
+) -> tuple[pd.Series, Note]:
     """The risk-free return of each period."""
     refuse_excess(target)
     frequency, is_annual = calendar.frequency, unit.startswith("annual")
@@ -37,7 +39,9 @@ def risk_free_returns(
             f"Read as {unit!r}, {column.name!r} averages {yearly:.0%} a year. Check "
             f"{option('risk_free_unit')}: a rate per year is 'annual-percent' or 'annual-decimal'."
         )
-    return rate, f"{column.name!r} is subtracted, read as {unit}: {yearly:.2%} a year on average."
+    return rate, Note(
+        f"{column.name!r} is subtracted, read as {unit}: {yearly:.2%} a year on average.", "units"
+    )
 
 
 def refuse_excess(target: str) -> None:

@@ -18,6 +18,7 @@ from ridgeless.data.periods import (
     trading_week,
     usual_weekday,
 )
+from ridgeless.errors import Note
 from ridgeless.words import listing
 
 # A series that is listed only when it changes, such as a policy rate. Its lags count days.
@@ -163,7 +164,7 @@ def for_one_asset(found: Sampled, has_return: pd.Series) -> Sampled:
     return replace(found, values=found.values.mask(is_stale), carried=found.carried & ~is_stale)
 
 
-def describe_gaps(sampled: Mapping[str, Sampled], periods: pd.PeriodIndex) -> list[str]:
+def describe_gaps(sampled: Mapping[str, Sampled], periods: pd.PeriodIndex) -> list[Note]:
     """A note on the predictors slower than daily that kept a value over a gap in these periods."""
     gaps = []
     for name, found in sampled.items():
@@ -173,7 +174,12 @@ def describe_gaps(sampled: Mapping[str, Sampled], periods: pd.PeriodIndex) -> li
                 gaps.append(f"{name} ({len(carried):,} in all, from {carried[0]})")
     if not gaps:
         return []
-    return [f"Periods in which a predictor has a gap and keeps its last value: {listing(gaps)}."]
+    return [
+        Note(
+            f"Periods in which a predictor has a gap and keeps its last value: {listing(gaps)}.",
+            "missing",
+        )
+    ]
 
 
 def _speeds_up(series: pd.Series, calendar: Calendar) -> int:

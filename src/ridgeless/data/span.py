@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.data.options import ReadOptions
-from ridgeless.errors import InputError
+from ridgeless.errors import OptionError
 from ridgeless.words import option
 
 
@@ -40,4 +40,4 @@ def bound(name: str, text: str | None) -> pd.Period | None:
     with suppress(ValueError):
         if re.fullmatch(r"\d{4}(-?Q\d|-\d\d?(-\d\d?( 00:00:00)?)?)?", text, re.IGNORECASE):
             return pd.Period(text.split()[0])
-    raise InputError(f"{option(name)} is {text!r}. Write it as 1990, 1990-01 or 1990-01-31.")
+    raise OptionError(f"{option(name)} is {text!r}. Write it as 1990, 1990-01 or 1990-01-31.")

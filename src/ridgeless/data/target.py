@@ -7,8 +7,8 @@ import pandas as pd
 
 from ridgeless.data import meanings
 from ridgeless.data.checks.prices import price_returns
-from ridgeless.data.checks.stated_units import check_unit
 from ridgeless.data.checks.targets import check_target
+from ridgeless.data.checks.units import check_unit
 from ridgeless.data.columns import WELCH_GOYAL, Column
 from ridgeless.data.compounding import compound
 from ridgeless.data.holidays import on_common_days
@@ -24,7 +24,7 @@ from ridgeless.data.periods import (
 from ridgeless.data.risk_free import NO_RATE_NOTE, refuse_excess, risk_free_returns
 from ridgeless.data.sampling import Calendar, days_later, next_trading_days
 from ridgeless.data.target_rows import TargetRows, target_rows
-from ridgeless.errors import InputError
+from ridgeless.errors import InputError, Note
 from ridgeless.words import listing, option
 
 _LONGEST_WEEKEND = pd.Timedelta(days=LONGEST_WEEKEND_DAYS)
@@ -37,7 +37,7 @@ class Target:
     closes: pd.DataFrame  # The day on which each period closed for each column.
     days: pd.PeriodIndex  # Those with a value, if the columns are daily.
     is_running: bool  # The period after the calendar's last has begun, and was left out.
-    notes: list[str]
+    notes: list[Note]
     last_row: pd.Period  # The last period that its file has a row for, even an empty one.
     last_date: pd.Timestamp  # Of its last value.
     new_names: dict[str, str]  # Of the columns whose own names no longer say what they hold.
@@ -71,10 +71,16 @@ def read_targets(columns: list[Column], risk_free: Column | None, options: ReadO
     )
     if len(columns) > 1:
         names = listing(returns.columns)
-        notes.insert(0, f"Targets ({returns.shape[1]:,}), each read as the first is: {names}.")
+        notes.insert(
+            0,
+            Note(f"Targets ({returns.shape[1]:,}), each read as the first is: {names}.", "sample"),
+        )
     if is_lead:
         notes.append(
-            "By its name it holds the next period's return, so it is moved to that period."
+            Note(
+                "By its name it holds the next period's return, so it is moved to that period.",
+                "timing",
+            )
         )
 
     latest = [part for part in parts if part.returns.index[-1] == returns.index[-1]]
@@ -87,7 +93,7 @@ def read_targets(columns: list[Column], risk_free: Column | None, options: ReadO
     last_row = max(last_rows, default=calendar.periods[0])
     code = period_code(calendar.closes, frequency)
     periods = returns.index.asfreq(code, "start")
-    notes.append(f"A year counts as {frequency.per_year} periods.")
+    notes.append(Note(f"A year counts as {frequency.per_year} periods.", "dates"))
     daily = [rows.values.index for rows in groups if rows.frequency.name == "daily"]
     return Target(
         returns.set_axis(periods),
@@ -110,21 +116,27 @@ class _Part:
     closes: pd.DataFrame
     frequency: Frequency
     is_running: bool
-    notes: list[str]
+    notes: list[Note]
 
 
 def _excess_returns(rows: TargetRows, risk_free: Column | None, options: ReadOptions) -> _Part:
     """Returns over the columns' own periods, or over those of the slower frequency asked for."""
     first, own, closes = rows.columns[0], rows.frequency, rows.closes
     returns, unit = _simple_returns(rows, options)
-    notes = [f"The target {first.name!r} is {own.name}, read as {unit}.", *rows.notes]
+    notes = [
+        Note(f"The target {first.name!r} is {own.name}, read as {unit}.", "units"),
+        *rows.notes,
+    ]
     slower = FREQUENCIES[options.frequency or own.name]
     if slower.name == "daily" == own.name and returns.shape[1] > 1:
         common = on_common_days(returns)
         if len(common) < len(returns):
             notes.append(
-                f"The markets' holidays differ. The returns of {len(returns) - len(common):,} "
-                "days are compounded into the next day that they share."
+                Note(
+                    f"The markets' holidays differ. The returns of {len(returns) - len(common):,} "
+                    "days are compounded into the next day that they share.",
+                    "dates",
+                )
             )
             own = find_frequency(common.index, "targets")
         returns, closes = common, closes.loc[common.index]
@@ -138,7 +150,9 @@ def _excess_returns(rows: TargetRows, risk_free: Column | None, options: ReadOpt
         )
         notes.append(note)
     elif (first.file, first.heading) == (WELCH_GOYAL, "mkt"):
-        notes.append("It is the market's return less the risk-free rate in the same file.")
+        notes.append(
+            Note("It is the market's return less the risk-free rate in the same file.", "units")
+        )
     else:
         notes.append(NO_RATE_NOTE)
     is_running = not rows.goes_on and ends_unfinished(calendar)
@@ -154,7 +168,7 @@ def _excess_returns(rows: TargetRows, risk_free: Column | None, options: ReadOpt
     closes = closes.groupby(closes.index.asfreq(slower.code)).max()
     if not rows.goes_on and _next_period(calendar).asfreq(slower.code) == excess.index[-1]:
         is_running = True
-    notes.append(f"Its returns are compounded to whole {slower.unit}s.")
+    notes.append(Note(f"Its returns are compounded to whole {slower.unit}s.", "dates"))
     return _Part(excess, closes, slower, is_running, notes)
 
 
@@ -264,8 +278,10 @@ def ends_unfinished(calendar: Calendar) -> bool:
     return bool(stops_short or calendar.periods[-1].start_time <= today < last_weekday)
 
 
-def unfinished_note(calendar: Calendar) -> str:
-    return (
+def unfinished_note(calendar: Calendar) -> Note:
+    """The note that the calendar's last period is left out."""
+    return Note(
         f"{calendar.periods[-1]} is unfinished and is left out. If it is over, pass "
-        f"{option('last_complete')}."
+        f"{option('last_complete')}.",
+        "sample",
     )

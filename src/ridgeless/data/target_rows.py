@@ -17,7 +17,7 @@ from ridgeless.data.periods import (
     to_periods,
 )
 from ridgeless.data.span import span_days
-from ridgeless.errors import InputError
+from ridgeless.errors import InputError, Note
 from ridgeless.words import option
 
 
@@ -34,7 +34,7 @@ class TargetRows:
     goes_on: bool  # There are values after `end`.
     last_row: pd.Period  # The last that a file has, even an empty one.
     last_date: pd.Timestamp  # Of the last value, whatever `end` is.
-    notes: list[str]
+    notes: list[Note]
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,13 +141,15 @@ def _labels(cut: _Cut, periods: pd.PeriodIndex) -> pd.DataFrame | None:
     return labels.set_axis(labels.index.to_period(periods.freq)).reindex(periods)
 
 
-def _notes(cut: _Cut) -> list[str]:
+def _notes(cut: _Cut) -> list[Note]:
     name, dates, rows = cut.column.name, cut.values.index, cut.column.table.values.index
     notes = []
     blank = ((rows >= dates[0]) & (rows <= dates[-1])).sum() - len(dates)
     if cut.frequency.name == "daily" and blank:
-        notes.append(f"{blank:,} dated rows have no {name!r} and are taken for holidays.")
+        notes.append(
+            Note(f"{blank:,} dated rows have no {name!r} and are taken for holidays.", "missing")
+        )
     first_value = cut.column.table.values[cut.column.heading].first_valid_index()
     if earlier := (rows < first_value).sum():
-        notes.append(f"The file's first {earlier:,} rows have no {name!r}.")
+        notes.append(Note(f"The file's first {earlier:,} rows have no {name!r}.", "missing"))
     return notes

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ridgeless.errors import InputError
+from ridgeless.errors import FileError, InputError
 from ridgeless.tables.frames import frame_sheet
 from ridgeless.tables.sheets import Body, Sheet, check_cells, check_rows
 
@@ -44,7 +44,7 @@ def open_binary(
             _r_tables(content, encoding) if kind == "R" else {"": _frame(kind, content, encoding)}
         )
     if not tables:
-        raise InputError("It is an R file without a data frame. Save as.data.frame() of the data.")
+        raise FileError("It is an R file without a data frame. Save as.data.frame() of the data.")
     if is_whole:
         for frame in tables.values():
             check_cells(*frame.shape)
@@ -74,7 +74,7 @@ def parquet_folder(path: Path, is_whole: bool) -> Sheet:
     with _explaining("Parquet"):
         found = dataset.dataset(path, format="parquet", partitioning="hive")
         if not found.files:
-            raise InputError("It is a folder without Parquet files. Check the path.")
+            raise FileError("It is a folder without Parquet files. Check the path.")
         # By itself Arrow takes the first file's columns, and reads a subfolder id=007 as 7.
         parts = [fragment.physical_schema for fragment in found.get_fragments()]
         stored = pa.unify_schemas(parts, promote_options="permissive")
@@ -92,7 +92,7 @@ def _explaining(kind: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:  # On a damaged file, these parsers raise errors of every kind.
-        raise InputError(
+        raise FileError(
             f"It does not open as {kind} ({error}). Get a fresh copy, or save it as CSV."
         ) from error
 

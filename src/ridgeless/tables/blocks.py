@@ -1,7 +1,6 @@
 """Where a dated table ends, in a sheet that may hold more of them below it."""
 
 import re
-import warnings
 from dataclasses import replace
 from datetime import time
 
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.errors import FileError, warn
 from ridgeless.tables.columns import as_list
 from ridgeless.tables.dates import could_be_date
 from ridgeless.tables.layout import filled_cells
@@ -49,7 +48,7 @@ def first_table(records: Records) -> Records:
         if [str(name).strip() for name in names] == [str(name).strip() for name in header]:
             repeats.append(at)
         elif len(names) > 1 and len(names) >= len(header):
-            raise InputError(
+            raise FileError(
                 f"Row {records.row_number(at)} is another header, with other names or in another "
                 f"order. Keep one table in a file, or one in a sheet and choose it with "
                 f"{option('sheet')}."
@@ -65,11 +64,10 @@ def without_rows_before_1900(records: Records) -> Records:
     lost = [row for row, cell in enumerate(cells) if isinstance(cell, time)]
     if not lost or not any(getattr(cell, "year", 0) == 1900 for cell in cells):
         return records
-    warnings.warn(
+    warn(
+        "dates",
         f"Left out {len(lost)} rows dated before 1900, which a workbook's date cells cannot hold. "
         "To keep them, write the dates as text or as yyyymm.",
-        RidgelessWarning,
-        stacklevel=2,
     )
     return records.without(lost)
 

@@ -11,7 +11,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ridgeless.errors import InputError
 from ridgeless.tables import numerals
 from ridgeless.tables.columns import CELLS_THAT_SHOW_KIND, as_list
 from ridgeless.tables.missing_codes import CODES
@@ -123,10 +122,7 @@ def column_numbers(
     mark = mark or numerals.decimal_mark(read)
     chosen, reasons = np.full(len(read), np.nan), np.full(len(read), "", object)
     for place, readings in enumerate(read):
-        try:
-            chosen[place] = numerals.choose(readings, mark)
-        except InputError as error:
-            reasons[place] = str(error)
+        chosen[place], reasons[place] = numerals.choose(readings, mark)
     values[others] = chosen[places]
     is_bad = reasons.astype(bool)[places]
     faults = Faults(others[is_bad], reasons[places[is_bad]])

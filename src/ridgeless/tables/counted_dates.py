@@ -7,7 +7,7 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 
-from ridgeless.errors import InputError
+from ridgeless.errors import FileError
 
 SMALLEST_EPOCH_TIME = 10**8  # Above every yyyymmdd.
 _SPREADSHEET = "a spreadsheet's"
@@ -71,7 +71,7 @@ def _program(counts: list[int]) -> str:
     if fits[best] >= 0.95 and fits[second] <= fits[best] - 0.1:
         return best
     readings = ", or ".join(f"{last_days[name]} by {name} count" for name in possible)
-    raise InputError(
+    raise FileError(
         f"Its dates are counts of days, and do not show their origin: {counts[-1]} is {readings}. "
         "Give the column a date format before saving it, so that it reads as 2020-12-31."
     )

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ridgeless.errors import InputError
+from ridgeless.errors import FileError, InputError
 from ridgeless.tables.blocks import first_table, without_rows_before_1900
 from ridgeless.tables.cells import Faults
 from ridgeless.tables.columns import as_list, take
@@ -119,7 +119,7 @@ def read_tables(source: object, options: Options) -> Iterator[tuple[str, Table]]
     chosen = list(tables()) if asked else _choose_sheets(tables(), options)
     if not chosen or (asked and refusals):
         advice = f" Check {option('encoding')} too." if options.encoding else ""
-        raise next(iter(refusals), None) or InputError(
+        raise next(iter(refusals), None) or FileError(
             "It has no column of dates with numbers beside it. Give it a header and a row for "
             f"each date, written as 2020-12-31 or 202012, or pass {option('date_column')}.{advice}"
         )
@@ -178,9 +178,9 @@ def read_columns(content: bytes, columns: Headings, *, sheet: str) -> pd.DataFra
     records = without_rows_before_1900(records_of(found, layout, Defaults()))
     table = _table(records, has_other_dates=False)
     if table.faults:
-        raise InputError(next(iter(table.faults.values())))
+        raise FileError(next(iter(table.faults.values())))
     if table.text:
-        raise InputError(f"Its column {table.text[0]!r} holds text. Restore the numbers.")
+        raise FileError(f"Its column {table.text[0]!r} holds text. Restore the numbers.")
     return table.values
 
 
@@ -194,20 +194,20 @@ def _sheet_with(sheets: Iterator[Sheet], columns: Headings) -> tuple[Sheet, Layo
         positions: dict[str, int] = {}
         for at, cell in enumerate(header):
             if key(cell) in names and (first := positions.setdefault(names[key(cell)], at)) != at:
-                raise InputError(
+                raise FileError(
                     f"Columns {first + 1} ({header[first]!r}) and {at + 1} ({cell!r}) name the "
                     "same series. Delete or rename one."
                 )
         if len(positions) == len(columns):
             if layout is None:
-                raise InputError("It has a header but no dated rows. Get a fresh copy.")
+                raise FileError("It has a header but no dated rows. Get a fresh copy.")
             dates = _dates_beside(sheet, layout, min(positions.values()))
             return sheet, replace(layout, positions=positions, date_position=dates, notes=())
         most_found = max(most_found, set(positions), key=len)
     missing = ", ".join(" or ".join(columns[name]) for name in columns if name not in most_found)
     if most_found:
-        raise InputError(f"Its header lacks {missing}. Restore the columns under those names.")
-    raise InputError(
+        raise FileError(f"Its header lacks {missing}. Restore the columns under those names.")
+    raise FileError(
         f"No row names the columns {missing}. Check that this is the right file, with its header, "
         "saved as xlsx, xls or UTF-8 CSV."
     )
@@ -218,14 +218,14 @@ def _dates_beside(sheet: Sheet, layout: Layout, first_wanted: int) -> int:
     for at in [*headed_like_dates([layout.header]), *range(first_wanted)]:
         if not is_blank(*(cell_at(row, at) for row in sheet.top[layout.number - 1 :])):
             return at
-    raise InputError("It has no column of dates. Put the dates first, or head them 'date'.")
+    raise FileError("It has no column of dates. Put the dates first, or head them 'date'.")
 
 
 def _table(records: Records, has_other_dates: bool) -> Table:
     layout = records.layout
     records, days = records.dated_at(layout.date_position)
     if not len(records):
-        raise InputError("It has a header but no dated rows. Get a fresh copy.")
+        raise FileError("It has a header but no dated rows. Get a fresh copy.")
     read = {n: records.numbers_and_faults(n) for n in records.names if not records.is_text(n)}
     numbers = {name: values for name, (values, _) in read.items()}
     omitted, as_labels = other_dates(records, days, numbers) if has_other_dates else ([], [])

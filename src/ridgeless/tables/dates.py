@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import pandas as pd
 
-from ridgeless.errors import InputError
+from ridgeless.errors import FileError
 from ridgeless.tables.counted_dates import (
     SMALLEST_EPOCH_TIME,
     could_be_epoch_time,
@@ -82,7 +82,7 @@ def _most_regular(candidates: list[list[date | None]], cells: Sequence[Cell]) ->
     if len(regular) == 1:
         return regular[0]
     example = next(c for c, a, b in zip(cells, *valid[:2], strict=True) if a != b)
-    raise InputError(
+    raise FileError(
         f"The date {example!r} could have its day or its month first, and the other dates do not "
         "settle it. Pass day_first=True or False (--day-first or --no-day-first), or write dates "
         "year first, as 2020-12-31."

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ridgeless.errors import InputError
+from ridgeless.errors import LimitError
 from ridgeless.tables.columns import as_list, distinct, with_stamps
 from ridgeless.tables.dates import read_dates
 from ridgeless.tables.numerals import cell_text
@@ -29,7 +29,7 @@ def read_days(
     """Each row's day, NaT where it has none, and a note on each thing that was inferred."""
     codes, labels = distinct(cells)
     if len(labels) > _MOST_DATES:
-        raise InputError(
+        raise LimitError(
             f"It has over {_MOST_DATES:,} dates or times, which is the limit. Keep one row a day."
         )
     notes: list[str] = []

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice, zip_longest
 from statistics import median_low
 
-from ridgeless.errors import InputError
+from ridgeless.errors import FileError
 from ridgeless.tables.dates import could_be_date
 from ridgeless.tables.headings import DATE_HEADINGS, date_parts, key
 from ridgeless.tables.numerals import cell_text, is_number, is_text
@@ -190,7 +190,7 @@ def _header(
         if names and 4 * len(names) >= 3 * width and not is_data and len(row) >= len(first) - 1:
             stack = {number: row, **stack}
     if not stack:
-        raise InputError(
+        raise FileError(
             "No row above its first date names the columns. Add a header or, if its names are "
             f"numbers, pass the heading of the dates as {option('date_column')}."
         )

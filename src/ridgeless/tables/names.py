@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
-from ridgeless.errors import InputError
+from ridgeless.errors import OptionError
 from ridgeless.tables.headings import key
 from ridgeless.tables.sheets import ENCODING_ADVICE, UNDECODED
 from ridgeless.words import listing
@@ -22,14 +22,14 @@ def find_place(spellings: Sequence[Sequence[str]], name: str) -> int:
     if len(found) == 1:
         return found[0]
     if found:
-        raise InputError(
+        raise OptionError(
             f"{len(found)} columns are named {name!r}. Write "
             f"{' or '.join(repr(names[at]) for at in found)}."
         )
     hint = "".join(f" Did you mean {close!r}?" for close in get_close_matches(name, names, n=1))
     if any(UNDECODED in name for name in names):
         hint += f" Some headings have undecodable characters. {ENCODING_ADVICE}."
-    raise InputError(f"No column is named {name!r}.{hint} The columns are: {listing(names)}.")
+    raise OptionError(f"No column is named {name!r}.{hint} The columns are: {listing(names)}.")
 
 
 def split_names(names: Iterable[str], headings: Iterable[str]) -> list[str]:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 
-from ridgeless.errors import InputError
 from ridgeless.tables.sheets import Cell
 
 # The one list of what stands for a missing value, in any letter case.
@@ -81,20 +80,23 @@ def decimal_mark(cells: Iterable[Readings]) -> str | None:
     return marks.pop() if len(marks) == 1 else None
 
 
-def choose(cell: Readings, mark: str | None) -> float:
-    """The cell's value in a table with this decimal mark. An error completes "The cell ..."."""
+def choose(cell: Readings, mark: str | None) -> tuple[float, str]:
+    """The cell's value under this decimal mark and "", or NaN and why it is unreadable.
+
+    The reason completes a sentence that begins with the cell.
+    """
     if not cell:
-        raise InputError("is not a number. Correct it, or leave it empty if the value is missing.")
+        return math.nan, "is not a number. Correct it, or leave it empty if the value is missing."
     if mark in cell:
-        return cell[mark]
+        return cell[mark], ""
     value, *others = cell.values()
     if others and others[0] != value and not math.isnan(value):
-        raise InputError(
+        return math.nan, (
             f"could be {value:g} or {others[0]:g}, and the other cells do not settle whether the "
             "decimal mark is a point or a comma. Use one decimal mark throughout, and no "
             "thousands marks."
         )
-    return value
+    return value, ""
 
 
 def _spelt(text: str, is_abbreviated: bool) -> Readings:

@@ -16,7 +16,7 @@ from typing import IO, cast
 
 import pandas as pd
 
-from ridgeless.errors import InputError
+from ridgeless.errors import FileError
 from ridgeless.files import read_bytes
 from ridgeless.tables import binary, frames, text, workbooks
 from ridgeless.tables.options import Options
@@ -50,7 +50,7 @@ def open_sheets(source: object, options: Options, is_whole: bool) -> dict[str, C
     """
     if not isinstance(source, bytes | str | os.PathLike):
         if not frames.is_table(source):
-            raise InputError(f"It is a {type(source).__name__}. Pass a file's path or a table.")
+            raise FileError(f"It is a {type(source).__name__}. Pass a file's path or a table.")
         return {"": partial(frames.frame_sheet, pd.DataFrame(frames.to_pandas(source)), is_whole)}
     file = source if isinstance(source, bytes) else Path(source).expanduser()
     if isinstance(file, Path) and file.is_dir():
@@ -75,7 +75,7 @@ def open_sheets(source: object, options: Options, is_whole: bool) -> dict[str, C
         return binary.open_binary(kind, content, options.encoding, is_whole)
     for name, pattern in _NOT_READ.items():
         if re.match(pattern, start, re.DOTALL):
-            raise InputError(
+            raise FileError(
                 f"It is {name}, which is not read. Save the table as CSV, xlsx or Parquet."
             )
     return {"": partial(text.text_sheet, reopen, options.encoding or "utf-8", is_whole)}
@@ -86,7 +86,7 @@ def _explaining_damage() -> Iterator[None]:
     try:
         yield
     except _DAMAGE as error:
-        raise InputError(
+        raise FileError(
             f"It does not open as a workbook or an archive ({error}). It may be cut short or "
             "protected by a password. Get a fresh copy."
         ) from error
@@ -132,7 +132,7 @@ def _member(names: list[str], wanted: str | None) -> str:
     for name in files:
         if wanted and wanted.lower() in (name.lower(), PurePosixPath(name).stem.lower()):
             return name
-    raise InputError(
+    raise FileError(
         f"It is an archive of {len(files)} files: {', '.join(files[:30])}. Name one with "
         f"{option('sheet')}."
     )

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ridgeless.errors import InputError, blaming
+from ridgeless.errors import FileError, OptionError, blaming
 from ridgeless.files import read_bytes
 from ridgeless.tables import cells, columns, numerals
 from ridgeless.tables.cells import Faults, Spellings
@@ -74,12 +74,12 @@ class Records:
     def numbers(self, name: str) -> np.ndarray:
         """float64 values, NaN where one is missing. It may be the user's array: do not write."""
         if self.is_text(name):
-            raise InputError(f"Column {name!r} holds text. Choose a column of numbers.")
+            raise OptionError(f"Column {name!r} holds text. Choose a column of numbers.")
         with blaming(self.file):
             self.check_widths()
             values, faults = self.numbers_and_faults(name)
             if message := self.first_fault(name, faults):
-                raise InputError(message)
+                raise FileError(message)
         return values
 
     def numbers_and_faults(self, name: str) -> tuple[np.ndarray, Faults]:
@@ -167,7 +167,7 @@ class Records:
         """A cell too many or too few would move numbers into their neighbours' columns."""
         if self._ragged:
             row, written = min(self._ragged.items())
-            raise InputError(
+            raise FileError(
                 f"Row {self.row_number(row)} has {len(written)} cells where {self.body.width} were "
                 "expected. Look for a line that is cut short, or a number with a comma that is "
                 "not in quotation marks."
@@ -180,7 +180,7 @@ class Records:
     def whole_rows(self, rows: np.ndarray) -> list[Row]:
         """These rows as they were written."""
         if len(rows) * len(self.layout.header) > _MOST_UNDATED_CELLS:
-            raise InputError("Many rows have no date. Date them or delete them.")
+            raise FileError("Many rows have no date. Date them or delete them.")
         places = rows if self.kept is None else self.kept[rows]
         loaded = (self.body.load(at) for at in range(len(self.layout.header)))
         table = zip(*(columns.as_list(columns.take(each, places)) for each in loaded), strict=True)
@@ -326,10 +326,10 @@ def read_records(
     with blaming(file):
         sheet, layout = _best_sheet(source, options, named)
         if len(layout.positions) < 2:
-            raise InputError("It has fewer than two named columns. Check its header and separator.")
+            raise FileError("It has fewer than two named columns. Check its header and separator.")
         records = records_of(sheet, layout, options, file, spellings)
         if not len(records):
-            raise InputError(_NO_TABLE)
+            raise FileError(_NO_TABLE)
         return records if sheet.is_typed else without_remarks(records)
 
 
@@ -344,7 +344,7 @@ def _best_sheet(source: object, options: Options, named: Sequence[str]) -> tuple
             if tables[-1][0] == len(wanted):
                 break
     if not tables:
-        raise InputError(_NO_TABLE)
+        raise FileError(_NO_TABLE)
     _, name, sheet, layout = max(tables, key=lambda table: table[0])
     if len(sheets) > 1:
         layout = replace(layout, notes=(f"sheet {name!r} of {len(sheets)} is read", *layout.notes))
@@ -357,5 +357,5 @@ def asked_sheets(names: list[str], options: Options) -> list[str]:
     found = [name for name in names if key(name) in asked] if asked and len(names) > 1 else names
     if not found:
         wanted = " or ".join(map(repr, options.sheets))
-        raise InputError(f"It has no sheet {wanted}, only {', '.join(names)}.")
+        raise OptionError(f"It has no sheet {wanted}, only {', '.join(names)}.")
     return found

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ridgeless.errors import InputError
+from ridgeless.errors import FileError
 from ridgeless.tables import columns, numerals
 from ridgeless.tables.columns import BLANK
 from ridgeless.tables.sheets import Cells
@@ -40,14 +40,14 @@ def skip_undated(
         is_word = re.fullmatch(r"\s*#.*|\s*[^\W\d]\D*", str(label)) and numerals.is_text(label)
         is_summary = any(_SUMMARY.match(str(cell)) for cell in whole)
         if not (len(dated) and (is_summary or (is_word and not dated[0] < row < dated[-1]))):
-            raise InputError(
+            raise FileError(
                 f"Row {records.row_number(row)} has numbers, but {label!r} in column "
                 f"{position + 1} is not a date. Write dates as 202012 or 2020-12-31, or "
                 "delete the row."
             )
         skipped.append(f"row {records.row_number(row)} ({str(label).strip() or 'a total'})")
     if not len(dated):
-        raise InputError("It has a header but no dated rows. Get a fresh copy.")
+        raise FileError("It has a header but no dated rows. Get a fresh copy.")
     notes = [f"{len(skipped)} undated, and not used: {', '.join(skipped[:5])}"] if skipped else []
     if is_outside.any():
         notes.append(f"{is_outside.sum()} undated outside the span, and not used")

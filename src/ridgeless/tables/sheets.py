@@ -7,7 +7,7 @@ from typing import TypeAlias
 import pandas as pd
 import pyarrow as pa
 
-from ridgeless.errors import InputError
+from ridgeless.errors import LimitError
 from ridgeless.words import option
 
 # Text, or what a workbook stored: a number, a date, a time or a truth value.
@@ -64,12 +64,12 @@ def most_bytes(is_whole: bool) -> int:
 
 def check_bytes(size: int, is_whole: bool) -> None:
     if is_whole and size > MOST_BYTES:
-        raise InputError(
+        raise LimitError(
             f"It holds more than {MOST_BYTES // 2**20} MiB once unpacked, which is the limit. "
             "Keep only the columns and dates that you need."
         )
     if size > MOST_TEXT_BYTES:
-        raise InputError(
+        raise LimitError(
             f"It holds more than {MOST_TEXT_BYTES // 2**30} GiB once unpacked, which is the limit. "
             "Save it as a plain Parquet file, which is read a few columns at a time."
         )
@@ -77,7 +77,7 @@ def check_bytes(size: int, is_whole: bool) -> None:
 
 def check_cells(rows: int, columns: int) -> None:
     if rows * columns > MOST_CELLS:
-        raise InputError(
+        raise LimitError(
             f"It has {rows:,} rows of {columns:,} columns, and the limit is {MOST_CELLS:,} cells. "
             "Keep only the columns and dates that you need."
         )
@@ -85,7 +85,7 @@ def check_cells(rows: int, columns: int) -> None:
 
 def check_rows(rows: int) -> None:
     if rows > MOST_ROWS:
-        raise InputError(
+        raise LimitError(
             f"It has more than {MOST_ROWS:,} rows, which is the limit. Keep only the dates and "
             "the stocks that you need."
         )

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from ridgeless.errors import InputError
+from ridgeless.errors import FileError
 from ridgeless.tables.columns import as_list, distinct
 from ridgeless.tables.date_columns import counts_like, holds_dates
 from ridgeless.tables.days import read_days
@@ -56,7 +56,7 @@ def other_dates(
             )
             if len(blocks) == 1:
                 message += f" If it is one table, name its dates with {option('date_column')}."
-            raise InputError(message)
+            raise FileError(message)
         if len(differing):
             omitted += inside
     return omitted, [names[at] for at in labels]

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from ridgeless.errors import InputError
+from ridgeless.errors import FileError, LimitError, OptionError
 from ridgeless.tables.sheets import (
     ENCODING_ADVICE,
     Body,
@@ -45,12 +45,12 @@ def text_sheet(reopen: _Reopen, encoding: str, is_whole: bool) -> Sheet:
                 break
             if len(line) == _BLOCK and not line.endswith("\n"):
                 _check_is_text(line[:1000], encoding)
-                raise InputError("It has a line of over 16 MiB. Check that it is a table.")
+                raise LimitError("It has a line of over 16 MiB. Check that it is a table.")
     _check_is_text("".join(line[:1000] for line in lines)[:1000], encoding)
     separator = _separator([line[:200].rstrip("\n") for line in lines])
     width = max(line.count(separator) for line in lines[-2:])
     if width > _MOST_COLUMNS:
-        raise InputError(f"It has over {_MOST_COLUMNS:,} columns, which is the limit.")
+        raise LimitError(f"It has over {_MOST_COLUMNS:,} columns, which is the limit.")
     top: list[Row] = []
     ends = []  # A cell in quotation marks may span lines.
     for row, end in islice(_split_lines(lines, separator), top_rows(width)):
@@ -73,24 +73,24 @@ def _decoded(reopen: _Reopen, encoding: str) -> Iterator[IO[str]]:
         try:
             file = io.TextIOWrapper(stream, encoding, errors="replace")
         except (LookupError, ValueError):
-            raise InputError(
+            raise OptionError(
                 f"There is no text encoding {encoding!r}. {ENCODING_ADVICE}."
             ) from None
         try:
             yield file
         except UnicodeError as error:
-            raise InputError(f"It does not decode ({error}). {ENCODING_ADVICE}.") from error
+            raise FileError(f"It does not decode ({error}). {ENCODING_ADVICE}.") from error
 
 
 def _check_is_text(start: str, encoding: str) -> None:
     if not start.strip():
-        raise InputError("It is empty. Get a fresh copy.")
+        raise FileError("It is empty. Get a fresh copy.")
     if "\0" in start:
-        raise InputError(
+        raise FileError(
             f"It is not {encoding.upper()} text. {ENCODING_ADVICE}, or save it as xlsx."
         )
     if start.lstrip().lower().startswith(("<!doctype html", "<html")):
-        raise InputError(
+        raise FileError(
             "It is a web page, not a table; perhaps a sign-in page. Download the file in a browser."
         )
 
@@ -114,7 +114,7 @@ def _split_lines(lines: Sequence[str], separator: str) -> Iterator[tuple[list[st
         for row in reader:
             yield row, reader.line_num
     except csv.Error as error:
-        raise InputError(
+        raise FileError(
             f"It could not be split into cells ({error}). Look for a quotation mark that is never "
             "closed, or save the table as xlsx."
         ) from error
@@ -197,7 +197,7 @@ def _split_irregular(
     check_cells(len(lines), width)
     rows = [row for row, _ in _split_lines(lines, separator)]
     if any(row and row[-1].endswith("\n") for row in rows[-1:]):
-        raise InputError(
+        raise FileError(
             f"A quotation mark before {rows[-1][-1][:20]!r} is never closed. Close it or delete it."
         )
     # Where the last column has gaps, a spare empty cell may be one of them, pushed to the right.

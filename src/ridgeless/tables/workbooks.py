@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from ridgeless.errors import InputError
+from ridgeless.errors import FileError
 from ridgeless.tables.sheets import Body, Row, Sheet, check_bytes, check_cells, top_rows
 
 XLS = b"\xd0\xcf\x11\xe0"
@@ -64,13 +64,13 @@ def _explaining(is_old: bool) -> Iterator[None]:
         yield
     except (CalamineError, OSError) as error:
         if is_old:  # Some publishers write sound files that only Excel and xlrd accept.
-            raise InputError(
+            raise FileError(
                 f"It does not open as a workbook with this reader ({error}), as some publishers' "
                 "xls files do not. Open it in a spreadsheet program and save it as xlsx or CSV, "
                 "or pass pandas.read_excel(path, engine='xlrd') from Python. If those fail too, "
                 "check that the download was not cut short."
             ) from error
-        raise InputError(
+        raise FileError(
             f"It does not open as a workbook or an archive ({error}). Get a fresh copy."
         ) from error
 
@@ -89,7 +89,7 @@ def _check_extents(archive: zipfile.ZipFile) -> None:
         rows = max(int(row) for _, row in cells)
         check_cells(rows, columns)
         if is_small and rows * columns - len(cells) > _MOST_EMPTY_CELLS:
-            raise InputError(
+            raise FileError(
                 f"A sheet has only {len(cells):,} filled cells, but they reach to column "
                 f"{letters.decode()} and row {rows:,}. Delete the stray cells far from the table; "
                 "Ctrl+End goes to the last one."

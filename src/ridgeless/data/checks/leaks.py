@@ -1,12 +1,10 @@
 """Predictors that track later returns too closely to have been known at the time."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 
 from ridgeless.data.periods import Sample, sum_ahead
-from ridgeless.errors import RidgelessWarning
+from ridgeless.errors import warn
 
 # The best published predictors reach about 0.2. A short sample must also clear chance by far.
 _SUSPICIOUS_CORRELATION = 0.6
@@ -102,12 +100,11 @@ def warn_of_leaks(
     )
     suspects = pd.Series(strongest, predictors.columns)[strongest > 0]
     for name, correlation in suspects.items():
-        warnings.warn(
+        warn(
+            "leak",
             f"Predictor {name!r} looks like the future: its level or change has a rank correlation "
             f"of {correlation:.2f} with a later return. A row must hold only what was known at its "
             "period's end. Check the dates, lag the predictor or leave it out.",
-            RidgelessWarning,
-            stacklevel=depth,
         )
     return tuple(map(str, suspects.index))
 

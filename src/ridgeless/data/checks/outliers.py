@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ridgeless.errors import Note
 from ridgeless.words import listing
 
 _FEWEST_CHANGES = 12
@@ -34,7 +35,7 @@ def wild_values(predictors: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(is_wild, predictors.index, predictors.columns)
 
 
-def without_wild_values(predictors: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def without_wild_values(predictors: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
     """The predictors with the last known value in place of each wild one, and a note if any is."""
     is_wild = wild_values(predictors)
     cells = np.argwhere(is_wild.to_numpy())
@@ -45,7 +46,10 @@ def without_wild_values(predictors: pd.DataFrame) -> tuple[pd.DataFrame, list[st
         f"{predictors.index[row]}"
         for row, column in cells
     )
-    note = f"Far out of scale with all earlier values, and replaced by the last of them: {named}."
+    note = Note(
+        f"Far out of scale with all earlier values, and replaced by the last of them: {named}.",
+        "missing",
+    )
     return predictors.mask(is_wild, predictors.mask(is_wild).ffill()), [note]
 
 

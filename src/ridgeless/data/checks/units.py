@@ -1,42 +1,99 @@
-"""Whether numbers can be decimal returns."""
+"""Checks that returns are in the unit that was stated, or else in decimals."""
 
 import numpy as np
 import pandas as pd
 
-from ridgeless.data.checks import targets
 from ridgeless.data.checks.jumps import check_jumps
+from ridgeless.data.checks.overlap import overlapping
+from ridgeless.data.checks.targets import (
+    FEWEST_ROWS,
+    are_levels,
+    check_levels,
+    check_target,
+    describe_columns,
+    first_values,
+    flagged_names,
+)
 from ridgeless.data.periods import Sample
-from ridgeless.errors import InputError
+from ridgeless.errors import InputError, warn
+from ridgeless.words import option
 
-LARGEST_UNSTATED_MOVE = targets.LARGEST_UNSTATED_MOVE
-LARGEST_TYPICAL_MOVE = 1.2
-SMALLEST_TYPICAL_MOVE = 0.003
+# Limits on the median absolute return, times the root of the periods in a year. Bitcoin's is about
+# 0.5, and that of short bonds written in percent is about 1.
+LARGEST_UNSTATED_MOVE = 0.6
+_LARGEST_STATED_MOVE = 1.2
+_SMALLEST_STATED_MOVE = 0.003
 # All the capital, and a period's interest on it.
 _WORST_RETURN = -1.02
-_FEWEST_ROWS = 24
-_LEAST_JUMP, _JUMP_RATIO = 0.3, 6
+# Leverage can lose more than everything, but not as much as CRSP's codes, from -44 down.
+_WORST_STATED_RETURN = -10
+_LEAST_JUMP = 0.3
+_JUMP_RATIO = 6
+_STATE_THE_UNIT = (
+    f"If they are in percent, pass {option('percent')} or divide them by 100. For true decimals, "
+    "pass percent=False (--no-percent), or check_units=False where a function takes returns."
+)
+_STATE_THE_COLUMN_UNIT = (
+    f"If the whole column is in percent, pass {option('percent')}. For true decimals, pass "
+    "percent=False (--no-percent)."
+)
 
 
-def typical_move(returns: pd.Series, per_year: int) -> float:
-    return float(_moves(returns).median() * per_year**0.5)
+def check_unit(returns: pd.DataFrame, per_year: int, percent: bool | None, is_alone: bool) -> None:
+    """Refuse returns from a file that do not fit the option `percent`.
+
+    They have been turned into decimals already. `is_alone` says that there is only one asset.
+    """
+    if percent is None:
+        _check_unstated_or_prices(returns, per_year)
+    for _, column in returns.items():
+        if percent is None:
+            check_rows(column, _STATE_THE_COLUMN_UNIT, jumps=is_alone)
+        elif percent:
+            _check_percent(column, per_year)
+        else:
+            check_rows(column, "", jumps=False, worst=_WORST_STATED_RETURN)
 
 
-def are_too_large(returns: pd.Series, per_year: int, limit: float) -> bool:
-    return bool(typical_move(returns, per_year) > limit or (_moves(returns) > 1).mean() > 0.1)
+def require_decimals(sample: Sample) -> None:
+    """Refuse returns passed from Python that are not decimals, as `ridgeless.read` would."""
+    advice = "If they are true decimal returns, pass check_units=False."
+    check_target(sample.returns, sample.periods_per_year, check_units=False)
+    for name, returns in sample.returns.items():
+        if are_too_large(returns, sample.periods_per_year, LARGEST_UNSTATED_MOVE):
+            raise InputError(
+                f"The values of {name!r} ({first_values(returns)}) are too large for "
+                f"{sample.frequency} returns in decimals. Divide percentages by 100, subtract 1 "
+                f"from gross returns, or take pct_change() of prices. {advice}"
+            )
+        check_rows(returns, advice, jumps=sample.returns.shape[1] == 1)
+    check_unstated_unit(sample.returns, sample.periods_per_year)
+    check_jumps(sample.returns)
 
 
-def are_levels(returns: pd.Series) -> bool:
-    """Always positive and slow to move, as prices and gross returns are."""
-    moves = _moves(returns)
-    is_positive = len(moves) > _FEWEST_ROWS and returns.min() > 0
-    return bool(is_positive and returns.diff().abs().median() < 0.1 * moves.median())
-
-
-def can_be_decimals(returns: pd.Series) -> bool:
-    """False if no asset, however wild, could have these returns."""
-    returns = returns.dropna()
-    is_price = are_levels(returns) and returns.median() > 0.5
-    return not (is_price or (returns < _WORST_RETURN).mean() > 0.01)
+def check_unstated_unit(returns: pd.DataFrame, per_year: int) -> None:
+    """Ask for the unit of returns that are too large for decimals, or could be either."""
+    returns = returns.loc[:, returns.count() > 0]
+    typical: pd.Series = _typical_move(returns, per_year)
+    if names := flagged_names(typical > LARGEST_UNSTATED_MOVE):
+        check_levels(returns)
+        raise InputError(
+            f"{describe_columns(returns, names)} are too large for returns in decimals. {_STATE_THE_UNIT}"
+        )
+    # A calm asset in percent has the size of a wild one in decimals. But it gains too steadily
+    # for that, or is written with too few digits.
+    count, mean = returns.count(), returns.mean()
+    gains_too_much = (mean * per_year > 1.5) & (mean * np.sqrt(count) > 3.5 * returns.std())
+    is_coarse = ~((returns - returns.round(3)).abs() > 1e-9).any() & (typical > 0.3)
+    if names := flagged_names((count >= FEWEST_ROWS) & (gains_too_much | is_coarse)):
+        check_levels(returns)
+        if overlapping(returns):
+            return  # It explains their size, and `check_target` names it.
+        volatility = returns[names].std().median() * per_year**0.5
+        raise InputError(
+            f"{describe_columns(returns, names)} could be in percent or in decimals: their volatility "
+            f"would be {volatility / 100:.2%} or {volatility:.0%} a year. {_STATE_THE_UNIT}"
+        )
 
 
 def check_rows(
@@ -50,7 +107,7 @@ def check_rows(
     is_wrong = returns < worst
     if jumps:
         size = returns.abs()
-        record = size[size > 0].expanding(_FEWEST_ROWS).max().shift(1).reindex(size.index)
+        record = size[size > 0].expanding(FEWEST_ROWS).max().shift(1).reindex(size.index)
         # Gains compound without limit, so they count by their logarithm.
         move = size.where(returns < 0, np.log1p(size))
         is_wrong |= move > np.maximum(_JUMP_RATIO * record, _LEAST_JUMP)
@@ -68,20 +125,17 @@ def check_rows(
         )
 
 
-def require_decimals(sample: Sample) -> None:
-    """The check of `ridgeless.read`, for returns that did not come through it."""
-    insist = "If they are true decimal returns, pass check_units=False."
-    targets.check_target(sample.returns, sample.periods_per_year, check_units=False)
-    for name, returns in sample.returns.items():
-        if are_too_large(returns, sample.periods_per_year, LARGEST_UNSTATED_MOVE):
-            raise InputError(
-                f"The values of {name!r} ({examples(returns)}) are too large for "
-                f"{sample.frequency} returns in decimals. Divide percentages by 100, subtract 1 "
-                f"from gross returns, or take pct_change() of prices. {insist}"
-            )
-        check_rows(returns, insist, jumps=sample.returns.shape[1] == 1)
-    targets.check_unstated_unit(sample.returns, sample.periods_per_year)
-    check_jumps(sample.returns)
+def are_too_large(returns: pd.Series, per_year: int, limit: float) -> bool:
+    """Whether the typical move is above the limit, or over a tenth of the moves exceed 100%."""
+    moves = returns[returns != 0].abs().dropna()
+    return bool(_typical_move(returns, per_year) > limit or (moves > 1).mean() > 0.1)
+
+
+def can_be_decimals(returns: pd.Series) -> bool:
+    """False if no asset, however wild, could have these returns."""
+    returns = returns.dropna()
+    is_price = are_levels(returns) and returns.median() > 0.5
+    return not (is_price or (returns < _WORST_RETURN).mean() > 0.01)
 
 
 def place(label: object) -> str:
@@ -89,9 +143,32 @@ def place(label: object) -> str:
     return " for ".join(map(str, label)) if isinstance(label, tuple) else str(label)
 
 
-def examples(values: pd.Series) -> str:
-    return ", ".join([*(f"{value:g}" for value in values.dropna().iloc[:3]), "..."])
+def _typical_move(returns: pd.Series | pd.DataFrame, per_year: int) -> pd.Series | float:
+    """The annualised median size of the returns that are not zero, for each column of a table."""
+    return returns.abs().where(returns != 0).median() * per_year**0.5
 
 
-def _moves(returns: pd.Series) -> pd.Series:
-    return returns[returns != 0].abs().dropna()
+def _check_unstated_or_prices(returns: pd.DataFrame, per_year: int) -> None:
+    """A column too short to be judged a level may still be prices, if it is all above 1."""
+    try:
+        check_unstated_unit(returns, per_year)
+    except InputError as error:
+        if returns.min().min() > 1 and len(returns) <= FEWEST_ROWS + 1:
+            raise InputError(f"{error} If they are prices, pass {option('prices')}.") from None
+        raise
+
+
+def _check_percent(returns: pd.Series, per_year: int) -> None:
+    examples = first_values(100 * returns)
+    if are_too_large(returns, per_year, _LARGEST_STATED_MOVE):
+        raise InputError(
+            f"The values of {returns.name!r} ({examples}) are too large for returns in percent. "
+            f"Pass {option('prices')} if they are prices."
+        )
+    check_rows(returns, "", jumps=False)
+    if _typical_move(returns, per_year) < _SMALLEST_STATED_MOVE:
+        warn(
+            "units",
+            f"{returns.name!r} ({examples}) looks like decimals. If it is, leave out "
+            f"{option('percent')}.",
+        )

@@ -3,14 +3,13 @@
 import hashlib
 import os
 import time
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
 from pathlib import Path
 from typing import TypeVar
 
-from ridgeless.errors import InputError, RidgelessError, RidgelessWarning
+from ridgeless.errors import InputError, RidgelessError, warn
 from ridgeless.files import write_file
 
 Parsed = TypeVar("Parsed")
@@ -109,11 +108,10 @@ def _stale_copy(cached: Path, parse: Callable[[bytes], Parsed], failure: str) ->
     parsed, saved = parse(cached.read_bytes()), cached.stat().st_mtime
     days = (time.time() - saved) / 86_400
     age = f"{days:,.0f} days" if days >= 2 else f"{24 * days:.0f} hours"
-    warnings.warn(
+    warn(
+        "file",
         f"Using a copy downloaded {age} ago, on {time.strftime('%Y-%m-%d', time.localtime(saved))}"
         f", which lacks anything published since. {failure}",
-        RidgelessWarning,
-        stacklevel=4,
     )
     return parsed
 
@@ -146,9 +144,8 @@ def _keep(content: bytes, cached: Path) -> None:
     try:
         write_file(cached, content)
     except RidgelessError:
-        warnings.warn(
+        warn(
+            "file",
             f"Could not write to the cache folder {cached.parent}, so the file will be downloaded "
             f"again next time. Set {CACHE_VARIABLE} to a folder that you can write to.",
-            RidgelessWarning,
-            stacklevel=4,
         )

@@ -8,7 +8,7 @@ from ridgeless.data.options import ReadOptions
 from ridgeless.data.periods import find_frequency, to_periods
 from ridgeless.data.public.download import fetch
 from ridgeless.data.public.sources import Publication
-from ridgeless.errors import InputError
+from ridgeless.errors import FileError
 from ridgeless.tables.dated import read_table
 
 FRENCH_URL = "https://mba.tuck.dartmouth.edu/pages/faculty/ken.french/ftp/{}"
@@ -76,7 +76,7 @@ def fred(series: str, *, refresh: bool = False, url: str | None = None) -> pd.Se
     def parse(content: bytes) -> pd.Series:
         values = table_values(content).rename(columns=str.upper)
         if name not in values:
-            raise InputError(f"It has no column {name}, only {', '.join(values)}.")
+            raise FileError(f"It has no column {name}, only {', '.join(values)}.")
         return values[name].dropna()
 
     name = _checked(series).upper()
@@ -103,7 +103,7 @@ def fred_file(name: str) -> Publication:
 def _checked(name: str) -> str:
     """The name goes into an address and into the name of the cached file."""
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w.-]*", name):
-        raise InputError(
+        raise FileError(
             f"{name!r} is not the name of a data set. Pass one name, such as 'DGS10' for FRED or "
             "'F-F_Research_Data_Factors' for French's library."
         )
@@ -114,5 +114,5 @@ def table_values(content: bytes, member: str | None = None) -> pd.DataFrame:
     """A publisher's table, in which no cell may be unreadable."""
     table = read_table(content, ReadOptions(sheet=member))
     if table.faults:
-        raise InputError(next(iter(table.faults.values())))
+        raise FileError(next(iter(table.faults.values())))
     return table.values

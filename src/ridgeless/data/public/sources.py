@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ridgeless.data.public.download import Parsed, fetch
-from ridgeless.errors import InputError
+from ridgeless.errors import FileError, InputError
 from ridgeless.files import read_bytes
 
 
@@ -33,7 +33,7 @@ class Sources:
         self._parsed: dict[tuple[Publication, object], Any] = {}
         self.folder = None if folder is None else Path(folder).expanduser()
         if self.folder is not None and not self.folder.is_dir():
-            raise InputError(
+            raise FileError(
                 f"{folder} is not a folder. Name the folder that holds the publishers' files, or "
                 "leave it out to download them."
             )
@@ -55,11 +55,11 @@ class Sources:
             by_hand += f" If it has moved, set {publication.variable} to its address."
             return fetch(publication.address(), parse, name=file, by_hand=by_hand, grows=True)
         if (path := self.find(file)) is None:
-            raise InputError(f"There is no {file} in {self.folder}. {by_hand}")
+            raise FileError(f"There is no {file} in {self.folder}. {by_hand}")
         try:
             return parse(read_bytes(path))
         except InputError as error:
-            raise InputError(f"Could not use {path}. {error} {by_hand}") from None
+            raise FileError(f"Could not use {path}. {error} {by_hand}") from None
 
     @cached_property
     def _paths(self) -> dict[str, Path]:

@@ -1,7 +1,6 @@
 """The paper's 15 predictors, from Amit Goyal's spreadsheet."""
 
 import os
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 
 from ridgeless.data.public.dataset import Dataset
 from ridgeless.data.public.download import fetch
-from ridgeless.errors import InputError, RidgelessWarning, blaming
+from ridgeless.errors import FileError, OptionError, blaming, warn
 from ridgeless.files import read_bytes
 from ridgeless.tables.dated import read_columns
 
@@ -104,7 +103,7 @@ def welch_goyal(
     """
     choices = {"path": path, "vintage": vintage, "url": url}
     if len(given := [name for name, value in choices.items() if value is not None]) > 1:
-        raise InputError(f"Got {' and '.join(given)}, which each choose a file. Pass only one.")
+        raise OptionError(f"Got {' and '.join(given)}, which each choose a file. Pass only one.")
     return in_timings([lag_inflation], path, url or _address(vintage))[0]
 
 
@@ -127,7 +126,7 @@ def in_timings(
         with blaming(path):
             samples = parse(content)
     for note in dict.fromkeys(note for _, notes in samples for note in notes):
-        warnings.warn(note, RidgelessWarning, stacklevel=3)
+        warn("sample", note)
     return [Dataset(table["mkt"].rename("market"), table, SOURCE) for table, _ in samples]
 
 
@@ -135,7 +134,7 @@ def _address(vintage: int | None) -> str:
     if vintage is None:
         return os.environ.get(URL_VARIABLE) or VINTAGES[max(VINTAGES)]
     if vintage not in VINTAGES:
-        raise InputError(
+        raise OptionError(
             f"No address is known for vintage {vintage!r}, only for "
             f"{' and '.join(map(str, VINTAGES))}. {_BY_HAND}"
         )
@@ -179,14 +178,14 @@ def _predictors(series: pd.DataFrame) -> pd.DataFrame:
 def _by_month(table: pd.DataFrame) -> pd.DataFrame:
     """One row for every month of the table's span, so that a shift of one row is one month."""
     if empty := [name for name in table if table[name].isna().all()]:
-        raise InputError(f"It has no values for {', '.join(empty)}. Get a fresh copy.")
+        raise FileError(f"It has no values for {', '.join(empty)}. Get a fresh copy.")
     months = table.index.to_period("M")
     if months.has_duplicates:
-        raise InputError(
+        raise FileError(
             f"It has more than one row for {months[months.duplicated()][0]}. Keep one row a month."
         )
     if len(months) > 1 and (step := np.diff(months.asi8).min()) > 1:
-        raise InputError(f"Its rows are {step} months apart. Use the sheet named Monthly.")
+        raise FileError(f"Its rows are {step} months apart. Use the sheet named Monthly.")
     return table.set_axis(months).reindex(pd.period_range(months[0], months[-1], name="month"))
 
 
@@ -196,7 +195,7 @@ def _check_plausible(series: pd.DataFrame) -> None:
     for name, (low, high) in _PLAUSIBLE.items():
         wrong = checked[name][(checked[name] < low) | (checked[name] > high)]
         if len(wrong):
-            raise InputError(
+            raise FileError(
                 f"{name} is {wrong.iloc[0]:g} in {wrong.index[0]}, outside the plausible {low:g} "
                 f"to {high:g}. Correct the value: rates and returns are decimals (0.05 or 5%, "
                 "not 5), and a missing value is an empty cell."
@@ -211,7 +210,7 @@ def _complete_span(
     starts = f"{late} starts in {series[late].first_valid_index()}"
     ends = f"{early} ends in {series[early].last_valid_index()}"
     if first > last:
-        raise InputError(
+        raise FileError(
             f"No month has every predictor: {starts} and {ends}, and dy needs the month before. "
             "Use a file with more months."
         )
@@ -232,7 +231,7 @@ def _check_no_holes(
         if len(holes):
             what = "any column" if series.loc[holes[0]].isna().all() else name
             others = f" (the first of {len(holes)} such months)" if len(holes) > 1 else ""
-            raise InputError(
+            raise FileError(
                 f"It has no value for {what} in {holes[0]}{others}, inside the sample of {first} "
                 f"to {last}. Restore what is missing, or get a fresh copy."
             )

@@ -4,8 +4,8 @@ import os
 
 import pandas as pd
 
-from ridgeless.data.checks import units
 from ridgeless.data.checks.headings import is_rate
+from ridgeless.data.checks.targets import are_levels
 from ridgeless.data.columns import load_columns
 from ridgeless.data.options import ReadOptions
 from ridgeless.errors import InputError
@@ -39,7 +39,7 @@ def read_test_assets(
                 f"The test asset {name!r} has no return for {period}. Each needs one in every "
                 f"period from {periods[0]} to {periods[-1]}: drop it, or pass {option('end')}."
             )
-        if units.are_levels(values):
+        if are_levels(values):
             raise InputError(f"The test asset {name!r} looks like prices. Give its returns.")
         table[name] = values.reindex(periods)
     return pd.DataFrame(table)

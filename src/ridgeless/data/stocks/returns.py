@@ -9,8 +9,8 @@ from ridgeless.data.checks import units
 from ridgeless.data.checks.jumps import check_jumps
 from ridgeless.data.checks.panels import wide_blocks, wide_sample
 from ridgeless.data.checks.prices import padded, price_returns
-from ridgeless.data.checks.stated_units import check_unit
 from ridgeless.data.checks.targets import check_target
+from ridgeless.data.checks.units import check_unit
 from ridgeless.data.columns import Column
 from ridgeless.data.meanings import is_log_return
 from ridgeless.data.options import ReadOptions

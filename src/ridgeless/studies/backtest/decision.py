@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ridgeless.data.checks.smoothing import Echo, serial_dependence
-from ridgeless.data.checks.units import are_levels
+from ridgeless.data.checks.targets import are_levels
 from ridgeless.stats.statistics import SIGNIFICANT_T, hac_alpha_t
 from ridgeless.stats.trailing import delayed, trailing_mean
 from ridgeless.studies.backtest.settings import FEWEST_FORECASTS

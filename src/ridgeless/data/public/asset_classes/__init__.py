@@ -8,7 +8,7 @@ from ridgeless.data.public.asset_classes.currencies import currencies
 from ridgeless.data.public.asset_classes.equities import international_equities, us_equities
 from ridgeless.data.public.asset_classes.treasuries import bonds, interest_rates
 from ridgeless.data.public.sources import Sources
-from ridgeless.errors import InputError
+from ridgeless.errors import OptionError
 
 BUILDERS = {
     build.__name__: build
@@ -26,7 +26,7 @@ BUILDERS = {
 def check_class(name: str) -> str:
     """The name, if it is one of the six."""
     if name not in BUILDERS:
-        raise InputError(f"There is no asset class {name!r}. Choose from: {', '.join(BUILDERS)}.")
+        raise OptionError(f"There is no asset class {name!r}. Choose from: {', '.join(BUILDERS)}.")
     return name
 
 

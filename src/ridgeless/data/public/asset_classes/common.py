@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ridgeless.data.checks.targets import check_target, check_unstated_unit
+from ridgeless.data.checks.targets import check_target
+from ridgeless.data.checks.units import check_unstated_unit
 from ridgeless.data.periods import FREQUENCIES, last_days
 from ridgeless.data.public.publishers import table_values
 from ridgeless.data.sampling import Calendar, sample
-from ridgeless.errors import InputError
+from ridgeless.errors import FileError, InputError
 from ridgeless.tables.headings import key
 
 
@@ -43,7 +44,7 @@ class AssetClass:
             check_unstated_unit(self.returns, per_year)
             check_target(self.returns, per_year)
         except InputError as error:
-            raise InputError(
+            raise FileError(
                 "The publishers' files give returns that cannot be right. Get them again, "
                 f"unedited. As a file of your own they would be refused so: {error}"
             ) from None
@@ -60,11 +61,11 @@ def month_ends(
     """Each finished month's last values. `columns` maps the names wanted to the file's headings."""
     values = table_values(content, sheet)
     if values.empty:
-        raise InputError("It has no values.")
+        raise FileError("It has no values.")
     if columns is not None:
         headings = {key(heading): heading for heading in values}
         if absent := [heading for heading in columns.values() if key(heading) not in headings]:
-            raise InputError(f"It has no column {absent[0]!r}.")
+            raise FileError(f"It has no column {absent[0]!r}.")
         values = pd.DataFrame({name: values[headings[key(h)]] for name, h in columns.items()})
     months = pd.period_range(values.index[0], values.index[-1], freq="M", name="month")
     calendar = Calendar(months, last_days(months), FREQUENCIES["monthly"])

@@ -10,7 +10,7 @@ import pandas as pd
 from ridgeless.data.public.asset_classes.common import AssetClass, month_ends
 from ridgeless.data.public.publishers import french_file
 from ridgeless.data.public.sources import Sources
-from ridgeless.errors import InputError
+from ridgeless.errors import FileError
 
 _THREE_FACTORS = "F-F_Research_Data_Factors"
 _COLUMNS = {
@@ -68,6 +68,6 @@ def _countries(content: bytes) -> pd.DataFrame:
         members = []
     stems = [m.stem for m in members if m.suffix.lower() == ".dat" and m.stem[0] != "."]
     if not stems:
-        raise InputError("It is not a zip archive with a .Dat file for each country.")
+        raise FileError("It is not a zip archive with a .Dat file for each country.")
     tables = [month_ends(content, {_COUNTRIES.get(stem, stem): "Mkt"}, stem) for stem in stems]
     return pd.concat(tables, axis=1).sort_index().sort_index(axis=1)
