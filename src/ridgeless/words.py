@@ -9,5 +9,7 @@ def option(name: str) -> str:
 
 
 def listing(names: Iterable[str], most: int = 30) -> str:
+    """The names with commas between them, cut short after `most`."""
     names = list(names)
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown

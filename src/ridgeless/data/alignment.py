@@ -1,4 +1,4 @@
-"""Returns and predictors that were passed from Python, onto one calendar."""
+"""Alignment of returns and predictors that were passed as pandas objects."""
 
 import re
 from collections.abc import Hashable
@@ -50,11 +50,12 @@ def align(returns: object, predictors: object, ragged: bool = False) -> Sample:
 def join(
     returns: pd.DataFrame, predictors: pd.DataFrame | None = None, by_asset: bool = False
 ) -> Sample:
-    """The sample of tables from `numeric_table`, whatever their columns are called.
+    """Align two results of `numeric_table`, without checking what their names say.
 
     With `by_asset`, each predictor belongs to the asset of its name.
     """
-    labels, dates = returns.index, _days(returns.index)
+    labels = returns.index
+    dates = _as_days(returns.index)
     frequency = find_frequency(dates, "returns", TARGET_FREQUENCIES, fewest_dates=3)
     closes = closing_days(dates, frequency)
     periods = to_periods(dates, frequency, "returns").asfreq(period_code(closes, frequency), "S")
@@ -63,8 +64,8 @@ def join(
     if frequency.name == "daily":
         returns = on_common_days(returns)
     if predictors is not None:
-        predictors = predictors.set_axis(_days(predictors.index))
-    every = _every_period(returns.index, predictors, frequency)
+        predictors = predictors.set_axis(_as_days(predictors.index))
+    every = _all_periods(returns.index, predictors, frequency)
     calendar = Calendar(
         every,
         _closes(every, close_of),
@@ -73,7 +74,7 @@ def join(
     )
     sampled = pd.DataFrame(index=every)
     if predictors is not None:
-        sampled = _sample(predictors, calendar, returns.notna(), by_asset)
+        sampled = _sample_predictors(predictors, calendar, returns.notna(), by_asset)
     return Sample(
         returns.reindex(every),
         sampled,
@@ -83,7 +84,7 @@ def join(
     )
 
 
-def _days(index: pd.Index) -> pd.Index:
+def _as_days(index: pd.Index) -> pd.Index:
     if isinstance(index, pd.PeriodIndex):
         return index
     days = local_days(index)
@@ -92,7 +93,11 @@ def _days(index: pd.Index) -> pd.Index:
 
 
 def _refuse_other_returns(names: pd.Index) -> None:
-    """pandas keeps a name through `shift` and `expm1`, so it cannot show what was already done."""
+    """Refuse returns that are named as log or next-period returns.
+
+    They cannot be converted here: pandas keeps a name through `shift` and `expm1`, so the
+    name does not show what has been done already.
+    """
     if all(map(meanings.is_next_return, names)):
         raise InputError(
             f"By its name, {names[0]!r} holds the next period's return, but a row must hold its "
@@ -126,7 +131,12 @@ def _own_name(label: Hashable) -> Hashable:
     return label[-1] if isinstance(label, tuple) else label
 
 
-def _every_period(
+def _owner(label: Hashable) -> Hashable:
+    """The asset that has this predictor to itself, or None if it is shared."""
+    return label[0] if isinstance(label, tuple) else None
+
+
+def _all_periods(
     periods: pd.PeriodIndex, predictors: pd.DataFrame | None, frequency: Frequency
 ) -> pd.PeriodIndex:
     """The returns' periods, and those beyond them in which predictors as frequent have values."""
@@ -142,16 +152,16 @@ def _every_period(
 
 
 def _closes(periods: pd.PeriodIndex, dated: pd.Series) -> pd.DatetimeIndex:
-    """A period without a return closes as long before its end as its neighbour does."""
+    """The day on which each period closed. One without a return copies its neighbour's offset."""
     ends = periods.to_timestamp(how="end").normalize().to_series(periods)
     early = (ends - dated.reindex(periods)).ffill().bfill()
     return pd.DatetimeIndex(ends - early)
 
 
-def _sample(
+def _sample_predictors(
     predictors: pd.DataFrame, calendar: Calendar, has_return: pd.DataFrame, by_asset: bool
 ) -> pd.DataFrame:
-    """The table by its rows, and each column that skips rows by its own dates."""
+    """The predictors on the calendar. A column that skips rows is sampled by its own dates."""
     numbered = pd.Series(np.arange(len(predictors), dtype=float), predictors.index, name="")
     whole = next(sample_each([(numbered, 0)], calendar))
     given = predictors.to_numpy()
@@ -159,7 +169,9 @@ def _sample(
     spans = len(known) - known[::-1].argmax(axis=0) - known.argmax(axis=0)
     skips_rows = known.any(axis=0) & (known.sum(axis=0) < spans)
     # A mean from `own_past` is missing by design after its asset's gap.
-    skips_rows &= np.array([not _span(_own_name(label)) for label in predictors.columns], bool)
+    skips_rows &= np.array(
+        [not _mean_length(_own_name(label)) for label in predictors.columns], bool
+    )
     columns = ((predictors.iloc[:, at].dropna(), 0) for at in np.flatnonzero(skips_rows))
     each = sample_each(columns, calendar)
     rows = whole.values.fillna(-1).to_numpy(int)
@@ -167,7 +179,7 @@ def _sample(
     sampled = {}
     for at, label in enumerate(predictors.columns):
         found = next(each) if skips_rows[at] else whole
-        asset = label if by_asset else label[0] if isinstance(label, tuple) else None
+        asset = label if by_asset else _owner(label)
         if asset is not None and asset in has_return:
             found = for_one_asset(found, has_return[asset])
         if skips_rows[at]:
@@ -181,9 +193,9 @@ def _sample(
         unit = calendar.frequency.unit
         notes.append(
             Note(
-                f"In some {unit}s the predictors are dated after the return, or may hold later days, "
-                f"so the {unit} before supplies them. If they were known by the return's date, give "
-                "both the same dates.",
+                f"In some {unit}s the predictors are dated after the return, or may hold later "
+                f"days, so the {unit} before supplies them. If they were known by the return's "
+                "date, give both the same dates.",
                 "timing",
             )
         )
@@ -192,7 +204,7 @@ def _sample(
     return table
 
 
-def _span(name: Hashable) -> int:
+def _mean_length(name: Hashable) -> int:
     """The periods in a mean from `own_past`, or 0 for any other predictor."""
     span = re.fullmatch(r"(?:momentum|carry)_([1-9]\d{0,2})", str(name))
     return int(span[1]) if span else 0
@@ -207,7 +219,8 @@ def check_unbroken(table: pd.DataFrame, what: str) -> None:
             f"Column {name!r} of the {what} has no value in the periods of the returns. "
             "Drop it, or check its dates."
         )
-    first, last = known.argmax(axis=0), len(table) - 1 - known[::-1].argmax(axis=0)
+    first = known.argmax(axis=0)
+    last = len(table) - 1 - known[::-1].argmax(axis=0)
     missing = last - first + 1 - known.sum(axis=0)
     if missing.any():
         column = int(np.flatnonzero(missing)[0])
@@ -218,7 +231,7 @@ def check_unbroken(table: pd.DataFrame, what: str) -> None:
             "one side of the gap; a missing value is never taken as zero."
         )
     # The periods that a mean lacks by design are worth no warning.
-    warm_ups = [max(_span(name) - 1, 0) for name in table.columns]
+    warm_ups = [max(_mean_length(name) - 1, 0) for name in table.columns]
     delays = np.maximum(first - first.min() - warm_ups, 0)
     if delays.any():
         late = int(np.where(delays > 0, first, 0).argmax())

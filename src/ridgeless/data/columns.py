@@ -30,6 +30,8 @@ BAR_FIELDS = (
 
 @dataclass(frozen=True, eq=False)
 class Column:
+    """One column of a file, under the name by which options refer to it."""
+
     name: str  # The heading, after the file's name if another file has the same heading.
     heading: str
     file: str
@@ -54,7 +56,7 @@ class Column:
 
     @property
     def is_data(self) -> bool:
-        """Whether it is used without being named."""
+        """Whether it holds numbers that are used by default."""
         return not self.is_text and self.heading not in self.table.calendar
 
     @property
@@ -63,6 +65,7 @@ class Column:
 
     @property
     def spellings(self) -> tuple[str, ...]:
+        """The names by which a user may refer to it."""
         return self.name, self.heading, f"{_stem(self.file)}:{self.heading}"
 
     def values(self) -> pd.Series:
@@ -101,7 +104,8 @@ def load_columns(
     by_file = {file: [*table.values, *table.text] for file, table in tables.items()}
     counts = Counter(heading for listed in by_file.values() for heading in listed)
     stems = Counter(map(_stem, tables))
-    columns, notes = [], []
+    columns = []
+    notes = []
     for file, table in tables.items():
         prefix = _stem(file) if stems[_stem(file)] == 1 else file
         for heading in by_file[file]:
@@ -123,7 +127,7 @@ def load_columns(
 
 
 def find(columns: Sequence[Column], name: str) -> Column:
-    """The column that the user means. Case and punctuation count only where they must."""
+    """The column of this name. Case and punctuation count only if they tell two apart."""
     return columns[find_place([column.spellings for column in columns], name)]
 
 

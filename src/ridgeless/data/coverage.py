@@ -16,8 +16,9 @@ from ridgeless.words import listing, option
 def complete_span(
     needed: pd.DataFrame, target: Target, codes: dict[str, str], notes: list[Note]
 ) -> pd.PeriodIndex:
-    """From the first period that has every column to the last. None between may lack one."""
-    known, frequency = needed.notna(), target.calendar.frequency
+    """The periods in which every column has a value. A gap among them is an error."""
+    known = needed.notna()
+    frequency = target.calendar.frequency
     complete = needed.index[known.all(axis=1)]
     if complete.empty:
         spans = listing(
@@ -31,7 +32,8 @@ def complete_span(
             f"leave a predictor out with {option('exclude')}."
         )
     inside = known.loc[complete[0] : complete[-1]]
-    if len(broken := inside.columns[~inside.all()]):
+    broken = inside.columns[~inside.all()]
+    if len(broken):
         name = broken[-1]
         holes = inside.index[~inside[name]]
         advice = "Nothing is filled in: supply the values, "
@@ -75,7 +77,8 @@ def last_row(
     needed: pd.DataFrame, sampled: dict[str, Sampled], target: Target, options: ReadOptions
 ) -> tuple[pd.Period, tuple[str, ...]]:
     """The last period that the target, or a predictor of its frequency, has, and what it lacks."""
-    frequency, last = target.calendar.frequency, needed.index[-1]
+    frequency = target.calendar.frequency
+    last = needed.index[-1]
     ends = {
         name: found.last_period.asfreq(last.freq, "start")
         for name, found in sampled.items()
@@ -84,7 +87,7 @@ def last_row(
     latest = max([last, target.last_row, *ends.values()])
     if end := bound("end", options.end):
         latest = min(latest, end.asfreq(last.freq, "end"))
-    if latest > last and last == target.calendar.periods[-1] and not target.is_running:
+    if latest > last and last == target.calendar.periods[-1] and not target.is_unfinished:
         behind = [name for name, period in ends.items() if period < latest]
         return latest, (needed.columns[-1], *behind)
     return last, tuple(needed.columns[needed.iloc[-1].isna()])

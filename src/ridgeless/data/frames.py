@@ -1,11 +1,10 @@
-"""A table passed from Python as floats by date."""
+"""Conversion of a table that was passed from Python to floats indexed by date."""
 
 import re
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 from numbers import Real
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from ridgeless.tables.frames import to_pandas
 _DATE_TYPES = pd.DatetimeIndex | pd.PeriodIndex
 
 
-def dated(table: object) -> Any:
+def dated(table: object) -> pd.DataFrame | pd.Series:
     """A table of any library with its one column of dates as the index.
 
     One column beside the dates gives a Series. Anything else is returned as it is.

@@ -1,4 +1,4 @@
-"""A table with a row for each date and asset, as columns for each asset."""
+"""Reshaping of a long table, with a row for each date and asset, to a column for each asset."""
 
 import re
 from collections import Counter
@@ -115,13 +115,13 @@ def _split(
         grid[rows, places] = table.values[column.heading].to_numpy()
         is_target = _is_named(column, options.targets)
         highest, lowest = np.fmax.reduce(grid, axis=1), np.fmin.reduce(grid, axis=1)
-        has_company = (np.count_nonzero(~np.isnan(grid), axis=1) > 1).any()
-        if not is_target and has_company and np.array_equal(highest, lowest, equal_nan=True):
+        has_several_assets = (np.count_nonzero(~np.isnan(grid), axis=1) > 1).any()
+        if not is_target and has_several_assets and np.array_equal(highest, lowest, equal_nan=True):
             shared = _table(column, pd.DataFrame({column.heading: highest}, days))
             wide.append(replace(column, table=shared))
             continue
-        is_bare = is_target or (len(fields) == 1 and not has_target)
-        names = [asset if is_bare else f"{column.heading}_{asset}" for asset in assets]
+        takes_asset_name = is_target or (len(fields) == 1 and not has_target)
+        names = [asset if takes_asset_name else f"{column.heading}_{asset}" for asset in assets]
         split = _table(column, pd.DataFrame(grid, days, names))
         for name, asset in zip(names, assets, strict=True):
             own = split
@@ -151,7 +151,8 @@ def _check_rows(
     asked = dates.slice_indexer(*span_days(options))
     is_wrong = (pd.Index(cells).duplicated() | (labels == ""))[asked]
     if is_wrong.any():
-        day, label = dates[asked][is_wrong][0], labels[asked][is_wrong][0]
+        day = dates[asked][is_wrong][0]
+        label = labels[asked][is_wrong][0]
         found = f"two rows for {label!r}" if label else f"a row without its {identifier.name!r}"
         raise FileError(
             f"{identifier.file} has {found} on {day:%Y-%m-%d}. Correct it, or check {option('id')}."
@@ -160,7 +161,8 @@ def _check_rows(
 
 def _table(column: Column, values: pd.DataFrame) -> Table:
     """A table of columns that were all cut from this one, and share its faults and its unit."""
-    source, names = column.table, list(values.columns)
+    source = column.table
+    names = list(values.columns)
     faults = source.faults.get(column.heading)
     return Table(
         values.rename_axis(source.values.index.name),

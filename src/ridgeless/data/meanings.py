@@ -1,4 +1,4 @@
-"""What the name of a dated column says about its returns.
+"""Rules that tell from a column's name whether it holds later returns or log returns.
 
 The rules are narrow, since "Lead" is also a metal and "future" a contract, and a target that is
 moved by mistake would be forecast from its own period.
@@ -15,11 +15,12 @@ _LATER = r"(next|nxt|ahead|fwd|forward|future|lead|t \+ \d+|tp \d+)"
 _SURELY_LATER = r"\b(next (day|week|month|quarter|period|ret|returns?)|ahead|t \+ \d+|lead \d+)\b"
 _ENDS_LATER = rf"\b{_RETURN}( {_FILLER}| \d+)* (next|nxt|fwd|forward)\b"
 # `ridgeless.read` adds these words to the name of a target that it has converted.
-REALISED, SIMPLE = "realised", "simple"
+REALISED = "realised"
+SIMPLE = "simple"
 
 
 def is_next_return(name: Hashable) -> bool:
-    """Whether it surely says that a row holds a later period's return, as ``ret_next`` does."""
+    """Whether the name says that a row holds a later period's return, as ``ret_next`` does."""
     words = _words(name)
     if REALISED in words or not re.search(rf"\b{_RETURN}\b", words):
         return False
@@ -38,7 +39,7 @@ def is_later_return(name: Hashable) -> bool:
 
 
 def is_log_return(name: Hashable) -> bool:
-    """Whether it says that a column of returns holds their logarithms."""
+    """Whether the name says that a column holds log returns."""
     words = _words(name)
     says_log = re.search(rf"\b(d?log|d?ln|logarithmic)\b|\b(log|ln|l){_RETURN}\b(?<!\blr)", words)
     # LOG and LN are also a ticker and an exchange's code, as in "VOD LN Equity".
@@ -47,6 +48,7 @@ def is_log_return(name: Hashable) -> bool:
 
 
 def later_returns_note(names: Iterable[str]) -> str:
+    """The message that these predictors are left out."""
     return (
         f"Left out for being named as later returns: {listing(names)}. Rename any that was known "
         "at its date."

@@ -1,6 +1,6 @@
 """Predictors from each asset's own history: momentum, and carry where it is given."""
 
-from typing import Any
+from collections.abc import Hashable
 
 import pandas as pd
 
@@ -15,7 +15,7 @@ def own_past(
     returns: pd.Series | pd.DataFrame,
     carry: pd.Series | pd.DataFrame | None = None,
     shared: pd.Series | pd.DataFrame | None = None,
-) -> Any:
+) -> pd.DataFrame | dict[Hashable, pd.DataFrame]:
     """Each asset's mean return over the last 1, 3, 6 and 12 months, for `ridgeless.backtest`.
 
     A mean includes its row's own period, and is missing if any of its periods is.
@@ -39,15 +39,17 @@ def own_past(
     returns = dated(returns)
     return_table = numeric_table(returns, "returns")
     sample = join(return_table)
-    assets, per_year = sample.returns.columns, sample.periods_per_year
+    assets = sample.returns.columns
+    per_year = sample.periods_per_year
     signals = {"momentum": sample.returns}
     if carry is not None:
         table = numeric_table(carry, "predictors")
         if isinstance(returns, pd.Series) and table.shape[1] == 1:
             table = table.set_axis(assets, axis=1)
-        if len(strays := table.columns.difference(assets, sort=False)):
+        unknown = table.columns.difference(assets, sort=False)
+        if len(unknown):
             raise InputError(
-                f"The carry has a column {strays[0]!r}, and the returns have none. Name each "
+                f"The carry has a column {unknown[0]!r}, and the returns have none. Name each "
                 "column of carry after its asset."
             )
         signals["carry"] = join(return_table, table, by_asset=True).predictors
@@ -69,5 +71,5 @@ def own_past(
 
 
 def while_live(predictors: pd.DataFrame, returns: pd.Series) -> pd.DataFrame:
-    """Blank where the asset has no return, or other assets' dates would lengthen its history."""
+    """The predictors, with NaN in the periods in which the asset has no return."""
     return predictors.loc[returns.dropna().index].reindex(predictors.index)

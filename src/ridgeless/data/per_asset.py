@@ -1,4 +1,4 @@
-"""Several targets among a user's columns, and the predictors that each has to itself."""
+"""Selection of several targets, and of the predictors that each target has to itself."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,17 +17,17 @@ from ridgeless.tables.headings import key
 from ridgeless.words import listing
 
 # In a predictor's name, this stands for each target's heading.
-SLOT = "{}"
+PLACEHOLDER = "{}"
 _CLOSES = BAR_FIELDS[:2]
 
 
 @dataclass(frozen=True)
-class Slots:
-    """The predictors of which each target has its own column."""
+class Templates:
+    """Predictors such as ``carry_{}``, of which each target has its own column."""
 
     names: list[str]
     by_target: dict[str, dict[str, Column]]
-    spellings: dict[str, str]  # What an option may call a slot, and the slot's name.
+    spellings: dict[str, str]  # What an option may call a template, and the template's name.
     reserved: list[Column]  # Not shared unless named, since they belong to one asset.
 
     @property
@@ -36,7 +36,7 @@ class Slots:
 
 
 def find_targets(columns: Sequence[Column], options: ReadOptions) -> list[Column]:
-    """The columns named. A pattern passes over those that the options give another role."""
+    """The target columns. A pattern skips the columns to which the options give another role."""
     found = []
     for name in options.targets:
         if any(name in (c.name, c.heading) for c in columns):
@@ -53,13 +53,16 @@ def find_targets(columns: Sequence[Column], options: ReadOptions) -> list[Column
 
 def _pattern_targets(columns: Sequence[Column], pattern: str, options: ReadOptions) -> list[Column]:
     roles = [*options.exclude, *options.predictors, *filter(None, [options.risk_free])]
-    slotted = [role for role in roles if _is_slot(role, columns)]
+    templated = [role for role in roles if _is_template(role, columns)]
     measures = {column.measure for column in columns}
-    taken = find_all(columns, [r for r in roles if r not in slotted and r not in measures])
-    taken += [c for c in columns for role in slotted if matches(c, role.replace(SLOT, "*"))]
+    taken = find_all(columns, [r for r in roles if r not in templated and r not in measures])
+    taken += [
+        c for c in columns for role in templated if matches(c, role.replace(PLACEHOLDER, "*"))
+    ]
     taken += [column for column in columns if column.measure in roles]
     free = [c for c in columns if c.is_data and c not in taken and c.file != WELCH_GOYAL]
-    if not (found := [column for column in free if matches(column, pattern)]):
+    found = [column for column in free if matches(column, pattern)]
+    if not found:
         raise OptionError(
             f"No column matches {pattern!r}. The columns that could be targets: "
             f"{listing(column.name for column in free)}."
@@ -79,8 +82,10 @@ def blank_matches(targets: Sequence[Column], options: ReadOptions) -> list[Colum
     return blank if len(blank) < len(targets) else []
 
 
-def find_slots(columns: Sequence[Column], targets: Sequence[Column], options: ReadOptions) -> Slots:
-    """The slots that the options name, or else a long table's other columns for the targets."""
+def find_templates(
+    columns: Sequence[Column], targets: Sequence[Column], options: ReadOptions
+) -> Templates:
+    """The templates that the options name, or else a long table's other columns."""
     assets = {target.name: target.asset or target.heading for target in targets}
     own_measures = {target.measure for target in targets}
     measured: dict[str, dict[str, Column]] = {}
@@ -97,10 +102,12 @@ def find_slots(columns: Sequence[Column], targets: Sequence[Column], options: Re
     reserved = [column for by_asset in measured.values() for column in by_asset.values()]
     if len(targets) == 1:
         reserved = [column for column in reserved if column.measure not in own_measures]
-    measures = {f"{measure}_{SLOT}": measure for measure in measured if measure not in own_measures}
+    measures = {
+        f"{measure}_{PLACEHOLDER}": measure for measure in measured if measure not in own_measures
+    }
     spellings = {measure: name for name, measure in measures.items()}
     spellings |= {name: name for name in measures}
-    spellings |= {name: name for name in options.predictors if _is_slot(name, columns)}
+    spellings |= {name: name for name in options.predictors if _is_template(name, columns)}
     if options.predictors:
         names = [spellings[name] for name in options.predictors if name in spellings]
         reserved = []
@@ -116,16 +123,16 @@ def find_slots(columns: Sequence[Column], targets: Sequence[Column], options: Re
     for name in names:
         for target, asset in assets.items():
             if name not in measures:
-                by_target[target][name] = find(columns, name.replace(SLOT, asset))
+                by_target[target][name] = find(columns, name.replace(PLACEHOLDER, asset))
             elif asset in measured[measures[name]]:
                 by_target[target][name] = measured[measures[name]][asset]
-    return Slots(names, by_target, spellings, reserved)
+    return Templates(names, by_target, spellings, reserved)
 
 
 def own_predictors(
     returns: pd.DataFrame,
     shared: pd.DataFrame,
-    slots: Slots,
+    templates: Templates,
     transforms: Mapping[Column, str],
     target: Target,
     options: ReadOptions,
@@ -133,22 +140,24 @@ def own_predictors(
 ) -> dict[str, pd.DataFrame]:
     """Each target's momentum if asked for, its own columns, the shared ones, and its return."""
     momentum = own_past(returns) if options.own_past else {}
-    lags = {slots.spellings[n]: lag for n, lag in options.lags.items() if n in slots.spellings}
+    lags = {
+        templates.spellings[n]: lag for n, lag in options.lags.items() if n in templates.spellings
+    }
     tables = {}
     for name in returns.columns:
         calendar = target.calendar_of(name)
-        own = pd.DataFrame(index=shared.index, columns=slots.names, dtype=float)
-        for slot, column in slots.by_target[name].items():
+        own = pd.DataFrame(index=shared.index, columns=templates.names, dtype=float)
+        for template, column in templates.by_target[name].items():
             values = predictor_values(column, transforms.get(column), calendar, options)
             if len(values) > 1:
-                found = sample(values, calendar, lags.get(slot, 0), fill=True)
-                own[slot] = for_one_asset(found, target.returns[name].notna()).values
+                found = sample(values, calendar, lags.get(template, 0), fill=True)
+                own[template] = for_one_asset(found, target.returns[name].notna()).values
         parts = [momentum.get(name), own, shared]
         if add_return:
             parts.append(returns[name].rename("past_return"))
         table = while_live(pd.concat(parts, axis=1), returns[name])
         # An asset without any carry is still forecast from its other predictors.
-        lacking = [slot for slot in slots.names if own[slot].isna().all()]
+        lacking = [template for template in templates.names if own[template].isna().all()]
         tables[name] = table.drop(columns=lacking) if len(lacking) < table.shape[1] else table
     return tables
 
@@ -157,5 +166,7 @@ def _is_pattern(name: str) -> bool:
     return "*" in name or "?" in name
 
 
-def _is_slot(name: str, columns: Sequence[Column]) -> bool:
-    return SLOT in name and not any(name in (column.name, column.heading) for column in columns)
+def _is_template(name: str, columns: Sequence[Column]) -> bool:
+    return PLACEHOLDER in name and not any(
+        name in (column.name, column.heading) for column in columns
+    )

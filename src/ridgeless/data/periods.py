@@ -13,6 +13,8 @@ WEEKDAYS = "1111100"
 
 
 class Frequency(NamedTuple):
+    """A frequency of data, and how to recognise it from the steps between dates."""
+
     name: str
     unit: str
     code: str  # pandas' name for its periods.
@@ -33,7 +35,7 @@ FREQUENCIES = {
     )
 }
 # Only the first dates count, so that appending rows cannot change the answer.
-_DATES_THAT_SHOW_FREQUENCY = 60
+_DATES_EXAMINED = 60
 # Shanghai has closed for 20 days at the New Year.
 LONGEST_CLOSURE_DAYS = 21
 LONGEST_WEEKEND_DAYS = 4
@@ -69,7 +71,7 @@ def find_frequency(
         raise InputError(
             f"The {what} have values on only {len(times)} dates. Supply a longer sample."
         )
-    steps = np.diff(times[:_DATES_THAT_SHOW_FREQUENCY].to_numpy()) / np.timedelta64(1, "D")
+    steps = np.diff(times[:_DATES_EXAMINED].to_numpy()) / np.timedelta64(1, "D")
     days = float(np.quantile(steps, 0.5, method="lower"))
     for frequency in map(FREQUENCIES.__getitem__, allowed):
         if frequency.shortest_step - 0.25 <= days <= frequency.longest_step:
@@ -78,7 +80,8 @@ def find_frequency(
             if week[6] == "0":
                 return frequency
             return frequency._replace(per_year=_DAYS_A_YEAR[week.count("1")], week=week)
-    found, choices = f"The {what} are typically {days:.3g} days apart", ", ".join(allowed)
+    found = f"The {what} are typically {days:.3g} days apart"
+    choices = ", ".join(allowed)
     if FREQUENCIES["annual"].shortest_step <= days <= FREQUENCIES["annual"].longest_step:
         raise InputError(
             f"{found}. Annual data can be predictors, but give too few returns to test a forecast "
@@ -116,7 +119,7 @@ def to_periods(index: pd.Index, frequency: Frequency, what: str) -> pd.PeriodInd
 
 def usual_weekday(dates: pd.DatetimeIndex) -> int:
     """The day of the week, from 0 for Monday, that most of the first dates fall on."""
-    return int(np.bincount(dates[:_DATES_THAT_SHOW_FREQUENCY].day_of_week, minlength=7).argmax())
+    return int(np.bincount(dates[:_DATES_EXAMINED].day_of_week, minlength=7).argmax())
 
 
 def period_code(dates: pd.DatetimeIndex, frequency: Frequency) -> str:
@@ -127,11 +130,12 @@ def period_code(dates: pd.DatetimeIndex, frequency: Frequency) -> str:
 
 
 def last_days(periods: pd.PeriodIndex) -> pd.DatetimeIndex:
+    """The last calendar day of each period."""
     return periods.to_timestamp(how="end").normalize()
 
 
 def are_labels(dates: pd.DatetimeIndex, frequency: Frequency) -> bool:
-    """A month dated on its first day is a label; any other date says when the period closed."""
+    """Whether the dates are first days of months, which name a period and not its close."""
     return bool(frequency.per_year <= 12 and (dates[:12].day == 1).all())
 
 
@@ -156,5 +160,5 @@ def trading_days(returns: pd.PeriodIndex, predictors: pd.PeriodIndex) -> pd.Peri
 
 
 def sum_ahead(returns: pd.DataFrame, horizon: int) -> pd.DataFrame:
-    """Each return plus the `horizon - 1` after it: what a constant position earns."""
+    """The sum of each return and the `horizon - 1` after it."""
     return sum((returns.shift(-lead) for lead in range(1, horizon)), returns)

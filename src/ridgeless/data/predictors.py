@@ -1,4 +1,4 @@
-"""The predictors among a user's columns, transformed and on the target's periods."""
+"""Selection, transformation and sampling of the predictors that all targets share."""
 
 from collections.abc import Sequence
 
@@ -23,13 +23,13 @@ _LONGEST_WAIT = pd.Timedelta(days=370)
 def choose_shared(
     columns: Sequence[Column],
     taken: Sequence[Column],
-    slotted: Sequence[str],
+    templated: Sequence[str],
     options: ReadOptions,
     notes: list[Note],
 ) -> list[Column]:
     """The predictors that all targets share. `taken` are the columns that have another role."""
     if options.predictors:
-        chosen = find_all(columns, [name for name in options.predictors if name not in slotted])
+        chosen = find_all(columns, [name for name in options.predictors if name not in templated])
     else:
         chosen = [column for column in columns if column.is_data]
     others = set(taken)
@@ -70,8 +70,12 @@ def predictor_values(
     """A predictor by its own dates."""
     first, _ = span_days(options, calendar.frequency.code)
     values = column.values()
-    if transform == "fred-md" and not (transform := column.transform_code):
-        raise InputError(f"The file gives no FRED-MD code for {column.name!r}. Name its transform.")
+    if transform == "fred-md":
+        transform = column.transform_code
+        if not transform:
+            raise OptionError(
+                f"The file gives no FRED-MD code for {column.name!r}. Name its transform."
+            )
     if transform is None or values.empty:
         return values
     # A change would spread one wild value over two rows, where it passes for a shift of level.
@@ -94,8 +98,8 @@ def sample_shared(
 
     Only first dates decide which are late, so appending rows cannot change the choice.
     """
-    if strays := [column.name for column in lags if column not in chosen]:
-        raise OptionError(f"{option('lags')} names {strays[0]!r}, which is not a predictor.")
+    if unknown := [column.name for column in lags if column not in chosen]:
+        raise OptionError(f"{option('lags')} names {unknown[0]!r}, which is not a predictor.")
     dates = {column: column.values().index for column in chosen}
     starts = {column: index[0] for column, index in dates.items() if len(index)}
     if empty := [column.name for column in chosen if column not in starts]:
@@ -132,7 +136,7 @@ def sample_shared(
     return sampled
 
 
-def screened(
+def screen_predictors(
     predictors: pd.DataFrame, returns: pd.DataFrame, options: ReadOptions, notes: list[Note]
 ) -> pd.DataFrame:
     """The predictors without wild values, and without those that contain a later return."""

@@ -1,11 +1,11 @@
-"""A user's files to returns and predictors on one calendar, with an account of how."""
+"""`ridgeless.read`: returns and predictors on one calendar, from a user's files."""
 
 import inspect
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import wraps
-from typing import ParamSpec, cast
+from typing import NamedTuple, ParamSpec, cast
 
 import pandas as pd
 
@@ -13,17 +13,18 @@ from ridgeless.data.columns import WELCH_GOYAL, Column, Source, find, find_all, 
 from ridgeless.data.coverage import complete_span, last_row
 from ridgeless.data.long_tables import widen
 from ridgeless.data.options import ReadOptions
-from ridgeless.data.per_asset import blank_matches, find_slots, find_targets, own_predictors
+from ridgeless.data.per_asset import blank_matches, find_targets, find_templates, own_predictors
 from ridgeless.data.predictors import (
     choose_shared,
     describe_sampling,
     describe_transforms,
     find_transforms,
     sample_shared,
-    screened,
+    screen_predictors,
 )
+from ridgeless.data.sampling import Sampled
 from ridgeless.data.span import within
-from ridgeless.data.target import read_targets
+from ridgeless.data.target import Target, read_targets
 from ridgeless.errors import InputError, Note, OptionError, warn
 from ridgeless.options import Options, PythonOnly, takes
 from ridgeless.options import option as declare
@@ -32,6 +33,11 @@ from ridgeless.tables.frames import is_table
 from ridgeless.words import listing, option
 
 _Keywords = ParamSpec("_Keywords")
+_NO_OWN_RETURN = Note(
+    "With several targets, a target's own return is not a predictor, as it is for one. "
+    f"To add it, pass {option('past_return')}; each target then takes its own solve.",
+    "model",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,7 +58,7 @@ class Reading:
         The columns that have no value in `last_period`. If there are any, `returns` and
         `predictors` end earlier, and a forecast from their last row would be out of date.
     last_date : pandas.Timestamp
-        That of the last value of the target or a faster predictor. It may lie in the next period.
+        The last date of the target or a faster predictor. It may lie in the next period.
     codes : dict
         The columns in which a number such as -99 was read as missing, and that number.
     options : ReadOptions
@@ -84,7 +90,7 @@ class Reading:
 
     def notes_for(self, horizon: int, execution_lag: int) -> tuple[Note, ...]:
         """The `notes` for a backtest of this timing."""
-        return (*self.account, *_worked_line(self.returns.index, horizon, execution_lag))
+        return (*self.account, *_timing_example(self.returns.index, horizon, execution_lag))
 
     def __repr__(self) -> str:
         return "\n".join(self.notes)
@@ -155,110 +161,136 @@ def read(request: ReadRequest) -> Reading:
     sources = _sources(request.files)
     columns, notes = load_columns(sources, options)
     columns = widen(columns, options, notes)
-    targets = _target_columns(columns, options)
-    if blank := blank_matches(targets, options):
-        message = f"Targets left out for having no values: {listing(c.name for c in blank)}."
-        notes.append(warn("left_out", message))
-        targets = [column for column in targets if column not in blank]
-    risk_free = find(columns, options.risk_free) if options.risk_free else None
-    series = read_targets(targets, risk_free, options)
-    notes += series.notes
-    calendar, is_one = series.calendar, len(targets) == 1
-    frequency = calendar.frequency
-    returns = series.returns[within(calendar.periods, options)]
-    if returns.isna().all(axis=None):
-        raise InputError(
-            f"{targets[0].name!r} has no return in the periods asked for. Check {option('start')}, "
-            f"{option('end')} and the dates of any risk-free rate."
-        )
-    returns = returns.loc[returns.first_valid_index() :]
+    roles = _assign_roles(columns, options, notes)
+    target = read_targets(roles.targets, roles.risk_free, options)
+    notes += target.notes
+    frequency = target.calendar.frequency
+    is_single = len(roles.targets) == 1
+    returns = _returns_in_span(target, roles.targets[0].name, options)
 
-    slots = find_slots(columns, targets, options)
-    taken = [*targets, *blank, *slots.reserved]
-    excluded = find_all(columns, [name for name in options.exclude if name not in slots.spellings])
-    if risk_free and not options.predictors:
-        taken.append(risk_free)
-    chosen = choose_shared(columns, [*taken, *excluded], list(slots.spellings), options, notes)
-    transforms = find_transforms(columns, [*chosen, *slots.columns], options)
-    lags = {find(columns, n): lag for n, lag in options.lags.items() if n not in slots.spellings}
+    templates = find_templates(columns, roles.targets, options)
+    excluded = find_all(columns, [n for n in options.exclude if n not in templates.spellings])
+    taken = [*roles.targets, *roles.blank_targets, *templates.reserved, *excluded]
+    if roles.risk_free and not options.predictors:
+        taken.append(roles.risk_free)
+    chosen = choose_shared(columns, taken, list(templates.spellings), options, notes)
+    transforms = find_transforms(columns, [*chosen, *templates.columns], options)
+    lags = {
+        find(columns, name): lag
+        for name, lag in options.lags.items()
+        if name not in templates.spellings
+    }
     first_day = returns.index[0].start_time
-    sampled = sample_shared(chosen, lags, transforms, calendar, first_day, options, notes)
+    sampled = sample_shared(chosen, lags, transforms, target.calendar, first_day, options, notes)
     predictors = pd.DataFrame({name: s.values for name, s in sampled.items()}, returns.index)
-    predictors = screened(predictors, returns, options, notes)
+    predictors = screen_predictors(predictors, returns, options, notes)
     sampled = {name: sampled[name] for name in predictors.columns}
+
     # Many targets share one solve only if they share every predictor.
-    past_return = is_one if options.past_return is None else options.past_return
-    own_past = options.own_past or not (is_one or sampled or slots.names or past_return)
-    has_return = past_return and not own_past and not (is_one and targets[0] in excluded)
-    if not (sampled or slots.names or own_past or has_return):
+    past_return = is_single if options.past_return is None else options.past_return
+    has_columns = bool(sampled or templates.names)
+    own_past = options.own_past or not (is_single or has_columns or past_return)
+    uses_return = past_return and not own_past and not (is_single and roles.targets[0] in excluded)
+    if not (has_columns or own_past or uses_return):
         raise OptionError(f"No predictor is left. Add one, or allow the {option('past_return')}.")
 
     # One target may have no gap. Several may, so only their first and last periods count.
-    span = returns.mean(axis=1).ffill(limit_area="inside").rename("any target")
-    needed = pd.concat([predictors, returns if is_one else span], axis=1)
+    any_target = returns.mean(axis=1).ffill(limit_area="inside").rename("any target")
+    needed = pd.concat([predictors, returns if is_single else any_target], axis=1)
     codes = {c.name: c.table.codes[c.heading] for c in columns if c.heading in c.table.codes}
-    kept = complete_span(needed, series, codes, notes)
-    last_dates = [
-        column.values().index[-1]
-        for column in chosen
-        if column.name in sampled and sampled[column.name].frequency.per_year > frequency.per_year
-    ]
-    last_period, incomplete = last_row(needed, sampled, series, options)
+    kept = complete_span(needed, target, codes, notes)
+    last_period, incomplete = last_row(needed, sampled, target, options)
     notes += describe_transforms(chosen, transforms)
     notes += describe_sampling(sampled, kept, frequency)
     if incomplete:
-        notes.append(
-            Note(
-                f"The last row, {last_period}, is incomplete: it lacks {listing(incomplete)}.",
-                "missing",
-            )
-        )
-    if has_return and is_one:
+        message = f"The last row, {last_period}, is incomplete: it lacks {listing(incomplete)}."
+        notes.append(Note(message, "missing"))
+
+    if uses_return and is_single:
         predictors = needed
-    returns, predictors = (t.loc[kept].rename_axis(frequency.unit) for t in (returns, predictors))
+    returns = returns.loc[kept].rename_axis(frequency.unit)
+    predictors = predictors.loc[kept].rename_axis(frequency.unit)
     pinned = replace(
         options,
-        target=_pinned_targets(targets, options),
-        predictors=[*slots.names, *predictors.columns] or list(returns.columns),
+        target=_pinned_targets(roles.targets, options),
+        predictors=[*templates.names, *predictors.columns] or list(returns.columns),
         own_past=own_past,
         past_return=past_return,
     )
-    predictors = predictors.rename(columns=series.new_names)
-    names, table = predictors.columns, predictors
-    add_return = has_return and not is_one
-    if own_past or slots.names or add_return:
-        own = own_predictors(returns, predictors, slots, transforms, series, pinned, add_return)
-        names = max((each.columns for each in own.values()), key=len)
-        table = {series.new_names.get(name, name): each for name, each in own.items()}
-        if is_one:
-            table = own[targets[0].name]
-    if options.past_return is None and not (is_one or own_past):
-        notes.append(
-            Note(
-                "With several targets, a target's own return is not a predictor, as it is for one. "
-                f"To add it, pass {option('past_return')}; each target then takes its own solve.",
-                "model",
-            )
-        )
-    remark = " (the target's own return)" if has_return else ""
+    predictors = predictors.rename(columns=target.new_names)
+    names = predictors.columns
+    add_return = uses_return and not is_single
+    if own_past or templates.names or add_return:
+        own = own_predictors(returns, predictors, templates, transforms, target, pinned, add_return)
+        names = max((table.columns for table in own.values()), key=len)
+        if is_single:
+            predictors = own[roles.targets[0].name]
+        else:
+            predictors = {target.new_names.get(name, name): table for name, table in own.items()}
+
+    if options.past_return is None and not (is_single or own_past):
+        notes.append(_NO_OWN_RETURN)
+    remark = " (the target's own return)" if uses_return else ""
     notes += [
         Note(f"Predictors ({len(names)}): {listing(names)}{remark}.", "model"),
         Note(f"Sample: {len(kept):,} {frequency.name} periods, {kept[0]} to {kept[-1]}.", "sample"),
     ]
-    returns = returns.rename(columns=series.new_names)
+    returns = returns.rename(columns=target.new_names)
     return Reading(
-        returns=returns.iloc[:, 0] if is_one else returns,
-        predictors=table,
+        returns=returns.iloc[:, 0] if is_single else returns,
+        predictors=predictors,
         account=tuple(notes),
         last_period=last_period,
         incomplete=incomplete,
-        last_date=max([series.last_date, *last_dates]),
+        last_date=_last_date(target, chosen, sampled),
         codes=codes,
         options=options,
         pinned=pinned,
         files=_paths(sources),
         in_memory=any(map(is_table, sources)),
     )
+
+
+class _Roles(NamedTuple):
+    """The columns that are not predictors."""
+
+    targets: list[Column]
+    blank_targets: list[Column]  # A pattern matched them, but they have no values.
+    risk_free: Column | None
+
+
+def _assign_roles(columns: list[Column], options: ReadOptions, notes: list[Note]) -> _Roles:
+    targets = _target_columns(columns, options)
+    blank = blank_matches(targets, options)
+    if blank:
+        message = f"Targets left out for having no values: {listing(c.name for c in blank)}."
+        notes.append(warn("left_out", message))
+    risk_free = find(columns, options.risk_free) if options.risk_free else None
+    return _Roles([column for column in targets if column not in blank], blank, risk_free)
+
+
+def _returns_in_span(target: Target, name: str, options: ReadOptions) -> pd.DataFrame:
+    """The returns between `start` and `end`, from the first period that has one."""
+    returns = target.returns[within(target.calendar.periods, options)]
+    if returns.isna().all(axis=None):
+        raise InputError(
+            f"{name!r} has no return in the periods asked for. Check {option('start')}, "
+            f"{option('end')} and the dates of any risk-free rate."
+        )
+    return returns.loc[returns.first_valid_index() :]
+
+
+def _last_date(
+    target: Target, predictors: Sequence[Column], sampled: dict[str, Sampled]
+) -> pd.Timestamp:
+    """The date of the last value of the target, or of a predictor that is more frequent."""
+    per_year = target.calendar.frequency.per_year
+    dates = [
+        column.values().index[-1]
+        for column in predictors
+        if column.name in sampled and sampled[column.name].frequency.per_year > per_year
+    ]
+    return max([target.last_date, *dates])
 
 
 def _sources(files: Source | Sequence[Source] | None) -> list[Source]:
@@ -278,7 +310,8 @@ def _pinned_targets(targets: Sequence[Column], options: ReadOptions) -> Sequence
     return [column.name for column in targets]
 
 
-def _worked_line(periods: pd.PeriodIndex, horizon: int, execution_lag: int) -> list[Note]:
+def _timing_example(periods: pd.PeriodIndex, horizon: int, execution_lag: int) -> list[Note]:
+    """A note that says, with real dates, which row forecasts which."""
     if len(periods) <= horizon + execution_lag:
         return []
     known, first = periods[-1 - horizon - execution_lag], periods[-horizon]

@@ -19,7 +19,8 @@ def risk_free_returns(
 ) -> tuple[pd.Series, Note]:
     """The risk-free return of each period."""
     refuse_excess(target)
-    frequency, is_annual = calendar.frequency, unit.startswith("annual")
+    frequency = calendar.frequency
+    is_annual = unit.startswith("annual")
     sampled = sample(column.values(), calendar, fill=is_annual)
     divide = unit.endswith("percent") and not column.has_percent_signs
     rate = sampled.values / 100 if divide else sampled.values

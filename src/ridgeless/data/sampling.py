@@ -1,4 +1,4 @@
-"""A series at any frequency onto the target's periods, using only what was known in each."""
+"""Sampling of a series of any frequency on the target's periods, without look-ahead."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -35,7 +35,7 @@ _LATEST_FIRST_TRADING_DAY = 11
 
 @dataclass(frozen=True, eq=False)
 class Calendar:
-    """The target's periods, and for each the last day whose news its row may hold."""
+    """The target's periods, and the last day whose information each period's row may use."""
 
     periods: pd.PeriodIndex
     closes: pd.DatetimeIndex
@@ -46,6 +46,8 @@ class Calendar:
 
 @dataclass(frozen=True, eq=False)
 class Sampled:
+    """A series on the target's periods, with how it got there."""
+
     values: pd.Series  # On the calendar's periods.
     frequency: Frequency
     last_period: pd.Period  # Of its own frequency, before any lag.
@@ -54,13 +56,13 @@ class Sampled:
 
 
 def next_trading_days(days: pd.DatetimeIndex, count: int) -> pd.DatetimeIndex:
-    """The days after these, by their latest week: markets have moved their weekends."""
+    """The next `count` trading days. Only recent weeks count, since weekends have changed."""
     week = trading_week(days[-_RECENT_DAYS:])
     return days_later(days[-1:].repeat(count), np.arange(count) + 1, week)
 
 
 def days_later(days: pd.DatetimeIndex, count: int | np.ndarray, week: str) -> pd.DatetimeIndex:
-    """Move on by the days of a trading week."""
+    """The dates `count` trading days later, by the week mask `week`."""
     moved = np.busday_offset(days.to_numpy("datetime64[D]"), count, roll="backward", weekmask=week)
     return pd.DatetimeIndex(moved)
 
@@ -72,12 +74,14 @@ def own_frequency(
     if isinstance(index, pd.PeriodIndex) and len(index) >= fewest_dates:
         # Periods longer than a day say what they are, however many of them are missing.
         code = index.freqstr.partition("-")[0]
-        if stated := [each for each in FREQUENCIES.values() if each.code == code != "D"]:
+        stated = [each for each in FREQUENCIES.values() if each.code == code]
+        if stated and code != "D":
             return stated[0]
     dates = _dates(index)
     first = min(int(dates.searchsorted(since)), max(len(dates) - _FEWEST_DATES, 0))
     steps = np.diff(dates[first:].unique()[:_RECENT_DAYS].to_numpy("datetime64[D]")).astype(int)
-    if len(steps) > 1 and (typical := np.quantile(steps, 0.5, method="lower")) > 3:
+    typical = np.quantile(steps, 0.5, method="lower") if len(steps) > 1 else 0
+    if typical > 3:
         is_usual = np.abs(steps - typical) <= min(typical // 3, 5)
         # A short series may miss a period or two and still be regular.
         is_multiple = np.abs(steps - typical * np.round(steps / typical)) <= 3
@@ -88,10 +92,15 @@ def own_frequency(
 
 
 def one_per_period(series: pd.Series, calendar: Calendar) -> tuple[pd.Series, Frequency]:
-    """A series and its frequency. Outside the calendar, a period's last row stands for it."""
+    """The series with one row for each of its periods, and its frequency.
+
+    Outside the calendar, the last row of a period is kept. Inside it, two rows are an error.
+    """
     what = _subject(series)
-    first, last = calendar.periods[0].start_time, calendar.periods[-1].end_time
-    frequency, dates = own_frequency(series.index, first, what), _dates(series.index)
+    first = calendar.periods[0].start_time
+    last = calendar.periods[-1].end_time
+    frequency = own_frequency(series.index, first, what)
+    dates = _dates(series.index)
     is_repeated = dates.to_period(frequency.code).duplicated(keep="last")
     series = series[~(is_repeated & ((dates < first) | (dates > last)))]
     to_periods(series.index, frequency, what)
@@ -103,7 +112,7 @@ def sample(series: pd.Series, calendar: Calendar, lag: int = 0, fill: bool = Fal
 
     With `fill`, a value also stands over a short gap, as a predictor's may.
     """
-    if fill and (change := _speeds_up(series, calendar)):
+    if fill and (change := _row_where_frequency_rises(series, calendar)):
         after = sample(series.iloc[change:], calendar, lag, fill)
         if change == 1:
             return after
@@ -143,10 +152,12 @@ def sample(series: pd.Series, calendar: Calendar, lag: int = 0, fill: bool = Fal
 
 def sample_each(columns: Iterable[tuple[pd.Series, int]], calendar: Calendar) -> Iterator[Sampled]:
     """`sample` for each predictor and lag. Neighbours that share dates and lag share the work."""
-    dates, last_lag = None, None
+    dates = None
+    last_lag = None
     for series, lag in columns:
         if lag != last_lag or not series.index.equals(dates):
-            dates, last_lag = series.index, lag
+            dates = series.index
+            last_lag = lag
             numbered = pd.Series(np.arange(len(series), dtype=float), dates, name=series.name)
             found = sample(numbered, calendar, lag, fill=True)
             rows = found.values.fillna(-1).to_numpy(int)
@@ -182,9 +193,10 @@ def describe_gaps(sampled: Mapping[str, Sampled], periods: pd.PeriodIndex) -> li
     ]
 
 
-def _speeds_up(series: pd.Series, calendar: Calendar) -> int:
-    """The row from which a slow series has several dates in a period, or else 0."""
-    dates, first = _dates(series.index), calendar.periods[0].start_time
+def _row_where_frequency_rises(series: pd.Series, calendar: Calendar) -> int:
+    """The first row from which a slow series has several dates in a period, or else 0."""
+    dates = _dates(series.index)
+    first = calendar.periods[0].start_time
     frequency = own_frequency(series.index, first, _subject(series))
     if frequency.code == "D" or dates.has_duplicates:
         return 0
@@ -195,7 +207,7 @@ def _speeds_up(series: pd.Series, calendar: Calendar) -> int:
 
 
 def _subject(series: pd.Series) -> str:
-    """What messages call a series. One without a name stands for a whole table."""
+    """The name of a series in messages. One without a name stands for a whole table."""
     return f"data in {series.name!r}" if series.name != "" else "predictors"
 
 
@@ -234,14 +246,16 @@ def _dated_after(
     Where either has no date, it is taken to keep its last place within the period.
     """
     own, target = _days_early(dates, frequency), _days_early(closes, frequency)
-    if are_labels(dates, frequency) or (_are_openings(dates) and not _are_openings(closes)):
+    if are_labels(dates, frequency) or (
+        _are_first_trading_days(dates) and not _are_first_trading_days(closes)
+    ):
         own[:] = 0
     both = own.index.union(target.index)
     periods = pd.period_range(both[0], both[-1])
     return own.reindex(periods).ffill() < target.reindex(periods).ffill().bfill()
 
 
-def _are_openings(dates: pd.DatetimeIndex) -> bool:
+def _are_first_trading_days(dates: pd.DatetimeIndex) -> bool:
     """Whether these may be first trading days, which date a bar that holds the whole month."""
     days = dates[:_FEWEST_DATES].day.to_numpy()
     return bool(np.median(days) <= LONGEST_WEEKEND_DAYS and days.max() <= _LATEST_FIRST_TRADING_DAY)
@@ -278,7 +292,8 @@ def _week_ends(dates: pd.DatetimeIndex, calendar: Calendar) -> pd.DatetimeIndex:
 
     Yahoo and Investing.com date a week by its first day, so only a Friday is taken for the last.
     """
-    usual, closes = usual_weekday(dates), calendar.closes
+    usual = usual_weekday(dates)
+    closes = calendar.closes
     is_weekly = calendar.frequency.name == "weekly"
     if is_weekly and not calendar.has_true_closes and usual == usual_weekday(closes):
         return dates  # Both are dated alike, whichever end of the week that is.

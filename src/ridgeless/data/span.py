@@ -34,7 +34,7 @@ def span_days(
 
 
 def bound(name: str, text: str | None) -> pd.Period | None:
-    """The period that the option `name` spells."""
+    """The period given by the option `name`, which is "start" or "end"."""
     if text is None:
         return None
     with suppress(ValueError):

@@ -1,4 +1,4 @@
-"""Columns of returns or prices to decimal excess returns by period."""
+"""Conversion of columns of returns or prices to decimal excess returns by period."""
 
 from dataclasses import dataclass, replace
 
@@ -32,11 +32,13 @@ _LONGEST_WEEKEND = pd.Timedelta(days=LONGEST_WEEKEND_DAYS)
 
 @dataclass(frozen=True, eq=False)
 class Target:
+    """The excess returns of one or more targets, on one calendar."""
+
     returns: pd.DataFrame  # On the calendar's periods, NaN where there is none.
     calendar: Calendar
     closes: pd.DataFrame  # The day on which each period closed for each column.
     days: pd.PeriodIndex  # Those with a value, if the columns are daily.
-    is_running: bool  # The period after the calendar's last has begun, and was left out.
+    is_unfinished: bool  # The period after the calendar's last has begun, and was left out.
     notes: list[Note]
     last_row: pd.Period  # The last period that its file has a row for, even an empty one.
     last_date: pd.Timestamp  # Of its last value.
@@ -49,7 +51,7 @@ class Target:
 
 
 def read_targets(columns: list[Column], risk_free: Column | None, options: ReadOptions) -> Target:
-    """The columns on one calendar. A period closes with the first of them to close."""
+    """Read the targets onto one calendar. A period closes when the first of them closes."""
     is_lead = not options.prices and all(meanings.is_next_return(c.field) for c in columns)
     groups = target_rows(columns, options, is_lead)
     parts = [_excess_returns(rows, risk_free, options) for rows in groups]
@@ -84,8 +86,8 @@ def read_targets(columns: list[Column], risk_free: Column | None, options: ReadO
         )
 
     latest = [part for part in parts if part.returns.index[-1] == returns.index[-1]]
-    is_running = all(part.is_running for part in latest) and not options.last_complete
-    if is_running:
+    is_unfinished = all(part.is_unfinished for part in latest) and not options.last_complete
+    if is_unfinished:
         notes.append(unfinished_note(calendar))
         returns, closes = returns.iloc[:-1], closes.iloc[:-1]
     # An empty row among faster ones is a holiday.
@@ -100,7 +102,7 @@ def read_targets(columns: list[Column], risk_free: Column | None, options: ReadO
         replace(calendar, periods=periods, closes=calendar.closes[: len(periods)]),
         closes.set_axis(periods),
         daily[0] if daily else pd.PeriodIndex([], freq="D"),
-        is_running,
+        is_unfinished,
         notes,
         last_row.asfreq(code, "start"),
         max(rows.last_date for rows in groups),
@@ -109,19 +111,23 @@ def read_targets(columns: list[Column], risk_free: Column | None, options: ReadO
 
 
 @dataclass(frozen=True, eq=False)
-class _Part:
+class _FrequencyGroup:
     """The excess returns of the columns that share a frequency."""
 
     returns: pd.DataFrame
     closes: pd.DataFrame
     frequency: Frequency
-    is_running: bool
+    is_unfinished: bool
     notes: list[Note]
 
 
-def _excess_returns(rows: TargetRows, risk_free: Column | None, options: ReadOptions) -> _Part:
+def _excess_returns(
+    rows: TargetRows, risk_free: Column | None, options: ReadOptions
+) -> _FrequencyGroup:
     """Returns over the columns' own periods, or over those of the slower frequency asked for."""
-    first, own, closes = rows.columns[0], rows.frequency, rows.closes
+    first = rows.columns[0]
+    own = rows.frequency
+    closes = rows.closes
     returns, unit = _simple_returns(rows, options)
     notes = [
         Note(f"The target {first.name!r} is {own.name}, read as {unit}.", "units"),
@@ -139,7 +145,8 @@ def _excess_returns(rows: TargetRows, risk_free: Column | None, options: ReadOpt
                 )
             )
             own = find_frequency(common.index, "targets")
-        returns, closes = common, closes.loc[common.index]
+        returns = common
+        closes = closes.loc[common.index]
     calendar = Calendar(returns.index, _last_closes(closes), own, options.last_complete)
     rate = pd.Series(0.0, returns.index)
     if risk_free:
@@ -155,9 +162,9 @@ def _excess_returns(rows: TargetRows, risk_free: Column | None, options: ReadOpt
         )
     else:
         notes.append(NO_RATE_NOTE)
-    is_running = not rows.goes_on and ends_unfinished(calendar)
+    is_unfinished = not rows.has_later_values and ends_unfinished(calendar)
     if slower.name == own.name:
-        return _Part(returns.sub(rate, axis=0), closes, own, is_running, notes)
+        return _FrequencyGroup(returns.sub(rate, axis=0), closes, own, is_unfinished, notes)
 
     if slower.per_year > own.per_year or own.name == "weekly":
         raise InputError(
@@ -166,21 +173,22 @@ def _excess_returns(rows: TargetRows, risk_free: Column | None, options: ReadOpt
         )
     excess = _compounded_excess(returns, rate, rows, slower)
     closes = closes.groupby(closes.index.asfreq(slower.code)).max()
-    if not rows.goes_on and _next_period(calendar).asfreq(slower.code) == excess.index[-1]:
-        is_running = True
+    if not rows.has_later_values and _next_period(calendar).asfreq(slower.code) == excess.index[-1]:
+        is_unfinished = True
     notes.append(Note(f"Its returns are compounded to whole {slower.unit}s.", "dates"))
-    return _Part(excess, closes, slower, is_running, notes)
+    return _FrequencyGroup(excess, closes, slower, is_unfinished, notes)
 
 
 def _simple_returns(rows: TargetRows, options: ReadOptions) -> tuple[pd.DataFrame, str]:
     """Checked decimal returns, and the columns' unit in words."""
-    values, per_year = rows.values, rows.frequency.per_year
+    values = rows.values
+    per_year = rows.frequency.per_year
     if options.prices:
         # A price stands over a holiday, so that the next return spans it.
         prices = values.ffill(limit_area="inside") if rows.frequency.name == "daily" else values
         returns = price_returns(prices, per_year, labels=rows.labels)
         return returns.where(values.notna()), "prices, of which the first gives no return"
-    values = values.where(pd.Series(rows.is_asked, values.index), axis=0)
+    values = values.where(pd.Series(rows.is_in_span, values.index), axis=0)
     is_alone = len(rows.columns) == 1
     has_signs = np.array([column.has_percent_signs for column in rows.columns])
     is_log = np.array([_is_log(column, options) for column in rows.columns])
@@ -204,7 +212,7 @@ def _is_log(column: Column, options: ReadOptions) -> bool:
 
 
 def _new_names(columns: list[Column]) -> dict[str, str]:
-    """Names that no study will take for those of later returns or of log returns."""
+    """New names for converted targets, whose old ones said "next" or "log"."""
     new_names = {}
     for column in columns:
         words = []
@@ -220,7 +228,7 @@ def _new_names(columns: list[Column]) -> dict[str, str]:
 def _compounded_excess(
     returns: pd.DataFrame, rate: pd.Series, rows: TargetRows, slower: Frequency
 ) -> pd.DataFrame:
-    """Excess returns by slower period. An asset loses a first part-period, and keeps a last one."""
+    """Excess returns by slower period. An asset's first part-period is dropped."""
     is_listed = rows.values.notna()
     is_live = is_listed.cummax() & returns.notna()[::-1].cummax()[::-1]
     rates = is_live.mul(rate, axis=0).where(is_live)
@@ -250,20 +258,22 @@ def _first_closes(closes: pd.DataFrame) -> pd.DatetimeIndex:
     final_rows = len(days) - 1 - np.isnat(days[::-1]).argmin(axis=0)
     has_ended = days[final_rows, np.arange(days.shape[1])] < latest[final_rows] - _LONGEST_WEEKEND
     days[final_rows[has_ended], np.flatnonzero(has_ended)] = np.datetime64("NaT")
-    return _or_last_days(np.fmin.reduce(days, axis=1), closes.index)
+    return _fill_with_period_ends(np.fmin.reduce(days, axis=1), closes.index)
 
 
 def _last_closes(closes: pd.DataFrame) -> pd.DatetimeIndex:
-    return _or_last_days(np.fmax.reduce(closes.to_numpy("datetime64[D]"), axis=1), closes.index)
+    return _fill_with_period_ends(
+        np.fmax.reduce(closes.to_numpy("datetime64[D]"), axis=1), closes.index
+    )
 
 
-def _or_last_days(days: np.ndarray, periods: pd.PeriodIndex) -> pd.DatetimeIndex:
+def _fill_with_period_ends(days: np.ndarray, periods: pd.PeriodIndex) -> pd.DatetimeIndex:
     ends = last_days(periods).to_numpy("datetime64[D]")
     return pd.DatetimeIndex(np.where(np.isnat(days), ends, days))
 
 
 def ends_unfinished(calendar: Calendar) -> bool:
-    """Whether the last row is a period so far, as in a download made in the middle of a month."""
+    """Whether the last period is unfinished, as in a download made in the middle of a month."""
     if calendar.frequency.name == "daily":
         return False
     ends = last_days(calendar.periods)

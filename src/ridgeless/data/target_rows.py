@@ -29,16 +29,18 @@ class TargetRows:
     frequency: Frequency
     values: pd.DataFrame  # By period, NaN where there is none.
     closes: pd.DataFrame  # The day on which each value's period closed.
-    is_asked: np.ndarray  # False for the periods before `start`.
+    is_in_span: np.ndarray  # False for the periods before `start`.
     labels: pd.DataFrame | None  # A lone column's neighbours of text, such as a contract's name.
-    goes_on: bool  # There are values after `end`.
+    has_later_values: bool  # There are values after `end`.
     last_row: pd.Period  # The last that a file has, even an empty one.
     last_date: pd.Timestamp  # Of the last value, whatever `end` is.
     notes: list[Note]
 
 
 @dataclass(frozen=True, eq=False)
-class _Cut:
+class _ColumnRows:
+    """One column's values between `start` and `end`."""
+
     column: Column
     frequency: Frequency
     values: pd.Series  # By date.
@@ -48,19 +50,19 @@ class _Cut:
 
 def target_rows(columns: Sequence[Column], options: ReadOptions, is_lead: bool) -> list[TargetRows]:
     """The columns, grouped by frequency. With `is_lead`, each value moves to the next period."""
-    groups: dict[str, list[_Cut]] = {}
+    groups: dict[str, list[_ColumnRows]] = {}
     for column in columns:
-        if cut := _cut(column, options, is_lead):
-            groups.setdefault(cut.frequency.name, []).append(cut)
+        if part := _rows_in_span(column, options, is_lead):
+            groups.setdefault(part.frequency.name, []).append(part)
     if not groups:
         raise InputError(
             f"{columns[0].name!r} has no return in the periods asked for. Check {option('start')} "
             f"and {option('end')}."
         )
-    return [_join(cuts, is_alone=len(columns) == 1) for cuts in groups.values()]
+    return [_join(parts, is_alone=len(columns) == 1) for parts in groups.values()]
 
 
-def _cut(column: Column, options: ReadOptions, is_lead: bool) -> _Cut | None:
+def _rows_in_span(column: Column, options: ReadOptions, is_lead: bool) -> _ColumnRows | None:
     """A column's rows between the bounds, or None if it has none there."""
     what = f"data in {column.name!r}"
     first, last = span_days(options)
@@ -74,23 +76,23 @@ def _cut(column: Column, options: ReadOptions, is_lead: bool) -> _Cut | None:
     shown = asked if len(asked) > 2 else values
     frequency = find_frequency(shown.index, what, TARGET_FREQUENCIES)
     if is_lead:
-        values = _moved_on(values, column.table.values.index, frequency)
+        values = _shifted_forward(values, column.table.values.index, frequency)
     first, last = span_days(options, FREQUENCIES[options.frequency or frequency.name].code)
     start, stop, _ = values.index.slice_indexer(first, last).indices(len(values))
     if start >= stop:
         return None
-    if start > 0 and _are_neighbours(values.index[start - 1 : start + 1], frequency):
+    if start > 0 and _are_consecutive(values.index[start - 1 : start + 1], frequency):
         start -= 1
-    return _Cut(column, frequency, values.iloc[start:stop], first, values.index[-1])
+    return _ColumnRows(column, frequency, values.iloc[start:stop], first, values.index[-1])
 
 
-def _are_neighbours(dates: pd.DatetimeIndex, frequency: Frequency) -> bool:
+def _are_consecutive(dates: pd.DatetimeIndex, frequency: Frequency) -> bool:
     earlier, later = dates.to_period(frequency.code).asi8
     return bool(later - earlier <= (LONGEST_CLOSURE_DAYS if frequency.name == "daily" else 1))
 
 
-def _moved_on(values: pd.Series, rows: pd.DatetimeIndex, frequency: Frequency) -> pd.Series:
-    """Each value at the table's date in the following period, if the table has one."""
+def _shifted_forward(values: pd.Series, rows: pd.DatetimeIndex, frequency: Frequency) -> pd.Series:
+    """The values, each moved to the table's date in the next period, if it has one."""
     rows = rows[~rows.to_period(frequency.code).duplicated(keep="last")]
     periods, own = rows.to_period(frequency.code), values.index.to_period(frequency.code)
     if frequency.name == "daily":
@@ -101,55 +103,60 @@ def _moved_on(values: pd.Series, rows: pd.DatetimeIndex, frequency: Frequency) -
     return values[following >= 0].set_axis(rows[following[following >= 0]])
 
 
-def _join(cuts: list[_Cut], is_alone: bool) -> TargetRows:
-    first = cuts[0]
-    frequency, values, closes = first.frequency, {}, {}
-    for cut in cuts:
-        name, dates = cut.column.name, cut.values.index
+def _join(parts: list[_ColumnRows], is_alone: bool) -> TargetRows:
+    first = parts[0]
+    frequency = first.frequency
+    values = {}
+    closes = {}
+    for part in parts:
+        name = part.column.name
+        dates = part.values.index
         periods = to_periods(dates, frequency, f"data in {name!r}")
-        values[name] = cut.values.set_axis(periods)
+        values[name] = part.values.set_axis(periods)
         closes[name] = pd.Series(closing_days(dates, frequency), periods)
     table = pd.concat(values, axis=1, sort=True)
     if frequency.name != "daily":
         table = table.reindex(pd.period_range(table.index[0], table.index[-1]))
     elif not is_alone and len(table) > 2:
         frequency = find_frequency(table.index, "targets")
-    is_asked = np.ones(len(table), bool)
+    is_in_span = np.ones(len(table), bool)
     if first.first_day is not None:
-        is_asked = table.index >= first.first_day.to_period(frequency.code)
-    last_date = max(cut.last_date for cut in cuts)
-    last_rows = (cut.column.table.last_date or cut.last_date for cut in cuts)
+        is_in_span = table.index >= first.first_day.to_period(frequency.code)
+    last_date = max(part.last_date for part in parts)
+    last_rows = (part.column.table.last_date or part.last_date for part in parts)
     return TargetRows(
-        columns=[cut.column for cut in cuts],
+        columns=[part.column for part in parts],
         frequency=frequency,
         values=table,
         closes=pd.concat(closes, axis=1, sort=True).reindex(table.index),
-        is_asked=is_asked,
+        is_in_span=is_in_span,
         labels=_labels(first, table.index) if is_alone else None,
-        goes_on=last_date > max(cut.values.index[-1] for cut in cuts),
+        has_later_values=last_date > max(part.values.index[-1] for part in parts),
         last_row=max(pd.Period(day, frequency.code) for day in last_rows),
         last_date=last_date,
         notes=_notes(first),
     )
 
 
-def _labels(cut: _Cut, periods: pd.PeriodIndex) -> pd.DataFrame | None:
-    labels = cut.column.table.labels
+def _labels(part: _ColumnRows, periods: pd.PeriodIndex) -> pd.DataFrame | None:
+    labels = part.column.table.labels
     if labels.empty:
         return None
-    labels = labels[~labels.index.duplicated(keep="last")].reindex(cut.values.index)
+    labels = labels[~labels.index.duplicated(keep="last")].reindex(part.values.index)
     return labels.set_axis(labels.index.to_period(periods.freq)).reindex(periods)
 
 
-def _notes(cut: _Cut) -> list[Note]:
-    name, dates, rows = cut.column.name, cut.values.index, cut.column.table.values.index
+def _notes(part: _ColumnRows) -> list[Note]:
+    name = part.column.name
+    dates = part.values.index
+    rows = part.column.table.values.index
     notes = []
     blank = ((rows >= dates[0]) & (rows <= dates[-1])).sum() - len(dates)
-    if cut.frequency.name == "daily" and blank:
+    if part.frequency.name == "daily" and blank:
         notes.append(
             Note(f"{blank:,} dated rows have no {name!r} and are taken for holidays.", "missing")
         )
-    first_value = cut.column.table.values[cut.column.heading].first_valid_index()
+    first_value = part.column.table.values[part.column.heading].first_valid_index()
     if earlier := (rows < first_value).sum():
         notes.append(Note(f"The file's first {earlier:,} rows have no {name!r}.", "missing"))
     return notes

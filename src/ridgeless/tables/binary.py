@@ -34,24 +34,24 @@ def format_of(start: bytes) -> str | None:
 
 
 def open_binary(
-    kind: str, content: bytes, encoding: str | None, is_whole: bool
+    kind: str, content: bytes, encoding: str | None, loads_all: bool
 ) -> dict[str, Callable[[], Sheet]]:
     """A function to load each table, by name. Only an R workspace may have several."""
     if kind == "Parquet":
-        return {"": partial(parquet_sheet, pa.py_buffer(content), is_whole)}
+        return {"": partial(parquet_sheet, pa.py_buffer(content), loads_all)}
     with _explaining(kind):
         tables = (
             _r_tables(content, encoding) if kind == "R" else {"": _frame(kind, content, encoding)}
         )
     if not tables:
         raise FileError("It is an R file without a data frame. Save as.data.frame() of the data.")
-    if is_whole:
+    if loads_all:
         for frame in tables.values():
             check_cells(*frame.shape)
-    return {name: partial(frame_sheet, frame, is_whole) for name, frame in tables.items()}
+    return {name: partial(frame_sheet, frame, loads_all) for name, frame in tables.items()}
 
 
-def parquet_sheet(source: str | pa.Buffer, is_whole: bool) -> Sheet:
+def parquet_sheet(source: str | pa.Buffer, loads_all: bool) -> Sheet:
     """A Parquet file, which stays where it is until a column is wanted."""
     from pyarrow import parquet
 
@@ -63,10 +63,10 @@ def parquet_sheet(source: str | pa.Buffer, is_whole: bool) -> Sheet:
     _register_periods()
     with _explaining("Parquet"):
         metadata = parquet.read_metadata(source)
-        return _stored_sheet(metadata.schema.to_arrow_schema(), metadata.num_rows, read, is_whole)
+        return _stored_sheet(metadata.schema.to_arrow_schema(), metadata.num_rows, read, loads_all)
 
 
-def parquet_folder(path: Path, is_whole: bool) -> Sheet:
+def parquet_folder(path: Path, loads_all: bool) -> Sheet:
     """Parquet files as one table. Subfolders such as ``year=2001`` give columns of text."""
     from pyarrow import dataset
 
@@ -82,11 +82,12 @@ def parquet_folder(path: Path, is_whole: bool) -> Sheet:
         partitioning = dataset.partitioning(keys, flavor="hive")
         whole = dataset.dataset(path, pa.schema([*stored, *keys]), "parquet", None, partitioning)
         read = partial(whole.to_table, use_threads=False)
-        return _stored_sheet(whole.schema, whole.count_rows(), read, is_whole)
+        return _stored_sheet(whole.schema, whole.count_rows(), read, loads_all)
 
 
 @contextmanager
 def _explaining(kind: str) -> Iterator[None]:
+    """Turn a parser's failure into a `FileError`."""
     try:
         yield
     except InputError:
@@ -98,19 +99,19 @@ def _explaining(kind: str) -> Iterator[None]:
 
 
 def _register_periods() -> None:
-    """Until pandas has converted a period, Arrow reads stored ones as bare integers."""
+    """Register pandas' period type, without which Arrow reads stored periods as integers."""
     pa.array(pd.PeriodIndex([], freq="M"))
 
 
 def _stored_sheet(
-    schema: pa.Schema, rows: int, read: Callable[[list[str] | None], pa.Table], is_whole: bool
+    schema: pa.Schema, rows: int, read: Callable[[list[str] | None], pa.Table], loads_all: bool
 ) -> Sheet:
     names = schema.names
-    if is_whole:
+    if loads_all:
         check_cells(rows, len(names))
         table = read(None)
         table.validate(full=True)
-        return frame_sheet(table.to_pandas(date_as_object=False), is_whole)
+        return frame_sheet(table.to_pandas(date_as_object=False), loads_all)
     check_rows(rows)
 
     def load(at: int) -> pd.Series:
@@ -153,9 +154,8 @@ def _r_tables(content: bytes, encoding: str | None) -> dict[str, pd.DataFrame]:
     classes = {**rdata.conversion.DEFAULT_CLASS_MAP, "Date": _r_days, "POSIXct": _r_times}
     is_workspace = content.startswith(b"RD")
     with warnings.catch_warnings():
-        warnings.simplefilter(
-            "ignore"
-        )  # It warns of each class, such as a tibble's, that it skips.
+        # rdata warns of each class that it skips, such as a tibble's.
+        warnings.simplefilter("ignore")
         parsed = rdata.parser.parse_data(content, extension=".rda" if is_workspace else ".rds")
         found = rdata.conversion.convert(parsed, classes, default_encoding=encoding or "utf-8")
     objects = found if is_workspace else {"": found}

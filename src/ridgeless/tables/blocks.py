@@ -1,4 +1,4 @@
-"""Where a dated table ends, in a sheet that may hold more of them below it."""
+"""Detection of the end of a dated table, in a sheet that may hold more tables below it."""
 
 import re
 from dataclasses import replace
@@ -40,7 +40,8 @@ def first_table(records: Records) -> Records:
         resumes = next((label for label in labels[at:] if could_be_date(label)), None)
         if resumes is None:
             break
-        if len(resumes) == 4 < len(first) or resumes in labels[:at]:
+        turns_annual = len(resumes) == 4 and len(first) > 4
+        if turns_annual or resumes in labels[:at]:
             number = records.row_number(at)
             note = f"only its first table is read, and another begins near row {number}"
             records = replace(records, notes=(note, *records.notes))
@@ -57,7 +58,7 @@ def first_table(records: Records) -> Records:
 
 
 def without_rows_before_1900(records: Records) -> Records:
-    """Workbooks count days from 1900. pandas writes earlier dates, but they come back as 00:00."""
+    """Drop a workbook's rows before 1900, whose date cells come back as the time 00:00."""
     cells = records.cells_at(records.layout.date_position)
     if not isinstance(cells, pd.Series) or cells.dtype != object:
         return records

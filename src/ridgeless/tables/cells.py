@@ -1,4 +1,4 @@
-"""A column of cells: whether it holds numbers, with which decimal mark, and their values."""
+"""Parsing of a whole column as numbers: its decimal mark, its values and its bad cells."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ridgeless.tables import numerals
-from ridgeless.tables.columns import CELLS_THAT_SHOW_KIND, as_list
+from ridgeless.tables.columns import CELLS_EXAMINED, as_list
 from ridgeless.tables.missing_codes import CODES
 from ridgeless.tables.sheets import Cell, Cells
 
@@ -42,12 +42,10 @@ def plain_numbers(cells: Cells, rows: int) -> np.ndarray | None:
     if isinstance(cells, pd.Series):
         return None
     is_whole = len(cells) <= rows
-    if len(cells) > 1000 and _converted(cells[:CELLS_THAT_SHOW_KIND]) is None:
+    if len(cells) > 1000 and _converted(cells[:CELLS_EXAMINED]) is None:
         return None  # Arrow is slow to fail on a long column of words.
     numbers = _converted(cells if is_whole else cells[:rows])
-    if numbers is None or not (
-        is_whole or len(numbers) - numbers.null_count >= CELLS_THAT_SHOW_KIND
-    ):
+    if numbers is None or not (is_whole or len(numbers) - numbers.null_count >= CELLS_EXAMINED):
         return None
     values = numbers.to_numpy()
     return None if np.isinf(values).any() else values
@@ -74,8 +72,8 @@ def _holds_text(sample: Sequence[Cell], spellings: Spellings) -> bool:
     """Whether these first cells are more words than numbers. `spellings` count only if alone."""
     cells = [cell for cell in sample if _word(cell) not in spellings] or sample
     words = sum(map(numerals.is_text, cells))
-    is_wordy = words > 0 and words > sum(map(numerals.is_number, cells))
-    return is_wordy and not spellings_for(sample)
+    is_mostly_text = words > 0 and words > sum(map(numerals.is_number, cells))
+    return is_mostly_text and not spellings_for(sample)
 
 
 def has_percent_signs(sample: Sequence[Cell]) -> bool:
@@ -107,11 +105,13 @@ def column_numbers(
     values, is_other = _ordinary_numbers(text, mark)
     if stored is not None:
         values = np.where(np.isnan(stored), values, stored)
-    if not len(others := np.flatnonzero(is_other)):
+    others = np.flatnonzero(is_other)
+    if not len(others):
         return values, NO_FAULTS
     # Each distinct spelling is read once, in the order of the rows.
     encoded = text.filter(is_other).combine_chunks().dictionary_encode()
-    distinct, places = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    distinct = encoded.dictionary.to_pylist()
+    places = encoded.indices.to_numpy()
     is_abbreviated = any(map(numerals.is_abbreviation, distinct[:1000]))
     read = [
         dict.fromkeys(".,", spellings[word])
@@ -138,7 +138,7 @@ def _word(cell: Cell) -> str:
 
 
 def _text_and_stored(cells: Cells) -> tuple[pa.ChunkedArray, np.ndarray | None]:
-    """A number that a workbook stored is final, whatever the text cells around it look like."""
+    """The text cells, and the numbers that a workbook stored as such, which need no parsing."""
     if not isinstance(cells, pd.Series):
         return cells, None
     if isinstance(cells.dtype, pd.StringDtype):

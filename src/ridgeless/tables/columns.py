@@ -11,11 +11,12 @@ from ridgeless.tables.numerals import MISSING
 from ridgeless.tables.sheets import Cell, Cells
 
 # Only a column's first cells show its kind, so that appending rows cannot change it.
-CELLS_THAT_SHOW_KIND = 40
+CELLS_EXAMINED = 40
 BLANK = ("", " ")
 
 
 def take(cells: Cells, rows: np.ndarray | slice) -> Cells:
+    """The cells of these rows."""
     if isinstance(cells, pd.Series):
         return cells.iloc[rows]
     return cells[rows] if isinstance(rows, slice) else cells.take(rows)
@@ -65,9 +66,9 @@ def is_among(cells: Cells, words: Sequence[str]) -> np.ndarray:
 
 
 def first_filled(cells: Cells, skipped: Sequence[str] = ()) -> list[Cell]:
-    """The cells that show a column's kind."""
+    """The first cells that are not missing, which show the column's kind."""
     for part in (take(cells, slice(1000)), cells):
         rows = np.flatnonzero(~is_among(part, [*MISSING, *skipped]))
-        if len(rows) >= CELLS_THAT_SHOW_KIND or len(part) == len(cells):
+        if len(rows) >= CELLS_EXAMINED or len(part) == len(cells):
             break
-    return as_list(take(part, rows[:CELLS_THAT_SHOW_KIND]))
+    return as_list(take(part, rows[:CELLS_EXAMINED]))

@@ -32,7 +32,7 @@ def epoch_stamps(numbers: Collection[int]) -> pd.DatetimeIndex:
 
 
 def could_be_epoch_time(number: int) -> bool:
-    """Bars open or close on a quarter of an hour, which volumes seldom mimic."""
+    """Whether it is a past time on a quarter of an hour, as a bar has and a volume has not."""
     while number >= 10**10:
         number //= 1000
     return number % 900 in (0, 899) and number < time.time() + _YEAR_IN_SECONDS
@@ -43,7 +43,7 @@ def counted_days(
 ) -> tuple[dict[int, date | None], list[str]]:
     """The date of each count of days, and a note that names the origin."""
     counts = sorted(number for number in numbers if number > -100_000)
-    program = _SPREADSHEET if counts_from_1904 else _program(counts)
+    program = _SPREADSHEET if counts_from_1904 else _day_count_origin(counts)
 
     def day(count: int) -> date:
         if counts_from_1904:
@@ -56,8 +56,8 @@ def counted_days(
     return {count: day(count) for count in counts}, [note]
 
 
-def _program(counts: list[int]) -> str:
-    """Whose origin puts the dates in the past, and on weekdays or at the ends of months."""
+def _day_count_origin(counts: list[int]) -> str:
+    """The program whose origin puts the dates in the past, and on weekdays or month ends."""
     latest = date.today() + timedelta(366)
     last_days = {name: origin + timedelta(counts[-1]) for name, origin in _ORIGINS.items()}
     possible = [name for name, day in last_days.items() if day <= latest]
@@ -65,7 +65,8 @@ def _program(counts: list[int]) -> str:
         return _SPREADSHEET
     offsets = np.array(counts, "timedelta64[D]")
     fits = {
-        name: _fit(pd.DatetimeIndex(np.datetime64(_ORIGINS[name]) + offsets)) for name in possible
+        name: _calendar_fit(pd.DatetimeIndex(np.datetime64(_ORIGINS[name]) + offsets))
+        for name in possible
     }
     best, second, *_ = sorted(possible, key=fits.__getitem__, reverse=True)
     if fits[best] >= 0.95 and fits[second] <= fits[best] - 0.1:
@@ -77,7 +78,7 @@ def _program(counts: list[int]) -> str:
     )
 
 
-def _fit(days: pd.DatetimeIndex) -> float:
+def _calendar_fit(days: pd.DatetimeIndex) -> float:
     """The share of the days that fall where a calendar of their frequency would put them."""
     if len(days) < 2 or (days[1:] - days[:-1]).median().days < 28:
         return float(np.mean(days.day_of_week < 5))

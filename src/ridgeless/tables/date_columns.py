@@ -14,7 +14,7 @@ _ROWS_SAMPLED = 100_000
 # What databases write for "not yet" and "unknown".
 _OPEN_ENDS = {0, 99991231, 999912, 99999999}
 # Fewer numbers than these may all be valid yyyymm by chance.
-_NUMBERS_THAT_SHOW_DATES = 8
+_FEWEST_MONTH_NUMBERS = 8
 
 
 def holds_dates(cells: Cells, heading: str = "") -> bool:
@@ -43,7 +43,7 @@ def holds_dates(cells: Cells, heading: str = "") -> bool:
     if is_date_heading(heading):
         return True
     is_day = all(number and 10**7 < number < 10**8 for number in numbers)
-    return None not in numbers and len(numbers) >= (3 if is_day else _NUMBERS_THAT_SHOW_DATES)
+    return None not in numbers and len(numbers) >= (3 if is_day else _FEWEST_MONTH_NUMBERS)
 
 
 def counts_like(cells: Cells, heading: str, own: Cells) -> bool:

@@ -1,4 +1,4 @@
-"""A table with a date for every row, as a data frame: a view over `records`."""
+"""Reading of a table with a date for every row, as a data frame."""
 
 import re
 from collections import Counter
@@ -19,9 +19,9 @@ from ridgeless.tables.date_columns import calendar_columns
 from ridgeless.tables.dates import whole_number
 from ridgeless.tables.headings import key, typed_keys
 from ridgeless.tables.layout import Layout, cell_at, find_layout, headed_like_dates
-from ridgeless.tables.missing_codes import blank_table
+from ridgeless.tables.missing_codes import blank_codes_by_column
 from ridgeless.tables.opening import open_sheets
-from ridgeless.tables.options import Defaults, Options
+from ridgeless.tables.options import Defaults, TableOptions
 from ridgeless.tables.records import Records, asked_sheets, records_of
 from ridgeless.tables.sheets import ENCODING_ADVICE, UNDECODED, Sheet, is_blank
 from ridgeless.tables.side_by_side import other_dates
@@ -84,12 +84,12 @@ class Table:
         return self.as_written(heading)
 
 
-def read_table(source: object, options: Options | None = None) -> Table:
+def read_table(source: object, options: TableOptions | None = None) -> Table:
     """The first of `read_tables`."""
     return next(read_tables(source, options or Defaults()))[1]
 
 
-def read_tables(source: object, options: Options) -> Iterator[tuple[str, Table]]:
+def read_tables(source: object, options: TableOptions) -> Iterator[tuple[str, Table]]:
     """Read a file's dated tables, whatever their columns are called, each with its sheet's name.
 
     Parameters
@@ -101,9 +101,10 @@ def read_tables(source: object, options: Options) -> Iterator[tuple[str, Table]]
         a table. Others join it if they have columns that the options name, or if it has nothing
         to predict with.
     """
-    sheets = open_sheets(source, options, is_whole=True)
-    names, asked = asked_sheets(list(sheets), options), bool(options.sheets)
-    refusals: list[InputError] = []
+    sheets = open_sheets(source, options, loads_all=True)
+    names = asked_sheets(list(sheets), options)
+    asked = bool(options.sheets)
+    errors: list[InputError] = []
 
     def tables() -> Iterator[_Found]:
         for name in names:
@@ -111,15 +112,17 @@ def read_tables(source: object, options: Options) -> Iterator[tuple[str, Table]]
             try:
                 layout = find_layout(sheet, [options.date_column or ""], is_dated=True)
             except InputError as error:  # A sheet of remarks must not hide the table behind it.
-                refusals.append(error)
+                errors.append(error)
                 continue
             if layout and layout.positions:
                 yield name, sheet, layout
 
     chosen = list(tables()) if asked else _choose_sheets(tables(), options)
-    if not chosen or (asked and refusals):
+    if errors and (asked or not chosen):
+        raise errors[0]
+    if not chosen:
         advice = f" Check {option('encoding')} too." if options.encoding else ""
-        raise next(iter(refusals), None) or FileError(
+        raise FileError(
             "It has no column of dates with numbers beside it. Give it a header and a row for "
             f"each date, written as 2020-12-31 or 202012, or pass {option('date_column')}.{advice}"
         )
@@ -133,11 +136,14 @@ def read_tables(source: object, options: Options) -> Iterator[tuple[str, Table]]
         yield name, table
 
 
-def _choose_sheets(tables: Iterator[_Found], options: Options) -> list[_Found]:
+def _choose_sheets(tables: Iterator[_Found], options: TableOptions) -> list[_Found]:
+    """The sheet with the target, and any others that add columns which are needed."""
+
     def headings(found: _Found) -> set[str]:
         return set(map(key, found[2].positions))
 
-    targets, seen = set(map(key, options.targets)), []
+    targets = set(map(key, options.targets))
+    seen = []
     for main in tables:
         seen.append(main)
         if targets & headings(main):
@@ -149,11 +155,14 @@ def _choose_sheets(tables: Iterator[_Found], options: Options) -> list[_Found]:
         main = min(seen, key=lambda found: found[2].date_position > 0)
     roles = targets | {key(options.risk_free or "")}
     named = roles | typed_keys(options.predictors)
-    chosen, known = [main], headings(main)
-    is_bare = known <= roles and not options.predictors
-    for found in chain(seen, tables) if is_bare or named - known - {""} else ():
+    chosen = [main]
+    known = headings(main)
+    lacks_predictors = known <= roles and not options.predictors
+    if not (lacks_predictors or named - known - {""}):
+        return chosen
+    for found in chain(seen, tables):
         # A sheet with the same headings is another version of the data, not more of it.
-        if not headings(found) & known and (is_bare or headings(found) & named):
+        if not headings(found) & known and (lacks_predictors or headings(found) & named):
             chosen.append(found)
             known = known | headings(found)
     return chosen
@@ -172,7 +181,7 @@ def read_columns(content: bytes, columns: Headings, *, sheet: str) -> pd.DataFra
     sheet : str
         The sheet to try first. The first sheet that has every column is used.
     """
-    sheets = open_sheets(content, Defaults(), is_whole=True)
+    sheets = open_sheets(content, Defaults(), loads_all=True)
     names = sorted(sheets, key=lambda name: key(name) != key(sheet))
     found, layout = _sheet_with((sheets[name]() for name in names), columns)
     records = without_rows_before_1900(records_of(found, layout, Defaults()))
@@ -193,7 +202,10 @@ def _sheet_with(sheets: Iterator[Sheet], columns: Headings) -> tuple[Sheet, Layo
         header = layout.header if layout else next(iter(sheet.top), [])
         positions: dict[str, int] = {}
         for at, cell in enumerate(header):
-            if key(cell) in names and (first := positions.setdefault(names[key(cell)], at)) != at:
+            if key(cell) not in names:
+                continue
+            first = positions.setdefault(names[key(cell)], at)
+            if first != at:
                 raise FileError(
                     f"Columns {first + 1} ({header[first]!r}) and {at + 1} ({cell!r}) name the "
                     "same series. Delete or rename one."
@@ -222,6 +234,7 @@ def _dates_beside(sheet: Sheet, layout: Layout, first_wanted: int) -> int:
 
 
 def _table(records: Records, has_other_dates: bool) -> Table:
+    """The records as floats in date order, with their text columns, faults and notes."""
     layout = records.layout
     records, days = records.dated_at(layout.date_position)
     if not len(records):
@@ -229,7 +242,7 @@ def _table(records: Records, has_other_dates: bool) -> Table:
     read = {n: records.numbers_and_faults(n) for n in records.names if not records.is_text(n)}
     numbers = {name: values for name, (values, _) in read.items()}
     omitted, as_labels = other_dates(records, days, numbers) if has_other_dates else ([], [])
-    as_labels += [name for name in numbers if _holds_codes(records, name, numbers[name])]
+    as_labels += [name for name in numbers if _holds_identifiers(records, name, numbers[name])]
     names = [name for name in numbers if name not in omitted and name not in as_labels]
     text = [n for n in records.names if n in as_labels or (n not in numbers and n not in omitted)]
 
@@ -243,9 +256,11 @@ def _table(records: Records, has_other_dates: bool) -> Table:
         faults[names[at]] = records.first_fault(names[at], Faults(rows, reasons))
         values[at, rows] = np.nan
     values = values if is_sorted else values[:, order]
-    codes = {names[at]: found for at, found in blank_table(values).items()}
-    if not (has_value := ~np.isnan(values).all(axis=0)).all():
-        values, order = values[:, has_value], order[has_value]
+    codes = {names[at]: found for at, found in blank_codes_by_column(values).items()}
+    has_value = ~np.isnan(values).all(axis=0)
+    if not has_value.all():
+        values = values[:, has_value]
+        order = order[has_value]
     heading = str(cell_at(layout.header, layout.date_position)).strip() or None
     index = pd.DatetimeIndex(days[order].astype("datetime64[s]"), name=heading)
     frame = pd.DataFrame(values.T, index, names, copy=False)
@@ -272,7 +287,7 @@ def _table(records: Records, has_other_dates: bool) -> Table:
     )
 
 
-def _holds_codes(records: Records, name: str, values: np.ndarray) -> bool:
+def _holds_identifiers(records: Records, name: str, values: np.ndarray) -> bool:
     """Whether the column begins with an identifier such as 000001, and is not named as data."""
     if not float(values[0]).is_integer():
         return False
@@ -293,6 +308,7 @@ def _transform_codes(sheet: Sheet, layout: Layout) -> dict[str, str]:
 def _notes(codes: dict[str, str], names: Sequence[str]) -> Iterator[str]:
     for code, count in Counter(codes.values()).items():
         first = next(name for name in codes if codes[name] == code)
-        yield f"{code} is read as missing in {f'{count} columns' if count > 1 else repr(first)}"
+        where = f"{count} columns" if count > 1 else repr(first)
+        yield f"{code} is read as missing in {where}"
     if garbled := [name for name in names if UNDECODED in name]:
         yield f"the heading {garbled[0]!r} has undecodable characters. {ENCODING_ADVICE}"

@@ -1,4 +1,4 @@
-"""A column of cells to calendar dates. A month, quarter or year becomes its first day."""
+"""Parsing of a column of cells as dates. A month, quarter or year becomes its first day."""
 
 import re
 from collections.abc import Sequence
@@ -63,6 +63,7 @@ def read_dates(
 
 
 def could_be_date(cell: Cell) -> bool:
+    """Whether the cell is a date in any spelling that is read."""
     number = whole_number(cell)
     if number is not None:
         if number >= SMALLEST_EPOCH_TIME:
@@ -74,6 +75,7 @@ def could_be_date(cell: Cell) -> bool:
 
 
 def _most_regular(candidates: list[list[date | None]], cells: Sequence[Cell]) -> list[date | None]:
+    """The reading with the fewest bad dates or, among equals, the one that is evenly spaced."""
     fewest = min(dates.count(None) for dates in candidates)
     valid = [dates for dates in candidates if dates.count(None) == fewest]
     if len(valid) == 1:
@@ -90,10 +92,11 @@ def _most_regular(candidates: list[list[date | None]], cells: Sequence[Cell]) ->
 
 
 def _with_centuries(written: Sequence[_Parts | None]) -> list[date | None]:
-    """Two-digit years follow on from row to row, so they may span more than a century.
+    """The dates, with a century for each two-digit year.
 
-    They end in the latest century that does not put them beyond next year. Where the rows
-    are not in order, each lies within the last hundred years.
+    Years follow on from row to row, so they may span more than a century. They end in the
+    latest century that does not put them beyond next year. Where the rows are not in order,
+    each lies within the last hundred years.
     """
     years: list[int] = []
     for parts in written:
@@ -108,12 +111,13 @@ def _with_centuries(written: Sequence[_Parts | None]) -> list[date | None]:
 
 
 def _evenly_spaced(dates: list[date | None]) -> bool:
-    """True despite weekends and the odd missing row; false for twelve days, then a year's gap."""
+    """Whether the gaps are regular, allowing for weekends and a few missing rows."""
     gaps = [later - earlier for earlier, later in pairwise(sorted({d for d in dates if d}))]
     return bool(gaps) and max(gaps) <= (14 if min(gaps).days == 1 else 7) * min(gaps)
 
 
 def whole_number(cell: Cell) -> int | None:
+    """The integer that a cell holds, as a number or as text, or else None."""
     if isinstance(cell, int | float) and not isinstance(cell, bool):
         return int(cell) if float(cell).is_integer() else None
     if isinstance(cell, str) and (match := _WHOLE_NUMBER.fullmatch(cell.strip())):
@@ -163,12 +167,14 @@ def _readings(cell: Cell) -> dict[str, _Parts]:
     years = [part for part in digits if len(part) == 4]
     rest = [int(part) for part in digits if len(part) != 4]
     if words == ["q"] and len(years) == len(rest) == 1:
-        words, rest = [], [3 * rest[0] - 2]
+        words = []
+        rest = [3 * rest[0] - 2]
     named = [month_number(word) for word in words]
     if len(named) > 1 or len(years) > 1 or (years and int(years[0]) not in _YEARS):
         return {}
     if years:
-        year, month_and_day = int(years[0]), named + rest
+        year = int(years[0])
+        month_and_day = named + rest
         if len(month_and_day) not in (1, 2):
             return {}
         month, day = [*month_and_day, 1][:2]

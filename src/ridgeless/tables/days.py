@@ -16,7 +16,7 @@ from ridgeless.tables.sheets import Cells
 from ridgeless.tables.stamps import local_days
 
 _MOST_DATES = 250_000
-_ROWS_THAT_SHOW_ORDER = 100_000
+_ROWS_EXAMINED = 100_000
 _NO_DAY = np.datetime64("NaT", "D")
 _CENTURIES = r"(1[6-9]|2[01])\d\d"
 _CLOCK = r"[T ](?P<hour>\d\d?):(?P<minute>\d\d)(?P<rest>.*)"
@@ -38,7 +38,8 @@ def read_days(
         days = _iso_days(labels)
         if days is None:
             if len(cells) < 2 * len(labels):  # One series, in which Jan-21 may come twice.
-                codes, labels = np.arange(len(cells)), cells
+                codes = np.arange(len(cells))
+                labels = cells
             dates, notes = read_dates(as_list(labels), day_first, counts_from_1904)
             days = np.array(dates, "datetime64[D]")
         stamps = _with_times(days, labels)
@@ -46,7 +47,7 @@ def read_days(
     if (days > stamps.tz_localize(None).to_numpy("datetime64[D]")).any():
         notes.append("times late in the day are read as the next day's midnight in another zone")
     days = np.append(days, _NO_DAY)
-    if (restored := _unswapped(days, codes[:_ROWS_THAT_SHOW_ORDER])) is not None:
+    if (restored := _unswapped(days, codes[:_ROWS_EXAMINED])) is not None:
         days = restored
         notes.append("day and month were swapped on days 1 to 12, and are put back")
     return days[codes], notes
@@ -65,9 +66,10 @@ def joined_parts(parts: Sequence[Cells]) -> pa.ChunkedArray:
 
 
 def _typed_stamps(labels: Cells) -> pd.DatetimeIndex | None:
-    if isinstance(labels, pd.Series) and (labels := with_stamps(labels)).dtype.kind == "M":
-        return pd.DatetimeIndex(labels)
-    return None
+    if not isinstance(labels, pd.Series):
+        return None
+    stamps = with_stamps(labels)
+    return pd.DatetimeIndex(stamps) if stamps.dtype.kind == "M" else None
 
 
 def _iso_days(labels: Cells) -> np.ndarray | None:
@@ -123,13 +125,13 @@ def _unswapped(days: np.ndarray, codes: np.ndarray) -> np.ndarray | None:
     if day.max() <= 12:
         return swapped if month.max() == 1 and len(set(day)) == 12 else None
     rows = codes[is_dated[codes]]
-    before, after = _turns(days[rows]), _turns(swapped[rows])
+    before, after = _reversals(days[rows]), _reversals(swapped[rows])
     weekends = [np.count_nonzero(~np.is_busday(each[is_dated])) for each in (days, swapped)]
     is_ordered = before >= 3 and 3 * after < before
     return swapped if is_ordered or (weekends[0] >= 10 and weekends[1] == 0) else None
 
 
-def _turns(days: np.ndarray) -> int:
+def _reversals(days: np.ndarray) -> int:
     """How many steps go against the direction of the others."""
     steps = np.diff(days.view(np.int64))
     return int(min(np.sum(steps > 0), np.sum(steps < 0)))

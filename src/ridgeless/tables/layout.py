@@ -1,4 +1,4 @@
-"""Where a table stands in its sheet, as its first rows show: its header and its dates."""
+"""Detection of a table's header row and its column of dates, from the sheet's first rows."""
 
 import re
 from collections import Counter
@@ -42,11 +42,11 @@ def find_layout(sheet: Sheet, named: Sequence[str], is_dated: bool) -> Layout | 
     top = {number: row for number, row in enumerate(sheet.top, 1) if not is_blank(*row)}
     wanted = [key(name) for name in named if key(name)]
     if is_dated:
-        found = _above_dates(top, [*wanted, *DATE_HEADINGS], sheet.is_spaced)
+        found = _layout_above_dates(top, [*wanted, *DATE_HEADINGS], sheet.is_spaced)
     elif sheet.is_typed:
         found = Layout(sheet.top[0], 1, {})
     else:
-        found = _by_names(top, set(wanted))
+        found = _layout_by_names(top, set(wanted))
     if found is None:
         return None
     rows = [row for number, row in top.items() if number > found.number]
@@ -57,6 +57,7 @@ def find_layout(sheet: Sheet, named: Sequence[str], is_dated: bool) -> Layout | 
 
 
 def cell_at(row: Row, position: int) -> Cell:
+    """The cell at this position, or "" beyond the end of the row."""
     return row[position] if position < len(row) else ""
 
 
@@ -76,7 +77,10 @@ def headed_like_dates(rows: Sequence[Row], date_keys: Sequence[str] = DATE_HEADI
     return [headed[heading] for heading in date_keys if heading in headed]
 
 
-def _above_dates(top: dict[int, Row], date_keys: Sequence[str], is_spaced: bool) -> Layout | None:
+def _layout_above_dates(
+    top: dict[int, Row], date_keys: Sequence[str], is_spaced: bool
+) -> Layout | None:
+    """The layout whose header stands above the first run of dates."""
     for position in _date_candidates(top, date_keys):
         if first := _first_dated_row(top, position):
             break
@@ -92,21 +96,22 @@ def _above_dates(top: dict[int, Row], date_keys: Sequence[str], is_spaced: bool)
     return Layout(header, max(stack), {}, position, levels=levels)
 
 
-def _by_names(top: dict[int, Row], wanted: set[str]) -> Layout | None:
+def _layout_by_names(top: dict[int, Row], wanted: set[str]) -> Layout | None:
+    """The layout whose header is the row with the most wanted names, or the first full row."""
     if len(top) < 2:
         return None
     filled = {number: len(filled_cells(row, -1)) for number, row in top.items()}
     usual = median_low(filled.values())
 
-    def merit(number: int) -> tuple[int, bool]:
+    def score(number: int) -> tuple[int, bool]:
         found = wanted.intersection(map(key, top[number])) if wanted else ()
         return len(found), 4 * filled[number] >= 3 * usual
 
     best = (len(wanted), True)
-    number = next((n for n in top if merit(n) == best), None) or max(top, key=merit)
+    number = next((n for n in top if score(n) == best), None) or max(top, key=score)
     header = top[number]
     rows = [row for n, row in top.items() if n > number and len(row) > 1]
-    if not rows or not (merit(number)[0] or any(map(is_text, header))):
+    if not rows or not (score(number)[0] or any(map(is_text, header))):
         return None
     if (width := median_low(map(len, rows))) == len(header) + 1:
         ends_blank = is_blank(*(cell_at(row, width - 1) for row in rows))
@@ -121,12 +126,13 @@ def _named_columns(
     header: Row, rows: Sequence[Row], taken: Sequence[int], wanted: Sequence[str]
 ) -> tuple[dict[str, int], tuple[str, ...]]:
     """The place of each column that has a heading, and a note on those that have none."""
-    headings, notes = {}, []
+    headings = {}
+    notes = []
     for at, cell in enumerate(header):
         if at in taken:
             continue
         heading = " ".join(cell_text(cell).split())
-        is_count = at == 0 and _counts_rows(rows) and key(heading) not in wanted
+        is_count = at == 0 and _has_row_numbers(rows) and key(heading) not in wanted
         if heading and not heading.startswith("Unnamed: ") and not is_count:
             headings[at] = heading
         elif any(is_number(cell_at(row, at)) for row in rows):
@@ -136,14 +142,17 @@ def _named_columns(
     return positions, tuple(notes)
 
 
-def _counts_rows(rows: Sequence[Row]) -> bool:
+def _has_row_numbers(rows: Sequence[Row]) -> bool:
     """Whether the first column numbers the rows, under whatever heading."""
     first = list(islice(filter(None, (cell_text(row[0]) for row in rows)), 20))
     return any(first == [str(n + start) for n in range(20)] for start in (0, 1))
 
 
 def _date_candidates(top: dict[int, Row], date_keys: Sequence[str]) -> Iterator[int]:
-    """Prices can look like years or day counts, so a number is a date only in a likely place."""
+    """The columns that may hold the dates, the likeliest first.
+
+    Prices can look like years or day counts, so a number is a date only in a likely place.
+    """
     rows = list(top.values())
     yield from headed_like_dates(rows, date_keys)
     for row in rows:
@@ -159,7 +168,7 @@ def _date_candidates(top: dict[int, Row], date_keys: Sequence[str]) -> Iterator[
 
 
 def _first_dated_row(top: dict[int, Row], position: int) -> int | None:
-    """A date in a title does not count: what follows it is not dated."""
+    """The number of the row at which a run of dates starts. A date in a title starts none."""
     numbers = [number for number, row in top.items() if len(row) > 1]
     dated = [could_be_date(cell_at(top[number], position)) for number in numbers]
     for at, number in enumerate(numbers):
@@ -174,7 +183,7 @@ def _first_dated_row(top: dict[int, Row], position: int) -> int | None:
 def _header(
     above: dict[int, Row], first: Row, position: int, date_keys: Sequence[str], is_spaced: bool
 ) -> dict[int, Row]:
-    """Of the rows of titles, names, units and codes, those that name the columns."""
+    """The rows that name the columns, among the titles, units and codes above the data."""
     for number, row in reversed(above.items()):
         if key(cell_at(row, position)) in date_keys and filled_cells(row, position):
             return {number: row}

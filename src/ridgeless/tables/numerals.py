@@ -1,4 +1,4 @@
-"""Cells to numbers, however a spreadsheet or its locale spelt them."""
+"""Parsing of single cells as numbers, in any spreadsheet's or locale's spelling."""
 
 import math
 import re
@@ -47,7 +47,9 @@ def readings(cell: Cell, is_abbreviated: bool = False) -> Readings:
         text = cell.strip().lower()
         text = text if text.isascii() else text.translate(_FULL_WIDTH)
         is_missing = text in _MISSING_WORDS or text.startswith("#n/a ")  # Bloomberg adds a reason.
-        found = dict.fromkeys(".,", math.nan) if is_missing else _spelt(text, is_abbreviated)
+        found = (
+            dict.fromkeys(".,", math.nan) if is_missing else _text_readings(text, is_abbreviated)
+        )
     elif isinstance(cell, int | float | Decimal) and not isinstance(cell, bool):
         # A number that the workbook stored is final, whatever the text cells around it look like.
         found = dict.fromkeys(".,", float(cell))
@@ -62,15 +64,17 @@ def is_abbreviation(cell: str) -> bool:
 
 
 def cell_text(cell: Cell) -> str:
+    """The cell as text, with 5.0 written as 5."""
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
 def is_number(cell: Cell) -> bool:
+    """Whether the cell is a number, and not a missing value."""
     return any(not math.isnan(value) for value in readings(cell).values())
 
 
 def is_text(cell: Cell) -> bool:
-    """Neither a number nor a missing value."""
+    """Whether the cell is neither a number nor a missing value."""
     return not readings(cell)
 
 
@@ -99,7 +103,7 @@ def choose(cell: Readings, mark: str | None) -> tuple[float, str]:
     return value, ""
 
 
-def _spelt(text: str, is_abbreviated: bool) -> Readings:
+def _text_readings(text: str, is_abbreviated: bool) -> Readings:
     if _PLAIN_FRACTION.fullmatch(text):
         return {".": float(text)}
     # Each of these signs may stand on either side of another: -$5, $(5), (5%), 5%-.
@@ -108,7 +112,8 @@ def _spelt(text: str, is_abbreviated: bool) -> Readings:
     sign, digits = _split_sign(text)
     short = _ABBREVIATED.fullmatch(digits)
     if short and not power and (is_abbreviated or re.search(r"[.,]\d", digits)):
-        digits, power = short[1], _POWERS[short[2]]
+        digits = short[1]
+        power = _POWERS[short[2]]
     found = {}
     for mark, pattern in _PATTERN_BY_DECIMAL_MARK.items():
         if match := pattern.fullmatch(digits):

@@ -19,12 +19,14 @@ import pandas as pd
 from ridgeless.errors import FileError
 from ridgeless.files import read_bytes
 from ridgeless.tables import binary, frames, text, workbooks
-from ridgeless.tables.options import Options
+from ridgeless.tables.options import TableOptions
 from ridgeless.tables.sheets import Sheet, check_bytes, most_bytes
 from ridgeless.words import option
 
 # Downloads often lose their extension, so the first bytes decide.
-_ZIP, _GZIP, _XZ = b"PK\x03\x04", b"\x1f\x8b", b"\xfd7zXZ\0"
+_ZIP = b"PK\x03\x04"
+_GZIP = b"\x1f\x8b"
+_XZ = b"\xfd7zXZ\0"
 _BZIP2 = re.compile(rb"BZh\d1AY&SY")
 _NOT_READ = {
     "an SPSS file": rb"\$FL[23]",
@@ -42,43 +44,45 @@ _NOT_READ = {
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, RuntimeError)
 
 
-def open_sheets(source: object, options: Options, is_whole: bool) -> dict[str, Callable[[], Sheet]]:
+def open_sheets(
+    source: object, options: TableOptions, loads_all: bool
+) -> dict[str, Callable[[], Sheet]]:
     """A function to load each sheet, by name. Most formats have one sheet, named "".
 
-    The source is a path, a file's bytes or a table in memory. `is_whole` says that every column
+    The source is a path, a file's bytes or a table in memory. `loads_all` says that every column
     will be loaded at once.
     """
     if not isinstance(source, bytes | str | os.PathLike):
         if not frames.is_table(source):
             raise FileError(f"It is a {type(source).__name__}. Pass a file's path or a table.")
-        return {"": partial(frames.frame_sheet, pd.DataFrame(frames.to_pandas(source)), is_whole)}
+        return {"": partial(frames.frame_sheet, pd.DataFrame(frames.to_pandas(source)), loads_all)}
     file = source if isinstance(source, bytes) else Path(source).expanduser()
     if isinstance(file, Path) and file.is_dir():
-        return {"": partial(binary.parquet_folder, file, is_whole)}
+        return {"": partial(binary.parquet_folder, file, loads_all)}
     if isinstance(file, Path) and not file.is_file():  # A pipe can be read only once.
-        file = read_bytes(file, most_bytes(is_whole) + 1)
-    reopen = partial(_unpacked, file, next(iter(options.sheets), None), is_whole)
+        file = read_bytes(file, most_bytes(loads_all) + 1)
+    reopen = partial(_unpacked, file, next(iter(options.sheets), None), loads_all)
     with reopen() as stream:
         start = stream.read(64)
         is_workbook = start.startswith((_ZIP, workbooks.XLS))
         kind = binary.format_of(start)
         if kind == "Parquet" and isinstance(file, Path) and read_bytes(file, 64) == start:
-            return {"": partial(binary.parquet_sheet, os.fspath(file), is_whole)}
+            return {"": partial(binary.parquet_sheet, os.fspath(file), loads_all)}
         if is_workbook or kind:
-            is_small = is_whole or is_workbook
+            is_small = loads_all or is_workbook
             content = start + stream.read(most_bytes(is_small))
             check_bytes(len(content), is_small)
     if is_workbook:
         with _explaining_damage():
             return workbooks.open_workbook(content)
     if kind:
-        return binary.open_binary(kind, content, options.encoding, is_whole)
+        return binary.open_binary(kind, content, options.encoding, loads_all)
     for name, pattern in _NOT_READ.items():
         if re.match(pattern, start, re.DOTALL):
             raise FileError(
                 f"It is {name}, which is not read. Save the table as CSV, xlsx or Parquet."
             )
-    return {"": partial(text.text_sheet, reopen, options.encoding or "utf-8", is_whole)}
+    return {"": partial(text.text_sheet, reopen, options.encoding or "utf-8", loads_all)}
 
 
 @contextmanager
@@ -93,14 +97,14 @@ def _explaining_damage() -> Iterator[None]:
 
 
 @contextmanager
-def _unpacked(file: Path | bytes, member: str | None, is_whole: bool) -> Iterator[IO[bytes]]:
+def _unpacked(file: Path | bytes, member: str | None, loads_all: bool) -> Iterator[IO[bytes]]:
     """A stream of the file's content, out of any archive. A workbook stays packed."""
     with _explaining_damage(), _raw(file) as raw:
         start = raw.read(16)
         size = raw.seek(0, os.SEEK_END)
         raw.seek(0)
         if not start.startswith(binary.PARQUET):
-            check_bytes(size, is_whole)
+            check_bytes(size, loads_all)
         if start.startswith(_GZIP):
             with gzip.open(raw) as unzipped:
                 yield cast(IO[bytes], unzipped)
@@ -111,7 +115,7 @@ def _unpacked(file: Path | bytes, member: str | None, is_whole: bool) -> Iterato
             yield bz2.BZ2File(raw)
         elif start.startswith(_ZIP) and not workbooks.is_workbook(archive := zipfile.ZipFile(raw)):
             name = _member(archive.namelist(), member)
-            check_bytes(archive.getinfo(name).file_size, is_whole)
+            check_bytes(archive.getinfo(name).file_size, loads_all)
             yield archive.open(name)
         else:
             raw.seek(0)

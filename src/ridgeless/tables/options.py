@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 
-class Options(Protocol):
+class TableOptions(Protocol):
     """The part of `ridgeless.ReadOptions` that concerns one file."""
 
     @property
@@ -38,7 +38,7 @@ class Options(Protocol):
 
 @dataclass(frozen=True)
 class Defaults:
-    """`Options` that ask for nothing."""
+    """`TableOptions` that ask for nothing."""
 
     sheets: Sequence[str] = ()
     encoding: str | None = None
@@ -53,7 +53,7 @@ class Defaults:
     end: str | None = None
 
 
-def side_of_span(days: np.ndarray, options: Options) -> np.ndarray:
+def side_of_span(days: np.ndarray, options: TableOptions) -> np.ndarray:
     """-1 for each day before `start`, 1 for each day after `end`, and otherwise 0."""
     sides = np.zeros(len(days), np.int8)
     with suppress(ValueError):  # Whoever cuts the sample explains a bound that is no date.

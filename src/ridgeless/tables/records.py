@@ -1,4 +1,4 @@
-"""The one reader: a table's columns in the order of its rows, as numbers, labels or dates."""
+"""`Records`: a table's columns in the order of its rows, as numbers, labels or dates."""
 
 import os
 import unicodedata
@@ -21,7 +21,7 @@ from ridgeless.tables.layout import Layout, find_layout
 from ridgeless.tables.names import find_place
 from ridgeless.tables.numerals import cell_text
 from ridgeless.tables.opening import open_sheets
-from ridgeless.tables.options import Defaults, Options, side_of_span
+from ridgeless.tables.options import Defaults, TableOptions, side_of_span
 from ridgeless.tables.remarks import skip_undated, without_remarks
 from ridgeless.tables.sheets import Body, Cell, Cells, Row, Sheet
 
@@ -37,7 +37,7 @@ class Records:
     file: str
     layout: Layout
     body: Body
-    options: Options
+    options: TableOptions
     spellings: Spellings = field(default_factory=dict)  # Words for a number, in any column.
     counts_from_1904: bool = False
     kept: np.ndarray | None = None  # The body's rows, if not all of them.
@@ -53,7 +53,7 @@ class Records:
         return list(self.layout.positions)
 
     def find(self, name: str) -> str:
-        """The heading that the user means."""
+        """The heading that a typed name refers to."""
         return self.names[find_place([[heading] for heading in self.names], name)]
 
     def row_number(self, row: int) -> int:
@@ -69,6 +69,7 @@ class Records:
         return holds_dates(self._cells(name), name)
 
     def has_percent_signs(self, name: str) -> bool:
+        """Whether the column's numbers are written as ``4.7%``."""
         return name not in self._plain and cells.has_percent_signs(self._sample(name))
 
     def numbers(self, name: str) -> np.ndarray:
@@ -105,7 +106,7 @@ class Records:
         return f"In row {number}, column {heading!r}, {str(cell)[:60]!r} {faults.reasons[0]}"
 
     def labels(self, name: str) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's place among the column's sorted texts, -1 if it is empty, and those texts."""
+        """The column as codes and sorted labels. An empty cell's code is -1."""
         codes, distinct = columns.distinct(self._cells(name))
         written = (cell_text(cell).strip() for cell in columns.as_list(distinct))
         texts = np.array([*(unicodedata.normalize("NFKC", text) for text in written), ""], object)
@@ -138,7 +139,7 @@ class Records:
             return self.dated_at(self.layout.positions[name])
 
     def dated_at(self, position: int) -> tuple["Records", np.ndarray]:
-        """`dated`, by the place of a column that may have no heading."""
+        """The same as `dated`, for a column given by position, since it may have no heading."""
         labels = self.date_labels(position)
         days, notes = read_days(labels, self.options.day_first, self.counts_from_1904)
         is_kept = ~np.isnat(days)
@@ -164,7 +165,7 @@ class Records:
         return joined_parts([self.cells_at(at) for at in (position, *parts)])
 
     def check_widths(self) -> None:
-        """A cell too many or too few would move numbers into their neighbours' columns."""
+        """Refuse a row with too many or too few cells, whose numbers would be in wrong columns."""
         if self._ragged:
             row, written = min(self._ragged.items())
             raise FileError(
@@ -174,6 +175,7 @@ class Records:
             )
 
     def cells_at(self, position: int) -> Cells:
+        """The raw cells of the column at this position."""
         column = self.body.load(position)
         return column if self._selection is None else columns.take(column, self._selection)
 
@@ -187,9 +189,11 @@ class Records:
         return [self.body.ragged.get(at, row) for at, row in zip(places, table, strict=True)]
 
     def keeping(self, rows: np.ndarray) -> "Records":
+        """These records with only the given rows."""
         return replace(self, kept=rows if self.kept is None else self.kept[rows], is_outside=None)
 
     def without(self, rows: Sequence[int] | np.ndarray) -> "Records":
+        """These records without the given rows."""
         return self.keeping(np.delete(np.arange(len(self)), rows)) if len(rows) else self
 
     def blank_rows(self, positions: Sequence[int]) -> np.ndarray:
@@ -245,7 +249,8 @@ class Records:
             return []
         if name not in self._samples:
             # CRSP's returns may begin with thousands of letters, and a share class has no more.
-            column, words = self._cells(name), [*self.spellings, *map(str.upper, self.spellings)]
+            column = self._cells(name)
+            words = [*self.spellings, *map(str.upper, self.spellings)]
             first = columns.first_filled(column, words)
             self._samples[name] = first or (columns.first_filled(column) if words else [])
         return self._samples[name]
@@ -286,7 +291,7 @@ class Records:
 def records_of(
     sheet: Sheet,
     layout: Layout,
-    options: Options,
+    options: TableOptions,
     file: str = "",
     spellings: Spellings | None = None,
 ) -> Records:
@@ -299,7 +304,7 @@ def records_of(
 
 def read_records(
     source: object,
-    options: Options | None = None,
+    options: TableOptions | None = None,
     named: Sequence[str] = (),
     spellings: Spellings | None = None,
 ) -> Records:
@@ -333,10 +338,13 @@ def read_records(
         return records if sheet.is_typed else without_remarks(records)
 
 
-def _best_sheet(source: object, options: Options, named: Sequence[str]) -> tuple[Sheet, Layout]:
+def _best_sheet(
+    source: object, options: TableOptions, named: Sequence[str]
+) -> tuple[Sheet, Layout]:
     """The first sheet with the most of the named headings."""
-    sheets = open_sheets(source, options, is_whole=False)
-    wanted, tables = set(map(key, named)), []
+    sheets = open_sheets(source, options, loads_all=False)
+    wanted = set(map(key, named))
+    tables = []
     for name in asked_sheets(list(sheets), options):
         sheet = sheets[name]()
         if layout := find_layout(sheet, named, is_dated=False):
@@ -351,8 +359,8 @@ def _best_sheet(source: object, options: Options, named: Sequence[str]) -> tuple
     return sheet, layout
 
 
-def asked_sheets(names: list[str], options: Options) -> list[str]:
-    """One option serves all the files, so each need have only one of the sheets that it names."""
+def asked_sheets(names: list[str], options: TableOptions) -> list[str]:
+    """The sheets that the option `sheet` names, or all. One match is enough for each file."""
     asked = set(map(key, options.sheets))
     found = [name for name in names if key(name) in asked] if asked and len(names) > 1 else names
     if not found:

@@ -34,8 +34,8 @@ def skip_undated(
     for row, label, whole in zip(
         undated.tolist(), written, records.whole_rows(undated), strict=True
     ):
-        is_figure = [numerals.is_number(whole[at]) for at in places if at < len(whole)]
-        if not any(is_figure):
+        is_numeric = [numerals.is_number(whole[at]) for at in places if at < len(whole)]
+        if not any(is_numeric):
             continue
         is_word = re.fullmatch(r"\s*#.*|\s*[^\W\d]\D*", str(label)) and numerals.is_text(label)
         is_summary = any(_SUMMARY.match(str(cell)) for cell in whole)

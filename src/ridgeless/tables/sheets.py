@@ -1,4 +1,4 @@
-"""What every format is opened as: first rows that show the layout, and columns on demand."""
+"""`Sheet`, the form in which every format is opened, and the limits on its size."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -50,6 +50,7 @@ class Sheet:
 
 
 def is_blank(*cells: Cell) -> bool:
+    """Whether all of these cells are empty."""
     return not any(str(cell).strip() for cell in cells)
 
 
@@ -58,12 +59,14 @@ def top_rows(width: int) -> int:
     return min(100, max(24, 50_000 // max(width, 1)))
 
 
-def most_bytes(is_whole: bool) -> int:
-    return MOST_BYTES if is_whole else MOST_TEXT_BYTES
+def most_bytes(loads_all: bool) -> int:
+    """The limit on a file that is loaded at once, or else a column at a time."""
+    return MOST_BYTES if loads_all else MOST_TEXT_BYTES
 
 
-def check_bytes(size: int, is_whole: bool) -> None:
-    if is_whole and size > MOST_BYTES:
+def check_bytes(size: int, loads_all: bool) -> None:
+    """Refuse a file that is too large once unpacked."""
+    if loads_all and size > MOST_BYTES:
         raise LimitError(
             f"It holds more than {MOST_BYTES // 2**20} MiB once unpacked, which is the limit. "
             "Keep only the columns and dates that you need."
@@ -76,6 +79,7 @@ def check_bytes(size: int, is_whole: bool) -> None:
 
 
 def check_cells(rows: int, columns: int) -> None:
+    """Refuse a table with too many cells to load at once."""
     if rows * columns > MOST_CELLS:
         raise LimitError(
             f"It has {rows:,} rows of {columns:,} columns, and the limit is {MOST_CELLS:,} cells. "
@@ -84,6 +88,7 @@ def check_cells(rows: int, columns: int) -> None:
 
 
 def check_rows(rows: int) -> None:
+    """Refuse a table with too many rows."""
     if rows > MOST_ROWS:
         raise LimitError(
             f"It has more than {MOST_ROWS:,} rows, which is the limit. Keep only the dates and "

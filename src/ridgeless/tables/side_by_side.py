@@ -1,5 +1,6 @@
-"""Other columns of dates beside the one that dates a table."""
+"""Checks for further columns of dates, as when two tables stand side by side."""
 
+import math
 from fnmatch import fnmatchcase
 from itertools import pairwise
 
@@ -11,7 +12,7 @@ from ridgeless.tables.columns import as_list, distinct
 from ridgeless.tables.date_columns import counts_like, holds_dates
 from ridgeless.tables.days import read_days
 from ridgeless.tables.headings import is_date_heading, key, typed_keys
-from ridgeless.tables.options import Options
+from ridgeless.tables.options import TableOptions
 from ridgeless.tables.records import Records
 from ridgeless.words import option
 
@@ -30,22 +31,24 @@ def other_dates(
     layout = records.layout
     names = {at: name for name, at in layout.positions.items()}
     found = _date_positions(records, numbers)
-    labels = [at for at in found if at in names and _is_label(records, at, days)]
+    labels = [at for at in found if at in names and _dates_are_labels(records, at, days)]
     others = [at for at in found if at not in labels]
     omitted = [names[at] for at in others if at in names]
-    own, blocks = layout.date_position, {}
+    own = layout.date_position
+    blocks = {}
     for start, stop in pairwise([*sorted([own, *others]), len(layout.header)] if others else []):
         inside = [names[at] for at in range(start + 1, stop) if names.get(at) in numbers]
         if any(not np.isnan(numbers[name]).all() for name in inside):
             blocks[start] = inside
-    is_chosen = key(records.options.date_column or "-") == key(layout.header[own]) != ""
+    named = key(records.options.date_column or "")
+    is_chosen = bool(named) and named == key(layout.header[own])
     for at, inside in blocks.items():
         if at == own or (is_chosen and len(blocks) == 1):
             continue
-        beside = read_days(
+        beside, _ = read_days(
             records.cells_at(at), records.options.day_first, records.counts_from_1904
         )
-        differing = _differing(days, beside[0])
+        differing = _differing(days, beside)
         if len(differing) and any(_may_be_used(name, records.options) for name in inside):
             first, second = sorted((own + 1, at + 1))
             message = (
@@ -63,7 +66,8 @@ def other_dates(
 
 
 def _date_positions(records: Records, numbers: dict[str, np.ndarray]) -> list[int]:
-    layout, found = records.layout, []
+    layout = records.layout
+    found = []
     own = records.date_labels(layout.date_position)
     names = {at: name for name, at in layout.positions.items()}
     for at, heading in enumerate(map(str, layout.header)):
@@ -74,8 +78,8 @@ def _date_positions(records: Records, numbers: dict[str, np.ndarray]) -> list[in
             continue
         cells = records.cells_at(at)
         # Numbers under any other heading must be spelt as the table's own dates are.
-        is_announced = values is None or is_date_heading(heading)
-        if (is_announced and holds_dates(cells, heading)) or counts_like(cells, heading, own):
+        may_be_dates = values is None or is_date_heading(heading)
+        if (may_be_dates and holds_dates(cells, heading)) or counts_like(cells, heading, own):
             found.append(at)
     return found
 
@@ -83,12 +87,13 @@ def _date_positions(records: Records, numbers: dict[str, np.ndarray]) -> list[in
 def _could_be_dates(values: np.ndarray) -> bool:
     """A quick test that spares nearly every column of numbers the thorough one."""
     middle = float(values[len(values) // 2])
-    if middle != middle:
+    if math.isnan(middle):
         middle = float(np.fmax.reduce(values))
     return middle == 0 or (middle >= 1600 and (middle.is_integer() or middle < 2200))
 
 
-def _is_label(records: Records, at: int, days: np.ndarray) -> bool:
+def _dates_are_labels(records: Records, at: int, days: np.ndarray) -> bool:
+    """Whether a column's dates repeat so often that they are labels, as a contract's expiry."""
     if is_date_heading(records.layout.header[at]):
         return False
     codes, labels = distinct(records.cells_at(at))
@@ -97,7 +102,7 @@ def _is_label(records: Records, at: int, days: np.ndarray) -> bool:
     return 2 * len(labels) < len(pd.unique(days[codes >= 0]))
 
 
-def _may_be_used(name: str, options: Options) -> bool:
+def _may_be_used(name: str, options: TableOptions) -> bool:
     named = [*options.targets, *options.predictors, options.risk_free or ""]
     patterns = [each.replace("{}", "*").lower() for each in named]
     if key(name) in typed_keys(named) or any(fnmatchcase(name.lower(), p) for p in patterns):

@@ -8,7 +8,7 @@ _DAY = pd.Timedelta(days=1)
 _EARLIEST_MIDNIGHT = pd.Timedelta(hours=11)
 _MOST_TIMES_OF_DAY = 12  # More are the bars within a day.
 # Only the first stamps at each time of day decide, so that later rows cannot move them.
-_STAMPS_THAT_DECIDE = 60
+_STAMPS_EXAMINED = 60
 _SATURDAY = 5
 
 
@@ -33,12 +33,12 @@ def local_days(index: pd.DatetimeIndex) -> pd.DatetimeIndex:
     for time in distinct:
         if time >= _EARLIEST_MIDNIGHT and time.total_seconds() % 900 == 0:
             rows = times == time
-            first = days[rows].unique().sort_values()[:_STAMPS_THAT_DECIDE]
-            is_early[rows] = _precede_their_days(first, is_utc or moves)
+            first = days[rows].unique().sort_values()[:_STAMPS_EXAMINED]
+            is_early[rows] = _are_next_midnights(first, is_utc or moves)
     return days.where(~is_early, days + _DAY)
 
 
-def _precede_their_days(days: pd.DatetimeIndex, is_converted: bool) -> bool:
+def _are_next_midnights(days: pd.DatetimeIndex, is_converted: bool) -> bool:
     """Whether stamps late on these days are the next days' midnights, and not closing times."""
     following = days + _DAY
     on_weekends = (days.day_of_week >= _SATURDAY).any()

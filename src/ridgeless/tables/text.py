@@ -29,18 +29,19 @@ from ridgeless.tables.sheets import (
 
 _Reopen = Callable[[], AbstractContextManager[IO[bytes]]]
 _BLOCK = 16 * 2**20
-_LINES_THAT_SHOW_SEPARATOR = 200
+_LINES_EXAMINED = 200
 _MOST_COLUMNS = 200_000
 
 
-def text_sheet(reopen: _Reopen, encoding: str, is_whole: bool) -> Sheet:
+def text_sheet(reopen: _Reopen, encoding: str, loads_all: bool) -> Sheet:
     """The first lines, split at whatever separates their cells, and a way to split the rest."""
     lines: list[str] = []
     with _decoded(reopen, encoding) as file:
         size = 0
-        while len(lines) < _LINES_THAT_SHOW_SEPARATOR and (line := file.readline(_BLOCK)):
+        while len(lines) < _LINES_EXAMINED and (line := file.readline(_BLOCK)):
             lines.append(line if lines else line.removeprefix("\ufeff"))
-            check_bytes(size := size + len(line), is_whole)
+            size += len(line)
+            check_bytes(size, loads_all)
             if size > 2 * _BLOCK and len(lines) > top_rows(_MOST_COLUMNS):
                 break
             if len(line) == _BLOCK and not line.endswith("\n"):
@@ -61,7 +62,7 @@ def text_sheet(reopen: _Reopen, encoding: str, is_whole: bool) -> Sheet:
         with _decoded(reopen, encoding) as file:
             for _ in range(ends[number - 1]):
                 file.readline()
-            return _read_body(file, separator, header, _width(top[number:], header), is_whole)
+            return _read_body(file, separator, header, _width(top[number:], header), loads_all)
 
     return Sheet(top, body, is_spaced=separator == " ")
 
@@ -96,7 +97,7 @@ def _check_is_text(start: str, encoding: str) -> None:
 
 
 def _separator(lines: list[str]) -> str:
-    """The comma comes late, because it also stands inside numbers. Prose has no say."""
+    """The separator of most numeric lines. The comma is tried late, since numbers hold it."""
     numeric = [line for line in lines if 4 * len(re.findall(r"\d", line)) > len(line)] or lines
     filled = [line.strip(" ") for line in numeric if line.strip()]
     for mark in "\t;|, ":
@@ -127,20 +128,22 @@ def _width(first_rows: Sequence[Row], header: Row) -> int:
     return usual if usual >= named else len(header)
 
 
-def _read_body(file: IO[str], separator: str, header: Row, width: int, is_whole: bool) -> Body:
+def _read_body(file: IO[str], separator: str, header: Row, width: int, loads_all: bool) -> Body:
     blocks: list[pa.Table] = []
     ragged: dict[int, Row] = {}
     rows = size = 0
     while text := file.read(_BLOCK) + file.readline(_BLOCK):
         if '"' in text and text.count('"') % 2:
             text += _rest_of_quotation(file)
-        check_bytes(size := size + len(text), is_whole)
+        size += len(text)
+        check_bytes(size, loads_all)
         block = _split_regular(text, separator, width)
         if block is None or any(c.null_count < len(c) for c in block.columns[len(header) :]):
             block, uneven = _split_irregular(text, separator, width, len(header))
             ragged |= {rows + at: row for at, row in uneven.items()}
         blocks.append(block)
-        check_rows(rows := rows + len(block))
+        rows += len(block)
+        check_rows(rows)
     columns = pa.concat_tables(blocks).columns if blocks else []
 
     def load(at: int) -> pa.ChunkedArray:
@@ -160,7 +163,7 @@ def _rest_of_quotation(file: IO[str]) -> str:
 
 
 def _split_regular(text: str, separator: str, width: int) -> pa.Table | None:
-    """Arrow splits lines of one width some twenty times faster than Python does."""
+    """The lines split by Arrow, which is much faster than Python, or None if it cannot."""
     is_quoted = '"' in text
     is_padded = " " in text and f"{separator} " in text
     if separator == " " or (is_quoted and is_padded and f'{separator} "' in text):
@@ -192,7 +195,7 @@ def _split_regular(text: str, separator: str, width: int) -> pa.Table | None:
 def _split_irregular(
     text: str, separator: str, width: int, headed: int
 ) -> tuple[pa.Table, dict[int, Row]]:
-    """The lines cut or padded to one width, and those of them that may have lost their order."""
+    """The lines cut or padded to one width, and the rows whose cells may be misplaced."""
     lines = io.StringIO(text).readlines()
     check_cells(len(lines), width)
     rows = [row for row, _ in _split_lines(lines, separator)]

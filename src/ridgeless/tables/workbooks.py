@@ -25,25 +25,26 @@ _MOST_EMPTY_CELLS = 5_000_000
 
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:
+    """Whether a zip archive is an xlsx, xlsb or ods workbook."""
     return not _PARTS.isdisjoint(archive.namelist())
 
 
 def open_workbook(content: bytes) -> dict[str, Callable[[], Sheet]]:
     """A function to load each sheet, by name, with the visible sheets first."""
-    is_old = content.startswith(XLS)
-    counts_from_1904 = is_old and _XLS_1904_RECORD in content[:4096]
-    if not is_old:
+    is_xls = content.startswith(XLS)
+    counts_from_1904 = is_xls and _XLS_1904_RECORD in content[:4096]
+    if not is_xls:
         archive = zipfile.ZipFile(io.BytesIO(content))
-        check_bytes(sum(entry.file_size for entry in archive.infolist()), is_whole=True)
+        check_bytes(sum(entry.file_size for entry in archive.infolist()), loads_all=True)
         if "xl/workbook.xml" in archive.namelist():
             _check_extents(archive)
             settings = archive.read("xl/workbook.xml")
             counts_from_1904 = bool(re.search(rb"date1904=.(1|true)", settings))
-    with _explaining(is_old):
+    with _explaining(is_xls):
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
 
     def load(name: str) -> Sheet:
-        with _explaining(is_old):
+        with _explaining(is_xls):
             sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
             rows = sheet.to_python(skip_empty_area=False)
         top = rows[: top_rows(len(rows[0]))] if rows else []
@@ -59,11 +60,11 @@ def _body(rows: Sequence[Row], number: int, header: Row) -> Body:
 
 
 @contextmanager
-def _explaining(is_old: bool) -> Iterator[None]:
+def _explaining(is_xls: bool) -> Iterator[None]:
     try:
         yield
     except (CalamineError, OSError) as error:
-        if is_old:  # Some publishers write sound files that only Excel and xlrd accept.
+        if is_xls:  # Some publishers write sound files that only Excel and xlrd accept.
             raise FileError(
                 f"It does not open as a workbook with this reader ({error}), as some publishers' "
                 "xls files do not. Open it in a spreadsheet program and save it as xlsx or CSV, "
@@ -76,7 +77,7 @@ def _explaining(is_old: bool) -> Iterator[None]:
 
 
 def _check_extents(archive: zipfile.ZipFile) -> None:
-    """One stray cell in a far corner makes a small file a sheet of billions of empty cells."""
+    """Refuse a sheet in which a stray cell far away would make billions of empty cells."""
     for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
         is_small = archive.getinfo(name).file_size <= _MOST_BYTES_SCANNED
         with archive.open(name) as file:

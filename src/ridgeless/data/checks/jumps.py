@@ -41,9 +41,11 @@ class Jump(NamedTuple):
         return round(math.exp(_SPLITS[np.abs(_SPLITS - abs(self.size)).argmin()]), 1)
 
     def is_round(self, deviations: float = 3) -> bool:
+        """Whether its size matches a split ratio, to within so many standard deviations."""
         return abs(abs(self.size) - math.log(self.ratio)) < deviations * self.noise
 
     def could_be_split(self) -> bool:
+        """Whether it is round enough, and far enough from the noise, to be a split."""
         deviations = abs(self.size) / self.noise
         if abs(self.size) > math.log(20):
             return deviations > 14
@@ -56,6 +58,7 @@ class Jump(NamedTuple):
         return deviations > (13 if is_doubtful else 10)
 
     def is_undone(self) -> bool:
+        """Whether the next move reverses it."""
         return abs(self.size + self.following) < min(5 * self.noise, abs(self.size) / 4)
 
 
@@ -69,15 +72,15 @@ def check_jumps(returns: pd.DataFrame, advice: str = AS_RETURNS) -> None:
     if spikes := [j for j in jumps if abs(j.size) > smallest_spike and j.is_undone()]:
         raise InputError(
             f"A jump is undone in the very next period, as a wrong price is: "
-            f"{_cells(returns, spikes)}. Correct or empty each such price. {advice}"
+            f"{_describe_jumps(returns, spikes)}. Correct or empty each such price. {advice}"
         )
     hundredfold = [jump for jump in jumps if jump.ratio >= 100 and jump.is_round()]
     changes = [jump for jump in hundredfold if jump.could_be_split() and jump.moves_after >= 6]
-    changes = changes or (_lone_splits(jumps, moves) if is_few else _frequent_splits(jumps))
+    changes = changes or (_splits_among_few(jumps, moves) if is_few else _splits_among_many(jumps))
     if changes:
         raise InputError(
             "A price changes by a round factor, as at a split or a change of unit: "
-            f"{_cells(returns, changes)}. Use adjusted prices, all in one unit. {advice}"
+            f"{_describe_jumps(returns, changes)}. Use adjusted prices, all in one unit. {advice}"
         )
 
 
@@ -103,8 +106,8 @@ def _find_jumps(moves: np.ndarray) -> list[Jump]:
     return [Jump(*jump) for jump in zip(*(field[is_jump] for field in fields), strict=True)]
 
 
-def _lone_splits(jumps: list[Jump], moves: np.ndarray) -> list[Jump]:
-    """Round jumps that dwarf every other move of their asset."""
+def _splits_among_few(jumps: list[Jump], moves: np.ndarray) -> list[Jump]:
+    """The round jumps that are far larger than every other move of their asset."""
     candidates = [jump for jump in jumps if jump.could_be_split()]
     others = np.nan_to_num(np.abs(moves))
     for jump in candidates:
@@ -120,7 +123,7 @@ def _lone_splits(jumps: list[Jump], moves: np.ndarray) -> list[Jump]:
     return splits
 
 
-def _frequent_splits(jumps: list[Jump]) -> list[Jump]:
+def _splits_among_many(jumps: list[Jump]) -> list[Jump]:
     """Round jumps, if far more of the jumps are round than chance would make them."""
     usual = [j for j in jumps if math.log(1.7) < abs(j.size) < math.log(4.5) and j.moves_after >= 6]
     usual = [jump for jump in usual if jump.following != 0]  # A halt follows news, not a split.
@@ -130,14 +133,14 @@ def _frequent_splits(jumps: list[Jump]) -> list[Jump]:
     # The ratios 2, 3 and 4 lie about 0.35 apart.
     chance = float(np.mean([min(4 * jump.noise / 0.35, 0.99) for jump in usual]))
     share = len(splits) / len(usual)
-    surprise = share * math.log(share / chance)
+    divergence = share * math.log(share / chance)
     if share < 1:
-        surprise += (1 - share) * math.log((1 - share) / (1 - chance))
+        divergence += (1 - share) * math.log((1 - share) / (1 - chance))
     # Chernoff's bound on the binomial tail.
-    return splits if share > max(chance, 0.5) and len(usual) * surprise > math.log(200) else []
+    return splits if share > max(chance, 0.5) and len(usual) * divergence > math.log(200) else []
 
 
-def _cells(returns: pd.DataFrame, jumps: list[Jump]) -> str:
+def _describe_jumps(returns: pd.DataFrame, jumps: list[Jump]) -> str:
     return listing(
         f"{str(returns.columns[jump.column])!r} in {returns.index[jump.row]} "
         f"({math.expm1(jump.size):+,.0%})"

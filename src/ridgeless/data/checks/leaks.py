@@ -9,8 +9,10 @@ from ridgeless.errors import warn
 # The best published predictors reach about 0.2. A short sample must also clear chance by far.
 _SUSPICIOUS_CORRELATION = 0.6
 _STANDARD_ERRORS = 5.0
-_COPY, _EXACT = 0.95, 0.999
-_ROWS_THAT_SHOW, _FEWEST_ROWS = 60, 24
+_COPY = 0.95
+_EXACT = 0.999
+_ROWS_EXAMINED = 60
+_FEWEST_ROWS = 24
 _FURTHEST_LEAD = 63
 _MOST_ROWS = 5000
 
@@ -26,7 +28,7 @@ def future_predictors(returns: pd.DataFrame, predictors: pd.DataFrame) -> list[s
         is_known = predictors.notna().to_numpy() & own.notna().to_numpy()[:, None]
         starts = is_known.argmax(axis=0)
         for start in np.unique(starts):
-            first = predictors.iloc[start : start + _ROWS_THAT_SHOW, starts == start]
+            first = predictors.iloc[start : start + _ROWS_EXAMINED, starts == start]
             is_future[starts == start] |= _copy_later_returns(first, own.to_numpy(float)[start:])
     return [str(name) for name in predictors.columns[is_future]]
 
@@ -63,20 +65,21 @@ def copies_of_target(
     copies = list(features.columns[np.abs(correlations[:, 0]) > _EXACT])
     if together:
         others = features.drop(columns=copies)
-        copies += _terms(others, target)
+        copies += _linear_terms(others, target)
         if target.min() > -1:
-            copies += _terms(np.log(others.abs().where(others != 0)), np.log1p(target))
+            copies += _linear_terms(np.log(others.abs().where(others != 0)), np.log1p(target))
     return list(dict.fromkeys(map(str, copies)))
 
 
-def _terms(features: pd.DataFrame, target: pd.Series) -> list[str]:
+def _linear_terms(features: pd.DataFrame, target: pd.Series) -> list[str]:
     """The columns of a linear combination that gives the target, if there is one."""
     features = features.loc[:, (features.notna().mean() > 0.8) & (features.std() > 0)]
     is_known = np.isfinite(features.to_numpy()).all(axis=1)
     x, y = features.to_numpy()[is_known], target.to_numpy()[is_known]
     if not x.size or len(y) < 3 * x.shape[1] + _FEWEST_ROWS or not y.std():
         return []
-    x, y = (x - x.mean(axis=0)) / np.maximum(x.std(axis=0), 1e-300), (y - y.mean()) / y.std()
+    x = (x - x.mean(axis=0)) / np.maximum(x.std(axis=0), 1e-300)
+    y = (y - y.mean()) / y.std()
     weights = np.linalg.lstsq(x, y)[0]
     if np.var(y - x @ weights) > 0.01:
         return []
@@ -93,7 +96,7 @@ def warn_of_leaks(
         spans.setdefault(known.tobytes(), []).append(column)
     strongest = np.max(
         [
-            _suspicious(returns.iloc[:, columns], predictors, horizon, execution_lag)
+            _suspicious_correlations(returns.iloc[:, columns], predictors, horizon, execution_lag)
             for columns in spans.values()
         ],
         axis=0,
@@ -109,7 +112,7 @@ def warn_of_leaks(
     return tuple(map(str, suspects.index))
 
 
-def _suspicious(
+def _suspicious_correlations(
     returns: pd.DataFrame, predictors: pd.DataFrame, horizon: int, execution_lag: int
 ) -> np.ndarray:
     """Each predictor's strongest correlation with assets of equal span, or 0 if it is plausible."""
@@ -138,10 +141,12 @@ def _standardised_ranks(table: pd.DataFrame) -> np.ndarray:
 
 
 def _partial_correlation(now: np.ndarray, x: np.ndarray, later: np.ndarray) -> np.ndarray:
-    """Absolute, (predictors, assets), given the current return.
+    """The absolute correlations of (predictors, assets), controlling for the current return.
 
-    An asset with smooth returns is honestly forecast by anything that resembles its last one.
+    Without that control, any predictor that resembles the last of some smooth returns would
+    look like a leak.
     """
-    x_now, later_now = x.T @ now, np.vecdot(later.T, now.T)
+    x_now = x.T @ now
+    later_now = np.vecdot(later.T, now.T)
     unexplained = np.maximum((1 - x_now**2) * (1 - later_now**2), 1e-9)
     return np.abs(x.T @ later - x_now * later_now) / np.sqrt(unexplained)

@@ -9,7 +9,8 @@ from ridgeless.words import listing
 _FEWEST_CHANGES = 12
 # How far beyond all earlier values, in multiples of their range. The limit has to leave true
 # extremes alone, such as the variance of stock returns in October 1987.
-_WILD, _WILD_CODE = 100, 3
+_WILD = 100
+_WILD_CODE = 3
 _CODES = [99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.99, 99999, 999999, 9999999, 99999999]
 
 
@@ -21,7 +22,8 @@ def wild_values(predictors: pd.DataFrame) -> pd.DataFrame:
     values = predictors.to_numpy(float, copy=True)
     is_wild = np.zeros(values.shape, bool)
     for column in np.flatnonzero(_out_of_scale(values).any(axis=0)):
-        own, start = values[:, column].copy(), 0
+        own = values[:, column].copy()
+        start = 0
         while (later := _out_of_scale(own[:, None])[start:, 0]).any():
             row = start + int(later.argmax())
             value = values[row, column]

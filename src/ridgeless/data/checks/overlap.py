@@ -21,10 +21,10 @@ def overlapping(returns: pd.DataFrame) -> dict[str, int]:
         values = np.log1p(np.maximum(values, -0.99))  # Compounded returns add up as logarithms.
     table = pd.DataFrame(values)
     if table.shape[1] < MANY_ASSETS:
-        spans = {str(name): _span(table[[at]]) for at, name in enumerate(returns.columns)}
+        spans = {str(name): _overlap_length(table[[at]]) for at, name in enumerate(returns.columns)}
         return {name: span for name, span in spans.items() if span > 1}
     # Without their common part, the assets are nearly independent samples.
-    span = _span(table.sub(table.mean(axis=1), axis=0))
+    span = _overlap_length(table.sub(table.mean(axis=1), axis=0))
     return dict.fromkeys(map(str, returns.columns), span) if span > 1 else {}
 
 
@@ -39,7 +39,7 @@ def persistence(table: pd.DataFrame) -> tuple[float, int]:
     return float(np.corrcoef(now, before)[0, 1]), len(now)
 
 
-def _span(table: pd.DataFrame) -> int:
+def _overlap_length(table: pd.DataFrame) -> int:
     """The number of periods that the values span, which is 1 unless they clearly overlap."""
     correlation, count = persistence(table)
     if correlation < 0.35 or correlation * np.sqrt(count) < 3.5:
@@ -58,8 +58,8 @@ def _span(table: pd.DataFrame) -> int:
     is_clear = correlations < np.where(lags == 2, -0.17 - 2.7 * errors, -3.5 * errors)
     is_deep = correlations < np.clip(-0.5 + 2 * errors, -0.41, -0.38)
     is_persistent = correlation > 0.8 * (1 - 1 / np.maximum(lags, 1))
-    is_mark = is_clear & is_deep & is_persistent & (lags > 1) & (pairs >= _FEWEST_PAIRS)
-    return int(np.where(is_mark, correlations / errors, 0).argmin()) if is_mark.any() else 1
+    is_overlap = is_clear & is_deep & is_persistent & (lags > 1) & (pairs >= _FEWEST_PAIRS)
+    return int(np.where(is_overlap, correlations / errors, 0).argmin()) if is_overlap.any() else 1
 
 
 def _lagged_sums(early: np.ndarray, late: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
-"""A long panel's rows as the table that the checks take, with a column for each asset."""
+"""Reshaping of a long panel to the wide tables that the checks take."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,11 +15,13 @@ def wide_blocks(
     values: np.ndarray, steps: np.ndarray, stocks: np.ndarray, periods: pd.Index, names: np.ndarray
 ) -> Iterator[tuple[pd.DataFrame, np.ndarray, np.ndarray]]:
     """Tables of a few stocks each, with the rows that they hold and each row's column."""
-    count = max(min(-(-len(periods) * len(names) // _MOST_CELLS), len(names) // MANY_ASSETS), 1)
+    needed = math.ceil(len(periods) * len(names) / _MOST_CELLS)
+    count = max(min(needed, len(names) // MANY_ASSETS), 1)
     blocks = stocks % count
     for block in range(count):
         rows = np.flatnonzero(blocks == block)
-        columns, headings = stocks[rows] // count, names[block::count]
+        columns = stocks[rows] // count
+        headings = names[block::count]
         table = np.full((len(periods), len(headings)), np.nan)
         table[steps[rows], columns] = values[rows]
         yield pd.DataFrame(table, periods, headings), rows, columns

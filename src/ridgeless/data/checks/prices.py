@@ -1,4 +1,4 @@
-"""Prices to returns, unless their changes are not what a holder earned."""
+"""Conversion of prices to returns, with checks that a holder would have earned them."""
 
 import re
 
@@ -42,7 +42,12 @@ def padded(returns: pd.DataFrame, per_year: int) -> pd.DataFrame:
 
     Only earlier rows count, so the first unchanged prices of a dead stock still pass.
     """
-    longest = 10 if per_year > 52 else 3 if per_year > 12 else 2
+    if per_year > 52:
+        longest = 10
+    elif per_year > 12:
+        longest = 3
+    else:
+        longest = 2
     rows = np.arange(len(returns))[:, None]
     last_move = np.maximum.accumulate(np.where(returns.to_numpy() == 0, -1, rows), axis=0)
     return pd.DataFrame(rows - last_move >= longest, returns.index, returns.columns)
@@ -63,7 +68,7 @@ def _check_signs(prices: pd.DataFrame) -> None:
 
 
 def _check_yields(prices: pd.DataFrame) -> None:
-    """A yield's values could be a cheap stock's or a currency's, so the name has to tell."""
+    """Refuse yields. They are told by name, since their values could be a cheap stock's."""
     names = [name for name in prices.columns if headings.says_yield(str(name))]
     if prices.shape[1] >= MANY_ASSETS and 2 * len(names) < prices.shape[1]:
         return  # Tickers can spell anything.
@@ -90,9 +95,11 @@ def _check_rolls(returns: pd.Series, labels: pd.DataFrame) -> None:
         if (~is_roll).sum() < 12:
             is_spliced = is_contract  # No period within one contract is left to compare with.
         elif is_contract:
-            is_spliced = max(_excess(returns.abs(), is_roll), abs(_excess(returns, is_roll))) > 3
+            is_spliced = (
+                max(_rank_sum_z(returns.abs(), is_roll), abs(_rank_sum_z(returns, is_roll))) > 3
+            )
         else:
-            is_spliced = _excess(returns.abs(), is_roll) > 4.5
+            is_spliced = _rank_sum_z(returns.abs(), is_roll) > 4.5
         if is_spliced:
             raise InputError(
                 f"{str(returns.name)!r} jumps where {str(name)!r} changes, first in "
@@ -103,8 +110,9 @@ def _check_rolls(returns: pd.Series, labels: pd.DataFrame) -> None:
             )
 
 
-def _excess(values: pd.Series, is_chosen: np.ndarray) -> float:
+def _rank_sum_z(values: pd.Series, is_chosen: np.ndarray) -> float:
     """By how many standard errors the chosen values rank above the others (Mann and Whitney)."""
-    count, chosen = len(values), int(is_chosen.sum())
+    count = len(values)
+    chosen = int(is_chosen.sum())
     surplus = values.rank()[is_chosen].sum() - chosen * (count + 1) / 2
     return float(surplus / np.sqrt(chosen * (count - chosen) * (count + 1) / 12))

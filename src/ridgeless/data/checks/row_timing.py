@@ -11,7 +11,9 @@ from ridgeless.data.stocks.ranking import ranks
 
 # Rank correlations with a return: of a copy, of a column that moves with it, and of a column that
 # is stronger than any published characteristic.
-_COPY, _MOVES_WITH, _IMPLAUSIBLE = 0.95, 0.5, 0.15
+_COPY = 0.95
+_MOVES_WITH = 0.5
+_IMPLAUSIBLE = 0.15
 _STANDARD_ERRORS = 5
 _FEWEST_ROWS = 30
 _ROWS_PER_COEFFICIENT = 10
@@ -74,7 +76,7 @@ def end_of_period_columns(pairs: RowPairs, sizes: list[str]) -> list[str]:
     `sizes` are those of price, shares and market value, which are also tried by themselves.
     """
     is_moved = (pairs.change > _MOVES_WITH) & (pairs.level < pairs.change / 2)
-    # A column that is a return by itself is another check's business.
+    # A column that is a return by itself is left to `columns_tied_to_return`.
     weak = pairs.columns.loc[:, pairs.level < _MOVES_WITH]
     positive = list(weak.columns[(weak > 0).mean() > _MOSTLY])
     found = list(is_moved.index[is_moved])
@@ -95,5 +97,5 @@ def _factors_of_return(pairs: RowPairs, names: list[str]) -> list[str]:
     powers = np.linalg.lstsq(inputs.T @ inputs, inputs.T @ growth)[0]
     if np.var(growth - inputs @ powers) >= np.var(growth) * (1 - _MOVES_WITH):
         return []
-    # A lagged size divides the product, and is innocent.
+    # A lagged size has a negative power, and was known in time.
     return [name for name, power in zip(names, powers, strict=True) if power > powers.max() / 2]

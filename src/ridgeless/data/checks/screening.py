@@ -1,7 +1,9 @@
-"""What a column's values say about it: that it holds the future, or only names the stock.
+"""Checks for characteristics of stocks that hold the future, an identifier or a date.
 
 Only a column's first periods count, so that later rows cannot change the choice.
 """
+
+import math
 
 import numpy as np
 
@@ -9,11 +11,13 @@ from ridgeless.data.stocks.panel import StockPanel
 from ridgeless.data.stocks.ranking import ranks
 
 SUSPICION = "Suspiciously high rank correlation with next period's return"
-_PERIODS_THAT_SHOW = 24
+_PERIODS_EXAMINED = 24
 _FEWEST_PERIODS = 3
 _MOST_STOCKS = 500
 # Rank correlations with next period's return. Published characteristics stay under 0.1.
-_SUSPECT, _COPY, _MOVES_WITH = 0.2, 0.9, 0.5
+_SUSPECT = 0.2
+_COPY = 0.9
+_MOVES_WITH = 0.5
 
 
 def future_columns(panel: StockPanel) -> tuple[dict[str, float], dict[str, float]]:
@@ -25,30 +29,39 @@ def future_columns(panel: StockPanel) -> tuple[dict[str, float], dict[str, float
     Those still correlate with it a period later, and a future return does not.
     """
     width = len(panel.characteristic_names)
-    sums, seen = np.zeros((6, width)), np.zeros(width, int)
+    seen = np.zeros(width, int)
+    # Sums over all rows of each characteristic: products with the return's rank, and squares.
+    with_level, with_change, with_later = np.zeros((3, width))
+    level_squares, change_squares, return_squares = np.zeros((3, width))
     for period in range(min(panel.realised, len(panel.periods) - 1)):
-        if not len(columns := np.flatnonzero(seen < _PERIODS_THAT_SHOW)):
+        columns = np.flatnonzero(seen < _PERIODS_EXAMINED)
+        if not len(columns):
             break
         now, later = panel.rows(period), panel.rows(period + 1)
-        _, here, there = np.intersect1d(panel.stocks[now], panel.stocks[later], True, True)
+        _, here, there = np.intersect1d(
+            panel.stocks[now], panel.stocks[later], assume_unique=True, return_indices=True
+        )
         if not len(here):
             continue
-        here, there = (rows[:: -(-len(rows) // _MOST_STOCKS)] for rows in (here, there))
+        step = math.ceil(len(here) / _MOST_STOCKS)
+        here, there = here[::step], there[::step]
         level = panel.characteristics[now][here][:, columns].astype(float)
         change = (level - panel.characteristics[later][there][:, columns]) * (level != 0)
         returns = ranks(panel.next_returns[now][None, here])[0].astype(float)
-        sums[0, columns] += returns @ level
-        sums[1, columns] += returns @ change
-        sums[2, columns] += (level**2).sum(axis=0)
-        sums[3, columns] += (change**2).sum(axis=0)
-        sums[4, columns] += returns**2 @ (level != 0)
-        sums[5, columns] += returns @ (level - change)
+        with_level[columns] += returns @ level
+        with_change[columns] += returns @ change
+        with_later[columns] += returns @ (level - change)
+        level_squares[columns] += (level**2).sum(axis=0)
+        change_squares[columns] += (change**2).sum(axis=0)
+        return_squares[columns] += returns**2 @ (level != 0)
         seen[columns] += level.any(axis=0)
-    level, change = sums[:2] / np.sqrt(np.maximum(sums[2:4] * sums[4], 1e-300))
+    level = with_level / np.sqrt(np.maximum(level_squares * return_squares, 1e-300))
+    change = with_change / np.sqrt(np.maximum(change_squares * return_squares, 1e-300))
     # Each squared rank averages 1/12, which gives the count of rows and the sampling error.
-    is_clear = (seen >= _FEWEST_PERIODS) & (np.abs(level) * np.sqrt(12 * sums[4]) > 5)
+    is_clear = (seen >= _FEWEST_PERIODS) & (np.abs(level) * np.sqrt(12 * return_squares) > 5)
     is_suspect = is_clear & (np.abs(level) > _SUSPECT)
-    drops_it = (change * np.sign(level) > _MOVES_WITH) & (np.abs(sums[5]) < np.abs(sums[0]) / 2)
+    fades = np.abs(with_later) < np.abs(with_level) / 2
+    drops_it = (change * np.sign(level) > _MOVES_WITH) & fades
     is_future = is_suspect & ((np.abs(level) > _COPY) | drops_it)
     names = panel.characteristic_names
     return (
@@ -64,7 +77,7 @@ def names_stocks(values: np.ndarray, stocks: np.ndarray, offsets: np.ndarray) ->
     first = values[: offsets[1]]
     if (first != first.round())[np.isfinite(first)].any():
         return False
-    stop = offsets[min(_PERIODS_THAT_SHOW, len(offsets) - 1)]
+    stop = offsets[min(_PERIODS_EXAMINED, len(offsets) - 1)]
     is_known = np.isfinite(values[:stop])
     values, stocks = values[:stop][is_known], stocks[:stop][is_known]
     if not len(values) or (values != values.round()).any():

@@ -1,4 +1,4 @@
-"""How many periods a forecast must skip before returns stop echoing the ones that it has seen.
+"""Detection of serial dependence that cannot be traded, and the periods to skip for it.
 
 Averaged, appraised or stale prices carry one period's move into the next few. Closes that bounce
 between bid and ask give part of it back. A model learns either, and nobody can trade them.
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 MOST_SKIPPED = 12
-# Real momentum fades slowly, so an echo must stand above the mean of this many later lags.
+# Real momentum fades slowly, so a lag must stand above the mean of this many later ones.
 _LATER_LAGS = 5
 _GRADUAL = 3
 _FEWEST_RETURNS = 24
@@ -21,18 +21,18 @@ _CLEAR = ((0.05, 3.0), (_STRONG, 2.0))
 
 @dataclass(frozen=True)
 class Echo:
-    """The first autocorrelation of some returns, and the periods to skip: 0 if it is harmless."""
+    """Serial dependence: the first autocorrelation, and the periods to skip (0 if harmless)."""
 
     autocorrelation: float = 0.0
     periods: int = 0
 
     @property
     def is_strong(self) -> bool:
-        """Whether it is beyond the faint echo that many freely traded assets have."""
+        """Whether it exceeds the weak autocorrelation that many freely traded assets have."""
         return self.periods > 0 and abs(self.autocorrelation) >= _STRONG
 
     def describe(self, subject: str = "The returns") -> str:
-        """The sentence that names it."""
+        """A sentence that reports it, with its likely cause."""
         size = f"first autocorrelation {self.autocorrelation:.2f}".replace("-", "−")
         if self.autocorrelation > 0:
             return f"{subject} look smoothed ({size}), as averaged, appraised or stale prices are."
@@ -40,7 +40,7 @@ class Echo:
 
 
 def serial_dependence(returns: pd.DataFrame | np.ndarray) -> Echo:
-    """The echo that the columns of (time, assets) have in common. NaN is a gap."""
+    """The serial dependence that the columns of (time, assets) share. NaN is a gap."""
     correlations, errors = _autocorrelations(np.asarray(returns, float), MOST_SKIPPED + _LATER_LAGS)
     first, error = float(correlations[0]), float(errors[0])
     if not any(abs(first) >= max(size, count * error) for size, count in _CLEAR):
@@ -53,18 +53,20 @@ def serial_dependence(returns: pd.DataFrame | np.ndarray) -> Echo:
         if correlations[periods] - max(later, 0) <= errors[periods]:
             break
         periods += 1
-    # An echo that lasts this long fades gradually, and has a tail too faint to measure.
+    # Dependence that lasts this long fades gradually, and has a tail too faint to measure.
     if periods >= _GRADUAL:
         periods = min(periods + periods // 2, MOST_SKIPPED)
     return Echo(first, periods)
 
 
 def _autocorrelations(returns: np.ndarray, lags: int) -> tuple[np.ndarray, np.ndarray]:
-    """Pooled over columns, with errors that allow for changing volatility and common moves."""
+    """Pooled autocorrelations, and standard errors robust to volatility and common moves."""
     known = ~np.isnan(returns)
     enough = known.sum(axis=0) >= _FEWEST_RETURNS
-    returns, known = returns[:, enough], known[:, enough]
-    correlations, errors = np.zeros(lags), np.ones(lags)
+    returns = returns[:, enough]
+    known = known[:, enough]
+    correlations = np.zeros(lags)
+    errors = np.ones(lags)
     if not enough.any():
         return correlations, errors
     counts = known.sum(axis=0)

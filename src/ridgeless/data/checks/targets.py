@@ -44,10 +44,10 @@ def check_levels(returns: pd.DataFrame) -> None:
     is_level = [_move_slowly(returns.iloc[:, at].dropna()) for at in range(returns.shape[1])]
     if names := flagged_names(pd.Series(is_level, returns.columns, bool)):
         raise InputError(
-            f"{describe_columns(returns, names)} move slowly, as prices, yields and gross returns do, and "
-            f"are not returns. For prices, pass {option('prices')} or their pct_change(); from "
-            "gross returns, subtract 1. A yield or a rate cannot be traded: give the bond's "
-            f"returns as the {option('target')}, and the yield as a predictor."
+            f"{describe_columns(returns, names)} move slowly, as prices, yields and gross "
+            f"returns do, and are not returns. For prices, pass {option('prices')} or their "
+            "pct_change(); from gross returns, subtract 1. A yield or a rate cannot be traded: "
+            f"give the bond's returns as the {option('target')}, and the yield as a predictor."
         )
 
 

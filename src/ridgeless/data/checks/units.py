@@ -78,11 +78,13 @@ def check_unstated_unit(returns: pd.DataFrame, per_year: int) -> None:
     if names := flagged_names(typical > LARGEST_UNSTATED_MOVE):
         check_levels(returns)
         raise InputError(
-            f"{describe_columns(returns, names)} are too large for returns in decimals. {_STATE_THE_UNIT}"
+            f"{describe_columns(returns, names)} are too large for returns in decimals. "
+            f"{_STATE_THE_UNIT}"
         )
     # A calm asset in percent has the size of a wild one in decimals. But it gains too steadily
     # for that, or is written with too few digits.
-    count, mean = returns.count(), returns.mean()
+    count = returns.count()
+    mean = returns.mean()
     gains_too_much = (mean * per_year > 1.5) & (mean * np.sqrt(count) > 3.5 * returns.std())
     is_coarse = ~((returns - returns.round(3)).abs() > 1e-9).any() & (typical > 0.3)
     if names := flagged_names((count >= FEWEST_ROWS) & (gains_too_much | is_coarse)):
@@ -91,8 +93,9 @@ def check_unstated_unit(returns: pd.DataFrame, per_year: int) -> None:
             return  # It explains their size, and `check_target` names it.
         volatility = returns[names].std().median() * per_year**0.5
         raise InputError(
-            f"{describe_columns(returns, names)} could be in percent or in decimals: their volatility "
-            f"would be {volatility / 100:.2%} or {volatility:.0%} a year. {_STATE_THE_UNIT}"
+            f"{describe_columns(returns, names)} could be in percent or in decimals: their "
+            f"volatility would be {volatility / 100:.2%} or {volatility:.0%} a year. "
+            f"{_STATE_THE_UNIT}"
         )
 
 
@@ -112,7 +115,8 @@ def check_rows(
         move = size.where(returns < 0, np.log1p(size))
         is_wrong |= move > np.maximum(_JUMP_RATIO * record, _LEAST_JUMP)
     if is_wrong.any():
-        period, value = returns.index[is_wrong.argmax()], returns.iloc[is_wrong.argmax()]
+        period = returns.index[is_wrong.argmax()]
+        value = returns.iloc[is_wrong.argmax()]
         reason = (
             "a loss of more than everything"
             if value < worst

@@ -18,7 +18,8 @@ CACHE_VARIABLE = "RIDGELESS_CACHE"
 _SECONDS_OF_SILENCE_ALLOWED = 30
 # Under a day, so that a job run each day never sees the day before's copy.
 _FRESH_SECONDS = 12 * 3600
-_RETRIES, _BACKOFF_SECONDS = 3, 0.5
+_RETRIES = 3
+_BACKOFF_SECONDS = 0.5
 # Publishers' firewalls answer 403 to a burst of requests.
 _PASSING_STATUSES = (403, 408, 429, 500, 502, 503, 504)
 
@@ -67,7 +68,7 @@ def fetch(
             with suppress(OSError, InputError):
                 return _stale_copy(cached, parse, f"{failure} {by_hand}")
         raise RidgelessError(f"{failure} {by_hand}") from failure
-    _keep(content, cached)
+    _store_in_cache(content, cached)
     return parsed
 
 
@@ -105,7 +106,8 @@ def _parse_download(url: str, content: bytes, parse: Callable[[bytes], Parsed]) 
 
 
 def _stale_copy(cached: Path, parse: Callable[[bytes], Parsed], failure: str) -> Parsed:
-    parsed, saved = parse(cached.read_bytes()), cached.stat().st_mtime
+    parsed = parse(cached.read_bytes())
+    saved = cached.stat().st_mtime
     days = (time.time() - saved) / 86_400
     age = f"{days:,.0f} days" if days >= 2 else f"{24 * days:.0f} hours"
     warn(
@@ -140,7 +142,7 @@ def _advice(status: int) -> str:
     return "Check the name and the address"
 
 
-def _keep(content: bytes, cached: Path) -> None:
+def _store_in_cache(content: bytes, cached: Path) -> None:
     try:
         write_file(cached, content)
     except RidgelessError:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from ridgeless.data.public.download import Parsed, fetch
 from ridgeless.errors import FileError, InputError
@@ -30,7 +30,7 @@ class Sources:
     """With a folder, files are found in it by name, at any depth, and nothing is downloaded."""
 
     def __init__(self, folder: str | os.PathLike[str] | None) -> None:
-        self._parsed: dict[tuple[Publication, object], Any] = {}
+        self._parsed: dict[tuple[Publication, object], object] = {}
         self.folder = None if folder is None else Path(folder).expanduser()
         if self.folder is not None and not self.folder.is_dir():
             raise FileError(
@@ -46,7 +46,7 @@ class Sources:
         """Parse a file, once for each `parse`. Any failure says where to get it by hand."""
         if (publication, parse) not in self._parsed:
             self._parsed[publication, parse] = self._read(publication, parse)
-        return self._parsed[publication, parse]
+        return cast(Parsed, self._parsed[publication, parse])
 
     def _read(self, publication: Publication, parse: Callable[[bytes], Parsed]) -> Parsed:
         file = publication.file

@@ -30,7 +30,8 @@ _SAME_IN_BOTH_LAYOUTS = (
     *("D12", "E12", "b/m", "tbl", "AAA", "BAA", "lty"),
     *("ntis", "Rfree", "infl", "ltr", "corpr", "svar"),
 )
-_PRICE, _RETURN = "Index (price)", "CRSP_SPvw (ret)"
+_PRICE = "Index (price)"
+_RETURN = "CRSP_SPvw (ret)"
 _HEADINGS = {
     _PRICE: ("Index", "price"),
     _RETURN: ("CRSP_SPvw", "ret"),
@@ -153,7 +154,9 @@ def _sample(series: pd.DataFrame, lag_inflation: bool) -> tuple[pd.DataFrame, li
 
 
 def _predictors(series: pd.DataFrame) -> pd.DataFrame:
-    price, dividends, earnings = series[_PRICE], series["D12"], series["E12"]
+    price = series[_PRICE]
+    dividends = series["D12"]
+    earnings = series["E12"]
     return pd.DataFrame(
         {
             "dfy": series["BAA"] - series["AAA"],
