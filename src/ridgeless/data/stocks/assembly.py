@@ -1,7 +1,7 @@
 """Returns and columns on a grid, to a ranked panel: who is in, and what is filled."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ridgeless.data.span import within
 from ridgeless.data.stocks.grid import Grid
 from ridgeless.data.stocks.holding import LEAST_KNOWN, Holdings, Timing
 from ridgeless.data.stocks.options import PanelOptions
-from ridgeless.data.stocks.panel import LateReturns, StockPanel
+from ridgeless.data.stocks.panel import LateReturns, PanelOrigin, StockPanel
 from ridgeless.data.stocks.ranking import rank_columns
 from ridgeless.errors import InputError
 from ridgeless.machine.threads import in_threads
@@ -42,7 +42,7 @@ def assemble(
             f"limit is {MOST_CELLS:,} cells. Name fewer {option('characteristics')}, or pass "
             f"{option('end')}."
         )
-    is_wanted = within(calendar.periods, options.shared())
+    is_wanted = within(calendar.periods, options.read_options())
     is_open = returns.can_hold & is_wanted[grid.steps]
     is_in = _has_characteristics(parts, names, is_open)
     sizes = np.bincount(grid.steps[is_in], minlength=len(is_wanted))
@@ -104,6 +104,7 @@ def assemble(
         market_values=None if parts.market_values is None else parts.market_values[rows],
         is_open=not is_realised[last],
         counts=counts,
+        origin=PanelOrigin(options=replace(options, characteristics=names)),
     )
     return panel, sorted(identifiers)
 

@@ -7,7 +7,7 @@ from ridgeless.data.span import within
 from ridgeless.data.stocks.assembly import how_many
 from ridgeless.data.stocks.history import History
 from ridgeless.data.stocks.options import PanelOptions
-from ridgeless.data.stocks.panel import FactorReturns
+from ridgeless.data.stocks.panel import FactorReturns, PanelOrigin
 from ridgeless.errors import InputError
 from ridgeless.words import option
 
@@ -18,7 +18,7 @@ def factor_returns(history: History, options: PanelOptions) -> FactorReturns:
     values = np.full((len(calendar.periods), len(grid.names)), np.nan)
     values[grid.steps, grid.stocks] = history.returns - history.rates[grid.steps]
     table = pd.DataFrame(values, calendar.periods, grid.names)
-    table = table[within(calendar.periods, options.shared())].dropna(how="all")
+    table = table[within(calendar.periods, options.read_options())].dropna(how="all")
     table = table.dropna(how="all", axis=1)
     if len(table) < 2:
         raise InputError(f"The factors have under two periods. Check {option('start')}.")
@@ -34,4 +34,5 @@ def factor_returns(history: History, options: PanelOptions) -> FactorReturns:
         periods_per_year=calendar.frequency.per_year,
         counts={"missing_returns": missing},
         notes=(*history.notes, sample),
+        origin=PanelOrigin(options=options),
     )

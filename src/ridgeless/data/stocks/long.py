@@ -107,7 +107,7 @@ def _history(records: Records, roles: Roles, grid: Grid, options: PanelOptions) 
     def column(name: str) -> np.ndarray:
         return records.numbers(name)[grid.origins]
 
-    shared, target = options.shared(), roles.target
+    shared, target = options.read_options(), roles.target
     values = column(target)
     if options.prices and _is_signed(target):
         values = np.where(values == 0, np.nan, np.abs(values))
@@ -163,7 +163,8 @@ def _panel(
         history = compounded.history
     grid, holdings = history.grid, hold(history, timing, options.end is not None)
     usable, choice_notes = own_characteristics(records, roles, options)
-    past = past_characteristics(holdings.own, grid) if wants_past(usable, roles, options) else {}
+    options = replace(options, past_returns=wants_past(usable, roles, options))
+    past = past_characteristics(holdings.own, grid) if options.past_returns else {}
     past = {n: grid.in_file_order(values) for n, values in past.items() if n not in records.names}
     others = [name for name in records.names if name not in usable]
     chosen = choose_characteristics(usable, others, list(past), options)
@@ -177,7 +178,7 @@ def _panel(
         first_rows.keep(name, np.abs(column) if is_signed else column)
         values = column.take(rows)
         if key(name) in headings.BEFORE_DELISTING or (name == roles.target and not options.prices):
-            return returns.without_return_codes(values, options.shared())
+            return returns.without_return_codes(values, options.read_options())
         if is_signed:
             return np.abs(values) if roles.price else values
         if found := blank_codes(values):

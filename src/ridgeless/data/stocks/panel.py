@@ -5,6 +5,16 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from ridgeless.data.stocks.options import PanelOptions
+
+
+@dataclass(frozen=True)
+class PanelOrigin:
+    """Where a panel came from, and how to read it in the same way again."""
+
+    files: tuple[str, ...] = ()  # Empty for a table in memory.
+    options: PanelOptions = field(default_factory=PanelOptions)  # These name the characteristics.
+
 
 @dataclass(frozen=True, eq=False)
 class LateReturns:
@@ -63,6 +73,7 @@ class StockPanel:
         What was filled in or left out, by name: see `ridgeless.cross_section`.
     notes : tuple of str
         Sentences on how the data were read.
+    origin : PanelOrigin
     """
 
     periods: pd.PeriodIndex
@@ -80,6 +91,7 @@ class StockPanel:
     is_open: bool = True
     counts: dict[str, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    origin: PanelOrigin = field(default_factory=PanelOrigin)
 
     @property
     def realised(self) -> int:
@@ -106,7 +118,7 @@ class FactorReturns:
         which they were earned. NaN where a factor has no return; every row has some.
     next_period : pandas.Period
         The period after the last.
-    frequency, periods_per_year, counts, notes
+    frequency, periods_per_year, counts, notes, origin
         As in `StockPanel`.
     """
 
@@ -116,6 +128,7 @@ class FactorReturns:
     periods_per_year: int
     counts: dict[str, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    origin: PanelOrigin = field(default_factory=PanelOrigin)
 
     def __repr__(self) -> str:
         return "\n".join(self.notes)

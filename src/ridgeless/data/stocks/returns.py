@@ -64,13 +64,13 @@ def read_history(
         can_hold = (values > 0) & (~np.isnan(returns) | is_first | is_relisted)
         unit = "prices"
     else:
-        returns, unit = _from_returns(values, name, has_signs, grid, options.shared())
+        returns, unit = _from_returns(values, name, has_signs, grid, options.read_options())
         is_padded = _are_padded(returns, grid)
         can_hold = ~are_halted(grid, returns, is_lead)
         can_hold &= grid.behind(is_padded) != 1 if is_lead else ~is_padded
     if np.isnan(returns).all():
         raise InputError(f"{name!r} gives no return at all. Check the {option('target')}.")
-    rates, rate_note = period_rates(rate, name, grid, options.shared())
+    rates, rate_note = period_rates(rate, name, grid, options.read_options())
     read_as = f"The target {name!r} is {grid.calendar.frequency.name}, read as {unit}."
     counts = {"relistings": int(is_relisted.sum())} if is_relisted.any() else {}
     is_last = np.zeros(len(values), bool)

@@ -1,101 +1,78 @@
-"""One draw of each method: the whole grid's results, and the largest model's scores.
+"""The fit of the headline over all its draws, and of the linear model. Nothing here trades."""
 
-A draw chooses the largest model's penalty at each date from its own results before that date.
-"""
+from dataclasses import astuple, dataclass, replace
+from functools import partial
 
 import numpy as np
+import pandas as pd
 
-from ridgeless.engine.cross_section import sdf
-from ridgeless.engine.cross_section.features import combine
-from ridgeless.engine.cross_section.job import Job
-from ridgeless.engine.cross_section.pooled import pooled_fits
-from ridgeless.engine.cross_section.run import Workers, record
-from ridgeless.engine.weights import draw_keys, normal_weights
-from ridgeless.stats.selection import best_so_far
-from ridgeless.stats.stocks import GROSS_EXPOSURE, rank_correlations, spread_weights
-from ridgeless.studies.cross_section.portfolios import late_returns
-
-# Until this many results are known, the penalty is the middle one of the grid.
-LEAST_RESULTS = 12
-# A task's forecasts are held for every size and penalty at once.
-_MOST_FORECAST_ROWS = 1 << 17
-
-
-def choose_ridge(results: np.ndarray) -> np.ndarray:
-    """For each period, the row of (ridge, periods) with the best mean to deviation before it."""
-    return best_so_far(results, 1, LEAST_RESULTS, len(results) // 2)
+from ridgeless.engine.checkpoint import digest_of
+from ridgeless.engine.cluster import worker_device
+from ridgeless.engine.cost import choose_device
+from ridgeless.engine.cross_section.job import CrossSectionJob
+from ridgeless.engine.cross_section.run import local_workers, run_draws
+from ridgeless.engine.cross_section.sdf import managed_factors
+from ridgeless.engine.run import tally_draws
+from ridgeless.machine.cores import available_cores
+from ridgeless.machine.options import Machine
+from ridgeless.studies.cross_section.methods import METHODS
+from ridgeless.studies.cross_section.planning import input_hashes, linear_job, seconds_per_draw
+from ridgeless.studies.cross_section.scores import FittedModel
+from ridgeless.studies.cross_section.settings import CrossSectionSettings
+from ridgeless.studies.provenance import Provenance, library_versions
+from ridgeless.studies.solving import counting
 
 
-def best_pricing(returns: np.ndarray) -> np.ndarray:
-    """From (draws, ridge, periods), each period's return under the best pricing before it.
+@dataclass(frozen=True, eq=False)
+class Fits:
+    """The two fitted models of a study."""
 
-    The Sharpe ratio ignores scale, and often prefers an SDF shrunk to the constant 1, which prices
-    nothing. The mean square of the SDF is the fit's own loss, and needs no test assets.
-    """
-    losses = ((1 - returns) ** 2).cumsum(-1)
-    chosen = np.roll(losses.argmin(1), 1, -1)
-    chosen[:, :LEAST_RESULTS] = returns.shape[1] // 2
-    return np.take_along_axis(returns, chosen[:, None], 1)[:, 0]
+    headline: FittedModel
+    linear: FittedModel
+    test_assets: np.ndarray | None  # (time, assets): what an SDF should price. None for pooled.
+    provenance: Provenance
 
 
-def fit_sdf(job: Job, workers: Workers, draw: int) -> tuple[np.ndarray, np.ndarray]:
-    """The scores are weights at one gross exposure, so that draws and penalties count alike."""
-    if job.given is None:
-        factors = sdf.managed_factors(job, workers, draw)
+def fit_models(
+    job: CrossSectionJob,
+    settings: CrossSectionSettings,
+    machine: Machine,
+    own_assets: pd.DataFrame | None,
+) -> Fits:
+    """Fit both models. `own_assets` are the user's test assets in the tested periods, if any."""
+    fit_draw = METHODS[settings.method]
+    threads = machine.threads or available_cores()
+    seconds = seconds_per_draw(job, settings.method) * settings.draws
+    if machine.client is None:
+        device = choose_device(machine.device, seconds / threads)
     else:
-        keys = draw_keys(job.seed, [draw], job.given.shape[1])
-        order = normal_weights(keys, 0, 1)[0, 0].argsort()
-        factors = job.given[:, order]
-    returns = sdf.sdf_returns(job, workers, factors)
-    chosen, counts = choose_ridge(returns[-1]), job.counts[job.first :]
-    coefficients = sdf.factor_weights(job, workers, factors, job.penalties(job.sizes[-1])[chosen])
-    if job.given is None:
-        weights = sdf.stock_weights(job, workers, draw, coefficients)
-    else:
-        columns = order.argsort()[job.panel.stocks[job.rows(job.tested)]]
-        weights = coefficients[np.arange(len(counts)).repeat(counts), columns]
-    exposure = np.add.reduceat(np.abs(weights), counts.cumsum() - counts)
-    weights *= (GROSS_EXPOSURE / np.where(exposure > 0, exposure, np.inf)).repeat(counts)
-    return record(returns=returns, chosen=chosen, exposure=exposure), weights
+        device = worker_device(machine.client, machine.device, seconds)
+    hashes = input_hashes(job)
+    # More draws extend a checkpoint, and the cost and the test assets play no part in them.
+    essentials = replace(settings, draws=0, cost=0.0, test_assets=())
+    fingerprint = partial(digest_of, astuple(essentials), hashes)
+    start = partial(run_draws, job, fit_draw, threads=threads, device=device, client=machine.client)
 
+    with counting(machine, settings.draws) as count:
+        tally = tally_draws(start, settings.draws, machine.checkpoint, fingerprint, count)
+        records = np.stack([tally.moments[draw] for draw in range(settings.draws)])
+        headline = FittedModel(job, records, (tally.high + tally.low)[0] / settings.draws)
 
-def fit_pooled(job: Job, workers: Workers, draw: int) -> tuple[np.ndarray, np.ndarray]:
-    """The scores are forecasts. The penalty is chosen by the rank correlation."""
-    tasks = (
-        (_judge, draw, periods, coefficients)
-        for served, coefficients in pooled_fits(job, workers, draw)
-        for periods in job.stretches(served, min(workers.rows_per_task, _MOST_FORECAST_ROWS))
+        linear = linear_job(job)
+        with local_workers(linear, threads) as workers:
+            linear_record, linear_scores = fit_draw(linear, workers, 0)
+            if settings.method != "sdf":
+                test_assets = None
+            elif own_assets is not None:
+                test_assets = own_assets.to_numpy()
+            elif job.given is not None:
+                test_assets = job.given[headline.times]
+            else:
+                linear_factors = managed_factors(linear, workers, 0)
+                test_assets = np.column_stack([linear_factors, job.market])[headline.times]
+    return Fits(
+        headline,
+        FittedModel(linear, linear_record[None], linear_scores),
+        test_assets,
+        Provenance(device, hashes, dict(library_versions())),
     )
-    results, largest, late = zip(*workers.map(tasks), strict=True)
-    ic, returns, errors = np.concatenate(results, -1)
-    for moves in late:
-        returns[..., : moves.shape[-1]] += moves
-    # A period without a correlation has no portfolio, and so adds nothing to the record.
-    chosen = choose_ridge(np.nan_to_num(ic[-1]))
-    by_row = chosen.repeat(job.counts[job.first :])
-    forecasts = np.take_along_axis(np.concatenate(largest, 1), by_row[None], 0)[0]
-    return record(returns=returns, chosen=chosen, ic=ic, errors=errors), forecasts
-
-
-def _judge(
-    job: Job, device: str, draw: int, periods: range, coefficients: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Results (3, sizes, ridge, periods), and the largest model's forecasts (ridge, rows).
-
-    Last come the spreads' moves across halts, (sizes, ridge, tested periods with returns).
-    """
-    forecasts = combine(job, device, draw, periods, range(job.sizes[-1]), coefficients[None])
-    results = np.zeros((3, len(coefficients), len(periods)))
-    moves = np.zeros((len(coefficients), job.panel.realised - job.first))
-    edges = job.counts[periods.start : periods.stop - 1].cumsum()
-    for number, scores in enumerate(np.split(forecasts, edges, 1)):
-        if periods[number] < job.panel.realised:
-            returns = job.panel.next_returns[job.panel.rows(periods[number])]
-            results[0, :, number] = rank_correlations(scores, returns)
-            weights = spread_weights(scores)
-            results[1, :, number] = weights @ returns
-            if (late := late_returns(job, periods[number])) is not None:
-                moves += weights @ late
-            results[2, :, number] = (returns - scores).var(1) * len(returns)
-    by_size = results.reshape(3, len(job.sizes), len(job.ridge), -1)
-    return by_size, forecasts[-len(job.ridge) :].copy(), moves.reshape(*by_size.shape[1:3], -1)

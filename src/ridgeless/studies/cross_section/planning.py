@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
-from ridgeless.engine.cross_section.job import Job, first_twins
+from ridgeless.engine.cross_section.job import CrossSectionJob, first_twins
 from ridgeless.engine.cross_section.pooled import blocks, refits
 from ridgeless.engine.problem import RandomFeatures
 from ridgeless.errors import InputError
@@ -14,10 +14,13 @@ from ridgeless.machine.memory import require_memory
 from ridgeless.studies.cross_section.settings import CrossSectionSettings, window_span
 
 # On an AVX2 core: FLOP/s in float32 and in float64, and the seconds to rank one value.
-_SINGLE_RATE, _DOUBLE_RATE, _RANK_SECONDS = 8e10, 4e10, 7e-9
+_SINGLE_RATE = 8e10
+_DOUBLE_RATE = 4e10
+_RANK_SECONDS = 7e-9
 
 
-def plan(data: StockPanel | FactorReturns, settings: CrossSectionSettings) -> Job:
+def plan_job(data: StockPanel | FactorReturns, settings: CrossSectionSettings) -> CrossSectionJob:
+    """The engine's job for the headline."""
     model = given = None
     if isinstance(data, FactorReturns):
         data, given = _as_panel(data)
@@ -31,10 +34,10 @@ def plan(data: StockPanel | FactorReturns, settings: CrossSectionSettings) -> Jo
     names = ("sizes", "ridge", "scale_ridge", "rerank", "precision", "seed", "refit")
     options = {name: getattr(settings, name) for name in names}
     first, window = window_span(settings.window, settings.frequency)
-    return Job(data, first_twins(data), model, window, first, given=given, **options)
+    return CrossSectionJob(data, first_twins(data), model, window, first, given=given, **options)
 
 
-def linear_job(job: Job) -> Job:
+def linear_job(job: CrossSectionJob) -> CrossSectionJob:
     """The same fit on the characteristics themselves; for ready-made factors, without shrinkage."""
     if job.given is not None:
         return replace(job, sizes=job.sizes[-1:], ridge=(0.0,))
@@ -42,7 +45,7 @@ def linear_job(job: Job) -> Job:
     return replace(job, model=None, sizes=sizes, precision="float64")
 
 
-def input_hashes(job: Job) -> dict[str, str]:
+def input_hashes(job: CrossSectionJob) -> dict[str, str]:
     """SHA-256 of what the draws depend on."""
     panel = job.panel
     returns = [panel.periods.asi8, panel.offsets, panel.stocks, panel.next_returns]
@@ -58,24 +61,32 @@ def input_hashes(job: Job) -> dict[str, str]:
     return {name: digest.hexdigest() for name, digest in digests.items()}
 
 
-def seconds_per_draw(job: Job, method: str) -> float:
-    """On one core; good to about a factor of two."""
+def seconds_per_draw(job: CrossSectionJob, method: str) -> float:
+    """The time of one draw on one core, to within a factor of about two."""
     if job.model is None:
         return 0.0
-    (rows, predictors), size = job.panel.characteristics.shape, job.sizes[-1]
-    per_value = (predictors + 25) / _SINGLE_RATE + _RANK_SECONDS * (job.rerank == "rank")
+    rows, predictors = job.panel.characteristics.shape
+    size = job.sizes[-1]
+    per_value = (predictors + 25) / _SINGLE_RATE
+    if job.rerank == "rank":
+        per_value += _RANK_SECONDS
     features = (2 - job.first / job.periods) * rows * size * per_value
     if method == "sdf":
         return features
     return features + (rows + len(job.ridge) * size * len(refits(job)) / 3) * size**2 / _DOUBLE_RATE
 
 
-def check_memory(job: Job, settings: CrossSectionSettings, threads: int, weights: bool) -> None:
+def check_memory(
+    job: CrossSectionJob, settings: CrossSectionSettings, threads: int, keeps_weights: bool
+) -> None:
     """Refuse, before any work, a job that cannot fit beside its panel."""
-    size, tested, rows = job.sizes[-1], len(job.tested), len(job.panel.stocks)
+    size = job.sizes[-1]
+    tested = len(job.tested)
+    rows = len(job.panel.stocks)
     cells = len(job.sizes) * len(job.ridge)
     values = 12 * rows + 8 * cells * tested * settings.draws
-    values += weights * tested * len(job.panel.stock_names)
+    if keeps_weights:
+        values += tested * len(job.panel.stock_names)
     if settings.method == "sdf":
         values += size * (job.window + job.periods + 2 * tested) + 40 * threads * job.window**2
     else:

@@ -3,21 +3,30 @@
 from __future__ import annotations
 
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
 import xarray as xr
 
+from ridgeless.data.stocks.panel import PanelOrigin
+from ridgeless.files import write_file
+from ridgeless.studies.cross_section.options import WEIGHTS_FILE, PortfolioOptions
 from ridgeless.studies.cross_section.settings import CrossSectionSettings, describe_window
 from ridgeless.studies.cross_section.verdict import Outcome, decide
 from ridgeless.studies.provenance import Provenance
+from ridgeless.studies.recipe import Recipe
+from ridgeless.studies.result import Result
 from ridgeless.studies.storage import Format, Record, save, with_tuples
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from ridgeless.report.findings import Finding
+    from ridgeless.report.page import Page
+    from ridgeless.report.tables import Table
 
 _SUMMARY = (
     *("sharpe", "net_sharpe", "expected_return", "volatility", "alpha", "alpha_t_hac"),
@@ -26,7 +35,7 @@ _SUMMARY = (
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class CrossSection:
+class CrossSection(Result):
     """Out-of-sample portfolios of stocks, and their statistics.
 
     The headline is the largest model, with its penalty chosen at each date from earlier results.
@@ -58,6 +67,8 @@ class CrossSection:
         The headline's weights, if asked for; NaN where a stock is not in the panel.
     notes, counts
         How the panel was read, and what was filled in or left out.
+    origin, test_assets_file
+        What was read and how, for the settings file. `save` does not keep them.
     """
 
     metrics: xr.Dataset
@@ -71,11 +82,15 @@ class CrossSection:
     provenance: Provenance
     notes: tuple[str, ...]
     counts: dict[str, int]
+    origin: PanelOrigin = field(default_factory=PanelOrigin)
+    # The file of test assets. It is empty if there were none, or they were in memory.
+    test_assets_file: str = ""
 
     @property
     def headline(self) -> pd.Series:
-        """Statistics before costs unless named `net_`; `max_drawdown` is after them.
+        """The headline's statistics, before costs unless named `net_`.
 
+        `max_drawdown` is after costs.
         `alpha` is over the market, `alpha_linear` over the linear model, and `alpha_both` over
         the two at once; a pooled linear model counts as its spread and its `proportional`
         portfolio. `turnover` is the value traded in a year as a share of capital. `hjd`
@@ -88,7 +103,7 @@ class CrossSection:
 
     @property
     def linear(self) -> pd.Series:
-        """As `headline`, for the linear model."""
+        """The linear model's statistics, named as in `headline`."""
         row = self._table.loc["linear"]
         return row[~row.index.str.startswith(("alpha_linear", "alpha_both", "skipped_"))]
 
@@ -111,7 +126,7 @@ class CrossSection:
 
     @property
     def returns(self) -> pd.DataFrame:
-        """Of the headline, the linear model and the market, by period and before costs."""
+        """The returns of the headline, the linear model and the market, before costs."""
         return self.history["gross"].to_pandas().assign(market=self.history["market"].to_numpy())
 
     @property
@@ -147,28 +162,75 @@ class CrossSection:
 
     def plot(self, statistic: str = "sharpe", ax: Axes | None = None) -> Figure:
         """Draw one of `metrics`, averaged over draws, against size, with a line per ridge."""
-        from ridgeless.studies.cross_section.report import plot_cross_section
+        from ridgeless.studies.cross_section.report.charts import plot_cross_section
 
         return plot_cross_section(self, statistic, ax)
-
-    def report(self, path: str | os.PathLike[str]) -> Path:
-        """Write a self-contained HTML report."""
-        from ridgeless.studies.cross_section.report import write_report
-
-        return write_report(self, path)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the result as netCDF, for `ridgeless.load`."""
         record = {"settings": asdict(self.settings), "notes": self.notes, "counts": self.counts}
         return save(self, FILE_FORMAT, record, path)
 
-    def _repr_html_(self) -> str:
-        from ridgeless.studies.evaluate.report.page import notebook_html
+    def _findings(self) -> list[Finding]:
+        from ridgeless.studies.cross_section.report.findings import cross_section_findings
 
-        return notebook_html(repr(self)[1:-1], self.summary())
+        return cross_section_findings(self)
+
+    def _page(self) -> Page:
+        from ridgeless.studies.cross_section.report.page import cross_section_page
+
+        return cross_section_page(self)
+
+    def _main_tables(self) -> list[Table]:
+        from ridgeless.studies.cross_section.report.tables import summary_table
+
+        return [summary_table(self)]
+
+    def _json(self) -> dict[str, object]:
+        time = self.history.indexes["time"]
+        groups = self.size_groups
+        return {
+            "method": self.settings.method,
+            "periods": len(time),
+            "start": time[0],
+            "end": time[-1],
+            "window": self.settings.window,
+            "headline": self.headline,
+            "linear": self.linear,
+            "market": self.market,
+            "curves": self.metrics.mean("draw").to_dataframe().reset_index(),
+            "size_groups": None if groups is None else groups.to_dict("index"),
+            "characteristics": self.settings.characteristics,
+            "counts": self.counts,
+            "next_period": self.next_period,
+        }
+
+    def _recipe(self) -> Recipe:
+        in_memory = [] if self.origin.files else ["panel"]
+        if self.settings.test_assets and not self.test_assets_file:
+            in_memory.append("test_assets")
+        return Recipe.of(
+            "cross-section",
+            self.origin.options,
+            self.settings.fit_options(self.test_assets_file or None),
+            PortfolioOptions(cost=self.settings.cost),
+            files=self.origin.files,
+            in_memory=in_memory,
+        )
+
+    def _saved_studies(self) -> dict[str, CrossSection]:
+        return {"study": self}
+
+    def _write_own_files(self, folder: Path) -> None:
+        from ridgeless.report.tables import to_csv
+        from ridgeless.studies.cross_section.report.tables import next_weights
+
+        write_file(folder / WEIGHTS_FILE, to_csv(next_weights(self)))
 
     def __repr__(self) -> str:
-        settings, time, sharpe = self.settings, self.history.indexes["time"], self._table["sharpe"]
+        settings = self.settings
+        time = self.history.indexes["time"]
+        sharpe = self._table["sharpe"]
         return (
             f"<CrossSection ({settings.method}): {len(time)} {settings.frequency} returns, "
             f"{time[0]} to {time[-1]}; window {describe_window(settings)}, "

@@ -1,14 +1,12 @@
-"""The settings of a cross-sectional study: their defaults, their checks, and their record."""
+"""The settings of a cross-sectional study: the values that it used, and their defaults."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
-from ridgeless.errors import InputError
-from ridgeless.options.checks import one_of, switch, whole_number
+from ridgeless.errors import InputError, OptionError
 from ridgeless.options.models import gamma_values, ridge_grid, size_grid
-from ridgeless.stats.trading_rule import TradingRule
+from ridgeless.studies.cross_section.options import CrossSectionRequest, FitOptions
 from ridgeless.words import option
 
 PAPER_GAMMAS = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
@@ -40,6 +38,7 @@ class CrossSectionSettings:
     `test_assets` names those that the user gave.
     """
 
+    # A checkpoint is named after these values in this order, so a change orphans every one.
     method: str
     window: int | None
     sizes: tuple[int, ...]
@@ -58,88 +57,81 @@ class CrossSectionSettings:
     ready_made: bool
     test_assets: tuple[str, ...] = ()
 
-
-def check_options(options: dict[str, Any]) -> dict[str, Any]:
-    """The options as they will be used, before any data are read; None still asks for a default."""
-    checks = {
-        "window": lambda value: whole_number("window", value, least=2),
-        "sizes": size_grid,
-        "ridge": ridge_grid,
-        "draws": lambda value: whole_number("draws", value, least=1),
-        "gamma": _gammas,
-        "rerank": lambda value: one_of("rerank", value, "none", "demean", "rank"),
-        "refit": lambda value: whole_number("refit", value, least=1),
-        "precision": lambda value: one_of("precision", value, "float32", "float64"),
-    }
-    checked = {
-        name: None if options[name] is None else check(options[name])
-        for name, check in checks.items()
-    }
-    checked |= {
-        "method": one_of("method", options["method"], "sdf", "pooled"),
-        "seed": whole_number("seed", options["seed"], least=0),
-        "scale_ridge": switch("scale_ridge", options["scale_ridge"]),
-        "cost": float(TradingRule(cost=options["cost"]).cost),
-    }
-    if checked["method"] == "sdf" and checked["refit"] not in (None, 1):
-        raise InputError('refit is for method="pooled"; the SDF is refitted every period.')
-    return checked
+    def fit_options(self, test_assets: str | None) -> FitOptions:
+        """The options that give these settings again, with this file of test assets."""
+        return FitOptions(
+            method=self.method,
+            window=self.window,
+            sizes=self.sizes,
+            ridge=self.ridge,
+            scale_ridge=self.scale_ridge,
+            draws=self.draws,
+            seed=self.seed,
+            gamma=self.gamma or None,
+            rerank=self.rerank,
+            refit=self.refit if self.method == "pooled" else None,
+            precision=self.precision,
+            test_assets=test_assets,
+        )
 
 
-def settle(options: dict[str, Any], data: StockPanel | FactorReturns) -> CrossSectionSettings:
-    """Fill in the defaults of checked options."""
-    method, year = options["method"], data.periods_per_year
-    given = {name: value for name, value in options.items() if value is not None}
+def with_defaults(
+    request: CrossSectionRequest, data: StockPanel | FactorReturns
+) -> CrossSectionSettings:
+    """The settings of a request, with the defaults that suit these data."""
     if isinstance(data, FactorReturns):
-        names, periods = tuple(map(str, data.returns.columns)), len(data.returns)
+        names = tuple(map(str, data.returns.columns))
+        periods = len(data.returns)
     else:
-        names, periods = data.characteristic_names, data.realised
-    first, window = window_span(options["window"], data.frequency)
+        names = data.characteristic_names
+        periods = data.realised
+    first, window = window_span(request.window, data.frequency)
     _check_length(first, periods)
-    # Fits on nearly the same window would cost much and differ little.
-    refit = min(max(window // _REFITS_PER_WINDOW // year, 1) * year, window)
-    sizes = {*_SIZES[method], window} if method == "sdf" else _SIZES[method]
-    defaults: dict[str, Any] = {
-        "window": None,
-        "sizes": tuple(sorted(size for size in sizes if size <= _SIZES[method][-1])),
-        "ridge": _RIDGE[method],
-        "draws": _DRAWS[method],
-        "gamma": _default_gammas(len(names)),
-        "rerank": _RERANK[method],
-        "refit": refit if method == "pooled" else 1,
+    method = request.method
+    ridge = ridge_grid(request.ridge or _RIDGE[method])
+    settings = CrossSectionSettings(
+        method=method,
+        window=request.window,
+        sizes=size_grid(request.sizes or _default_sizes(method, window)),
+        ridge=ridge,
+        draws=request.draws or _DRAWS[method],
+        seed=request.seed,
+        gamma=gamma_values(request.gamma) if _has_gamma(request) else _default_gammas(len(names)),
+        rerank=request.rerank or _RERANK[method],
+        scale_ridge=request.scale_ridge,
+        refit=request.refit or _default_refit(method, window, data.periods_per_year),
         # A fit without a penalty would take the rounding of float32 for information.
-        "precision": "float64" if 0 in given.get("ridge", ()) else "float32",
-    }
-    if isinstance(data, FactorReturns):
-        given |= _for_factors(given, len(names))
-    return CrossSectionSettings(
-        **defaults | given,
+        precision=request.precision or ("float64" if 0 in ridge else "float32"),
+        cost=request.cost,
         frequency=data.frequency,
-        periods_per_year=year,
+        periods_per_year=data.periods_per_year,
         characteristics=names,
         ready_made=isinstance(data, FactorReturns),
     )
+    return _for_factors(settings, request) if settings.ready_made else settings
 
 
-def _for_factors(given: dict[str, Any], count: int) -> dict[str, Any]:
-    if given["method"] != "sdf":
-        raise InputError(
+def _for_factors(settings: CrossSectionSettings, given: FitOptions) -> CrossSectionSettings:
+    """The settings for ready-made factors, whose smaller models are random subsets of them."""
+    if given.method != "sdf":
+        raise OptionError(
             'Ready-made factors have no characteristics to forecast from. Use method="sdf".'
         )
-    if "gamma" in given or given.get("rerank", "none") != "none":
-        raise InputError(
+    if _has_gamma(given) or given.rerank not in (None, "none"):
+        raise OptionError(
             "gamma and rerank shape random features, and ready-made factors have none. Leave "
             "them out."
         )
-    sizes = given.get("sizes", [2**power for power in range(count.bit_length())])
+    count = len(settings.characteristics)
+    sizes = size_grid(given.sizes or [2**power for power in range(count.bit_length())])
     if sizes[-1] > count:
-        raise InputError(
+        raise OptionError(
             f"sizes go up to {sizes[-1]:,}, and the table has {count:,} factors. Ask for no more "
             "than that, or leave sizes out."
         )
-    sizes = tuple(sorted({*sizes, count}))
-    draws = given.get("draws", _READY_MADE_DRAWS) if len(sizes) > 1 else 1
-    return {"sizes": sizes, "draws": draws, "gamma": (), "rerank": "none", "precision": "float64"}
+    sizes = size_grid([*sizes, count])
+    draws = (given.draws or _READY_MADE_DRAWS) if len(sizes) > 1 else 1
+    return replace(settings, sizes=sizes, draws=draws, gamma=(), rerank="none", precision="float64")
 
 
 def describe_window(settings: CrossSectionSettings) -> str:
@@ -172,7 +164,19 @@ def _default_gammas(characteristics: int) -> tuple[float, ...]:
     return tuple(gamma * scale for gamma in PAPER_GAMMAS)
 
 
-def _gammas(gamma: Any) -> tuple[float, ...] | None:
-    if isinstance(gamma, str) and gamma == "auto":
-        return None
-    return gamma_values(gamma)
+def _has_gamma(options: FitOptions) -> bool:
+    return options.gamma not in (None, "auto")
+
+
+def _default_sizes(method: str, window: int) -> tuple[int, ...]:
+    """An SDF also gets the size that equals its window, where an exact fit is at its worst."""
+    sizes = _SIZES[method]
+    return (*sizes, window) if method == "sdf" and window <= sizes[-1] else sizes
+
+
+def _default_refit(method: str, window: int, periods_per_year: int) -> int:
+    if method == "sdf":
+        return 1
+    # Fits on nearly the same window would cost much and differ little.
+    years = max(window // _REFITS_PER_WINDOW // periods_per_year, 1)
+    return min(years * periods_per_year, window)

@@ -1,7 +1,9 @@
 """Curves against complexity, deciles, and the portfolios through time."""
 
+from __future__ import annotations
+
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -9,12 +11,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
-from ridgeless.errors import InputError
+from ridgeless.errors import OptionError
 from ridgeless.report import text
 from ridgeless.report.charts import BLUE, ORANGE, Chart, single_figure
 from ridgeless.report.plots import MARKET_LINE, date_axis, draw_curves, draw_growth, draw_zero
 from ridgeless.studies.cross_section.report import names
-from ridgeless.studies.cross_section.result import CrossSection
+
+if TYPE_CHECKING:
+    from ridgeless.studies.cross_section.result import CrossSection
 
 _LINES: dict[str, dict[str, Any]] = {
     "market": MARKET_LINE,
@@ -30,7 +34,7 @@ def plot_cross_section(result: CrossSection, statistic: str, ax: Axes | None) ->
     """One statistic against size, with a line per ridge."""
     if statistic not in result.metrics:
         known = ", ".join(map(str, result.metrics.data_vars))
-        raise InputError(f"There is no statistic named {statistic!r}. Choose one of: {known}.")
+        raise OptionError(f"There is no statistic named {statistic!r}. Choose one of: {known}.")
     return single_figure(partial(_draw_statistic, result=result, statistic=statistic), ax)
 
 
@@ -68,7 +72,8 @@ def complexity_chart(result: CrossSection) -> Chart:
 
 def growth_chart(result: CrossSection) -> Chart:
     """Running sums before and after costs."""
-    labels, history = names.models(result), result.history
+    labels = names.models(result)
+    history = result.history
     lines = {model: line | {"label": labels[model]} for model, line in _LINES.items()}
 
     def draw(ax: Axes, field: str, title: str) -> None:
@@ -94,7 +99,8 @@ def growth_chart(result: CrossSection) -> Chart:
 
 def decile_chart(result: CrossSection) -> Chart:
     """Each decile's mean return, for each weighting that the data allow."""
-    means, labels = decile_means(result), names.models(result)
+    means = decile_means(result)
+    labels = names.models(result)
 
     def draw(ax: Axes, field: str) -> None:
         for model, shift in (("linear", -0.2), ("headline", 0.2)):
@@ -125,14 +131,16 @@ def decile_means(result: CrossSection) -> pd.DataFrame:
 
 
 def _draw_statistic(ax: Axes, result: CrossSection, statistic: str) -> None:
-    settings, labels = result.settings, names.models(result)
+    settings = result.settings
+    labels = names.models(result)
     # Pooled rows outnumber any model's features, and a growing window has no one length.
     window = settings.window if settings.method == "sdf" else None
     draw_curves(ax, result.metrics[statistic], window or 0, per_row=window is not None)
     # The traded SDF is rescaled, so only its ratios can stand beside the curves.
     if statistic not in ("expected_return", "volatility"):
         for model, row in (("linear", result.linear), ("market", result.market)):
-            if np.isfinite(value := row.get(statistic, np.nan)):
+            value = row.get(statistic, np.nan)
+            if np.isfinite(value):
                 colour = _LINES[model]["color"]
                 ax.axhline(value, color=colour, linestyle="--", linewidth=1, label=labels[model])
     if statistic == "hjd":

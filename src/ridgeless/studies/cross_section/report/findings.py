@@ -1,6 +1,9 @@
 """What a cross-sectional study shows, in words that follow the numbers."""
 
+from __future__ import annotations
+
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,15 +13,17 @@ from ridgeless.report.findings import Finding
 from ridgeless.report.text import SIGNIFICANT_T, number
 from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
 from ridgeless.studies.cross_section.report import names
-from ridgeless.studies.cross_section.result import CrossSection
 from ridgeless.studies.cross_section.verdict import Outcome, echo_of
+
+if TYPE_CHECKING:
+    from ridgeless.studies.cross_section.result import CrossSection
 
 # US stocks leave at under 1% a month.
 _MANY_FILLS = 0.03
 
 
 def cross_section_findings(result: CrossSection) -> list[Finding]:
-    """The verdict first, and what may be wrong with the data last."""
+    """The conclusions, with the verdict first and any doubts about the data last."""
     return [
         verdict(result),
         _against_rivals(result),
@@ -29,8 +34,9 @@ def cross_section_findings(result: CrossSection) -> list[Finding]:
 
 
 def verdict(result: CrossSection) -> Finding:
-    """Only the headline's alpha over both rivals at once counts: never the curves."""
-    row, periods = result.headline, result.history.sizes["time"]
+    """The verdict, which rests only on the headline's alpha over both rivals at once."""
+    row = result.headline
+    periods = result.history.sizes["time"]
     outcome = result.outcome
     if outcome is Outcome.LEAK:
         return Finding("These results cannot be trusted.", _suspicion(result))
@@ -51,7 +57,7 @@ def verdict(result: CrossSection) -> Finding:
         claim = f"{subject.capitalize()} adds to {both} before costs, but loses money after them."
     else:
         claim = f"There is evidence that {subject} adds to {both}."
-    size = text.counted(result.settings.sizes[-1], names.column(result))
+    size = text.counted(result.settings.sizes[-1], names.size_unit(result))
     return Finding(
         claim,
         f"The headline has {size}, and takes its shrinkage at each date from earlier results. Its "
@@ -87,7 +93,7 @@ def _against_rivals(result: CrossSection) -> Finding:
     years = result.history.sizes["time"] / result.settings.periods_per_year
     evidence = (
         f"Over {number(years, '.1f')} years, luck alone moves such a ratio by about "
-        f"{number(_luck(result))} (one standard error). The headline trades "
+        f"{number(_sharpe_error(result))} (one standard error). The headline trades "
         f"{number(row['turnover'], ',.0f')} times its capital a year; at "
         f"{text.percent(result.settings.cost, 2)} a trade its ratio is "
         f"{number(row['net_sharpe'])}, against {number(linear['net_sharpe'])} for "
@@ -106,9 +112,10 @@ def _against_rivals(result: CrossSection) -> Finding:
     )
 
 
-def _luck(result: CrossSection) -> float:
+def _sharpe_error(result: CrossSection) -> float:
     """The standard error of the headline's Sharpe ratio, if returns are independent and normal."""
-    per_year, sharpe = result.settings.periods_per_year, np.nan_to_num(result.headline["sharpe"])
+    per_year = result.settings.periods_per_year
+    sharpe = np.nan_to_num(result.headline["sharpe"])
     return math.sqrt((per_year + sharpe**2 / 2) / result.history.sizes["time"])
 
 
@@ -121,13 +128,15 @@ def _curve(result: CrossSection) -> list[Finding]:
     if len(sizes) == 1 or not math.isfinite(last - first):
         return []
     trend = text.compared(last, first, "rises", "does not change", "falls")
-    doubt = ", by less than one standard error" * bool(0.005 < abs(last - first) < _luck(result))
+    is_small = 0.005 < abs(last - first) < _sharpe_error(result)
+    doubt = ", by less than one standard error" if is_small else ""
     evidence = (
-        f"From {sizes[0]:,} to {sizes[-1]:,} {names.column(result)}s it goes from {number(first)} "
+        f"From {sizes[0]:,} to {sizes[-1]:,} {names.size_unit(result)}s it goes from {number(first)} "
         f"to {number(last)}, at the shrinkage that the headline chose most often "
         f"(z = {text.penalty(ridge)}), which only hindsight could have held throughout."
     )
-    if (count := len(result.settings.ridge)) > 1:
+    count = len(result.settings.ridge)
+    if count > 1:
         means = result.metrics["sharpe"].mean("draw")
         rises = int((means.isel(size=-1) > means.isel(size=0)).sum())
         evidence += f" The ratio rises at {rises} of the {count} shrinkages."
@@ -139,13 +148,14 @@ def _curve(result: CrossSection) -> list[Finding]:
 
 
 def _by_size(result: CrossSection) -> list[Finding]:
-    if (groups := result.size_groups) is None or groups["sharpe"].hasnans:
+    groups = result.size_groups
+    if groups is None or groups["sharpe"].hasnans:
         return []
     small, large = groups.iloc[0], groups.iloc[-1]
     gap = large["sharpe"] - small["sharpe"]
     claim = "It does not differ clearly between large stocks and small ones."
     # Each of the two ratios has its own error.
-    if abs(gap) > SIGNIFICANT_T * math.sqrt(2) * _luck(result):
+    if abs(gap) > SIGNIFICANT_T * math.sqrt(2) * _sharpe_error(result):
         claim = f"It does {'better' if gap > 0 else 'worse'} among large stocks than small ones."
     return [
         Finding(
@@ -158,7 +168,8 @@ def _by_size(result: CrossSection) -> list[Finding]:
 
 
 def _caveats(result: CrossSection) -> list[Finding]:
-    counts, found = result.counts, []
+    counts = result.counts
+    found = []
     if counts.get("suspects") and not counts.get("future_characteristics"):
         found.append(Finding("A characteristic may hold the future.", _suspicion(result)))
     if result.settings.ready_made:
@@ -168,7 +179,8 @@ def _caveats(result: CrossSection) -> list[Finding]:
             "between factors, not the trading inside them."
         )
         return [*found, Finding("Ready-made factors may carry hindsight.", hindsight)]
-    filled, due = counts.get("next_returns_filled"), counts.get("next_returns", 0)
+    filled = counts.get("next_returns_filled")
+    due = counts.get("next_returns", 0)
     if filled == 0 and not counts.get("delistings") and not counts.get("departures"):
         survivors = (
             "A list of survivors leaves out the failures, which flatters the market and any tilt "
@@ -187,4 +199,5 @@ def _caveats(result: CrossSection) -> list[Finding]:
 
 
 def _suspicion(result: CrossSection) -> str:
+    """The note that names the suspect columns. A saved result keeps only its notes' text."""
     return " ".join(note for note in result.notes if note.startswith(SUSPICION))

@@ -1,7 +1,13 @@
 """What the report calls things, which differs for ready-made factors."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ridgeless.report import text
-from ridgeless.studies.cross_section.result import CrossSection
+
+if TYPE_CHECKING:
+    from ridgeless.studies.cross_section.result import CrossSection
 
 STATISTICS = {
     **{name: text.STATISTIC_NAMES[name] for name in ("sharpe", "expected_return", "volatility")},
@@ -27,9 +33,10 @@ def rivals(result: CrossSection) -> tuple[str, str]:
 
 
 def holding(result: CrossSection) -> str:
+    """The word for one of the things that the portfolio holds."""
     return "factor" if result.settings.ready_made else "stock"
 
 
-def column(result: CrossSection) -> str:
-    """What a model's size counts."""
+def size_unit(result: CrossSection) -> str:
+    """The word for what a model's size counts."""
     return "factor" if result.settings.method == "sdf" else "feature"

@@ -1,15 +1,17 @@
 """The page for a cross-sectional study."""
 
-import os
-from collections.abc import Mapping
-from pathlib import Path
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from ridgeless.report import text
-from ridgeless.report.page import Block, Facts, Page, Section, write_html
+from ridgeless.report.page import Block, Facts, Page, Section
 from ridgeless.studies.cross_section.report import charts, names, tables
 from ridgeless.studies.cross_section.report.findings import cross_section_findings
-from ridgeless.studies.cross_section.result import CrossSection
 from ridgeless.studies.cross_section.settings import describe_window
+
+if TYPE_CHECKING:
+    from ridgeless.studies.cross_section.result import CrossSection
 
 _SDF = (
     "Each random feature of the ranked characteristics weights the stocks, and so makes a factor. "
@@ -30,26 +32,31 @@ _POOLED = (
     "model does the same with the characteristics themselves. The rank IC is the correlation of "
     "the forecasts' order with that of the returns, averaged over periods."
 )
+_METHODS = {"sdf": _SDF, "pooled": _POOLED}
 
 
-def cross_section_page(result: CrossSection, origin: Mapping[str, str] | None = None) -> Page:
-    """`origin` has what only the caller knows, such as the file and the command."""
-    settings, time = result.settings, result.history.indexes["time"]
-    is_pooled, stocks = settings.method == "pooled", result.history["stocks"]
-    method = _POOLED if is_pooled else _FACTORS if settings.ready_made else _SDF
+def cross_section_page(result: CrossSection) -> Page:
+    """The whole report."""
+    settings = result.settings
+    time = result.history.indexes["time"]
+    stocks = result.history["stocks"]
+    is_pooled = settings.method == "pooled"
+    method = _FACTORS if settings.ready_made else _METHODS[settings.method]
     portfolios: list[Block] = [charts.growth_chart(result), tables.trading_table(result)]
     if is_pooled:
         portfolios[:0] = [charts.decile_chart(result), tables.spread_table(result)]
-    if (groups := result.size_groups) is not None:
+    groups = result.size_groups
+    if groups is not None:
         portfolios.append(tables.size_table(groups))
     sections = [
         Section("The model", [method, tables.summary_table(result), tables.alpha_table(result)]),
         Section("Complexity", [charts.complexity_chart(result)]),
         Section("Portfolios", portfolios),
         Section("The next period", [tables.position_table(result)]),
-        *([Section("How the data were read", result.notes)] if result.notes else []),
-        Section("How to reproduce it", [Facts({**(origin or {}), **_settings(result)})]),
     ]
+    if result.notes:
+        sections.append(Section("How the data were read", result.notes))
+    sections.append(Section("How to reproduce it", [Facts(_settings(result))]))
     return Page(
         "Stock selection by pooled forecasts" if is_pooled else "A large factor model",
         f"{text.counted(len(time), f'{settings.frequency} return')} out of sample, {time[0]} to "
@@ -59,13 +66,9 @@ def cross_section_page(result: CrossSection, origin: Mapping[str, str] | None = 
     )
 
 
-def write_report(result: CrossSection, path: str | os.PathLike[str]) -> Path:
-    """Write a self-contained HTML report, and return its path."""
-    return write_html(cross_section_page(result), path)
-
-
 def _settings(result: CrossSection) -> dict[str, str]:
-    settings, provenance = result.settings, result.provenance
+    settings = result.settings
+    provenance = result.provenance
     switches = ("rerank", "scale_ridge", "refit", "precision", "cost")
     facts = {
         "Method": settings.method,

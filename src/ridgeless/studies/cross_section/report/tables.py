@@ -1,14 +1,19 @@
 """The tables of a cross-sectional report."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from ridgeless.report import text
 from ridgeless.report.tables import SHARPE, Column, Table, label, percentage
 from ridgeless.studies.cross_section.report import names
-from ridgeless.studies.cross_section.result import CrossSection
+
+if TYPE_CHECKING:
+    from ridgeless.studies.cross_section.result import CrossSection
 
 _POSITIONS_SHOWN = 10
 _RETURN = percentage("expected_return", "Return", 1)
@@ -41,7 +46,8 @@ def summary_table(result: CrossSection) -> Table:
 
 def alpha_table(result: CrossSection) -> Table:
     """What the headline earns beyond each rival."""
-    row, (linear, market) = result.headline, names.rivals(result)
+    row = result.headline
+    linear, market = names.rivals(result)
     rows = [
         (market, row["alpha"], row["alpha_t_hac"]),
         (linear, row["alpha_linear"], row["alpha_linear_t"]),
@@ -126,13 +132,15 @@ def next_weights(result: CrossSection) -> pd.DataFrame:
 
 def position_table(result: CrossSection) -> Table:
     """The two ends of `next_weights`."""
-    table, holding = next_weights(result), names.holding(result)
+    table = next_weights(result)
+    holding = names.holding(result)
     note = "Weights are shares of capital. "
     if result.settings.method == "sdf":
         note += "The score is the SDF's own weight, before rescaling."
     else:
         note += "The score is the forecast return over the period's mean."
-    if (count := len(table)) > 2 * _POSITIONS_SHOWN:
+    count = len(table)
+    if count > 2 * _POSITIONS_SHOWN:
         table = pd.concat([table.head(_POSITIONS_SHOWN), table.tail(_POSITIONS_SHOWN)])
         note = f"The {_POSITIONS_SHOWN} at each end of {count:,} {holding}s. {note}"
     return _table(
@@ -153,5 +161,5 @@ def _statistics(result: CrossSection) -> pd.DataFrame:
 
 
 def _table(name: str, title: str, note: str, data: pd.DataFrame, shown: Sequence[Column]) -> Table:
-    """Of the columns, those that this method and these data give."""
+    """A table with those of the `shown` columns that this method and these data give."""
     return Table(name, title, note, data, [column for column in shown if column.key in data])

@@ -1,5 +1,6 @@
 """Whether a panel's returns are smoothed or bounce: in all its stocks, or in a kind of them."""
 
+import math
 from statistics import NormalDist
 
 import numpy as np
@@ -8,7 +9,7 @@ from ridgeless.data.checks.panels import wide_sample
 from ridgeless.data.checks.smoothing import Echo, serial_dependence
 from ridgeless.data.stocks.panel import StockPanel
 from ridgeless.data.stocks.ranking import ranks
-from ridgeless.engine.cross_section.job import Job
+from ridgeless.engine.cross_section.job import CrossSectionJob
 
 # Centred ranks beyond these are a characteristic's outer fifths and tenths.
 _EDGES = (0.3, 0.4)
@@ -18,8 +19,8 @@ _FEWEST_PERIODS = 24
 _MOST_STOCKS = 1000
 
 
-def panel_echo(job: Job) -> Echo:
-    """The echo in returns less their period's mean, which a choice among stocks earns."""
+def panel_echo(job: CrossSectionJob) -> Echo:
+    """The autocorrelation of returns less their period's mean, which choosing stocks earns."""
     panel = job.panel
     relative = panel.next_returns - job.mean_returns.repeat(job.counts)
     steps = np.arange(job.periods).repeat(job.counts)
@@ -29,7 +30,7 @@ def panel_echo(job: Job) -> Echo:
 
 
 def _echo_within_groups(panel: StockPanel) -> Echo:
-    """The clearest echo among the stocks at either end of a characteristic.
+    """The clearest autocorrelation among the stocks at either end of a characteristic.
 
     A bounce is often confined to illiquid stocks. It then hardly shows in the whole panel, but a
     model can single those stocks out.
@@ -48,7 +49,7 @@ def _echo_within_groups(panel: StockPanel) -> Echo:
 
 
 def _group_products(panel: StockPanel, period: int) -> np.ndarray:
-    """(2, groups): the covariance of the last return's rank with the next's, and their variance.
+    """The covariance of the last return's rank with the next's, and their variance: (2, groups).
 
     Both are sums over the group's stocks, about the group's own means.
     """
@@ -58,7 +59,7 @@ def _group_products(panel: StockPanel, period: int) -> np.ndarray:
     )
     if len(now) < 2:
         return np.zeros((2, 2 * len(_EDGES) * len(panel.characteristic_names)))
-    step = -(-len(now) // _MOST_STOCKS)
+    step = math.ceil(len(now) / _MOST_STOCKS)
     before, now = before[::step], now[::step]
     returns = np.stack([panel.next_returns[earlier][before], panel.next_returns[rows][now]])
     last, following = ranks(returns).astype(float)

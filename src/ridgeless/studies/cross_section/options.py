@@ -1,0 +1,145 @@
+"""The options of `ridgeless.cross_section`: what is fitted, and how its scores are traded."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ridgeless.data.stocks.options import PanelOptions
+from ridgeless.errors import OptionError
+from ridgeless.machine.options import Machine
+from ridgeless.options import (
+    Choice,
+    File,
+    Options,
+    Switch,
+    SwitchInPython,
+    Whole,
+    inherited,
+    option,
+)
+from ridgeless.options.models import GAMMA, PENALTIES, SIZES, Seed
+from ridgeless.stats.trading_rule import TradingRule
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ridgeless.data.stocks.panel import FactorReturns, StockPanel
+
+WEIGHTS_FILE = "next_weights.csv"
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitOptions(Seed):
+    """Ridge regression on random features of the stocks' characteristics."""
+
+    title = "the model"
+
+    method: str = option(
+        "sdf",
+        Choice("sdf", "pooled"),
+        "fit a stochastic discount factor, or forecast each stock's return and trade the deciles",
+        details='"sdf" makes each feature a factor, and regresses the constant 1 on those.',
+    )
+    window: int | None = option(
+        None,
+        Whole(2, "T"),
+        "how many past periods each fit trains on",
+        details="A window that you give is fixed, and testing starts after it.",
+        default_text="24 at first (12 quarters), growing with the past to 60",
+    )
+    sizes: Sequence[int] | int | None = option(
+        None,
+        SIZES,
+        "the numbers of random features to try",
+        details="Ready-made factors are taken in a random order, and the largest size is all of "
+        "them.",
+        default_text="4 to 2,400 for sdf, and 6 to 2,000 for pooled",
+    )
+    ridge: Sequence[float] | float | None = option(
+        None,
+        PENALTIES,
+        "the amounts of shrinkage to try",
+        details="It is added to the mean of the features' products. The headline takes, at each "
+        "date, the value that has done best before it, and the middle one for the first 12 "
+        "periods.",
+        default_text="the powers of 10 up to 1000, from 0.00001 for sdf and 0.001 for pooled",
+    )
+    scale_ridge: bool = option(False, Switch(), "multiply the shrinkage by the number of features")
+    draws: int | None = option(
+        None,
+        Whole(1),
+        "how many sets of random features to average over",
+        default_text="2 for sdf, 1 for pooled, and 3 orders of ready-made factors",
+    )
+    gamma: str | float | Sequence[float] | None = option(
+        None,
+        GAMMA,
+        "how fast the features bend; several values are mixed in equal shares",
+        details="It multiplies the random weights. With K characteristics beyond 130, the default "
+        "is multiplied by the square root of 130 / K.",
+        default_text="0.5, 0.6, ..., 1",
+    )
+    rerank: str | None = option(
+        None,
+        Choice("none", "demean", "rank"),
+        "what is done to each feature across the stocks of a period",
+        details='"none" is the method of the paper, and leaves market exposure in the cosines.',
+        default_text="rank for sdf, and demean for pooled",
+    )
+    refit: int | None = option(
+        None,
+        Whole(1),
+        "how many periods pass between the fits of pooled",
+        details="The default is at most the window. While the default window grows, a fit serves "
+        "at most a third as many periods as it trained on.",
+        default_text="a tenth of the window in whole years, and at least one year",
+    )
+    precision: str | None = option(
+        None,
+        Choice("float32", "float64"),
+        "the type of number in which the features are computed",
+        details="The regressions are always in float64.",
+        default_text="float32, unless a ridge is 0",
+    )
+    test_assets: pd.DataFrame | str | os.PathLike[str] | None = option(
+        None,
+        File(or_data=True),
+        "a table of excess returns, with a column for each asset that the sdf should price",
+        details="They may be in any unit, and must be complete out of sample.",
+        default_text="the linear model's factors and the market",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.method == "sdf" and self.refit not in (None, 1):
+            raise OptionError('refit is for method="pooled"; the SDF is refitted every period.')
+        if self.method != "sdf" and self.test_assets is not None:
+            raise OptionError(
+                'test_assets are priced by an SDF. Leave them out, or use method="sdf".'
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class PortfolioOptions(Options):
+    """How the stocks' scores are traded. None of these changes a fit."""
+
+    title = "trading"
+    section = "trading"
+
+    cost: float = inherited(TradingRule, "cost", 0.001)
+    return_weights: bool = option(
+        False, SwitchInPython(), "also keep the headline's weight on every stock in every period"
+    )
+
+
+@dataclass(frozen=True)
+class _Panel(Options):
+    panel: pd.DataFrame | str | os.PathLike[str] | StockPanel | FactorReturns
+
+
+@dataclass(frozen=True, kw_only=True)
+class CrossSectionRequest(PanelOptions, FitOptions, PortfolioOptions, Machine, _Panel):
+    """The arguments of `ridgeless.cross_section`."""

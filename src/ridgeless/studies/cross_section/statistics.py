@@ -1,0 +1,290 @@
+"""The statistics of the fitted models and of their portfolios, gathered into the result."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ridgeless.engine.cross_section.job import CrossSectionJob
+from ridgeless.engine.cross_section.pooled import refits
+from ridgeless.engine.local import one_blas_thread
+from ridgeless.stats.pricing import pricing_error
+from ridgeless.stats.statistics import (
+    alpha_scores,
+    forecast_statistics,
+    hac_alpha_t,
+    hac_mean_t,
+    holding_statistics,
+    sharpe_ratio,
+)
+from ridgeless.stats.stocks import DECILES, GROSS_EXPOSURE, decile_numbers, rank_correlations
+from ridgeless.stats.trading import Trading, return_statistics
+from ridgeless.studies.cross_section.fitting import Fits
+from ridgeless.studies.cross_section.methods import best_pricing_returns
+from ridgeless.studies.cross_section.result import CrossSection
+from ridgeless.studies.cross_section.scores import SIZE_GROUPS, FittedModel, Period, by_size
+from ridgeless.studies.cross_section.settings import CrossSectionSettings
+from ridgeless.studies.cross_section.skipping import skipping_statistics
+from ridgeless.studies.cross_section.trading import (
+    Strategy,
+    decile_returns,
+    market_returns,
+    proportional_returns,
+)
+
+Arrays = dict[str, np.ndarray]
+
+_GRID_STATISTICS = ("sharpe", "expected_return", "volatility")
+_GROUP_STATISTICS = (*_GRID_STATISTICS, "net_sharpe", "turnover", "ic", "ic_t")
+
+
+@one_blas_thread()
+def build_result(
+    fits: Fits, strategy: Strategy, settings: CrossSectionSettings, return_weights: bool
+) -> CrossSection:
+    """Trade both models' scores, and compute every statistic."""
+    headline = fits.headline
+    panel = headline.job.panel
+    index = panel.return_periods[headline.times]
+    weights = strategy.weights(headline.periods)
+    series = {
+        "headline": _series(headline, weights, strategy),
+        "linear": _series(fits.linear, strategy.weights(fits.linear.periods), strategy),
+    }
+    return CrossSection(
+        metrics=_metrics(headline, fits.test_assets),
+        linear_metrics=_metrics(fits.linear, fits.test_assets).isel(size=0, draw=0, drop=True),
+        history=_history(headline, series, index),
+        statistics=_statistics(fits, strategy, series),
+        groups=None if panel.market_values is None else _size_groups(fits, strategy),
+        latest=_latest(headline, weights[-1], strategy),
+        weights=_weight_table(headline, weights, index) if return_weights else None,
+        settings=settings,
+        provenance=fits.provenance,
+        notes=(*panel.notes, *_partial_spans(series["headline"], index)),
+        counts=panel.counts,
+    )
+
+
+def _statistics(fits: Fits, strategy: Strategy, series: dict[str, Arrays]) -> xr.Dataset:
+    """The statistics of the headline, the linear model and the market."""
+    job = fits.headline.job
+    per_year = job.panel.periods_per_year
+    market = job.market[fits.headline.times]
+    table = {}
+    for name, model in (("headline", fits.headline), ("linear", fits.linear)):
+        table[name] = _portfolio_statistics(series[name], market, per_year)
+        if fits.test_assets is None:
+            table[name] |= _pooled_statistics(model, series[name])
+        else:
+            table[name] |= _sdf_statistics(model, series[name], fits.test_assets)
+
+    # A decile spread wastes part of a forecast, so that any other spread on the same linear signal
+    # would have an alpha over it. The linear forecasts are therefore also held in proportion.
+    linear = [series["linear"]["gross"]]
+    if strategy.by_decile:
+        linear.append(series["linear"]["proportional"])
+    gains = series["headline"]["gross"]
+    for name, benchmarks in (("linear", linear), ("both", [*linear, market])):
+        table["headline"][f"alpha_{name}"] = float(alpha_scores(gains, *benchmarks)[0]) * per_year
+        table["headline"][f"alpha_{name}_t"] = float(hac_alpha_t(gains, *benchmarks))
+    table["headline"] |= skipping_statistics(
+        job, strategy, fits.headline.realised, fits.linear.realised
+    )
+
+    table["market"] = {name: float(v) for name, v in holding_statistics(market, per_year).items()}
+    if fits.test_assets is not None:
+        table["market"]["hjd"] = float(pricing_error(_market_sdf(job) * market, fits.test_assets))
+    return _by_name(table, "model")
+
+
+def _history(headline: FittedModel, series: dict[str, Arrays], index: pd.PeriodIndex) -> xr.Dataset:
+    """Both models' series side by side, with the market's."""
+    variables = {}
+    for name, values in series["headline"].items():
+        dimensions = ("time", "model") if values.ndim == 1 else ("time", "model", "decile")
+        variables[name] = (dimensions, np.stack([values, series["linear"][name]], 1))
+    labels = {"time": index, "model": list(series)}
+    if "decile_return" in variables:
+        labels["decile"] = np.arange(1, DECILES + 1)
+    return xr.Dataset(variables, labels).assign(
+        market=("time", headline.job.market[headline.times]),
+        stocks=("time", headline.job.counts[headline.times]),
+    )
+
+
+def _partial_spans(series: Arrays, index: pd.PeriodIndex) -> list[str]:
+    """A note for each statistic that only some of the tested periods have."""
+    subjects = {
+        "value_weighted": "The value-weighted spread needs market values in both end deciles",
+        "ic": "The rank IC needs forecasts and returns that differ between stocks",
+    }
+    notes = []
+    for name, subject in subjects.items():
+        if name not in series or not np.isnan(series[name]).any():
+            continue
+        known = index[~np.isnan(series[name])]
+        span = f", from {known[0]} to {known[-1]}" if len(known) else ""
+        notes.append(f"{subject}. It covers {len(known):,} of the {len(index):,} periods{span}.")
+    return notes
+
+
+def _market_sdf(job: CrossSectionJob) -> np.ndarray:
+    """The weight in each realised period of an SDF that holds only the market."""
+    windows = sliding_window_view(job.padded(job.market[: job.panel.realised - 1]), job.window)
+    squares = np.vecdot(windows, windows)
+    return windows.sum(1) / np.where(squares > 0, squares, np.inf)
+
+
+def _metrics(fitted: FittedModel, assets: np.ndarray | None) -> xr.Dataset:
+    """The statistics of every size, penalty and draw."""
+    job = fitted.job
+    returns = fitted.recorded("returns")
+    # Holding a return is forecasting it for an asset that always pays one.
+    found = forecast_statistics(returns, np.ones(returns.shape[-1]), job.panel.periods_per_year)
+    found = {name: found[name] for name in _GRID_STATISTICS}
+    if assets is None:
+        found |= _ic_statistics(fitted.recorded("ic"))
+        found["r2"] = 1 - fitted.recorded("errors").sum(-1) / fitted.variation
+    else:
+        found["hjd"] = pricing_error(returns, assets)
+    labels = {"size": list(job.sizes), "ridge": list(job.ridge), "draw": np.arange(len(returns))}
+    arrays = {name: (tuple(labels), np.moveaxis(values, 0, -1)) for name, values in found.items()}
+    return xr.Dataset(arrays, labels)
+
+
+def _series(fitted: FittedModel, weights: list[np.ndarray], strategy: Strategy) -> Arrays:
+    """A model's series over its realised periods, given its weights in all the tested ones."""
+    periods = fitted.realised
+    series = strategy.history(periods, weights[: len(periods)])
+    if strategy.by_decile:
+        series["ic"] = _rank_ic(periods)
+    series["ridge"] = fitted.ridge[: len(periods)]
+    if not strategy.by_decile:
+        return series | {"sdf_exposure": fitted.recorded("exposure").mean(0)}
+    series["proportional"] = proportional_returns(periods)
+    series["decile_return"], by_value = decile_returns(periods)
+    if fitted.job.panel.market_values is not None:
+        series["decile_return_value"] = by_value
+        series["value_weighted"] = by_value[:, -1] - by_value[:, 0]
+    return series
+
+
+def _rank_ic(periods: list[Period]) -> np.ndarray:
+    """Each period's rank correlation of the scores with the returns."""
+    return np.array([rank_correlations(each.scores[None], each.returns)[0] for each in periods])
+
+
+def _ic_statistics(ic: np.ndarray) -> Arrays:
+    """The mean and t-statistic of (..., time), over the periods that have a correlation."""
+    means, t = np.full((2, *ic.shape[:-1], 1), np.nan)
+    for cell in np.ndindex(ic.shape[:-1]):
+        known = ic[cell][~np.isnan(ic[cell])]
+        if len(known):
+            means[cell] = known.mean()
+            t[cell] = hac_mean_t(known)
+    return {"ic": means[..., 0], "ic_t": t[..., 0]}
+
+
+def _portfolio_statistics(series: Arrays, market: np.ndarray, per_year: int) -> dict[str, float]:
+    trades = pd.DataFrame({name: series[name] for name in ("gross", "net", "traded")})
+    trades["asset"] = market
+    net = Trading(trades, per_year).statistics
+    found = return_statistics(trades["gross"], trades["asset"], per_year)
+    found |= {f"net_{name}": net[name] for name in ("sharpe", "expected_return")}
+    found |= {name: net[name] for name in ("max_drawdown", "turnover", "break_even_cost")}
+    found["gross_exposure"] = float(series["exposure"].mean())
+    if "ic" in series:
+        found |= {name: float(value) for name, value in _ic_statistics(series["ic"]).items()}
+    return found
+
+
+def _sdf_statistics(fitted: FittedModel, series: Arrays, assets: np.ndarray) -> dict[str, float]:
+    error = pricing_error(best_pricing_returns(fitted.recorded("returns")[:, -1]), assets).mean()
+    return {"hjd": float(error), "sdf_exposure": float(series["sdf_exposure"].mean())}
+
+
+def _pooled_statistics(fitted: FittedModel, series: Arrays) -> dict[str, float]:
+    """The R² of the forecasts, and the statistics of their value-weighted spread."""
+    job = fitted.job
+    relative = absolute = squares = 0.0
+    windows = [job.training(fit.start) for fit in refits(job) for _ in fit]
+    for window, period in zip(windows, fitted.realised, strict=False):
+        returns = period.returns
+        errors = returns - period.scores
+        # A centred fit forecasts no level, so the mean return of its window stands in.
+        if job.centred:
+            errors -= job.market[window.start : window.stop].mean()
+        relative += errors.var() * len(errors)
+        absolute += errors @ errors
+        squares += returns @ returns
+    found = {"r2": 1 - relative / fitted.variation, "r2_zero": 1 - absolute / (squares or np.nan)}
+    if "value_weighted" in series:
+        known = series["value_weighted"][~np.isnan(series["value_weighted"])]
+        found["value_weighted_sharpe"] = found["value_weighted_return"] = np.nan
+        if len(known) > 1:
+            held = holding_statistics(known, job.panel.periods_per_year)
+            found["value_weighted_sharpe"] = float(held["sharpe"])
+            found["value_weighted_return"] = float(held["expected_return"])
+    return found
+
+
+def _size_groups(fits: Fits, strategy: Strategy) -> xr.Dataset:
+    """The statistics of the same scores, traded within each third by market value."""
+    per_year = fits.headline.job.panel.periods_per_year
+    table = {}
+    for name, headline, linear in zip(
+        SIZE_GROUPS, by_size(fits.headline.realised), by_size(fits.linear.realised), strict=True
+    ):
+        if len(headline) < 2:
+            table[name] = {"sharpe": np.nan}
+            continue
+        market = market_returns(headline)
+        series = strategy.history(headline)
+        if strategy.by_decile:
+            series["ic"] = _rank_ic(headline)
+        found = _portfolio_statistics(series, market, per_year)
+        table[name] = {key: found[key] for key in _GROUP_STATISTICS if key in found}
+        linear_returns = strategy.history(linear)["gross"]
+        table[name]["linear_sharpe"] = float(sharpe_ratio(linear_returns, per_year))
+        table[name]["market_sharpe"] = float(sharpe_ratio(market, per_year))
+    return _by_name(table, "group")
+
+
+def _by_name(table: dict[str, dict[str, float]], dimension: str) -> xr.Dataset:
+    frame = pd.DataFrame(list(table.values()), dtype=float)
+    columns = {name: (dimension, values.to_numpy()) for name, values in frame.items()}
+    return xr.Dataset(columns, {dimension: list(table)})
+
+
+def _latest(fitted: FittedModel, weights: np.ndarray, strategy: Strategy) -> xr.Dataset:
+    """The weights and scores of the last period, best first."""
+    panel = fitted.job.panel
+    scores = fitted.periods[-1].scores
+    stocks = fitted.periods[-1].stocks
+    columns = {"weight": weights, "score": scores}
+    if strategy.by_decile:
+        columns["decile"] = decile_numbers(scores)
+    else:
+        columns["score"] = scores * fitted.records["exposure"][:, -1].mean() / GROSS_EXPOSURE
+    order = np.argsort(-scores, kind="stable")
+    return xr.Dataset(
+        {name: ("asset", values[order]) for name, values in columns.items()}
+        | {"ridge": ("time", fitted.ridge[-1:])},
+        {"asset": _names(fitted, stocks[order]), "time": panel.return_periods[-1:]},
+    )
+
+
+def _weight_table(
+    fitted: FittedModel, weights: list[np.ndarray], index: pd.PeriodIndex
+) -> xr.DataArray:
+    """The weight of every stock in every realised period, NaN where it is not in the panel."""
+    table = np.full((len(index), len(fitted.job.panel.stock_names)), np.nan)
+    for period in fitted.realised:
+        table[period.time, period.stocks] = weights[period.time]
+    labels = {"time": index, "asset": _names(fitted, np.arange(table.shape[1]))}
+    return xr.DataArray(table, labels, tuple(labels), "weight")
+
+
+def _names(fitted: FittedModel, stocks: np.ndarray) -> pd.Index:
+    return pd.Index(fitted.job.panel.stock_names[stocks].tolist())
