@@ -131,8 +131,8 @@ def _curve(result: CrossSection) -> list[Finding]:
     is_small = 0.005 < abs(last - first) < _sharpe_error(result)
     doubt = ", by less than one standard error" if is_small else ""
     evidence = (
-        f"From {sizes[0]:,} to {sizes[-1]:,} {names.size_unit(result)}s it goes from {number(first)} "
-        f"to {number(last)}, at the shrinkage that the headline chose most often "
+        f"From {sizes[0]:,} to {sizes[-1]:,} {names.size_unit(result)}s it goes from "
+        f"{number(first)} to {number(last)}, at the shrinkage that the headline chose most often "
         f"(z = {text.penalty(ridge)}), which only hindsight could have held throughout."
     )
     count = len(result.settings.ridge)

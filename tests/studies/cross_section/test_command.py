@@ -3,6 +3,7 @@
 import html
 import re
 import shlex
+import tomllib
 from dataclasses import fields
 
 import numpy as np
@@ -68,17 +69,60 @@ def test_a_wide_table_as_stocks_and_as_factors(tmp_path):
     assert status == 0 and "Equal-weighted market" in out and "allow no verdict" in out
 
 
-def test_the_reports_command_repeats_its_run(file, tmp_path):
+def test_the_reports_command_repeats_its_run(file, tmp_path, monkeypatch):
     extra = ("--method", "pooled", "--refit", 5, "--gamma", 0.3, 2, "--seed", 3, "--cost", 0.01)
     reading = ("--exclude", "sc*", "--no-delistings", "--no-log-returns", "--end", "2004-01")
     out = tmp_path / "a b"
     found, _ = run_json("cross-section", file, *COLUMNS, *QUICK, *extra, *reading, "--out", out)
     assert found["evidence"] is False
     printed = re.search(
-        r"ridgeless (cross-section [^<]+)", (out / "report.html").read_text("utf-8")
+        r"ridgeless (cross-section [^<,]+)", (out / "report.html").read_text("utf-8")
     )
-    words = [word for word in shlex.split(html.unescape(printed[1])) if word != "--json"]
-    assert run_json(*words, "--out", out)[0] == found
+    monkeypatch.chdir(out)
+    assert run_json(*shlex.split(html.unescape(printed[1])), "--out", out)[0] == found
+
+
+@pytest.mark.parametrize("layout", ["long", "past returns", "wide", "factors"])
+def test_the_settings_spell_out_the_defaults_and_repeat_the_run(layout, tmp_path):
+    wide = TABLE.pivot(index="date", columns="ticker", values="ret").reset_index()
+    table, flags = {
+        "long": (TABLE, COLUMNS),
+        "past returns": (TABLE[["date", "ticker", "ret"]], (*COLUMNS, "--exclude", "best_12")),
+        "wide": (wide, ()),
+        "factors": (wide, ("--layout", "factors")),
+    }[layout]
+    file = tmp_path / "panel.csv"
+    table.to_csv(file, index=False)
+    out = tmp_path / "out"
+    found, _ = run_json("cross-section", file, *flags, *QUICK, "--out", out)
+    stored = tomllib.loads((out / "settings.toml").read_text("utf-8"))
+    assert (stored["study"], stored["files"]) == ("cross-section", ["../panel.csv"])
+    assert stored["model"]["draws"] == (3 if layout == "factors" else 2)
+    assert stored["trading"] == {"cost": 0.001}
+    if layout != "factors":
+        assert stored["read"]["characteristics"] == found["characteristics"]
+    if "--id" in flags:  # A new column must not change the model.
+        extra = np.random.default_rng(0).normal(size=len(table))
+        table.assign(extra=extra).to_csv(file, index=False)
+    assert run_json("cross-section", "--settings", out, "--out", out)[0] == found
+
+
+def test_python_writes_the_commands_folder_and_json(file, tmp_path):
+    assets = tmp_path / "assets.csv"
+    TABLE.pivot(index="date", columns="ticker", values="ret").iloc[:, -3:].to_csv(assets)
+    keys = {"date": "date", "id": "ticker", "target": "ret"}
+    result = rl.cross_section(file, test_assets=assets, **keys, **OPTIONS)
+    python = result.write(tmp_path / "python").parent
+    shell = tmp_path / "shell"
+    found, _ = run_json("cross-section", "--settings", python, "--out", shell)
+    assert {
+        key: found[key] for key in found.keys() - {"report", "next_weights"}
+    } == result.to_dict()
+    for name in ("settings.toml", "next_weights.csv", "tables/summary.csv"):
+        assert (shell / name).read_bytes() == (python / name).read_bytes()
+    loaded = rl.load(python / "studies" / "study.nc")
+    assert loaded.to_dict() == result.to_dict()
+    assert "passed in Python: panel, test_assets" in loaded.write(tmp_path / "x").read_text("utf-8")
 
 
 def test_every_reading_option_has_a_flag():
