@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ridgeless.engine.cross_section.job import CrossSectionJob
 from ridgeless.engine.cross_section.pooled import refits
-from ridgeless.engine.local import one_blas_thread
+from ridgeless.machine.threads import one_blas_thread
 from ridgeless.stats.pricing import pricing_error
 from ridgeless.stats.statistics import (
     alpha_scores,
