@@ -9,20 +9,24 @@ from ridgeless.engine.gaussian import kernel_grams
 from ridgeless.engine.problem import GaussianKernel, Problem
 from ridgeless.engine.windows import window_rows
 from ridgeless.studies.audit.case import Case, Skip
+from ridgeless.studies.audit.evidence import Evidence
 from ridgeless.studies.audit.inference import correlation
-from ridgeless.studies.audit.result import Evidence
 
-_SHOCK_SIZE, _GIVEN_BACK = 2.0, 0.2
+# Planted shocks are this many deviations of the returns.
+_SHOCK_SIZE = 2.0
+# The share of a shock that each of the next two periods reverses.
+_REVERSED_SHARE = 0.2
 _SAMPLED_WINDOWS = 120
 
 
 def weights(case: Case) -> Evidence:
+    """The forecasts' mean weight on each past return."""
     by_lag = case.weights.mean((0, 1))[::-1]
     figures = {
         "latest": by_lag[0],
         "oldest": by_lag[-1],
         "sum": by_lag.sum(),
-        "correlation": correlation(case.weights.sum(-1), case.calm),
+        "correlation": correlation(case.weights.sum(-1), case.calmness),
     }
     sentence = (
         "Every forecast is a weighted sum of the window's returns. On average the latest gets "
@@ -35,13 +39,15 @@ def weights(case: Case) -> Evidence:
 
 
 def reversal(case: Case) -> Evidence:
+    """The model's alpha on returns with a planted reversal."""
     if case.problem.gap > 1:
         raise Skip("The planted reversal is over before the lag lets the model trade on it.")
-    rng, returns = case.random("reversal"), case.problem.targets[:, 0]
+    rng = case.random("reversal")
+    returns = case.problem.targets[:, 0]
 
     def simulate(count: int) -> np.ndarray:
         shocks = rng.normal(0, _SHOCK_SIZE * returns.std(ddof=1), (count, len(returns) + 2))
-        return returns + shocks[:, 2:] - _GIVEN_BACK * (shocks[:, 1:-1] + shocks[:, :-2])
+        return returns + shocks[:, 2:] - _REVERSED_SHARE * (shocks[:, 1:-1] + shocks[:, :-2])
 
     t = case.on_paths(simulate, lambda gains, path: case.alpha(gains, "alpha_t", path))
     negative = float(np.mean(t < 0))
@@ -54,6 +60,7 @@ def reversal(case: Case) -> Evidence:
 
 
 def aggregation(case: Case) -> Evidence:
+    """The Sharpe ratio of the mean forecast against that of one draw."""
     study = case.study
     if study.settings.draws == 1:
         raise Skip("There is one draw, so nothing is averaged.")
@@ -78,6 +85,7 @@ def aggregation(case: Case) -> Evidence:
 
 
 def effective_size(case: Case) -> Evidence:
+    """The model's effective number of parameters."""
     case.require_rolling_window()
     problem = case.problem
     starts = np.unique(np.linspace(0, problem.windows - 1, _SAMPLED_WINDOWS).astype(int))
@@ -97,11 +105,13 @@ def _degrees_of_freedom(problem: Problem, start: int) -> float:
     if isinstance(problem.model, GaussianKernel):
         rows = problem.inputs[start : start + problem.span + 1]
         gram = kernel_grams(rows, problem.offsets, problem.model.gamma)[0, :order, :order]
-        eigenvalues, cutoff = np.linalg.eigvalsh(gram), RANK_CUTOFF
+        eigenvalues = np.linalg.eigvalsh(gram)
+        cutoff = RANK_CUTOFF
     else:
         features = range(problem.sizes[-1])
         columns = CpuBackend(problem, 0).columns(0, range(start, start + 1), features)
         design = window_rows(columns[:, problem.offsets], problem.rescale)[:, :order]
-        eigenvalues, cutoff = np.linalg.svd(design, compute_uv=False) ** 2, RANK_CUTOFF**2
+        eigenvalues = np.linalg.svd(design, compute_uv=False) ** 2
+        cutoff = RANK_CUTOFF**2
     kept = eigenvalues[eigenvalues > cutoff * eigenvalues.max()]
     return float(np.sum(kept / (kept + problem.penalties[0])) + problem.intercept)

@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ridgeless.engine.problem import GivenColumns, Problem, RandomFeatures
 from ridgeless.engine.run import Outcome
 from ridgeless.stats.statistics import alpha_statistics, from_moments, sharpe_ratio
-from ridgeless.studies.audit.result import Design
+from ridgeless.studies.audit.evidence import Design
 from ridgeless.studies.backtest.decision import Decision, decide
 from ridgeless.studies.backtest.job import BacktestJob
 from ridgeless.studies.backtest.result import Study
@@ -28,9 +28,10 @@ class Skip(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """Series have a first axis of members: the mean over draws alone, or else every draw.
+    """The backtest under audit, with the fits that several tests need.
 
-    A test computes its statistic for each member and averages, which serves both ways to average.
+    Its series have a first axis of members: the mean over draws alone, or else every draw. A test
+    computes its statistic for each member and averages, which serves both ways to average.
     """
 
     job: BacktestJob
@@ -40,12 +41,13 @@ class Case:
 
     @cached_property
     def problem(self) -> Problem:
-        """The headline's size and ridge alone."""
+        """The engine's problem at only the headline's size and ridge."""
         grid = self.job.problem
         return replace(grid, sizes=grid.sizes[-1:], ridge=grid.ridge[-1:], return_weights=False)
 
     @cached_property
     def has_alpha_t(self) -> bool:
+        """Whether the t-statistic of the headline's alpha is defined."""
         return bool(np.isfinite(self.study.headline["alpha_t_hac"]))
 
     @cached_property
@@ -68,19 +70,19 @@ class Case:
 
     @cached_property
     def past_returns(self) -> np.ndarray:
-        """(time, window): what each forecast was trained on, oldest first."""
+        """The returns that each forecast was trained on, oldest first: (time, window)."""
         return self.windows(self.problem.targets[:, 0])
 
     @cached_property
     def weights(self) -> np.ndarray:
-        """(members, time, window): each forecast's weights on `past_returns`."""
+        """Each forecast's weights on `past_returns`: (members, time, window)."""
         self.require_rolling_window()
         fits = self._members(replace(self.problem, return_weights=True), self.design.weight_draws)
         return np.ascontiguousarray(fits[:, 1:].swapaxes(1, 2))
 
     @cached_property
     def forecasts(self) -> np.ndarray:
-        """(members, time)."""
+        """The headline's forecasts: (members, time)."""
         if self.design.average == "forecasts":
             return self.study.forecasts.to_numpy()[None, :, -1, -1]
         if self.problem.expanding:
@@ -105,7 +107,7 @@ class Case:
         return self.refit()
 
     @cached_property
-    def calm(self) -> np.ndarray:
+    def calmness(self) -> np.ndarray:
         """One over the predictors' mean variance in each window; zero if none of them moved."""
         variances = [self.windows(column).var(-1, ddof=1) for column in self.problem.inputs.T]
         variance = np.mean(variances, axis=0)
@@ -123,12 +125,11 @@ class Case:
 
     def refit(self, draws: int | None = None, **changes: Any) -> np.ndarray:
         """Forecasts (members, time) after these changes to the problem; few draws by default."""
-        return self._members(replace(self.problem, **changes), draws or self.design.refit_draws)[
-            :, 0
-        ]
+        problem = replace(self.problem, **changes)
+        return self._members(problem, draws or self.design.refit_draws)[:, 0]
 
     def sharpe_by_size(self, draws: int, **changes: Any) -> np.ndarray:
-        """(targets, sizes): a draw's mean Sharpe ratio at the study's sizes, after changes."""
+        """A draw's mean Sharpe ratio after these changes to the problem: (targets, sizes)."""
         problem = replace(self.problem, sizes=self.job.problem.sizes, **changes)
         sums = self.solve(problem, draws).moments[:, :, 0]
         by_target = zip(sums, problem.targets[problem.span :].T, strict=True)
@@ -147,7 +148,8 @@ class Case:
         values = []
         for _ in range(PATHS // _PATHS_AT_ONCE):
             paths = simulate(_PATHS_AT_ONCE)
-            past, realised = self.windows(paths), paths[:, self.problem.span :]
+            past = self.windows(paths)
+            realised = paths[:, self.problem.span :]
             # (time, members, window) by (time, window, paths)
             forecasts = self.weights.swapaxes(0, 1) @ past.transpose(1, 2, 0).copy()
             by_path = zip(forecasts.T, realised, strict=True)
@@ -165,16 +167,15 @@ class Case:
     ) -> np.ndarray:
         """`information_ratio` or `alpha_t` against holding the asset, by default the real one."""
         per_year = self.study.settings.periods_per_year
-        return alpha_statistics(gains, self.realised if asset is None else asset, per_year)[
-            statistic
-        ]
+        held = self.realised if asset is None else asset
+        return alpha_statistics(gains, held, per_year)[statistic]
 
     def random(self, test: str) -> np.random.Generator:
         """A stream for each test, so that its result does not depend on which others run."""
         return np.random.default_rng([self.study.settings.seed, zlib.crc32(test.encode())])
 
     def _members(self, problem: Problem, draws: int) -> np.ndarray:
-        """(members, outputs, time)."""
+        """The engine's outputs for each member: (members, outputs, time)."""
         if self.design.average == "forecasts":
             runs = [self.solve(problem, draws)]
         else:

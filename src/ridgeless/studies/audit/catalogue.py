@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ridgeless.studies.audit import anatomy, fragility, placebos, rivals
 from ridgeless.studies.audit.case import Case
-from ridgeless.studies.audit.result import Evidence
+from ridgeless.studies.audit.evidence import Evidence
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.studies.audit.case import Case, Skip
+from ridgeless.studies.audit.evidence import Evidence
 from ridgeless.studies.audit.inference import alpha_p, spanning_t
-from ridgeless.studies.audit.result import Evidence
 from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
 from ridgeless.studies.replication.published import LAST_MONTH
 
@@ -16,7 +16,9 @@ _BEST_SHARE = 0.01
 
 
 def publication_lag(case: Case) -> Evidence:
-    inputs, names = case.problem.inputs, case.study.settings.predictors
+    """The Sharpe ratio with each predictor in turn a period late."""
+    inputs = case.problem.inputs
+    names = case.study.settings.predictors
 
     def lagged(column: int) -> float:
         late = inputs.copy()
@@ -37,7 +39,9 @@ def publication_lag(case: Case) -> Evidence:
 
 
 def noisy_predictors(case: Case) -> Evidence:
-    rng, inputs = case.random("noisy_predictors"), case.problem.inputs
+    """The Sharpe ratio with noise added to the predictors."""
+    rng = case.random("noisy_predictors")
+    inputs = case.problem.inputs
     unit = 1.0 if case.study.settings.scale_predictors else inputs.std(axis=0, ddof=1)
     paths = [unit * rng.normal(size=inputs.shape) for _ in range(_NOISE_PATHS)]
     sharpes = {0.0: case.mean_sharpe(case.few_draws)}
@@ -55,15 +59,19 @@ def noisy_predictors(case: Case) -> Evidence:
 
 
 def subperiods(case: Case) -> Evidence:
-    periods, years = case.problem.windows, case.time.year.to_numpy()
+    """The model's alpha in parts of the sample."""
+    periods = case.problem.windows
+    years = case.time.year.to_numpy()
     if periods < 2 * FEWEST_FORECASTS:
         raise Skip(
             f"Two halves need {2 * FEWEST_FORECASTS} forecasts, and there are {periods}. "
             "Supply more data."
         )
-    gains, early = case.forecasts * case.realised, np.arange(periods) < periods // 2
+    gains = case.forecasts * case.realised
+    early = np.arange(periods) < periods // 2
     best = np.argsort(gains.mean(0))[-max(round(_BEST_SHARE * periods), 1) :]
-    without_best, later = f"Less best {_BEST_SHARE:.0%}", f"After {LAST_MONTH.year}"
+    without_best = f"Less best {_BEST_SHARE:.0%}"
+    later = f"After {LAST_MONTH.year}"
     parts = {
         "First half": early,
         "Second half": ~early,
@@ -86,7 +94,8 @@ def subperiods(case: Case) -> Evidence:
         name: statistics(part) for name, part in parts.items() if part.sum() >= FEWEST_FORECASTS
     }
     data = pd.DataFrame.from_dict(rows, orient="index").rename_axis("sample")
-    ratios, t = data["information_ratio"], rows["Second half"]["alpha_t_hac"]
+    ratios = data["information_ratio"]
+    t = rows["Second half"]["alpha_t_hac"]
     sentence = (
         f"The information ratio is {ratios['First half']:z.2f} in the first half and "
         f"{ratios['Second half']:z.2f} in the second, from {years[periods // 2]}, where alpha has "

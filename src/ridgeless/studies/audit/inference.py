@@ -1,4 +1,4 @@
-"""The statistical machinery of the audit, on plain arrays. Time is the last axis."""
+"""The audit's statistics, on plain arrays. Time is the last axis."""
 
 import math
 from itertools import accumulate
@@ -44,7 +44,8 @@ def best_of_many(
     t = _studentised(alpha, np.vecdot(scores, scores))
     # A clearly poor strategy keeps its negative alpha, so that it does not blunt the test.
     centre = np.where(t < -math.sqrt(2 * math.log(math.log(periods))), alpha, 0.0)
-    squares, best = scores**2, []
+    squares = scores**2
+    best = []
     for done in range(0, resamples, _RESAMPLES_AT_ONCE):
         counts = _stationary_counts(periods, min(_RESAMPLES_AT_ONCE, resamples - done), rng)
         errors = counts @ scores.T
@@ -66,7 +67,7 @@ def look_alike(series: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 @np.errstate(divide="ignore", invalid="ignore")
 def correlation(members: np.ndarray, other: np.ndarray) -> float:
-    """Of each series in (members, time) with another, averaged."""
+    """The mean correlation of each series in (members, time) with another series."""
     return float(np.corrcoef(other, members)[0, 1:].mean())
 
 

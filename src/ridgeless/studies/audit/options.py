@@ -1,10 +1,31 @@
 """The options of `ridgeless.audit`."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from ridgeless.options import Choice, File, Options, Several, Switch, SwitchOr, Text, Whole, option
+from ridgeless.machine.options import Machine
+from ridgeless.options import (
+    Choice,
+    File,
+    Options,
+    Several,
+    Switch,
+    SwitchOr,
+    Text,
+    Whole,
+    inherited,
+    option,
+)
+from ridgeless.studies.backtest.options import RollingOptions, TimingData
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ridgeless.data.reading import Reading
 
 # With fewer, no rank is significant at 5%.
 FEWEST_REFITS = 19
@@ -56,4 +77,20 @@ class AuditOptions(Options):
         "how many draws each fit on altered predictors has",
         details="The test intercept takes five times as many.",
         default_text="a fiftieth of the draws, rounded up",
+    )
+
+
+@dataclass(frozen=True)
+class _DataUnlessPaper(TimingData):
+    """The data, which the paper's audit brings itself."""
+
+    returns: pd.Series | pd.DataFrame | Reading | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditRequest(AuditOptions, RollingOptions, Machine, _DataUnlessPaper):
+    """The arguments of `ridgeless.audit`."""
+
+    gamma: str | float | Sequence[float] | None = inherited(  # type: ignore[assignment]
+        RollingOptions, "gamma", None, "auto, or 2 for the paper's model"
     )

@@ -1,5 +1,6 @@
 """Tests that rank the real result among results that can only be luck."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -7,8 +8,8 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ridgeless.studies.audit.case import PATHS, Case, Skip
+from ridgeless.studies.audit.evidence import Evidence
 from ridgeless.studies.audit.inference import best_of_many, look_alike, rank_p
-from ridgeless.studies.audit.result import Evidence
 from ridgeless.studies.backtest.scaling import scale
 
 # In windows. A shorter shift would let weights see the returns that they are applied to.
@@ -21,19 +22,22 @@ _CURVE_PATHS = 16
 
 
 def shifted_predictors(case: Case) -> Evidence:
-    periods, span = case.problem.windows, case.problem.span
+    """The real result among those of predictors from the wrong dates."""
+    periods = case.problem.windows
+    span = case.problem.span
     if periods < _LEAST_SAMPLE * span:
         raise Skip(
             f"Shifting the dates needs {_LEAST_SAMPLE * span:,} forecasts, or {_LEAST_SAMPLE} "
             f"windows, and there are {periods:,}. Supply more data or shorten the window."
         )
     least = _LEAST_SHIFT * span
-    shifts = slice(least, periods - least + 1, -(-periods // _MOST_SHIFTS))
+    shifts = slice(least, periods - least + 1, math.ceil(periods / _MOST_SHIFTS))
     payoffs = case.past_returns * case.realised[:, None]
 
     def ratios(weights: np.ndarray) -> np.ndarray:
         rotations = sliding_window_view(np.vstack([weights, weights]), periods, axis=0)[shifts]
-        batches = np.array_split(rotations.swapaxes(1, 2), -(-len(rotations) // _SHIFTS_AT_ONCE))
+        count = math.ceil(len(rotations) / _SHIFTS_AT_ONCE)
+        batches = np.array_split(rotations.swapaxes(1, 2), count)
         gains = (np.vecdot(batch, payoffs) for batch in [weights[None], *batches])
         return np.concatenate([case.alpha(batch, "information_ratio") for batch in gains])
 
@@ -43,8 +47,11 @@ def shifted_predictors(case: Case) -> Evidence:
 
 
 def bootstrap_predictors(case: Case) -> Evidence:
-    rng, sample, settings = case.random("bootstrap_predictors"), case.job.sample, case.job.settings
-    table, scalings = sample.predictors, (settings.scale_returns, settings.scale_predictors)
+    """The real result among those of artificial predictors."""
+    rng = case.random("bootstrap_predictors")
+    sample = case.job.sample
+    settings = case.job.settings
+    table = sample.predictors
 
     def ratio(forecasts: np.ndarray) -> float:
         return float(case.alpha(forecasts * case.realised, "information_ratio").mean())
@@ -55,6 +62,7 @@ def bootstrap_predictors(case: Case) -> Evidence:
             known = ~np.isnan(column)
             column[known] = look_alike(column[known], rng)
         fake = replace(sample, predictors=pd.DataFrame(values, table.index, table.columns))
+        scalings = (settings.scale_returns, settings.scale_predictors)
         timing = (settings.horizon, settings.execution_lag)
         scaled = scale(fake, settings.window, *scalings, *timing, settings.volatility_floor)
         return case.refit(inputs=scaled.inputs)
@@ -66,7 +74,9 @@ def bootstrap_predictors(case: Case) -> Evidence:
 
 
 def noise_returns(case: Case) -> Evidence:
-    rng, returns = case.random("noise_returns"), case.problem.targets[:, 0]
+    """The real result among those on returns that cannot be predicted."""
+    rng = case.random("noise_returns")
+    returns = case.problem.targets[:, 0]
 
     def simulate(count: int) -> np.ndarray:
         return rng.normal(returns.mean(), returns.std(ddof=1), (count, len(returns)))
@@ -81,12 +91,15 @@ def noise_returns(case: Case) -> Evidence:
         " From the smallest model to the largest, the Sharpe ratio on noise goes from "
         "{noise_smallest:z.2f} to {noise_largest:z.2f}, in refits on {paths} of them."
     )
-    sentence = found.sentence + rise.format(**ends, paths=_CURVE_PATHS) * (len(data) > 1)
+    sentence = found.sentence
+    if len(data) > 1:
+        sentence += rise.format(**ends, paths=_CURVE_PATHS)
     figures = found.figures | ends | {"draws": case.design.refit_draws}
     return replace(found, sentence=sentence, figures=figures, data=data)
 
 
 def search(case: Case) -> Evidence:
+    """The grid's best alpha among the best that luck gives."""
     forecasts = case.study.forecasts.transpose("size", "ridge", "time")
     gains = forecasts.to_numpy().reshape(-1, len(case.realised)) * case.realised
     t, null = best_of_many(gains, case.realised, PATHS, case.random("search"))

@@ -2,71 +2,34 @@
 
 from __future__ import annotations
 
-import math
-import os
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
-from ridgeless.studies.backtest.result import Study
+from ridgeless.errors import OptionError
+from ridgeless.folders import writers
+from ridgeless.options.settings import SETTINGS_FILE
+from ridgeless.report.findings import Finding
+from ridgeless.report.screens import terminal_text
+from ridgeless.studies.audit.evidence import RULED_OUT, SKIPPED, Design, Evidence
+from ridgeless.studies.result import Result
 
-LEVEL = 0.05
-RULED_OUT, NOT_RULED_OUT, DESCRIBES, SKIPPED = "ruled out", "not ruled out", "describes", "skipped"
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
+    from ridgeless.report.page import Page
+    from ridgeless.report.tables import Table
+    from ridgeless.studies.backtest.result import Study
+    from ridgeless.studies.recipe import Recipe
 
-@dataclass(frozen=True)
-class Design:
-    """How the audit was run, defaults filled in. See `ridgeless.audit`.
-
-    `weight_draws` are those behind the weights on past returns.
-    """
-
-    average: str
-    refits: int
-    refit_draws: int
-    weight_draws: int
-
-
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """What one test found.
-
-    Attributes
-    ----------
-    statistic : float
-    sentence : str
-        The finding in plain words, or why the test was skipped.
-    figures : dict of str to float
-        Further numbers, by name.
-    data : pandas.DataFrame
-        What the test's picture shows.
-    null : numpy.ndarray
-        The statistic in each simulated case, for a test that simulates.
-    p_value : float
-        NaN for a test that only describes.
-    """
-
-    statistic: float
-    sentence: str
-    figures: dict[str, float] = field(default_factory=dict)
-    data: pd.DataFrame = field(default_factory=pd.DataFrame)
-    null: np.ndarray = field(default_factory=lambda: np.empty(0))
-    p_value: float = math.nan
-
-    @property
-    def verdict(self) -> str:
-        """What becomes of the sceptic's explanation, at the 5% level."""
-        if math.isnan(self.statistic):
-            return SKIPPED
-        if math.isnan(self.p_value):
-            return DESCRIBES
-        return RULED_OUT if self.p_value <= LEVEL else NOT_RULED_OUT
+AUDIT_SETTINGS_FILE = "audit.toml"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Audit:
+class Audit(Result):
     """A backtest's headline model against each published objection.
 
     Attributes
@@ -82,6 +45,12 @@ class Audit:
     design : Design
     other_gammas : tuple of Study
         In a full audit, the backtest at "auto" and at 2, where `study` is not that already.
+    recipe : Recipe
+        How to repeat the run.
+    title : str
+        What the report calls these settings.
+    nagel : Audit or None
+        The second audit, under Nagel's settings, if it was asked for.
     """
 
     tests: pd.DataFrame
@@ -89,6 +58,9 @@ class Audit:
     study: Study
     design: Design
     other_gammas: tuple[Study, ...]
+    recipe: Recipe
+    title: str
+    nagel: Audit | None = None
 
     @property
     def has_evidence(self) -> bool:
@@ -96,12 +68,77 @@ class Audit:
         market = self.evidence.get("market")
         return market is not None and market.verdict == RULED_OUT and not self.study.suspects
 
-    def report(self, path: str | os.PathLike[str]) -> Path:
-        """Write a self-contained HTML report."""
-        from ridgeless.studies.audit.report import write_audit_report
+    def summary(self) -> pd.DataFrame:
+        """Each test's statistic, p-value and verdict."""
+        return self.tests[["statistic", "p_value", "verdict"]].copy()
 
-        return write_audit_report(self, path)
+    def plot(self, test: str | None = None, ax: Axes | None = None) -> Figure:
+        """Draw a test's picture; by default, that of the first test that ran.
+
+        If none could run, it draws the backtest's curve.
+        """
+        from ridgeless.studies.audit.report.pictures import plot_audit
+
+        ran = [name for name, found in self.evidence.items() if found.verdict != SKIPPED]
+        if test is not None and test not in ran:
+            raise OptionError(
+                f"The test {test!r} did not run. These did: {', '.join(ran) or 'none'}."
+            )
+        if not ran:
+            return self.study.plot(ax=ax)
+        return plot_audit(self, test or ran[0], ax)
+
+    def to_text(self) -> str:
+        """What the command prints: each audit's tests, then its findings."""
+        from ridgeless.studies.audit.report.findings import audit_findings
+
+        pairs = zip(self._main_tables(), self._by_title().values(), strict=True)
+        return "\n\n".join(terminal_text([table], audit_findings(each)) for table, each in pairs)
 
     def __repr__(self) -> str:
-        table = self.tests[["statistic", "p_value", "verdict"]]
-        return f"Audit of {self.study!r}\n{table.to_string(float_format='{:.3f}'.format)}"
+        return f"Audit of {self.study!r}\n{self.summary().to_string(float_format='{:.3f}'.format)}"
+
+    def _by_title(self) -> dict[str, Audit]:
+        return {each.title: each for each in (self, self.nagel) if each is not None}
+
+    def _findings(self) -> list[Finding]:
+        from ridgeless.studies.audit.report.findings import audit_findings
+        from ridgeless.studies.audit.report.page import heading
+
+        findings = audit_findings(self)
+        if self.nagel is not None:
+            findings += [heading(self.nagel), *audit_findings(self.nagel)]
+        return findings
+
+    def _page(self) -> Page:
+        from ridgeless.studies.audit.report.page import audit_page
+
+        return audit_page(self._by_title())
+
+    def _main_tables(self) -> list[Table]:
+        from ridgeless.studies.audit.report.page import audit_tables
+
+        return audit_tables(self._by_title())
+
+    def _json(self) -> dict[str, object]:
+        tests = {
+            name: row | {"figures": self.evidence[name].figures}
+            for name, row in self.tests.to_dict("index").items()
+        }
+        settings = asdict(self.study.settings) | asdict(self.design)
+        values: dict[str, object] = {"tests": tests, "settings": settings}
+        if self.nagel is not None:
+            values["nagel"] = self.nagel.to_dict()
+        return values
+
+    def _recipe(self) -> Recipe:
+        return self.recipe
+
+    def _saved_studies(self) -> dict[str, Study | None]:
+        return {"study": self.study, "nagel": None if self.nagel is None else self.nagel.study}
+
+    def _settings_name(self, folder: Path) -> str:
+        # Live forecasts read a backtest's settings, so an audit writes its own beside them.
+        is_own_folder = writers(folder) - {"forecast"} == {"audit"}
+        is_taken = (folder / SETTINGS_FILE).exists() and not is_own_folder
+        return AUDIT_SETTINGS_FILE if is_taken else SETTINGS_FILE

@@ -1,5 +1,6 @@
 """Tests that ask whether a simpler strategy already earns the model's alpha."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +9,8 @@ import pandas as pd
 from ridgeless.engine.problem import GaussianKernel
 from ridgeless.stats.statistics import SIGNIFICANT_T
 from ridgeless.studies.audit.case import Case, Skip
+from ridgeless.studies.audit.evidence import Evidence
 from ridgeless.studies.audit.inference import alpha_p, correlation, spanning_t
-from ridgeless.studies.audit.result import Evidence
 from ridgeless.studies.backtest.models import choose_model
 from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
 
@@ -17,6 +18,7 @@ _LINEAR_RIDGE = (0.01, 0.1, 1.0, 10.0)
 
 
 def market(case: Case) -> Evidence:
+    """The model's alpha against holding the asset."""
     gains = case.forecasts * case.realised
     t = _t_beyond(case, case.forecasts)
     figures = {
@@ -39,8 +41,10 @@ def market(case: Case) -> Evidence:
 
 
 def momentum(case: Case) -> Evidence:
-    rule = case.calm * (case.past_returns @ np.arange(1, case.problem.window + 1))
-    gains, rule_gains = case.forecasts * case.realised, rule * case.realised
+    """The model's alpha beyond volatility-timed momentum."""
+    rule = case.calmness * (case.past_returns @ np.arange(1, case.problem.window + 1))
+    gains = case.forecasts * case.realised
+    rule_gains = rule * case.realised
     t = _t_beyond(case, case.forecasts, rule)
     figures = {
         "alpha_t_hac_before": _t_beyond(case, case.forecasts),
@@ -59,8 +63,10 @@ def momentum(case: Case) -> Evidence:
 
 
 def kernel(case: Case) -> Evidence:
+    """The model against the Gaussian kernel that its features approach."""
     case.require_rolling_window()
-    settings, problem = case.study.settings, case.problem
+    settings = case.study.settings
+    problem = case.problem
     if settings.features != "fourier":
         raise Skip(f"The kernel is the limit of Fourier features; these are {settings.features}.")
     # Rescaled features and the kernel have penalties in different units, so compare them where
@@ -78,14 +84,16 @@ def kernel(case: Case) -> Evidence:
     )
     rival = case.solve(exact, 1).forecasts[0, 0, 0]
     lead = f"At the grid's least shrinkage (z = {least:,g}), the"
-    return _likeness(case, model, rival, lead, "a Gaussian kernel, which has no random features")
+    return _resemblance(case, model, rival, lead, "a Gaussian kernel, which has no random features")
 
 
 def trailing_mean(case: Case) -> Evidence:
-    return _likeness(case, case.forecasts, case.window_mean, "The", "the window's mean return")
+    """The model against the mean return of its window."""
+    return _resemblance(case, case.forecasts, case.window_mean, "The", "the window's mean return")
 
 
 def simple_model(case: Case) -> Evidence:
+    """The model's alpha beyond linear ridge on all the past."""
     problem = case.problem
     choice = choose_model("linear", problem.inputs, problem.window, None, None, None, 0)
     # The linear model stays out of the market until it has more rows than predictors.
@@ -103,7 +111,8 @@ def simple_model(case: Case) -> Evidence:
         expanding=True,
     )
     rivals = np.pad(case.solve(linear, 1).forecasts[0, 0], ((0, 0), (wait, 0)))
-    sharpes, own = case.sharpe(rivals * case.realised), case.mean_sharpe(case.forecasts)
+    sharpes = case.sharpe(rivals * case.realised)
+    own = case.mean_sharpe(case.forecasts)
     figures = {"sharpe": own, "lowest_sharpe": sharpes.min(), "highest_sharpe": sharpes.max()}
     sentence = (
         "Linear ridge with an intercept, fitted on all the past, has a Sharpe ratio of "
@@ -117,13 +126,18 @@ def simple_model(case: Case) -> Evidence:
 
 
 def intercept(case: Case) -> Evidence:
-    study, own = case.study, case.problem.intercept
+    """The model against the same model with an intercept."""
     # Small models vary much between draws, so their curve needs more than other refits.
-    draws = min(5 * case.design.refit_draws, study.settings.draws)
-    curves = {own: case.curve, not own: case.sharpe_by_size(draws, intercept=not own)[0]}
-    data = pd.DataFrame({"with_intercept": curves[True], "without": curves[False]})
+    draws = min(5 * case.design.refit_draws, case.study.settings.draws)
+    other_curve = case.sharpe_by_size(draws, intercept=not case.problem.intercept)[0]
+    if case.problem.intercept:
+        data = pd.DataFrame({"with_intercept": case.curve, "without": other_curve})
+        forecasts = case.forecasts
+    else:
+        data = pd.DataFrame({"with_intercept": other_curve, "without": case.curve})
+        forecasts = case.refit(draws, intercept=True)
     mean = case.window_mean
-    t = _t_beyond(case, case.forecasts if own else case.refit(draws, intercept=True), mean)
+    t = _t_beyond(case, forecasts, mean)
     figures = {
         "smallest": data["with_intercept"].iloc[0],
         "largest": data["with_intercept"].iloc[-1],
@@ -147,7 +161,9 @@ def intercept(case: Case) -> Evidence:
     return _evidence(t, t, sentence, figures, data)
 
 
-def _likeness(case: Case, model: np.ndarray, rival: np.ndarray, lead: str, name: str) -> Evidence:
+def _resemblance(
+    case: Case, model: np.ndarray, rival: np.ndarray, lead: str, name: str
+) -> Evidence:
     figures = {
         "correlation": correlation(model, rival),
         "sharpe": case.mean_sharpe(model),
@@ -163,10 +179,14 @@ def _likeness(case: Case, model: np.ndarray, rival: np.ndarray, lead: str, name:
 
 
 def _evidence(
-    statistic: float, t: float, sentence: str, figures: dict, data: pd.DataFrame
+    statistic: float,
+    t: float,
+    sentence: str,
+    figures: Mapping[str, float | np.ndarray],
+    data: pd.DataFrame,
 ) -> Evidence:
-    figures = figures | {"alpha_t_hac": t}
-    return Evidence(statistic, sentence.format(**figures), figures, data, p_value=alpha_p(t))
+    numbers = {name: float(value) for name, value in figures.items()} | {"alpha_t_hac": t}
+    return Evidence(statistic, sentence.format(**numbers), numbers, data, p_value=alpha_p(t))
 
 
 def _t_beyond(case: Case, forecasts: np.ndarray, *rivals: np.ndarray) -> float:

@@ -1,21 +1,29 @@
 """Which explanations an audit rules out, and which it does not."""
 
+from __future__ import annotations
+
 import re
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from ridgeless.report import text
 from ridgeless.report.findings import Finding
-from ridgeless.studies.audit.result import NOT_RULED_OUT, RULED_OUT, SKIPPED, Audit
+from ridgeless.studies.audit.evidence import NOT_RULED_OUT, RULED_OUT, SKIPPED
 from ridgeless.studies.backtest.decision import alpha_test
 
+if TYPE_CHECKING:
+    from ridgeless.studies.audit.result import Audit
 _CHASING_SHARE = 0.9
+_ONLY_DESCRIBES = Finding(
+    "These tests only describe the model.", "The test market asks whether it has any alpha."
+)
 
 
 def audit_findings(audit: Audit) -> list[Finding]:
     """Whether there is alpha, then what becomes of each explanation of it."""
     tests = audit.tests
-    return [
+    findings = [
         *_leaks(audit),
         *_alpha(audit),
         *explanations(tests),
@@ -23,22 +31,25 @@ def audit_findings(audit: Audit) -> list[Finding]:
         *_bandwidth(audit),
         *_skipped(tests),
     ]
+    return findings or [_ONLY_DESCRIBES]
 
 
 def explanations(tests: pd.DataFrame) -> list[Finding]:
     """The explanations that are ruled out, then those that stand."""
-    ruled_out, standing = (tests[tests["verdict"] == name] for name in (RULED_OUT, NOT_RULED_OUT))
+    ruled_out = tests[tests["verdict"] == RULED_OUT]
+    standing = tests[tests["verdict"] == NOT_RULED_OUT]
     total = text.counted(len(ruled_out) + len(standing), "sceptical explanation")
     findings = []
     if len(ruled_out):
         claim = f"The data rule out {len(ruled_out)} of {total}:"
         findings.append(Finding(claim, _clauses(ruled_out)))
     if len(standing):
-        claim = (
-            f"They do not rule out the other{f' {len(standing)}' * (len(standing) > 1)}:"
-            if len(ruled_out)
-            else f"The data rule out none of {total}:"
-        )
+        if ruled_out.empty:
+            claim = f"The data rule out none of {total}:"
+        elif len(standing) == 1:
+            claim = "They do not rule out the other:"
+        else:
+            claim = f"They do not rule out the other {len(standing)}:"
         findings.append(Finding(claim, _clauses(standing)))
     return findings
 

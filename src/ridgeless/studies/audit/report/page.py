@@ -1,19 +1,21 @@
 """The page: findings, a table of all tests, then a section for each."""
 
-import os
+from __future__ import annotations
+
 from collections.abc import Mapping
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ridgeless.report import text
 from ridgeless.report.findings import Finding
-from ridgeless.report.page import Block, Facts, Page, Section, write_html
+from ridgeless.report.page import Block, Facts, Page, Section
 from ridgeless.report.tables import Column, Table, blank_if_missing, label
+from ridgeless.studies.audit.evidence import DESCRIBES, SKIPPED
 from ridgeless.studies.audit.report.findings import audit_findings, conclusion, typeset
 from ridgeless.studies.audit.report.pictures import chart
-from ridgeless.studies.audit.result import DESCRIBES, SKIPPED, Audit
 from ridgeless.studies.backtest.report.sections import settings_facts, span
 
-OWN_SETTINGS = "Your settings"
+if TYPE_CHECKING:
+    from ridgeless.studies.audit.result import Audit
 _HOW_TO_READ = (
     "Each p-value tests one sceptical explanation, at the 5% level. An explanation that is not "
     "ruled out is not thereby shown to be true: the sample may be too short to tell. The tests "
@@ -22,46 +24,41 @@ _HOW_TO_READ = (
 )
 
 
-def write_audit_report(audit: Audit, path: str | os.PathLike[str]) -> Path:
-    """Write a self-contained HTML report, and return its path."""
-    return write_html(audit_page({OWN_SETTINGS: audit}), path)
+def audit_page(audits: Mapping[str, Audit]) -> Page:
+    """One report for audits of the same tests and data, by their titles."""
+    audit = next(iter(audits.values()))
+    sections = [Section("All tests", [_HOW_TO_READ, *audit_tables(audits)])]
+    for test, question in audit.tests["question"].items():
+        sections.append(Section(question, _test(test, audits)))
+    subtitle = span(audit.study)
+    notes = audit.study.origin.notes
+    facts = {"Data": " ".join(notes)} if notes else {}
+    if len(audits) == 1:
+        subtitle += f". {describe(audit)}."
+        facts |= _facts(audit)
+    else:
+        sections += [Section(name, [Facts(_facts(each))]) for name, each in audits.items()]
+    sections.append(Section("How to reproduce it", [Facts(facts)]))
+    return Page("Audit of a backtest", subtitle, _headed_findings(audits), sections)
 
 
-def audit_page(audits: Mapping[str, Audit], origin: Mapping[str, str] | None = None) -> Page:
-    """One page for audits of the same tests and data, by the names of their settings.
-
-    `origin` has what only the caller knows, such as how the files were read.
-    """
-    first = next(iter(audits.values()))
-    sections = [
-        Section("All tests", [_HOW_TO_READ, *tables(audits)]),
-        *(
-            Section(first.tests["question"][test], _test(test, audits))
-            for test in first.tests.index
-        ),
-        *(
-            Section(
-                name if len(audits) > 1 else "How to reproduce it", [_facts(audit, origin or {})]
-            )
-            for name, audit in audits.items()
-        ),
-    ]
-    subtitle = span(first.study) + (f". {describe(first)}." if len(audits) == 1 else "")
-    return Page("Audit of a backtest", subtitle, _findings(audits), sections)
+def heading(audit: Audit) -> Finding:
+    """The line that says which settings the next findings are about."""
+    return Finding(f"{audit.title}.", f"{describe(audit)}.")
 
 
-def _findings(audits: Mapping[str, Audit]) -> list[Finding]:
+def _headed_findings(audits: Mapping[str, Audit]) -> list[Finding]:
     """Each audit's findings, headed by its settings if there are several."""
-    return [
-        finding
-        for name, audit in audits.items()
-        for finding in [Finding(f"{name}.", f"{describe(audit)}.")] * (len(audits) > 1)
-        + audit_findings(audit)
-    ]
+    findings = []
+    for audit in audits.values():
+        if len(audits) > 1:
+            findings.append(heading(audit))
+        findings += audit_findings(audit)
+    return findings
 
 
-def tables(audits: Mapping[str, Audit]) -> list[Table]:
-    """Each audit's tests."""
+def audit_tables(audits: Mapping[str, Audit]) -> list[Table]:
+    """A table of tests for each audit."""
     columns = [
         label("test", "Test"),
         label("verdict", "Explanation", {DESCRIBES: ""}),
@@ -84,7 +81,7 @@ def tables(audits: Mapping[str, Audit]) -> list[Table]:
 
 
 def describe(audit: Audit) -> str:
-    """The settings that can change a verdict."""
+    """The settings that can change a verdict, as a phrase."""
     settings = audit.study.settings
     ridge = f"z = {text.penalty(settings.ridge[-1])}" if settings.ridge[-1] else "ridgeless"
     gammas = f"gamma {text.gammas(settings.gamma, digits=3)}, " if settings.gamma else ""
@@ -99,23 +96,22 @@ def _test(test: str, audits: Mapping[str, Audit]) -> list[Block]:
     paragraphs = []
     for name, audit in audits.items():
         row = audit.tests.loc[test]
-        lead = f"{name}. " * (len(audits) > 1) + "Skipped. " * (row["verdict"] == SKIPPED)
+        lead = f"{name}. " if len(audits) > 1 else ""
+        if row["verdict"] == SKIPPED:
+            lead += "Skipped. "
         paragraphs.append(lead + typeset(row["sentence"]) + conclusion(row))
     return [*paragraphs, *chart(test, audits)]
 
 
-def _facts(audit: Audit, origin: Mapping[str, str]) -> Facts:
+def _facts(audit: Audit) -> dict[str, str]:
     design = audit.design
     refits = (
         f"{text.counted(design.refit_draws, 'draw')} in each fit on altered predictors, and "
         f"{design.refits:,} sets of artificial ones"
     )
-    return Facts(
-        {
-            **origin,
-            "Averaged": design.average,
-            "Refits": refits,
-            "Weights on past returns": f"from {text.counted(design.weight_draws, 'draw')}",
-        }
-        | settings_facts(audit.study).values
-    )
+    return {
+        "Averaged": design.average,
+        "Refits": refits,
+        "Weights on past returns": f"from {text.counted(design.weight_draws, 'draw')}",
+        **settings_facts(audit.study).values,
+    }

@@ -1,20 +1,26 @@
 """A picture of each test's evidence."""
 
+from __future__ import annotations
+
+import math
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ridgeless.report import text
-from ridgeless.report.charts import BLUE, GREY, ORANGE, Chart
+from ridgeless.report.charts import BLUE, GREY, ORANGE, Chart, single_figure
 from ridgeless.report.plots import MARKET_LINE, date_axis, dates, draw_growth, draw_zero, size_axis
-from ridgeless.studies.audit.result import SKIPPED, Audit, Evidence
+from ridgeless.studies.audit.evidence import SKIPPED, Evidence
 from ridgeless.studies.backtest.settings import Settings
 
+if TYPE_CHECKING:
+    from ridgeless.studies.audit.result import Audit
 Picture = Callable[[Axes, Evidence, Settings], None]
 
 _BARS = "#b9c0cc"
@@ -34,6 +40,12 @@ def chart(test: str, audits: Mapping[str, Audit]) -> list[Chart]:
     ran = [name for name, audit in audits.items() if audit.evidence[test].verdict != SKIPPED]
     panels = [partial(panel, picture=picture, name=name) for picture in pictures for name in ran]
     return [Chart(test, title, note, panels, data=_numbers(test, audits, ran))] if ran else []
+
+
+def plot_audit(audit: Audit, test: str, ax: Axes | None) -> Figure:
+    """A test's first picture on its own."""
+    picture = _PICTURES[test][2]
+    return single_figure(lambda ax: picture(ax, audit.evidence[test], audit.study.settings), ax)
 
 
 def _numbers(test: str, audits: Mapping[str, Audit], names: list[str]) -> pd.DataFrame:
@@ -65,7 +77,7 @@ def _weights(ax: Axes, found: Evidence, settings: Settings) -> None:
 
 
 def _scatter(ax: Axes, found: Evidence, settings: Settings, rival: str) -> None:
-    shown = found.data.iloc[:: -(-len(found.data) // _MOST_POINTS)]
+    shown = found.data.iloc[:: math.ceil(len(found.data) / _MOST_POINTS)]
     ax.plot(shown["rival"], shown["model"], ".", color=BLUE, alpha=0.4, markersize=3)
     ax.locator_params(nbins=5)
     ax.set(xlabel=rival, ylabel="Model's forecast")

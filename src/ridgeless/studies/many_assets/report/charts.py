@@ -1,7 +1,9 @@
-"""Small multiples: a panel for each class."""
+"""The charts for many assets, each with a panel for each class."""
+
+from __future__ import annotations
 
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,8 +13,9 @@ from ridgeless.report import text
 from ridgeless.report.charts import BLUE, GREEN, ORANGE, Chart, single_figure
 from ridgeless.report.plots import MARKET_LINE, date_axis, draw_curves, draw_growth, draw_zero
 from ridgeless.studies.many_assets.report.names import STRATEGY_NAMES, class_name
-from ridgeless.studies.many_assets.result import PanelEvaluation
 
+if TYPE_CHECKING:
+    from ridgeless.studies.many_assets.result import PanelEvaluation
 _LINES: dict[str, dict[str, Any]] = {
     "always_long": MARKET_LINE,
     "trailing_mean": {"color": GREEN, "linestyle": "--", "linewidth": 1.0},
@@ -48,7 +51,7 @@ def curves_chart(result: PanelEvaluation, every_ridge: bool) -> Chart:
 
 
 def growth_chart(result: PanelEvaluation) -> Chart:
-    """Each portfolio's running sum."""
+    """Each portfolio's cumulative return after costs."""
     strategies = result.summary().index.unique("strategy")
     net = {
         name: pd.DataFrame({s: result.portfolio(name, s)["net"] for s in strategies})
@@ -74,7 +77,8 @@ def growth_chart(result: PanelEvaluation) -> Chart:
 
 
 def _draw_class(ax: Axes, result: PanelEvaluation, name: str, every_ridge: bool) -> None:
-    (curves, shifted), row = result.curves(name), result.by_class().loc[name]
+    curves, shifted = result.curves(name)
+    row = result.by_class().loc[name]
     draw_curves(ax, curves if every_ridge else curves[:, -1:], result.study.settings.window)
     model = ax.lines[curves.sizes["ridge"] - 1 if every_ridge else 0]
     if not every_ridge:
@@ -86,7 +90,8 @@ def _draw_class(ax: Axes, result: PanelEvaluation, name: str, every_ridge: bool)
         style |= {"marker": model.get_marker(), "linestyle": model.get_linestyle()}
         ax.plot(model.get_xdata(), shifted[:, -1].mean("draw"), **style)
     for control in ("always_long", "trailing_mean"):
-        if (sharpe := row.get(f"sharpe_{control}")) is not None:
+        sharpe = row.get(f"sharpe_{control}")
+        if sharpe is not None:
             ax.axhline(sharpe, label=STRATEGY_NAMES[control], **_LINES[control])
     draw_zero(ax)
     ax.set_ylabel("Mean of Sharpe ratios")

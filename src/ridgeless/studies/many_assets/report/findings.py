@@ -1,4 +1,8 @@
-"""What many assets' results show, in words that follow the numbers."""
+"""The conclusions for many assets."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -8,10 +12,12 @@ from ridgeless.report.text import number
 from ridgeless.studies.backtest.decision import Claim
 from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
 from ridgeless.studies.evaluate.report.verdict import untradable, withheld
+from ridgeless.studies.many_assets.classes import ALL
 from ridgeless.studies.many_assets.report.names import class_name
-from ridgeless.studies.many_assets.result import ALL, PanelEvaluation
 from ridgeless.words import listing
 
+if TYPE_CHECKING:
+    from ridgeless.studies.many_assets.result import PanelEvaluation
 _CONTROLS = {
     "always_long": "staying long",
     "trailing_mean": "the trailing mean",
@@ -20,9 +26,10 @@ _CONTROLS = {
 
 
 def panel_findings(result: PanelEvaluation) -> list[Finding]:
-    """The verdict first. Each finding is about all assets, and names the classes that differ."""
+    """The findings on all assets, of which the first is the verdict."""
     whole = list(result.members)[-1]
-    suspects = dict.fromkeys(name for g in result.classes.values() for name in g.study.suspects)
+    groups = result.classes.values()
+    suspects = dict.fromkeys(name for group in groups for name in group.study.suspects)
     findings = [
         withheld(result.claim(), list(suspects)) or _against_controls(result, whole),
         *_curve(result, whole),
@@ -39,12 +46,13 @@ def is_tradable(result: PanelEvaluation) -> bool:
 
 
 def interval(row: pd.Series, key: str) -> str:
-    """`0.31 (0.12 to 0.50)`."""
+    """A value with its interval, as `0.31 (0.12 to 0.50)`."""
     return f"{number(row[key])} ({number(row[f'{key}_low'])} to {number(row[f'{key}_high'])})"
 
 
 def _against_controls(result: PanelEvaluation, whole: str) -> Finding:
-    rows, claim = result.summary().loc[whole], result.claim()
+    rows = result.summary().loc[whole]
+    claim = result.claim()
     if claim is Claim.NO_VERDICT:
         return Finding(
             "These data allow no verdict.",
@@ -56,7 +64,7 @@ def _against_controls(result: PanelEvaluation, whole: str) -> Finding:
         f"before costs. Its lead is {_leads(result.leads())}. Intervals are 95% and resample "
         "dates; evidence takes every lead's interval above zero."
     )
-    evidence += _echoes(result)
+    evidence += _smoothing(result)
     if len(result.classes) > 1:
         winners = [class_name(name) for name in result.classes if result.claim(name).is_evidence]
         count = f"{len(winners)} of the {len(result.classes)} classes: {text.listed(winners)}"
@@ -72,8 +80,8 @@ def _leads(leads: pd.DataFrame) -> str:
     )
 
 
-def _echoes(result: PanelEvaluation) -> str:
-    """Strong smoothing that a class shares, and any that could decide a verdict."""
+def _smoothing(result: PanelEvaluation) -> str:
+    """Sentences on smoothed returns, where that is strong or could decide the verdict."""
     sentences = []
     for name, group in result.classes.items():
         subject = "The returns" if name == ALL else f"The returns of {class_name(name)}"
@@ -96,11 +104,14 @@ def _echoes(result: PanelEvaluation) -> str:
 
 def _left_out(result: PanelEvaluation) -> str:
     names = listing(map(str, result.left_out))
-    return names and f" Left out of every mean, with under {FEWEST_FORECASTS} forecasts: {names}."
+    if not names:
+        return ""
+    return f" Left out of every mean, with under {FEWEST_FORECASTS} forecasts: {names}."
 
 
 def _curve(result: PanelEvaluation, whole: str) -> list[Finding]:
-    table, sizes = result.by_class(), result.study.settings.sizes
+    table = result.by_class()
+    sizes = result.study.settings.sizes
     row = table.loc[whole]
     if len(sizes) == 1 or not row["assets"]:
         return []
@@ -119,8 +130,9 @@ def _curve(result: PanelEvaluation, whole: str) -> list[Finding]:
     )
     if "sharpe_shifted_largest" not in row:
         return [Finding(f"{claim}.", f"{evidence}. It can rise on useless predictors too.")]
-    is_mimicked = trend("sharpe") == trend("sharpe_shifted") == "rises"
-    claim += f", and {trend('sharpe_shifted')} on shifted predictors{' too' * is_mimicked}."
+    both_rise = trend("sharpe") == trend("sharpe_shifted") == "rises"
+    claim += f", and {trend('sharpe_shifted')} on shifted predictors"
+    claim += " too." if both_rise else "."
     evidence += f"; with the predictors shifted in time, from {change('sharpe_shifted')}."
     if len(result.classes) > 1:
         true, shifted = (
@@ -128,7 +140,7 @@ def _curve(result: PanelEvaluation, whole: str) -> list[Finding]:
             for prefix in ("sharpe", "sharpe_shifted")
         )
         evidence += f" It rises in {true} of {len(result.classes)} classes; shifted, in {shifted}."
-    if is_mimicked:
+    if both_rise:
         evidence += (
             " A large model averages the window's returns whatever its predictors are, so the "
             "rise alone shows no skill."
@@ -138,7 +150,8 @@ def _curve(result: PanelEvaluation, whole: str) -> list[Finding]:
 
 def _portfolio(result: PanelEvaluation, whole: str) -> Finding:
     rows = result.summary().loc[whole]
-    model, sharpe = rows.loc["model"], rows["portfolio_sharpe"]
+    model = rows.loc["model"]
+    sharpe = rows["portfolio_sharpe"]
     others = [f"{number(sharpe[control])} for {_CONTROLS[control]}" for control in rows.index[1:]]
     t = rows["portfolio_alpha_t_hac"].map(number)
     return Finding(

@@ -1,6 +1,6 @@
 """What a reader calls each class and strategy."""
 
-from ridgeless.studies.many_assets.result import ALL, OVERALL
+from ridgeless.studies.many_assets.classes import ALL, OVERALL
 
 CLASS_NAMES = {
     "us_equities": "US equities",
@@ -21,4 +21,5 @@ STRATEGY_NAMES = {
 
 
 def class_name(name: str) -> str:
+    """A class's name as the report prints it."""
     return CLASS_NAMES.get(name, name)

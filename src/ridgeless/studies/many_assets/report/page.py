@@ -1,17 +1,19 @@
 """The page for many assets, whether a user's or those of `ridgeless everywhere`."""
 
-import os
-from collections.abc import Mapping
-from pathlib import Path
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from ridgeless.report import text
-from ridgeless.report.page import Block, Facts, Page, Section, write_html
+from ridgeless.report.page import Block, Facts, Page, Section
 from ridgeless.studies.backtest.report.sections import settings_facts
+from ridgeless.studies.many_assets.classes import Group
 from ridgeless.studies.many_assets.report import charts, tables
 from ridgeless.studies.many_assets.report.findings import is_tradable, panel_findings
 from ridgeless.studies.many_assets.report.names import class_name
-from ridgeless.studies.many_assets.result import Group, PanelEvaluation
 
+if TYPE_CHECKING:
+    from ridgeless.studies.many_assets.result import PanelEvaluation
 _CONTROLS = (
     "Each asset is timed on its own, and the position is the forecast. Always long holds one unit "
     "of the scaled asset. The trailing mean bets on the mean return of the training window."
@@ -30,43 +32,39 @@ _PORTFOLIOS = (
 _BY_CLASS = ("Predictors", "Timing")
 
 
-def panel_page(
-    result: PanelEvaluation, title: str = "Many assets", origin: Mapping[str, str] | None = None
-) -> Page:
-    """`origin` has what only the caller knows, such as the files and the command."""
-    whole, settings = result.by_class().iloc[-1], result.study.settings
+def panel_page(result: PanelEvaluation) -> Page:
+    """The report."""
+    whole = result.by_class().iloc[-1]
+    settings = result.study.settings
     controls = _CONTROLS + (_SHIFTED if "sharpe_shifted_largest" in whole else _UNSHIFTED)
     curves: list[Block] = [controls, charts.curves_chart(result, every_ridge=False)]
     curves += [tables.class_table(result), tables.lead_table(result)]
     if len(settings.ridge) > 1:
         curves.append(charts.curves_chart(result, every_ridge=True))
     shared = {k: v for k, v in settings_facts(result.study).values.items() if k not in _BY_CLASS}
-    recipes = {class_name(name): _recipe(group) for name, group in result.classes.items()}
+    by_class = {class_name(name): _class_settings(group) for name, group in result.classes.items()}
     traded = []
     if is_tradable(result):
         portfolios = charts.growth_chart(result), tables.portfolio_table(result)
         traded.append(Section("Portfolios", [_PORTFOLIOS, *portfolios]))
     live = int((result.by_asset()["periods"] > 0).sum())
     return Page(
-        title,
+        "Many assets",
         f"{text.counted(live, 'asset')}, {settings.frequency} forecasts from "
         f"{text.date(whole['start'])} to {text.date(whole['end'])}",
         panel_findings(result),
         [
             Section("Complexity and its controls", curves),
             *traded,
-            Section("How to reproduce it", [Facts(recipes), Facts({**(origin or {}), **shared})]),
             Section("Each asset", [tables.asset_table(result)]),
+            Section(
+                "How to reproduce it", [Facts(by_class), Facts(result.study.origin.facts | shared)]
+            ),
         ],
     )
 
 
-def write_panel_report(result: PanelEvaluation, path: str | os.PathLike[str]) -> Path:
-    """Write a self-contained HTML report, and return its path."""
-    return write_html(panel_page(result), path)
-
-
-def _recipe(group: Group) -> str:
+def _class_settings(group: Group) -> str:
     facts = settings_facts(group.study).values
     lines = [f"{name}: {facts[name]}." for name in _BY_CLASS]
     if group.study.is_tradable:

@@ -1,11 +1,16 @@
 """The tables by class, by strategy and by asset."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ridgeless.report import text
 from ridgeless.report.tables import Column, Table, label, percentage
 from ridgeless.studies.many_assets.report.findings import interval
 from ridgeless.studies.many_assets.report.names import CLASS_NAMES, STRATEGY_NAMES
-from ridgeless.studies.many_assets.result import PanelEvaluation
 
+if TYPE_CHECKING:
+    from ridgeless.studies.many_assets.result import PanelEvaluation
 _CLASS = label("class", "Class", CLASS_NAMES)
 _STRATEGY = label("strategy", "Strategy", STRATEGY_NAMES)
 _SHARPE_HEADINGS = {
@@ -19,6 +24,7 @@ _SHARPE_HEADINGS = {
 
 
 def class_table(result: PanelEvaluation) -> Table:
+    """Each class's mean Sharpe ratios."""
     span = (Column("start", "From", text.date), Column("end", "To", text.date))
     return Table(
         "classes",
@@ -31,6 +37,7 @@ def class_table(result: PanelEvaluation) -> Table:
 
 
 def lead_table(result: PanelEvaluation) -> Table:
+    """The model's lead over each control."""
     return _by_strategy(
         result,
         "controls",
@@ -43,6 +50,7 @@ def lead_table(result: PanelEvaluation) -> Table:
 
 
 def portfolio_table(result: PanelEvaluation) -> Table:
+    """Each portfolio's statistics after costs."""
     return _by_strategy(
         result,
         "portfolio_statistics",
@@ -61,8 +69,10 @@ def portfolio_table(result: PanelEvaluation) -> Table:
 
 
 def asset_table(result: PanelEvaluation) -> Table:
-    classes = [_CLASS] * (len(result.classes) > 1)
-    alpha, periods = Column("alpha_t_hac", "t(alpha)"), Column("periods", "Periods", "{:,}".format)
+    """Each asset's Sharpe ratios and alpha."""
+    classes = [_CLASS] if len(result.classes) > 1 else []
+    alpha = Column("alpha_t_hac", "t(alpha)")
+    periods = Column("periods", "Periods", "{:,}".format)
     return Table(
         "assets",
         "Sharpe ratios by asset, before costs",
@@ -84,13 +94,14 @@ def _by_strategy(
     name: str,
     title: str,
     note: str,
-    ranges: dict[str, str],
+    intervals: dict[str, str],
     others: list[Column],
 ) -> Table:
     summary = result.summary()
-    data = summary.filter(regex="^(" + "|".join([*ranges, *(c.key for c in others)]) + ")")
+    prefixes = (*intervals, *(column.key for column in others))
+    data = summary.loc[:, summary.columns.str.startswith(prefixes)]
     columns = [_CLASS, _STRATEGY]
-    for key, heading in ranges.items():
+    for key, heading in intervals.items():
         shown = summary.apply(interval, axis=1, key=key).where(summary[key].notna(), "")
         data = data.assign(**{f"{key}_text": shown})
         columns.append(Column(f"{key}_text", heading, str))

@@ -1,0 +1,58 @@
+"""The options of `ridgeless.everywhere`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ridgeless.machine.options import Machine
+from ridgeless.options import File, Options, Several, Text, inherited, option
+from ridgeless.stats.trading_rule import TradingRule
+from ridgeless.studies.backtest.options import RollingOptions
+from ridgeless.studies.backtest.presets import preset
+
+_PRESET = preset("everywhere")
+_BY_CLASS = "each class's own"
+
+
+@dataclass(frozen=True, kw_only=True)
+class PublicAssets(Options):
+    """Which asset classes to time, and where their files are."""
+
+    title = "the data"
+    section = "data"
+
+    data: str | os.PathLike[str] | None = option(
+        None,
+        File("DIR"),
+        "a folder that holds the publishers' files, at any depth",
+        default_text="download them",
+    )
+    classes: Sequence[str] | str | None = option(
+        None,
+        Several(Text("NAME"), may_be_empty=True),
+        "which of us_equities, international_equities, bonds, commodities, currencies and "
+        "interest_rates to time",
+        default_text="all",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class EverywhereRequest(PublicAssets, RollingOptions, TradingRule, Machine):
+    """The arguments of `ridgeless.everywhere`. The model's defaults are those of its preset."""
+
+    sizes: Sequence[int] | int = inherited(RollingOptions, "sizes", _PRESET["sizes"])
+    draws: int = inherited(RollingOptions, "draws", 10)
+    gamma: str | float | Sequence[float] = inherited(RollingOptions, "gamma", _PRESET["gamma"])
+    volatility_floor: float = inherited(
+        RollingOptions, "volatility_floor", _PRESET["volatility_floor"]
+    )
+    scale_predictors: bool | str = inherited(
+        RollingOptions, "scale_predictors", _PRESET["scale_predictors"]
+    )
+    scale_features: bool = inherited(RollingOptions, "scale_features", _PRESET["scale_features"])
+    max_leverage: float | None = inherited(  # type: ignore[assignment]
+        TradingRule, "max_leverage", None, _BY_CLASS
+    )
+    cost: float | None = inherited(TradingRule, "cost", None, _BY_CLASS)  # type: ignore[assignment]
