@@ -129,7 +129,8 @@ class Study:
         from ridgeless.stats.trading_rule import TradingRule
         from ridgeless.studies.backtest.job import split_options
         from ridgeless.studies.evaluate.result import Evaluation
-        from ridgeless.studies.many_assets.result import by_classes, class_places
+        from ridgeless.studies.many_assets.classes import class_places
+        from ridgeless.studies.many_assets.result import by_classes
 
         if self.history is None:
             raise InputError(

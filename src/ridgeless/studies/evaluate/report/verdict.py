@@ -11,8 +11,8 @@ import pandas as pd
 from ridgeless.report import text
 from ridgeless.report.findings import Finding
 from ridgeless.report.text import SIGNIFICANT_T, number
+from ridgeless.studies.audit.evidence import RULED_OUT, SKIPPED
 from ridgeless.studies.audit.report.findings import conclusion, typeset
-from ridgeless.studies.audit.result import RULED_OUT, SKIPPED
 from ridgeless.studies.backtest.decision import SECOND_LOOK_T, Claim, Decision, decide
 from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
 
