@@ -1,4 +1,4 @@
-"""Opens a saved study or a saved model. It stands outside the layers, since it needs both."""
+"""`ridgeless.load`, which opens a saved study or a saved model."""
 
 import os
 from typing import Any

@@ -11,7 +11,8 @@ import sys
 from pathlib import Path
 
 _SECONDS_PER_STEP = 3
-_STARTED, _FINISHED = "started", "finished"
+_STARTED = "started"
+_FINISHED = "finished"
 
 
 def is_safe_to_read(path: Path) -> bool:

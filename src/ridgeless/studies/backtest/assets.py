@@ -1,6 +1,5 @@
-"""One asset or many, on shared predictors or their own, as the fewest jobs that serve them."""
+"""Aligns one asset or many with their predictors, and divides them into the fewest jobs."""
 
-import warnings
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
@@ -13,9 +12,9 @@ from ridgeless.data.alignment import align, check_unbroken
 from ridgeless.data.frames import numeric_table
 from ridgeless.data.periods import Sample
 from ridgeless.data.stretches import column_stretches, stretches
-from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.errors import InputError, OptionError, warn
 from ridgeless.studies.backtest.job import BacktestJob, plan_job
-from ridgeless.studies.backtest.models import StillPredictors
+from ridgeless.studies.backtest.models import ConstantPredictors
 from ridgeless.studies.backtest.options import RollingOptions
 from ridgeless.studies.backtest.scaling import TooFewRows
 from ridgeless.studies.backtest.settings import Settings
@@ -28,7 +27,7 @@ Predictors = pd.Series | pd.DataFrame | Mapping[Any, pd.DataFrame]
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """Everything on one calendar. `assets` is None for a Series of returns."""
+    """The returns and predictors on one calendar. `assets` is None for a Series of returns."""
 
     sample: Sample
     assets: pd.Index | None
@@ -36,22 +35,25 @@ class Panel:
 
     def plan(self, options: RollingOptions) -> list[BacktestJob]:
         """The jobs, whose assets and periods do not overlap. Stretches too short are left out."""
-        jobs, refusals = [], []
+        jobs = []
+        refusals = []
         for sample in self._samples(options.expanding):
             try:
                 jobs.append(plan_job(sample, options))
-            except (TooFewRows, StillPredictors) as refusal:
+            except (TooFewRows, ConstantPredictors) as refusal:
                 refusals.append(refusal)
             except InputError as error:
                 if not self.own_columns:
                     raise
                 raise InputError(f"For {sample.returns.columns[0]!r}: {error}") from None
+        if refusals and not jobs:
+            raise refusals[0]
         if not jobs:
-            raise next(iter(refusals), None) or TooFewRows(
+            raise TooFewRows(
                 "No asset has a period with all of its predictors. Supply a longer sample."
             )
         if options.return_weights and len(jobs) > 1:
-            raise InputError(
+            raise OptionError(
                 "return_weights needs predictors that all assets share. Leave it out, or pass one "
                 "asset at a time."
             )
@@ -60,11 +62,11 @@ class Panel:
                 "The assets have different numbers of predictors, so their models differ in size. "
                 "Give each the same number, or pass sizes."
             )
-        self._warn_of_idle_assets(jobs)
+        self._warn_of_assets_left_out(jobs)
         return jobs
 
     def places(self, job: BacktestJob) -> list[int]:
-        """Where a job's assets stand among all."""
+        """The positions of a job's assets among all the assets."""
         names = list(self.sample.returns.columns)
         return [names.index(asset) for asset in job.sample.returns.columns]
 
@@ -78,7 +80,9 @@ class Panel:
             for rows, column in column_stretches(sample.returns.to_numpy()):
                 together.setdefault((rows.start, rows.stop), []).append(column)
             for (start, stop), columns in together.items():
-                yield replace(sample, returns=_only(sample.returns.iloc[:, columns], start, stop))
+                yield replace(
+                    sample, returns=_blank_outside(sample.returns.iloc[:, columns], start, stop)
+                )
 
     def _by_predictors(self) -> Iterator[Sample]:
         whole = self.sample
@@ -91,17 +95,19 @@ class Panel:
             for rows in stretches(known.all(axis=1)):
                 # As for a Series, a column is scaled on all its past, back to its own last gap.
                 starts = [stretches(column[: rows.stop])[-1].start for column in known.T]
-                yield replace(whole, returns=returns, predictors=_only(own, starts, rows.stop))
+                yield replace(
+                    whole, returns=returns, predictors=_blank_outside(own, starts, rows.stop)
+                )
 
-    def _warn_of_idle_assets(self, jobs: list[BacktestJob]) -> None:
+    def _warn_of_assets_left_out(self, jobs: list[BacktestJob]) -> None:
         served = {a for job in jobs for a in job.sample.returns.columns[job.problem.scored.any(1)]}
-        if idle := [repr(asset) for asset in self.sample.returns if asset not in served]:
-            warnings.warn(
-                f"There is no forecast for {listing(idle)}: no unbroken stretch outlasts the "
+        left_out = [repr(asset) for asset in self.sample.returns if asset not in served]
+        if left_out:
+            warn(
+                "left_out",
+                f"There is no forecast for {listing(left_out)}: no unbroken stretch outlasts the "
                 "warm-up and the window, with predictors that move. Supply more data, or shorten "
                 "the window.",
-                RidgelessWarning,
-                stacklevel=5,
             )
 
 
@@ -160,7 +166,8 @@ def _by_asset(assets: pd.Index, predictors: Predictors) -> dict[Hashable, pd.Dat
             predictors = {owner: predictors[owner] for owner in owners}
     if not isinstance(predictors, Mapping):
         return None
-    if absent := [repr(asset) for asset in assets if asset not in predictors]:
+    absent = [repr(asset) for asset in assets if asset not in predictors]
+    if absent:
         raise InputError(
             f"There are no predictors for {listing(absent)}. Give every asset its own, or pass "
             "one table for all to share."
@@ -168,8 +175,8 @@ def _by_asset(assets: pd.Index, predictors: Predictors) -> dict[Hashable, pd.Dat
     return {a: numeric_table(predictors[a], f"predictors of {a!r}") for a in assets}
 
 
-def _only(table: pd.DataFrame, start: int | list[int], stop: int) -> pd.DataFrame:
-    """Blank outside these rows. `start` may be by column."""
+def _blank_outside(table: pd.DataFrame, start: int | list[int], stop: int) -> pd.DataFrame:
+    """The table with NaN outside these rows. Each column may have its own `start`."""
     rows = np.arange(len(table))[:, None]
     values = np.where((rows >= np.asarray(start)) & (rows < stop), table.to_numpy(), np.nan)
     return pd.DataFrame(values, table.index, table.columns)

@@ -1,5 +1,7 @@
 """What a backtest of one asset may claim. The verdict's words and `has_evidence` both follow it."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -32,6 +34,7 @@ class Claim(Enum):
 
     @property
     def is_evidence(self) -> bool:
+        """Whether such a verdict claims evidence."""
         return self in (Claim.LONGER_WINDOW, Claim.EVIDENCE)
 
 
@@ -62,6 +65,7 @@ class AlphaTest:
 
     @property
     def lowest(self) -> float:
+        """The least of the three t-statistics, which decides the verdict."""
         return min(self.t, self.unscaled_t, self.skipped_t)
 
     @property
@@ -72,7 +76,7 @@ class AlphaTest:
         return self.unscaled_t < SIGNIFICANT_T <= self.t
 
     def caveats(self) -> str:
-        """Sentences, each after a space, on what `t` alone would hide. Usually there are none."""
+        """Any sentences on what `t` alone would hide. Each starts with a space."""
         sentences = ""
         if self.skipped:
             late = "a period" if self.skipped == 1 else f"{self.skipped} periods"
@@ -99,7 +103,7 @@ class Decision:
     longer: AlphaTest | None
 
 
-def decide(study: "Study", longer: "Study | None" = None) -> Decision:
+def decide(study: Study, longer: Study | None = None) -> Decision:
     """The verdict on one asset, given any second look with a longer window."""
     headline = alpha_test(study)
     second = None if longer is None else alpha_test(longer, headline.echo)
@@ -118,18 +122,18 @@ def decide(study: "Study", longer: "Study | None" = None) -> Decision:
     return Decision(claim, headline, second)
 
 
-def alpha_test(study: "Study", echo: Echo | None = None) -> AlphaTest:
+def alpha_test(study: Study, echo: Echo | None = None) -> AlphaTest:
     """Test the headline of one asset. By default, the echo is that of its own periods."""
     if echo is None:
         echo = serial_dependence(one_period_returns(study))
     skipped = max(echo.periods - study.settings.execution_lag, 0)
-    unscaled_t = _beyond_holding(study, 0)
-    skipped_t = _beyond_holding(study, skipped) if skipped else unscaled_t
+    unscaled_t = _t_against_holding(study, 0)
+    skipped_t = _t_against_holding(study, skipped) if skipped else unscaled_t
     return AlphaTest(float(study.headline["alpha_t_hac"]), unscaled_t, echo, skipped, skipped_t)
 
 
-def one_period_returns(study: "Study") -> np.ndarray:
-    """(time, assets): returns that do not overlap, over their volatility as known beforehand."""
+def one_period_returns(study: Study) -> np.ndarray:
+    """Each period's return over its volatility as known beforehand, of shape (time, assets)."""
     if study.history is None:
         returns = study.returns.to_numpy()
     else:
@@ -139,8 +143,8 @@ def one_period_returns(study: "Study") -> np.ndarray:
     return returns.reshape(len(returns), -1)
 
 
-def holds_levels(study: "Study") -> bool:
-    """Whether an asset's values look like prices or yields, which foretell themselves."""
+def holds_levels(study: Study) -> bool:
+    """Whether an asset's values look like prices or yields, which predict themselves."""
     if study.history is None:
         return False
     values = study.history["period_return"].to_pandas()
@@ -148,14 +152,16 @@ def holds_levels(study: "Study") -> bool:
     return any(are_levels(column.dropna()) for _, column in table.items())
 
 
-def _beyond_holding(study: "Study", skipped: int) -> float:
+def _t_against_holding(study: Study, skipped: int) -> float:
     """t(alpha) against the scaled and the unscaled asset; zero if they explain all the gains."""
     known = study.returns.notnull().to_numpy()
     scale = study.return_scale.to_numpy()[known]
     forecasts = delayed(study.forecasts.to_numpy()[:, -1, -1], skipped)[known]
     if study.history is None:
-        returns, horizon = study.returns.to_numpy()[known] * scale, 1
+        returns = study.returns.to_numpy()[known] * scale
+        horizon = 1
     else:
-        returns, horizon = study.history["period_return"].to_numpy()[known], study.settings.horizon
+        returns = study.history["period_return"].to_numpy()[known]
+        horizon = study.settings.horizon
     model, held = (trailing_mean(stake, horizon) for stake in (forecasts / scale, 1 / scale))
     return float(np.nan_to_num(hac_alpha_t(model * returns, held * returns, returns)))

@@ -10,7 +10,7 @@ from ridgeless.data.periods import Sample
 from ridgeless.engine.problem import Problem
 from ridgeless.errors import InputError, OptionError
 from ridgeless.options.models import ridge_grid
-from ridgeless.studies.backtest.models import Choice, choose_model
+from ridgeless.studies.backtest.models import ChosenModel, choose_model
 from ridgeless.studies.backtest.options import RollingOptions
 from ridgeless.studies.backtest.scaling import Scaled, scale
 from ridgeless.studies.backtest.settings import (
@@ -134,7 +134,7 @@ def other_gammas(main: BacktestJob, model: RollingOptions) -> dict[str | float, 
     return jobs
 
 
-def _draws(draws: int | None, choice: Choice, default: int) -> int:
+def _draws(draws: int | None, choice: ChosenModel, default: int) -> int:
     if draws is None:
         return choice.distinct_draws or default
     if choice.distinct_draws is None or draws <= choice.distinct_draws:

@@ -1,9 +1,8 @@
 """From a backtest's `features`, `gamma` and `weights` options to the engine's model."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from ridgeless.engine.problem import (
     GivenColumns,
     RandomFeatures,
 )
-from ridgeless.errors import InputError
+from ridgeless.errors import InputError, OptionError
 from ridgeless.options.models import gamma_values, size_grid
 from ridgeless.studies.backtest.settings import default_sizes
 
@@ -23,7 +22,7 @@ _LARGEST_ANGLE = 1e10
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenModel:
     """A model, with its sizes and how many different draws it has (None: no limit)."""
 
     name: str
@@ -34,60 +33,57 @@ class Choice:
 
 
 def choose_model(
-    features: Any,
+    features: str | Callable[..., np.ndarray],
     inputs: np.ndarray,
     window: int,
-    sizes: Any,
-    gamma: Any,
-    weights: Any,
+    sizes: Sequence[int] | int | None,
+    gamma: str | float | Sequence[float],
+    weights: np.ndarray | None,
     seed: int,
     largest: int | None = None,
-) -> Choice:
-    """Check the options against each other and against the scaled predictors.
+) -> ChosenModel:
+    """Build the model, checking the options against each other and the scaled predictors.
 
     `largest` ends the default sizes of a model that has no limit of its own.
     """
-    names = (*FEATURES_PER_UNIT, "linear", "kernel")
-    if not callable(features) and not (isinstance(features, str) and features in names):
-        raise InputError(f"features must be a function or one of {names}; got {features!r}.")
     is_random = isinstance(features, str) and features in FEATURES_PER_UNIT
     if weights is not None and not is_random:
-        raise InputError(f"weights apply to random features, not to {features!r}. Leave them out.")
+        raise OptionError(f"weights apply to random features, not to {features!r}. Leave them out.")
 
     if callable(features):
-        own = _OwnMap(features, seed)
-        available = _causal_width(own, inputs, window)
+        own = _FeatureFunction(features, seed)
+        available = _count_features(own, inputs, window)
         sizes = _sizes(sizes, default_sizes(window, available), available, "the function returns")
-        return Choice("custom", GivenColumns(own), sizes, None, None if own.is_random else 1)
+        return ChosenModel("custom", GivenColumns(own), sizes, None, None if own.is_random else 1)
     if features == "linear":
         available = inputs.shape[1]
         sizes = _sizes(sizes, (available,), available, "the predictors number")
-        return Choice("linear", GivenColumns(_predictors_themselves), sizes, None, 1)
+        return ChosenModel("linear", GivenColumns(_predictors_themselves), sizes, None, 1)
 
     is_auto = isinstance(gamma, str) and gamma == "auto"
     gammas = (automatic_gamma(inputs[:window]),) if is_auto else gamma_values(gamma)
     if features == "kernel":
         if sizes is not None:
-            raise InputError("The kernel is the limit of infinite size. Leave sizes out.")
-        return Choice("kernel", GaussianKernel(gammas), (window,), gammas, 1)
+            raise OptionError("The kernel is the limit of infinite size. Leave sizes out.")
+        return ChosenModel("kernel", GaussianKernel(gammas), (window,), gammas, 1)
 
-    reach = max(gammas) * np.abs(inputs).max()
-    if features == "fourier" and reach > _LARGEST_ANGLE:
-        raise InputError(
-            f"gamma times the largest scaled predictor is {reach:.3g}, so the sines would be "
-            "rounding noise. Lower gamma, or rescale the predictors."
+    largest_angle = max(gammas) * np.abs(inputs).max()
+    if features == "fourier" and largest_angle > _LARGEST_ANGLE:
+        raise OptionError(
+            f"gamma times the largest scaled predictor is {largest_angle:.3g}, so the sines would "
+            "be rounding noise. Lower gamma, or rescale the predictors."
         )
     if weights is None:
         sizes = _sizes(sizes, default_sizes(window, largest), LARGEST_SIZE, "the limit is")
-        return Choice(features, RandomFeatures(features, gammas, seed), sizes, gammas, None)
+        return ChosenModel(features, RandomFeatures(features, gammas, seed), sizes, gammas, None)
     weights = _own_weights(weights, inputs.shape[1])
     available = weights.shape[1] * FEATURES_PER_UNIT[features]
     sizes = _sizes(sizes, default_sizes(window, available), available, "the weights make")
     model = RandomFeatures(features, gammas, seed, weights)
-    return Choice(features, model, sizes, gammas, len(weights))
+    return ChosenModel(features, model, sizes, gammas, len(weights))
 
 
-class StillPredictors(InputError):
+class ConstantPredictors(InputError):
     """The predictors are constant in the first window."""
 
 
@@ -97,7 +93,7 @@ def automatic_gamma(first_window: np.ndarray) -> float:
         [np.linalg.norm(first_window[i:] - row, axis=1) for i, row in enumerate(first_window, 1)]
     )
     if not distances.any():
-        raise StillPredictors(
+        raise ConstantPredictors(
             'The predictors do not move in the first window, so gamma="auto" has no distance to '
             "measure. Give gamma as a number, or start the sample later."
         )
@@ -105,24 +101,26 @@ def automatic_gamma(first_window: np.ndarray) -> float:
     return float(3 / (np.median(distances) or np.median(distances[distances > 0])))
 
 
-def _sizes(sizes: Any, default: tuple[int, ...], available: int, source: str) -> tuple[int, ...]:
+def _sizes(
+    sizes: Sequence[int] | int | None, default: tuple[int, ...], available: int, source: str
+) -> tuple[int, ...]:
     grid = default if sizes is None else size_grid(sizes)
     if grid[-1] > available:
-        raise InputError(
+        raise OptionError(
             f"sizes reach {grid[-1]:,} features, but {source} {available:,}. Ask for fewer."
         )
     return grid
 
 
-def _own_weights(weights: Any, predictors: int) -> np.ndarray:
+def _own_weights(weights: np.ndarray, predictors: int) -> np.ndarray:
     array = np.asarray(weights)
     if array.ndim != 3 or array.shape[2] != predictors or not array.size:
-        raise InputError(
+        raise OptionError(
             f"weights have shape {array.shape}. They must be (draws, pairs, {predictors}), "
             "with one entry for each predictor."
         )
     if array.dtype.kind not in "iuf" or not np.isfinite(array).all():
-        raise InputError("weights hold values that are not finite numbers. Pass N(0, 1) draws.")
+        raise OptionError("weights hold values that are not finite numbers. Pass N(0, 1) draws.")
     return np.ascontiguousarray(array, float)
 
 
@@ -130,11 +128,12 @@ def _predictors_themselves(inputs: np.ndarray, draw: int) -> np.ndarray:
     return inputs
 
 
-class _OwnMap:
+class _FeatureFunction:
     """A user's function of the scaled predictors; it is random if it takes an `rng`."""
 
-    def __init__(self, function: Callable[..., Any], seed: int) -> None:
-        self.function, self.seed = function, seed
+    def __init__(self, function: Callable[..., np.ndarray], seed: int) -> None:
+        self.function = function
+        self.seed = seed
         self.is_random = not isinstance(function, np.ufunc) and (
             "rng" in inspect.signature(function).parameters
         )
@@ -143,28 +142,28 @@ class _OwnMap:
         options = {"rng": np.random.default_rng([self.seed, draw])} if self.is_random else {}
         columns = np.asarray(self.function(inputs.copy(), **options), float)
         if columns.ndim != 2 or len(columns) != len(inputs) or not columns.size:
-            raise InputError(
+            raise OptionError(
                 f"The features function returned shape {columns.shape} for {len(inputs)} rows. "
                 "It must return (rows, features)."
             )
         if not np.isfinite(columns).all():
             row, column = np.argwhere(~np.isfinite(columns))[0]
-            raise InputError(
+            raise OptionError(
                 f"The features function returned {columns[row, column]} in row {row}, column "
                 f"{column}. Every feature must be finite."
             )
         return columns
 
 
-def _causal_width(own: _OwnMap, inputs: np.ndarray, window: int) -> int:
-    """The number of features, after checking that cutting off the future leaves them alone."""
+def _count_features(own: _FeatureFunction, inputs: np.ndarray, window: int) -> int:
+    """The number of features, after checking that they do not depend on later rows."""
     whole = own(inputs, 0)
     for rows in (window, (window + len(inputs)) // 2):
         early = own(inputs[:rows], 0)
         # Loose enough for a float32 product whose rounding depends on the number of rows.
         slack = 1e-5 * np.abs(whole).max(axis=0)
         if early.shape[1] != whole.shape[1] or (np.abs(early - whole[:rows]) > slack).any():
-            raise InputError(
+            raise OptionError(
                 f"The features function gives other values for the first {rows} rows when later "
                 "rows are removed, so it looks ahead or is not repeatable. Use only past rows in "
                 "each feature, and take random numbers from an argument named rng."

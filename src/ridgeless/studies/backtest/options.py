@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from ridgeless.errors import OptionError
 from ridgeless.machine.options import Machine
 from ridgeless.options import (
     Choice,
@@ -28,11 +29,14 @@ if TYPE_CHECKING:
 
 # This leaves ordinary assets alone: the US market's quietest year, 1964, reached 0.22.
 DEFAULT_FLOOR = 0.1
+_FEATURES = ("fourier", "relu", "tanh", "linear", "kernel")
 
 
 class _ChoiceOrFunction(Choice):
     def check(self, name: str, value: object) -> object:
-        return value if callable(value) else super().check(name, value)
+        if callable(value) or (isinstance(value, str) and value in _FEATURES):
+            return value
+        raise OptionError(f"{name} must be a function or one of {_FEATURES}; got {value!r}.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +56,8 @@ class RollingOptions(Horizon, Seed):
         Switch(),
         "train on all earlier rows, starting once there is a window of them",
         details="The defaults are then 8 draws, sizes up to 160 and ridge up to 10. Weekly data "
-        "get 4 draws and sizes up to 100, and daily data 2 and 60.",
+        "get 4 draws and sizes up to 100, and daily data 2 and 60. It cannot be combined with the "
+        "kernel or `return_weights`.",
     )
     sizes: Sequence[int] | int | None = option(
         None,
@@ -84,7 +89,7 @@ class RollingOptions(Horizon, Seed):
     )
     features: str | Callable[..., np.ndarray] = option(
         "fourier",
-        _ChoiceOrFunction("fourier", "relu", "tanh", "linear", "kernel"),
+        _ChoiceOrFunction(*_FEATURES),
         "what kind of features to make of the predictors",
         details='"linear" uses the predictors themselves, and "kernel" is the exact Gaussian '
         "kernel. In Python it may be a function from the scaled predictors (rows, predictors) to "

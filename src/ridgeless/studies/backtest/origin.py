@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from ridgeless.data.options import ReadOptions
     from ridgeless.data.reading import Reading
     from ridgeless.studies.backtest.settings import Settings
-
-_TABLES = ("returns", "predictors")
 
 
 @dataclass(frozen=True)
@@ -35,34 +33,36 @@ class Origin:
         The same in sentences.
     gamma : str, float, sequence of float or None
         The bandwidth as it was asked for, such as "auto". None for a loaded study.
+    has_tables_in_memory, has_own_weights : bool
+        Whether data or random weights were passed as objects, which no command can name.
     """
 
     files: tuple[str, ...] = ()
     read: ReadOptions | None = None
     notes: tuple[str, ...] = ()
     gamma: str | float | Sequence[float] | None = None
+    has_tables_in_memory: bool = True
     has_own_weights: bool = False
 
     @classmethod
     def of(cls, reading: Reading | None, model: RollingOptions) -> Origin:
         """The origin of a study of these files, or of tables in memory."""
-        has_own_weights = model.weights is not None
+        origin = cls(gamma=model.gamma, has_own_weights=model.weights is not None)
         if reading is None:
-            return cls(gamma=model.gamma, has_own_weights=has_own_weights)
-        files = tuple(os.fspath(Path(file).expanduser().absolute()) for file in reading.files)
-        notes = reading.notes_for(model.horizon, model.execution_lag)
-        return cls(files, reading.pinned, notes, model.gamma, has_own_weights)
-
-    @property
-    def is_from_files(self) -> bool:
-        """Whether a command could read the same data."""
-        return self.read is not None and bool(self.files or self.read.welch_goyal)
+            return origin
+        return replace(
+            origin,
+            files=tuple(os.fspath(Path(file).expanduser().absolute()) for file in reading.files),
+            read=reading.pinned,
+            notes=reading.notes_for(model.horizon, model.execution_lag),
+            has_tables_in_memory=reading.in_memory,
+        )
 
     @property
     def facts(self) -> dict[str, str]:
         """What a report says of the files and how they were read."""
         facts = {}
-        if self.is_from_files:
+        if not self.has_tables_in_memory:
             facts["Files"] = ", ".join(Path(file).name for file in self.files) or "Welch-Goyal"
         if self.notes:
             facts["Reading"] = " ".join(self.notes)
@@ -71,7 +71,7 @@ class Origin:
 
 def timing_recipe(command: str, origin: Origin, used: Settings, *groups: Options) -> Recipe:
     """How to repeat a timing study. `groups` are the options that it adds to the model's."""
-    in_memory = [] if origin.is_from_files else list(_TABLES)
+    in_memory = ["returns", "predictors"] if origin.has_tables_in_memory else []
     model = {name: value for name, value in vars(used).items() if name in declared(RollingOptions)}
     model["gamma"] = origin.gamma or used.gamma or "auto"
     if used.features == "kernel":

@@ -11,7 +11,14 @@ from ridgeless.data.frames import dated
 from ridgeless.data.periods import Sample
 from ridgeless.data.reading import Reading
 from ridgeless.errors import OptionError, warn
-from ridgeless.studies.backtest.assets import Panel, Predictors, Returns, align_panel, only_asset
+from ridgeless.studies.backtest.assets import (
+    Panel,
+    Predictors,
+    Returns,
+    align_panel,
+    joint_settings,
+    only_asset,
+)
 from ridgeless.studies.backtest.job import BacktestJob
 from ridgeless.studies.backtest.options import RollingOptions, TimingData
 from ridgeless.studies.backtest.origin import Origin
@@ -36,10 +43,11 @@ class Prepared:
 
     def study(self, solve: Solve, jobs: Sequence[BacktestJob] | None = None) -> Study:
         """Solve and score the jobs, or variants of them on the same data."""
-        origin = self.origin
-        if jobs is not None:  # A variant may have another bandwidth than the one asked for.
-            origin = replace(origin, gamma=None)
         study = label_panel(self.panel, jobs or self.jobs, solve, self.suspects)
+        origin = self.origin
+        if study.settings.gamma != joint_settings(self.jobs).gamma:
+            # The bandwidth that was asked for would not repeat this variant.
+            origin = replace(origin, gamma=None)
         return replace(study, origin=origin)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ridgeless.errors import InputError
+from ridgeless.errors import OptionError
 
 PRESETS: dict[str, dict[str, Any]] = {
     "everywhere": {
@@ -17,7 +17,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 
 def preset(name: str, **changes: Any) -> dict[str, Any]:
-    """The keywords of a recipe, for `ridgeless.backtest`, `evaluate` or `forecast`.
+    """A named set of keywords, for `ridgeless.backtest`, `evaluate` or `forecast`.
 
     Parameters
     ----------
@@ -33,5 +33,5 @@ def preset(name: str, **changes: Any) -> dict[str, Any]:
     False
     """
     if not isinstance(name, str) or name not in PRESETS:
-        raise InputError(f"There is no preset {name!r}. The presets: {', '.join(PRESETS)}.")
+        raise OptionError(f"There is no preset {name!r}. The presets: {', '.join(PRESETS)}.")
     return PRESETS[name] | changes

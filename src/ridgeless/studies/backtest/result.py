@@ -13,23 +13,60 @@ import pandas as pd
 import xarray as xr
 
 from ridgeless.data.checks.units import can_be_decimals
-from ridgeless.errors import InputError
+from ridgeless.errors import InputError, OptionError
+from ridgeless.options import Options, takes
+from ridgeless.stats.trading_rule import TradingRule
 from ridgeless.studies.backtest.decision import decide
-from ridgeless.studies.backtest.origin import Origin
+from ridgeless.studies.backtest.origin import Origin, timing_recipe
 from ridgeless.studies.backtest.settings import FEWEST_FORECASTS, Settings
 from ridgeless.studies.provenance import Provenance
+from ridgeless.studies.result import Result
 from ridgeless.studies.storage import Format, Record, save, with_tuples
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+    from ridgeless.report.findings import Finding
+    from ridgeless.report.page import Page
+    from ridgeless.report.tables import Table
     from ridgeless.studies.evaluate.result import Evaluation
     from ridgeless.studies.many_assets.result import PanelEvaluation
+    from ridgeless.studies.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class _StudyAndClasses(Options):
+    study: Study
+    classes: Mapping[Any, str] | None = None
+
+
+@dataclass(frozen=True)
+class _TradingRequest(TradingRule, _StudyAndClasses):
+    """The arguments of `Study.evaluate`, of which the first is the study itself."""
+
+
+@takes(_TradingRequest)
+def evaluate(request: _TradingRequest) -> Evaluation | PanelEvaluation:
+    """Trade the forecasts, without refitting.
+
+    Parameters
+    ----------
+    classes : mapping, optional
+        With several assets, the name of each one's class.
+    """
+    study = request.study
+    if study.history is None:
+        raise InputError(
+            "This study was saved in format 1, so it cannot be traded. Run the backtest again."
+        )
+    if request.classes is not None and not study._has_many_assets:
+        raise OptionError("classes divide several assets, and this study has one. Leave it out.")
+    return study._traded(request.part(TradingRule), request.classes)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Study:
+class Study(Result):
     """Out-of-sample forecasts and their statistics.
 
     `time` carries the labels of the returns that were passed in, and names the period that a
@@ -59,7 +96,7 @@ class Study:
     suspects : tuple of str
         The predictors that look like the future.
     origin : Origin
-        Any files that were read, and how. It is not saved.
+        Any files that were read, and how. `save` leaves it out.
     """
 
     metrics: xr.Dataset
@@ -73,7 +110,9 @@ class Study:
     provenance: Provenance
     history: xr.Dataset | None = None
     suspects: tuple[str, ...] = ()
-    origin: Origin = field(default_factory=Origin)
+    origin: Origin = field(default=Origin())
+
+    evaluate = evaluate
 
     @property
     def headline(self) -> xr.Dataset:
@@ -83,11 +122,8 @@ class Study:
     @property
     def has_evidence(self) -> bool:
         """Whether the verdict of this study's report claims evidence."""
-        from ridgeless.stats.trading_rule import TradingRule
-        from ridgeless.studies.many_assets.result import by_classes
-
-        if "asset" in self.returns.dims:
-            return by_classes(self, None, TradingRule(), None).has_evidence
+        if self._has_many_assets:
+            return self._traded(TradingRule()).has_evidence
         return decide(self).claim.is_evidence
 
     @property
@@ -100,12 +136,12 @@ class Study:
 
     @property
     def in_means(self) -> xr.DataArray:
-        """By asset, whether it has enough forecasts. The ratio of a few would swamp any mean."""
+        """By asset, whether it counts in means over assets. One with few forecasts is too noisy."""
         return self.returns.count("time") >= FEWEST_FORECASTS
 
     def for_means(self) -> Study:
         """The study with NaN statistics for the assets that are not `in_means`."""
-        if "asset" not in self.returns.dims:
+        if not self._has_many_assets:
             return self
         names = ("metrics", "ensemble", "market")
         return replace(self, **{name: getattr(self, name).where(self.in_means) for name in names})
@@ -119,31 +155,6 @@ class Study:
         }
         return replace(self, **arrays)
 
-    def evaluate(
-        self, classes: Mapping[Any, str] | None = None, **rule: Any
-    ) -> Evaluation | PanelEvaluation:
-        """Trade the forecasts by the fields of `ridgeless.TradingRule`, without refitting.
-
-        With several assets, `classes` maps each to the name of its class.
-        """
-        from ridgeless.stats.trading_rule import TradingRule
-        from ridgeless.studies.backtest.job import split_options
-        from ridgeless.studies.evaluate.result import Evaluation
-        from ridgeless.studies.many_assets.classes import class_places
-        from ridgeless.studies.many_assets.result import by_classes
-
-        if self.history is None:
-            raise InputError(
-                "This study was saved in format 1, so it cannot be traded. Run the backtest again."
-            )
-        (trading,) = split_options(rule, TradingRule)
-        if "asset" in self.returns.dims:
-            places = class_places(self.returns.indexes["asset"], classes)
-            return by_classes(self, None, trading, places)
-        if classes is not None:
-            raise InputError("classes divide several assets, and this study has one. Leave it out.")
-        return Evaluation(self, trading)
-
     def summary(self) -> pd.DataFrame:
         """Ensemble statistics by size at the largest ridge, then a row for holding the asset."""
         table = self.ensemble.isel(ridge=-1, drop=True).to_dataframe()
@@ -156,18 +167,6 @@ class Study:
 
         return plot_study(self.for_means(), statistic, ax)
 
-    def report(self, path: str | os.PathLike[str]) -> Path:
-        """Write a self-contained HTML report: `ridgeless.evaluate`'s, less what takes refits."""
-        from ridgeless.stats.trading_rule import TradingRule
-        from ridgeless.studies.evaluate.report.page import write_report
-        from ridgeless.studies.many_assets.result import by_classes
-
-        if "asset" in self.returns.dims:
-            return by_classes(self, None, TradingRule(), None).report(path)
-        if self.history is None:
-            return write_report(self, None, path)
-        return self.evaluate().report(path)
-
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the study as netCDF, for `ridgeless.load`, and return its path."""
         # JSON has no infinity, which is the kernel's size.
@@ -175,22 +174,79 @@ class Study:
         record = {"settings": asdict(self.settings) | {"sizes": sizes}, "suspects": self.suspects}
         return save(self, FILE_FORMAT, record, path)
 
-    def _repr_html_(self) -> str:
-        from ridgeless.studies.evaluate.report.page import notebook_html
-
-        return notebook_html(repr(self)[1:-1], self.summary())
-
     def __repr__(self) -> str:
-        settings, time = self.settings, self.forecasts.indexes["time"]
+        settings = self.settings
+        time = self.forecasts.indexes["time"]
         counted = self.for_means()
         sharpe = float(counted.headline["sharpe"].mean())
         market = float(counted.market["sharpe"].mean())
-        label = "Mean headline Sharpe ratio" if "asset" in self.market.dims else "Headline Sharpe"
+        label = "Mean headline Sharpe ratio" if self._has_many_assets else "Headline Sharpe"
         return (
             f"<Study: {len(time)} {settings.frequency} forecasts, {time[0]} to {time[-1]}; "
             f"window {settings.window}, sizes to {settings.sizes[-1]:,}, {settings.draws} draws. "
             f"{label} {sharpe:.2f}, against {market:.2f} for holding>"
         )
+
+    @property
+    def _has_many_assets(self) -> bool:
+        return "asset" in self.returns.dims
+
+    def _traded(
+        self, rule: TradingRule, classes: Mapping[Any, str] | None = None
+    ) -> Evaluation | PanelEvaluation:
+        from ridgeless.studies.evaluate.result import Evaluation
+        from ridgeless.studies.many_assets.classes import class_places
+        from ridgeless.studies.many_assets.result import by_classes
+
+        recipe = timing_recipe("backtest", self.origin, self.settings, rule)
+        if self._has_many_assets:
+            places = class_places(self.returns.indexes["asset"], classes)
+            return by_classes(self, None, rule, places)
+        return Evaluation(self, rule, recipe=recipe, origin=self.origin.facts)
+
+    def _evaluation(self) -> Evaluation | PanelEvaluation | None:
+        """What the report describes. None for one asset loaded from format 1."""
+        if self.history is None and not self._has_many_assets:
+            return None
+        return self._traded(TradingRule())
+
+    def _findings(self) -> Sequence[Finding]:
+        from ridgeless.studies.evaluate.report.page import backtest_findings
+
+        evaluation = self._evaluation()
+        return backtest_findings(self, None) if evaluation is None else evaluation._findings()
+
+    def _page(self) -> Page:
+        from ridgeless.studies.evaluate.report.page import backtest_page
+
+        evaluation = self._evaluation()
+        return backtest_page(self, None) if evaluation is None else evaluation._page()
+
+    def _main_tables(self) -> Sequence[Table]:
+        from ridgeless.studies.backtest.report.sections import size_table
+
+        evaluation = self._evaluation()
+        return [size_table(self)] if evaluation is None else evaluation._main_tables()
+
+    def _json(self) -> Mapping[str, object]:
+        evaluation = self._evaluation()
+        if evaluation is not None:
+            return evaluation._json()
+        time = self.forecasts.indexes["time"]
+        return {
+            "periods": len(time),
+            "start": time[0],
+            "end": time[-1],
+            "headline": self.headline.to_pandas(),
+            "market": self.market.to_pandas(),
+            "gamma": self.settings.gamma,
+        }
+
+    def _recipe(self) -> Recipe:
+        return timing_recipe("backtest", self.origin, self.settings, TradingRule())
+
+    def _saved_studies(self) -> Mapping[str, Study]:
+        return {"study": self}
 
 
 def _from_saved(fields: Record, record: Record) -> Study:

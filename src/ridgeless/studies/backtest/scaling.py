@@ -1,6 +1,5 @@
 """Scale and lag a sample, using at each date only what was known then."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +7,7 @@ import pandas as pd
 
 from ridgeless.data.periods import Sample, sum_ahead
 from ridgeless.data.stretches import column_stretches
-from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.errors import InputError, warn
 from ridgeless.studies.backtest.options import DEFAULT_FLOOR
 
 RETURN_YEARS = 1
@@ -24,8 +23,9 @@ class TooFewRows(InputError):
 
 @dataclass(frozen=True)
 class Scaled:
-    """Row t pairs the return from `labels[t]` on with the last predictors that could trade it.
+    """A sample after scaling and lagging.
 
+    Row t pairs the return from `labels[t]` on with the last predictors that could trade it.
     An asset's values are NaN in the rows that it lacks.
     """
 
@@ -53,15 +53,19 @@ def scale(
         raise TooFewRows(_too_few_rows(sample, 0, window, gap))
     inputs = _scale_predictors(sample, scale_predictors).shift(1 + execution_lag).to_numpy()
     returns, owners = _by_stretch(sample.returns)
-    volatility = _volatility(returns, sample, floor, scale_returns)
+    recent = _recent_mean_square(returns, sample)
+    least = floor**2 * (returns**2).expanding().mean().shift(1).to_numpy()
+    volatility = np.sqrt(np.maximum(recent, least))
     divisor = pd.DataFrame(1.0, returns.index, returns.columns)
     if scale_returns:
+        _warn_of_stale_years(returns, recent, sample)
         warm = volatility.where(_has_history(returns, sample, RETURN_YEARS) & (volatility > 0))
         divisor = warm.shift(execution_lag) * np.sqrt(horizon)
     targets = sum_ahead(returns, horizon) / divisor
 
     usable = targets.notna().to_numpy() & ~np.isnan(inputs).any(axis=1, keepdims=True)
-    if (longest := int(usable.sum(axis=0).max(initial=0))) <= window + gap:
+    longest = int(usable.sum(axis=0).max(initial=0))
+    if longest <= window + gap:
         raise TooFewRows(_too_few_rows(sample, longest, window, gap))
     times, pieces = np.nonzero(usable & (usable.sum(axis=0) > window + gap))
     rows = slice(times[0], times[-1] + 1)
@@ -85,7 +89,7 @@ def scale(
 
 
 def _by_stretch(returns: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
-    """A column for each unbroken stretch, so that nothing reaches over a gap; and its asset."""
+    """A column for each unbroken stretch, so that no scaling spans a gap, and each one's asset."""
     values = returns.to_numpy()
     found = column_stretches(values)
     pieces = np.full((len(values), len(found)), np.nan)
@@ -95,36 +99,35 @@ def _by_stretch(returns: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
     return pd.DataFrame(pieces, returns.index, returns.columns[owners]), owners
 
 
-def _volatility(returns: pd.DataFrame, sample: Sample, floor: float, warn: bool) -> pd.DataFrame:
-    """Before each period: last year's root mean square, or `floor` times that of all periods."""
+def _recent_mean_square(returns: pd.DataFrame, sample: Sample) -> pd.DataFrame:
+    """The mean square of the returns in the year before each period."""
     span = "365D" if sample.frequency == "daily" else sample.periods_per_year * RETURN_YEARS
     squares = (returns**2).set_axis(returns.index.to_timestamp())
-    recent = squares.rolling(span, min_periods=1).mean().set_axis(returns.index).shift(1)
+    return squares.rolling(span, min_periods=1).mean().set_axis(returns.index).shift(1)
+
+
+def _warn_of_stale_years(returns: pd.DataFrame, recent: pd.DataFrame, sample: Sample) -> None:
     stale = _has_history(returns, sample, RETURN_YEARS) & (recent.to_numpy() == 0)
-    for column in np.flatnonzero(stale.any(axis=0) & warn):
-        warnings.warn(
+    for column in np.flatnonzero(stale.any(axis=0)):
+        warn(
+            "missing",
             f"Returns {returns.columns[column]!r} are zero throughout the year before "
             f"{returns.index[stale[:, column].argmax()]}. They are scaled by volatility_floor "
             "there, or left out if that gives no scale. If the zeros stand for missing values, "
             "remove them.",
-            RidgelessWarning,
-            stacklevel=2,
         )
-    least = floor**2 * squares.expanding().mean().shift(1).to_numpy()
-    return np.sqrt(np.maximum(recent, least))
 
 
 def _warn_of_broken_pegs(targets: pd.DataFrame) -> None:
-    """A series that was pegged from its first row has no past for the floor to use."""
+    """Warn of huge scaled returns. The floor cannot help a series pegged from its first row."""
     sizes = np.nan_to_num(targets.abs().to_numpy())
     for column in np.flatnonzero(sizes.max(axis=0) > _LARGEST_SCALED_RETURN):
         row = sizes[:, column].argmax()
-        warnings.warn(
+        warn(
+            "sample",
             f"The return of {targets.columns[column]!r} in {targets.index[row]} is "
             f"{sizes[row, column]:,.0f} times its scale, and will dominate its statistics. If a "
             "peg broke there, start the series after it or raise volatility_floor.",
-            RidgelessWarning,
-            stacklevel=2,
         )
 
 

@@ -1,4 +1,4 @@
-"""From the engine's arrays to a labelled `Study`."""
+"""Solves a backtest's jobs, computes their statistics and labels them as a `Study`."""
 
 import hashlib
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ class _Gathered:
     forecasts: np.ndarray  # (assets, sizes, ridge, time)
     series: Arrays  # (assets, time)
     moments: list[list[np.ndarray]]  # by asset, then by job
-    last: Outcome
+    last_outcome: Outcome
 
 
 def label(job: BacktestJob, outcome: Outcome, *, suspects: tuple[str, ...] = ()) -> Study:
@@ -59,8 +59,10 @@ def label_panel(
     suspects: tuple[str, ...] = (),
 ) -> Study:
     """Solve the jobs, compute each asset's statistics over its own periods, and name every axis."""
-    settings, found = joint_settings(jobs), _gather(panel, jobs, solve)
-    assets, problem = panel.assets, jobs[0].problem
+    settings = joint_settings(jobs)
+    found = _gather(panel, jobs, solve)
+    assets = panel.assets
+    problem = jobs[0].problem
     coordinates = xr.Coordinates(
         {
             "time": found.time,
@@ -88,11 +90,14 @@ def label_panel(
     )
     return_weights = None
     if problem.return_weights:
-        weights = found.last.forecasts[problem.targets.shape[1] :][::-1].transpose(3, 1, 2, 0)
+        weights = found.last_outcome.forecasts[problem.targets.shape[1] :][::-1].transpose(
+            3, 1, 2, 0
+        )
         dated = {"return_weight": weights[jobs[0].scaled.labels[problem.span :].notna()]}
         return_weights = on_axes(dated, "time", "size", "ridge", "lag")["return_weight"]
     hashes = {name: _digest(getattr(panel.sample, name)) for name in ("returns", "predictors")}
-    if (own_weights := getattr(problem.model, "own_weights", None)) is not None:
+    own_weights = getattr(problem.model, "own_weights", None)
+    if own_weights is not None:
         hashes["weights"] = hashlib.sha256(own_weights).hexdigest()
     series = by_asset(found.series, "time")
     forecasts = {"forecast": np.moveaxis(found.forecasts, -1, 1)}
@@ -105,14 +110,15 @@ def label_panel(
         market=by_asset(market),
         return_weights=return_weights,
         settings=settings,
-        provenance=Provenance(found.last.device, hashes, dict(library_versions())),
+        provenance=Provenance(found.last_outcome.device, hashes, dict(library_versions())),
         history=series.drop_vars(["return", "return_scale"]),
         suspects=suspects,
     )
 
 
 def _gather(panel: Panel, jobs: Sequence[BacktestJob], solve: Solve) -> _Gathered:
-    sample, settings = panel.sample, joint_settings(jobs)
+    sample = panel.sample
+    settings = joint_settings(jobs)
     starts = [job.scaled.first_row + job.problem.span for job in jobs]
     stop = max(job.scaled.first_row + len(job.scaled.labels) for job in jobs)
     # A period in which no asset has a return has no label, and is left out.
@@ -123,17 +129,18 @@ def _gather(panel: Panel, jobs: Sequence[BacktestJob], solve: Solve) -> _Gathere
     series: Arrays = {}
     moments: list[list[np.ndarray]] = [[] for _ in range(shape[0])]
     for job, start in zip(jobs, starts, strict=True):
-        outcome, tables = solve(job.problem, settings.draws), _series(job)
+        outcome = solve(job.problem, settings.draws)
+        tables = _series(job)
         if job.settings.gamma != settings.gamma:
             tables["gamma"] = np.full(job.problem.scored.shape, job.settings.gamma).T
         series = series or {name: np.full(shape, np.nan) for name in tables}
         for column, asset in enumerate(panel.places(job)):
-            if not (scored := job.problem.scored[column]).any():
+            scored = job.problem.scored[column]
+            if not scored.any():
                 continue
             own = selection(scored)
-            times = selection(
-                np.pad(scored, (start - min(starts), len(dated)))[: len(dated)][dated]
-            )
+            on_calendar = np.pad(scored, (start - min(starts), len(dated)))[: len(dated)]
+            times = selection(on_calendar[dated])
             forecasts[asset][..., times] = outcome.forecasts[column][..., own]
             moments[asset].append(outcome.moments[column])
             for name, table in tables.items():
@@ -143,8 +150,12 @@ def _gather(panel: Panel, jobs: Sequence[BacktestJob], solve: Solve) -> _Gathere
 
 
 def _series(job: BacktestJob) -> Arrays:
-    """(windows, assets) arrays. The means end where the model's training rows end."""
-    problem, scaled = job.problem, job.scaled
+    """The returns, their scales and the two mean forecasts, each of shape (windows, assets).
+
+    The means end where the model's training rows end.
+    """
+    problem = job.problem
+    scaled = job.scaled
     last_rows = slice(problem.window - 1, -1 - problem.gap)
     to_date = np.full(scaled.targets.shape, np.nan)
     for stretch in column_stretches(scaled.targets):
@@ -165,8 +176,10 @@ def _score(found: _Gathered, asset: int, settings: Settings) -> tuple[Arrays, Ar
     """One asset's statistics: of each draw, of the averaged forecast, and of holding it."""
     times = selection(~np.isnan(found.series["return"][asset]))
     own = {name: values[asset, times] for name, values in found.series.items()}
-    forecasts, outcomes = found.forecasts[asset][..., times], own["return"]
-    horizon, per_year = settings.horizon, settings.periods_per_year / settings.horizon
+    forecasts = found.forecasts[asset][..., times]
+    outcomes = own["return"]
+    horizon = settings.horizon
+    per_year = settings.periods_per_year / horizon
     metrics = from_moments(pooled(found.moments[asset]), outcomes, per_year)
     averaged = forecast_statistics(forecasts, outcomes, per_year)
     if horizon > 1:
@@ -180,8 +193,9 @@ def _score(found: _Gathered, asset: int, settings: Settings) -> tuple[Arrays, Ar
 
 
 def _staggered_alpha_t(forecasts: np.ndarray, series: Arrays, horizon: int) -> np.ndarray:
-    """Regroup the gains by period, as Hodrick (1992) does, so that they no longer overlap."""
-    unit, returns = 1 / series["return_scale"], series["period_return"]
+    """t(alpha) of the gains regrouped by period, as in Hodrick (1992), so that none overlap."""
+    unit = 1 / series["return_scale"]
+    returns = series["period_return"]
     model, held = (trailing_mean(stake, horizon) * returns for stake in (forecasts * unit, unit))
     return hac_alpha_t(model, held)
 

@@ -59,7 +59,7 @@ def default_effort(frequency: str, expanding: bool) -> tuple[int, int]:
 
 
 def default_ridge(expanding: bool) -> tuple[float, ...]:
-    """An expanding window's smaller models would be shrunk to the mean by the largest values."""
+    """The default penalties. The two largest would flatten an expanding window's small models."""
     return DEFAULT_RIDGE[:-2] if expanding else DEFAULT_RIDGE
 
 

@@ -1,13 +1,18 @@
 """What a backtest shows, in plain words."""
 
+from __future__ import annotations
+
 import math
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from ridgeless.report import text
 from ridgeless.report.findings import Finding
 from ridgeless.report.text import number
-from ridgeless.studies.backtest.result import Study
+
+if TYPE_CHECKING:
+    from ridgeless.studies.backtest.result import Study
 
 _CLEAR_PEAK = 0.02
 _NOT_SKILL = (
@@ -56,12 +61,19 @@ def sharpe_by_size(study: Study) -> pd.Series:
 
 def size_claim(curve: pd.Series) -> str:
     """How the largest model compares with the smallest, by their Sharpe ratios."""
+    return f"{_size_comparison(curve)}."
+
+
+def _size_comparison(curve: pd.Series) -> str:
     verb = text.compared(curve.iloc[-1], curve.iloc[0], "beats", "ties with", "trails")
-    return f"The largest model {verb} the smallest."
+    return f"The largest model {verb} the smallest"
 
 
 def _size(study: Study) -> list[Finding]:
-    """Averaging small models over draws makes a larger one, so the two readings can disagree."""
+    """The finding on size, both draw by draw and for the averaged forecast.
+
+    The two can disagree, since averaging small models over draws makes a larger one.
+    """
     curve = study.ensemble["sharpe"].isel(ridge=-1).to_series()
     gain = curve.iloc[-1] - curve.iloc[0]
     if len(curve) == 1 or math.isnan(gain):
@@ -69,7 +81,10 @@ def _size(study: Study) -> list[Finding]:
     single = sharpe_by_size(study)
     claim = size_claim(single)
     if claim != size_claim(curve):
-        claim = f"{claim[:-1]} draw by draw, but not once forecasts are averaged over draws."
+        claim = (
+            f"{_size_comparison(single)} draw by draw, but not once forecasts are averaged over "
+            "draws."
+        )
     caution = f" {_NOT_SKILL}" if gain > 0 or single.iloc[-1] > single.iloc[0] else ""
     evidence = (
         f"With the most shrinkage, {size_effect(study)}. Averaging forecasts gives "

@@ -1,10 +1,12 @@
-"""The parts of a report that any study of one asset has. Only the curves serve several."""
+"""The charts, tables and facts that every backtest's report has."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,19 +14,21 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from ridgeless.errors import InputError
+from ridgeless.errors import OptionError
 from ridgeless.report import text
 from ridgeless.report.charts import BLUE, INK, Chart, single_figure
 from ridgeless.report.page import Facts, Section
 from ridgeless.report.plots import MARKET_LINE, draw_curves, draw_growth
 from ridgeless.report.tables import ALPHA_COLUMNS, SHARPE, Column, Table, percentage
-from ridgeless.studies.backtest.result import Study
+
+if TYPE_CHECKING:
+    from ridgeless.studies.backtest.result import Study
 
 _MOST_LISTED = 25
 _MOST_MAP_ROWS = 10
 _CELL_INCHES = 0.38  # The room that a cell's number needs.
 _CELL_TEXT: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": 7}
-_ON_GROUND = {"color": INK, "bbox": {"facecolor": "white", "linewidth": 0, "pad": 0.8}, "zorder": 4}
+_ON_WHITE = {"color": INK, "bbox": {"facecolor": "white", "linewidth": 0, "pad": 0.8}, "zorder": 4}
 _STATISTIC_COLUMNS = (SHARPE, *ALPHA_COLUMNS, percentage("r2", "R²", 1), Column("skew", "Skew"))
 
 
@@ -64,24 +68,27 @@ def headline_section(study: Study) -> Section:
 def draw_map(ax: Axes, study: Study) -> None:
     """The Sharpe ratio of each size and ridge: blue above zero and red below."""
     sharpe = _sharpe_by_cell(study)
-    values, (rows, columns) = sharpe.to_numpy(), sharpe.shape
+    values = sharpe.to_numpy()
+    rows, columns = values.shape
     reach = np.abs(values[np.isfinite(values)]).max(initial=0.1)
     ax.pcolormesh(
         np.arange(columns + 1), np.arange(rows + 1), values, cmap="RdBu", vmin=-reach, vmax=reach
     )
     across = min(int(ax.bbox.width / ax.figure.dpi / _CELL_INCHES), _MOST_LISTED)
-    places = [text.spread(columns, max(across, 2)), text.spread(rows, _MOST_MAP_ROWS)]
-    # Where only some columns are labelled, a number is wider than its cell and needs a ground.
+    labelled_columns = text.spread(columns, max(across, 2))
+    labelled_rows = text.spread(rows, _MOST_MAP_ROWS)
+    # Where only some columns are labelled, a number is wider than its cell and needs a backing.
     is_crowded = columns > across
-    for column, row in product(*places):
+    for column, row in product(labelled_columns, labelled_rows):
         value = values[row, column]
         colour = "white" if abs(value) > 0.6 * reach else INK
-        style = _CELL_TEXT | (_ON_GROUND if is_crowded else {"color": colour})
+        style = _CELL_TEXT | (_ON_WHITE if is_crowded else {"color": colour})
         ax.text(column + 0.5, row + 0.5, text.number(value), **style)
     ax.add_patch(Rectangle((columns - 1, rows - 1), 1, 1, fill=False, ec=INK, lw=2, clip_on=False))
-    sizes = [text.model_size(size) for size in sharpe.columns[places[0]]]
-    ax.set_xticks(np.add(places[0], 0.5), sizes, fontsize=7.5)
-    ax.set_yticks(np.add(places[1], 0.5), [text.penalty(z) for z in sharpe.index[places[1]]])
+    sizes = [text.model_size(size) for size in sharpe.columns[labelled_columns]]
+    ax.set_xticks(np.add(labelled_columns, 0.5), sizes, fontsize=7.5)
+    penalties = [text.penalty(ridge) for ridge in sharpe.index[labelled_rows]]
+    ax.set_yticks(np.add(labelled_rows, 0.5), penalties)
     ax.grid(False)
     ax.set(xlabel="Features, P", ylabel="Shrinkage, z")
     ax.set_title("Sharpe ratio")
@@ -95,16 +102,18 @@ def draw_statistic(ax: Axes, study: Study, statistic: str, title: str | None = N
     """One panel of curves, without a legend."""
     if statistic not in study.metrics.data_vars and statistic not in study.ensemble.data_vars:
         known = ", ".join(map(str, study.ensemble.data_vars))
-        raise InputError(f"There is no statistic named {statistic!r}. Choose one of: {known}.")
+        raise OptionError(f"There is no statistic named {statistic!r}. Choose one of: {known}.")
     title = title or text.STATISTIC_NAMES[statistic]
     if statistic in study.metrics:
         per_draw = study.metrics[statistic]
     else:
         per_draw = study.ensemble[statistic].expand_dims("draw")
     if "asset" in per_draw.dims:
-        per_draw, title = per_draw.mean("asset"), f"{title}, mean of assets"
+        per_draw = per_draw.mean("asset")
+        title += ", mean of assets"
     draw_curves(ax, per_draw, study.settings.window)
-    if statistic == "sharpe" and np.isfinite(held := float(study.market["sharpe"].mean())):
+    held = float(study.market["sharpe"].mean())
+    if statistic == "sharpe" and np.isfinite(held):
         ax.axhline(held, label="Holding", **MARKET_LINE)
     ax.set_title(title)
 
@@ -132,20 +141,23 @@ def span(study: Study) -> str:
 
 def settings_facts(study: Study) -> Facts:
     """Everything needed to run the backtest again."""
-    settings, provenance = study.settings, study.provenance
+    settings = study.settings
+    provenance = study.provenance
     switches = ("scale_returns", "scale_predictors", "scale_features", "intercept")
     window = text.counted(settings.window, f"{settings.frequency} period")
+    if settings.expanding:
+        window += " at first, then expanding"
     facts = {
         "Predictors": ", ".join(settings.predictors),
         "Features": settings.features,
         "Gamma": text.gammas(settings.gamma),
-        "Window": window + " at first, then expanding" * settings.expanding,
+        "Window": window,
         "Timing": f"horizon={settings.horizon}, execution_lag={settings.execution_lag}",
         "Sizes": _abridged([text.model_size(size) for size in settings.sizes]),
         "Ridge": _abridged([text.penalty(ridge) for ridge in settings.ridge]),
         "Draws": f"{settings.draws:,}, from seed {settings.seed}",
         "Switches": ", ".join(f"{name}={getattr(settings, name)}" for name in switches),
-        "Volatility floor": f"{settings.volatility_floor:g}" * settings.scale_returns,
+        "Volatility floor": f"{settings.volatility_floor:g}" if settings.scale_returns else "",
         "Device": provenance.device,
         "Versions": ", ".join(f"{name} {version}" for name, version in provenance.versions.items()),
     }
@@ -159,6 +171,7 @@ def _abridged(values: Sequence[str]) -> str:
 
 
 def size_table(study: Study) -> Table:
+    """The statistics of each size, at the largest ridge."""
     cells = study.ensemble.isel(ridge=-1, drop=True)
     cells["single"] = study.metrics["sharpe"].isel(ridge=-1, drop=True).mean("draw")
     note = (
@@ -167,10 +180,12 @@ def size_table(study: Study) -> Table:
     )
     sizes = cells.sizes["size"]
     shown = text.spread(sizes, _MOST_LISTED)
+    if len(shown) < sizes:
+        note += f" {len(shown)} of the {sizes:,} sizes are shown."
     return Table(
         "sizes",
         f"By size, at z = {text.penalty(study.settings.ridge[-1])}",
-        note + (f" {len(shown)} of the {sizes:,} sizes are shown." if len(shown) < sizes else ""),
+        note,
         cells.isel(size=shown).to_dataframe().reset_index(),
         [
             Column("size", "Features", text.model_size),
@@ -205,10 +220,10 @@ def _growth_chart(study: Study) -> Chart:
         "held": MARKET_LINE | {"label": "Holding"},
     }
     table = pd.DataFrame({name: series.to_series() for name, series in gains.items()})
-    apart = table.iloc[:: study.settings.horizon]  # Overlapping returns cannot be added up.
+    non_overlapping = table.iloc[:: study.settings.horizon]
     panel = partial(
         draw_growth,
-        returns=apart,
+        returns=non_overlapping,
         periods_per_year=study.settings.periods_per_year / study.settings.horizon,
         lines=lines,
     )
