@@ -9,10 +9,10 @@ from ridgeless.data.checks.smoothing import Echo
 from ridgeless.data.images import Images
 from ridgeless.errors import InputError
 from ridgeless.estimators.table_encoder import TableEncoder
+from ridgeless.studies.deep.options import TEST_FRACTION
 from ridgeless.studies.deep.timeline import Timeline
 from ridgeless.words import listing, option
 
-TEST_FRACTION = 0.2
 MOST_CLASSES = 200
 FEWEST_TRAINING_EXAMPLES = 10
 
@@ -38,7 +38,9 @@ class Part:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Examples:
-    """`test_names` tells the test examples apart, and `split` says how they were set aside.
+    """A training set and a test set.
+
+    `test_names` tells the test examples apart, and `split` says how they were set aside.
 
     A table has the `encoder` that made its inputs. If its rows are in time order, it has a
     `test_timeline`, and its target may have an `echo`. If it `is_lagged`, each target has the
@@ -78,6 +80,15 @@ class Examples:
     @property
     def unit(self) -> str:
         return "image" if self.are_images else "row"
+
+    @property
+    def task(self) -> str:
+        return "classification" if self.has_classes else "regression"
+
+    def describe_split(self) -> str:
+        """The sizes of the two sets, and how they were made."""
+        counts = f"{len(self.train):,} {self.unit}s to train on, {len(self.test):,} to test"
+        return f"{counts}. Test set: {self.split}."
 
 
 def image_examples(images: Images, test_fraction: float | None, seed: int) -> Examples:

@@ -1,26 +1,41 @@
-"""What `ridgeless deep` found."""
+"""The result of `ridgeless.deep`."""
+
+from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from ridgeless.estimators import storage
+from ridgeless.files import write_file
+from ridgeless.report.tables import Table, to_csv
 from ridgeless.stats.statistics import SIGNIFICANT_T
 from ridgeless.studies.deep.examples import Examples
+from ridgeless.studies.deep.options import MODEL_FILE, PREDICTIONS_FILE
+from ridgeless.studies.result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from ridgeless.report.findings import Finding
+    from ridgeless.report.page import Page
+    from ridgeless.studies.deep.fitting import Estimator
+    from ridgeless.studies.recipe import Recipe
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class DeepStudy:
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class DeepStudy(Result):
     """A fitted ensemble and its scores, which are accuracies or, for a number, R².
 
     Attributes
     ----------
     examples : Examples
     estimator : DeepEnsembleClassifier or DeepEnsembleRegressor
-    preset : str or None
-        For images.
     stages : DataFrame
         The estimator's `validation_`, with its score as `validation`, and `test` beside it.
     comparisons : DataFrame
@@ -32,24 +47,26 @@ class DeepStudy:
         Each test example's name, `actual` target and `predicted` one.
     skipped_t : float
         If the target is smoothed or bounces, the t-statistic of the forecasts if used later.
-    fit_seconds : float
+    seconds, fit_seconds : float
+        The time of the whole call, and of the fit alone.
     resumed : bool
         Whether the estimator came from a checkpoint.
     """
 
     examples: Examples
-    estimator: Any
-    preset: str | None
+    estimator: Estimator
+    recipe: Recipe
     stages: pd.DataFrame
     comparisons: pd.DataFrame
     double_descent: pd.DataFrame
     predictions: pd.DataFrame
     skipped_t: float
+    seconds: float
     fit_seconds: float
     resumed: bool
 
     @property
-    def model(self) -> Any:
+    def model(self) -> Estimator | Pipeline:
         """What predicts new data: a table's estimator comes after its encoder."""
         if self.examples.encoder is None:
             return self.estimator
@@ -74,7 +91,7 @@ class DeepStudy:
 
     @property
     def chosen(self) -> pd.Series:
-        """Its row of `stages`."""
+        """The chosen model's row of `stages`."""
         return self.stages[self.stages["chosen"]].iloc[0]
 
     @cached_property
@@ -84,3 +101,60 @@ class DeepStudy:
         classes = sorted({*self.estimator.classes_.tolist(), *actual})
         counts = pd.crosstab(actual, predicted)
         return counts.reindex(index=classes, columns=classes, fill_value=0)
+
+    def summary(self) -> pd.DataFrame:
+        """The test scores of the model and of simpler ones, by `model` and `sample`."""
+        return self.comparisons.set_index(["model", "sample"])
+
+    def plot(self, *, ax: Axes | None = None) -> Figure:
+        """Draw the confusion matrix, or for a number the actual against the predicted values."""
+        from ridgeless.report.charts import single_figure
+        from ridgeless.studies.deep.report.charts import confusion_chart, prediction_chart
+
+        chart = confusion_chart(self) if self.examples.has_classes else prediction_chart(self)
+        return single_figure(chart.panels[0], ax)
+
+    def _findings(self) -> list[Finding]:
+        from ridgeless.studies.deep.report.findings import deep_findings
+
+        return deep_findings(self)
+
+    def _page(self) -> Page:
+        from ridgeless.studies.deep.report.page import deep_page
+
+        return deep_page(self)
+
+    def _main_tables(self) -> list[Table]:
+        from ridgeless.studies.deep.report.tables import comparison_table
+
+        return [comparison_table(self)]
+
+    def _json(self) -> dict[str, object]:
+        examples = self.examples
+        score = self.headline["score"]
+        return {
+            "accuracy": score if examples.has_classes else None,
+            "naive": examples.naive,
+            "seconds": self.seconds,
+            "test_r2": None if examples.has_classes else score,
+            "standard_error": self.headline["standard_error"],
+            "task": examples.task,
+            "lagged": examples.is_lagged,
+            "trained_on": len(examples.train),
+            "tested_on": len(examples.test),
+            "depth": int(self.chosen["depth"]),
+            "fit_seconds": self.fit_seconds,
+            "resumed": self.resumed,
+            "comparisons": self.comparisons,
+            "stages": self.stages,
+        }
+
+    def _recipe(self) -> Recipe:
+        return self.recipe
+
+    def _write_own_files(self, folder: Path) -> None:
+        storage.save(self.model, folder / MODEL_FILE)
+        write_file(folder / PREDICTIONS_FILE, to_csv(self.predictions))
+
+    def __repr__(self) -> str:
+        return self.to_text()

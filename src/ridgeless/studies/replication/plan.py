@@ -14,53 +14,57 @@ from ridgeless.studies.replication import published
 # Statistics of fewer months than this say next to nothing.
 FEWEST_MONTHS = 24
 
-# Every size costs a solve, which is dear in long windows: there, a few multiples of the window.
+# Every size costs a solve, which is slow in long windows. Those get only these sizes per month.
 _COMPLEXITIES = (0.1, 0.25, 0.5, 0.8, 1, 1.25, 2, 3, 5, 8, 12, 20, 35, 60)
 _IMPORTANCE_DRAWS = 16
 _FULL_IMPORTANCE_DRAWS = 50
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
-    """One backtest. `role` and `key` say where its study goes in the `Replication`."""
+class PlannedBacktest:
+    """One backtest to run. Its `role` names the member of `Replication` that gets the study."""
 
     role: str
-    key: int | str
     returns: pd.Series
     predictors: pd.DataFrame
     window: int
     sizes: tuple[int, ...]
     ridge: tuple[float, ...]
     draws: int
+    dropped: str | None = None  # The predictor that is set to zero.
 
 
 def plan(
     data: Dataset, lagged: Dataset, windows: tuple[int, ...], draws: int | None, full: bool
-) -> list[Job]:
-    """Every job of a replication. `windows` is in rising order."""
+) -> list[PlannedBacktest]:
+    """Every backtest of a replication. `windows` is in rising order."""
     returns, predictors = _paper_sample(data)
     _check_length(len(returns), windows[-1])
-    jobs = []
+    planned = []
     for window in windows:
         sizes = paper_sizes(window) if full or window <= 12 else _few_sizes(window)
         count = draws or (published.DRAWS if full else _default_draws(window))
-        curves = Job("complex", window, returns, predictors, window, sizes, DEFAULT_RIDGE, count)
+        curves = PlannedBacktest(
+            "complex", returns, predictors, window, sizes, DEFAULT_RIDGE, count
+        )
         linear_grid = (predictors.shape[1],), (0.0, published.RIDGE)
-        jobs += [Job("linear", window, returns, predictors, window, *linear_grid, 1), curves]
+        planned += [PlannedBacktest("linear", returns, predictors, window, *linear_grid, 1), curves]
 
         headline = replace(curves, sizes=(published.SIZE,), ridge=(published.RIDGE,))
         if window == windows[0]:
-            jobs.append(replace(headline, role="lagged", predictors=_paper_sample(lagged)[1]))
+            planned.append(replace(headline, role="lagged", predictors=_paper_sample(lagged)[1]))
         if window == published.IMPORTANCE_WINDOW:
             most = _FULL_IMPORTANCE_DRAWS if full else _IMPORTANCE_DRAWS
-            jobs += _importance_jobs(replace(headline, draws=min(count, most)))
+            planned += _importance_backtests(replace(headline, draws=min(count, most)))
         if (data.returns.index > published.LAST_MONTH).sum() >= published.MONTHS_A_YEAR:
             # Predictors keep their history, which scales them; returns keep only what the first
             # later forecast needs, so that the study covers exactly the later months.
             start = published.LAST_MONTH + 1 - window - RETURN_YEARS * published.MONTHS_A_YEAR
             recent = data.returns.loc[start:]
-            jobs.append(replace(headline, role="later", returns=recent, predictors=data.predictors))
-    return jobs
+            planned.append(
+                replace(headline, role="later", returns=recent, predictors=data.predictors)
+            )
+    return planned
 
 
 def _paper_sample(data: Dataset) -> tuple[pd.Series, pd.DataFrame]:
@@ -89,10 +93,10 @@ def _few_sizes(window: int) -> tuple[int, ...]:
     return tuple(sorted(size for size in sizes if 2 <= size <= published.SIZE))
 
 
-def _importance_jobs(headline: Job) -> Iterator[Job]:
+def _importance_backtests(headline: PlannedBacktest) -> Iterator[PlannedBacktest]:
     # A constant predictor counts as zero and leaves the others their weights, so each draw is
     # compared with itself and much of its luck cancels.
     yield replace(headline, role="undropped")
     for name in headline.predictors:
         without = headline.predictors.assign(**{name: 0.0})
-        yield replace(headline, role="dropped", key=name, predictors=without)
+        yield replace(headline, role="dropped", dropped=name, predictors=without)

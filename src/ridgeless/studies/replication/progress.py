@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ridgeless.machine.progress import progress_bar
-from ridgeless.studies.replication.plan import Job
+from ridgeless.studies.replication.plan import PlannedBacktest
 
 _ACTIVITIES = {
     "complex": "window {}",
@@ -17,14 +17,14 @@ _ACTIVITIES = {
 }
 
 
-def announce(jobs: list[Job], seconds: float, device: str, workers: int) -> None:
+def announce(backtests: list[PlannedBacktest], seconds: float, device: str, workers: int) -> None:
     """Say what is about to run and roughly how long it takes."""
-    for job in jobs:
-        if job.role == "complex":
-            grid = f"sizes {len(job.sizes)}, penalties {len(job.ridge)}, draws {job.draws:,}"
-            print(f"Window {job.window}: {grid}.", file=sys.stderr)
+    for planned in backtests:
+        if planned.role == "complex":
+            grid = f"sizes {len(planned.sizes)}, penalties {len(planned.ridge)}, draws {planned.draws:,}"
+            print(f"Window {planned.window}: {grid}.", file=sys.stderr)
     print(
-        f"Estimated time for all {len(jobs)} backtests: about {_duration(seconds)} "
+        f"Estimated time for all {len(backtests)} backtests: about {_duration(seconds)} "
         f"(device {device}, workers {workers}), less if resuming. A first run also compiles.",
         file=sys.stderr,
     )
@@ -33,12 +33,14 @@ def announce(jobs: list[Job], seconds: float, device: str, workers: int) -> None
 @contextmanager
 def weighted_bar(
     total: float, show: bool
-) -> Iterator[Callable[[Job, float], Callable[[int], None]]]:
-    """Yield a function from a job and its cost per draw to that job's counter of draws."""
+) -> Iterator[Callable[[PlannedBacktest, float], Callable[[int], None]]]:
+    """Yield a function from a backtest and its cost per draw to its counter of draws."""
     with progress_bar(total, show) as bar:
 
-        def counter(job: Job, cost: float) -> Callable[[int], None]:
-            bar.set_description_str(_ACTIVITIES[job.role].format(job.key), refresh=False)
+        def counter(planned: PlannedBacktest, cost: float) -> Callable[[int], None]:
+            bar.set_description_str(
+                _ACTIVITIES[planned.role].format(planned.dropped or planned.window), refresh=False
+            )
 
             def count(draws: int) -> None:
                 # Rounding must not carry the bar past its end, which tqdm warns of.

@@ -1,8 +1,11 @@
 """The result of a replication."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -11,10 +14,20 @@ from ridgeless.data.public.recessions import nber_recessions
 from ridgeless.stats.statistics import SIGNIFICANT_T
 from ridgeless.studies.backtest.result import Study
 from ridgeless.studies.replication import claims, curves, performance, published
+from ridgeless.studies.result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from ridgeless.report.findings import Finding
+    from ridgeless.report.page import Page
+    from ridgeless.report.tables import Table
+    from ridgeless.studies.recipe import Recipe
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Replication:
+class Replication(Result):
     """The backtests of a replication, and tables made from them.
 
     In the tables, a `published_` column holds the paper's value and an `_error` column a Monte
@@ -24,8 +37,8 @@ class Replication:
     ----------
     data : Dataset
         Everything read from the file, with inflation as the paper uses it.
-    file_name, full, draws
-        What was asked for; None stands for the download and for the default draws.
+    file_name : str or None
+        None if the data were downloaded.
     complex, linear : dict of Study by window
         The random-feature and linear models, on the months up to 2020-12.
     lagged : dict of Study by window
@@ -40,8 +53,7 @@ class Replication:
 
     data: Dataset
     file_name: str | None
-    full: bool
-    draws: int | None
+    recipe: Recipe
     complex: dict[int, Study]
     linear: dict[int, Study]
     lagged: dict[int, Study]
@@ -147,6 +159,53 @@ class Replication:
     def correlations(self) -> pd.DataFrame:
         """Correlations between the positions of different windows."""
         return claims.correlations(self.positions)
+
+    def summary(self) -> pd.DataFrame:
+        """Table I, by model, window and ridge."""
+        return self.table.set_index(["model", "window", "ridge"])
+
+    def plot(self, *, ax: Axes | None = None) -> Figure:
+        """Draw the Sharpe ratio against complexity in the shortest window, beside the paper's."""
+        from ridgeless.report.charts import single_figure
+        from ridgeless.studies.replication.report.charts import draw_curve
+
+        draw = partial(draw_curve, result=self, window=self.windows[0], statistic="sharpe")
+        return single_figure(draw, ax)
+
+    def _findings(self) -> list[Finding]:
+        from ridgeless.studies.replication.report.findings import findings
+
+        return findings(self)
+
+    def _page(self) -> Page:
+        from ridgeless.studies.replication.report.page import replication_page
+
+        return replication_page(self)
+
+    def _main_tables(self) -> list[Table]:
+        from ridgeless.studies.replication.report.tables import table_one
+
+        return [table_one(self)]
+
+    def _json(self) -> dict[str, object]:
+        start, end = self.sample
+        return {
+            "table": self.table,
+            "strategies": self.strategies,
+            "samples": self.samples,
+            "short_positions": self.short_positions,
+            "divestment": self.divestment,
+            "correlations": self.correlations,
+            "importance": self.importance,
+            "curve_points": self.curve_points,
+            "sample": {"start": start, "end": end, "paper": self.on_paper_sample},
+        }
+
+    def _recipe(self) -> Recipe:
+        return self.recipe
+
+    def _saved_studies(self) -> dict[str, Study]:
+        return self.studies
 
     def _stack(self, table_of: Callable[[int], pd.DataFrame]) -> pd.DataFrame:
         return pd.concat([table_of(window) for window in self.windows], ignore_index=True)

@@ -1,6 +1,9 @@
 """The charts of a deep ensemble's report."""
 
+from __future__ import annotations
+
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,7 +13,9 @@ from matplotlib.ticker import NullLocator, PercentFormatter, StrMethodFormatter
 from ridgeless.report import text
 from ridgeless.report.charts import BLUE, GREY, INK, ORANGE, Chart
 from ridgeless.studies.deep.report.tables import score_name
-from ridgeless.studies.deep.result import DeepStudy
+
+if TYPE_CHECKING:
+    from ridgeless.studies.deep.result import DeepStudy
 
 _MOST_LABELLED_CLASSES = 15
 _LONGEST_NAME = 14
@@ -94,11 +99,13 @@ def confusion_chart(study: DeepStudy) -> Chart:
         if len(classes) > _MOST_LABELLED_CLASSES:
             ax.set_ylabel("Actual class")
             return
-        places, shift = range(len(classes)), 0.1
+        places = range(len(classes))
         # The font lacks most other scripts. The table of classes has every name in full.
-        names = [f"{c[:_LONGEST_NAME] * c.isascii()} ({at})" for at, c in enumerate(classes)]
+        names = [name[:_LONGEST_NAME] if name.isascii() else "" for name in classes]
+        names = [f"{name} ({at})" for at, name in enumerate(names)]
         ax.set_yticks(places, names, fontsize=7, parse_math=False)
         ax.set_xticks(places, [f"({at})" for at in places], fontsize=7)
+        shift = 0.1  # Makes room for the names.
         box = ax.get_position()
         ax.set_position((box.x0 + shift * box.width, box.y0, (1 - shift) * box.width, box.height))
         for row, column in np.argwhere(shares >= 0.5):

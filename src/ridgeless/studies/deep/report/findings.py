@@ -1,11 +1,17 @@
 """What a deep ensemble's scores show, in words."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import pandas as pd
 
 from ridgeless.report import text
 from ridgeless.report.findings import Finding
 from ridgeless.studies.deep.report.tables import score_name, show_score
-from ridgeless.studies.deep.result import DeepStudy
+
+if TYPE_CHECKING:
+    from ridgeless.studies.deep.result import DeepStudy
 
 
 def deep_findings(study: DeepStudy) -> list[Finding]:

@@ -1,13 +1,17 @@
 """The page of `ridgeless deep`."""
 
-from collections.abc import Mapping
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from ridgeless.report import text
 from ridgeless.report.page import Block, Facts, Page, Section
 from ridgeless.studies.deep.report import charts, tables
 from ridgeless.studies.deep.report.findings import deep_findings
-from ridgeless.studies.deep.result import DeepStudy
 from ridgeless.words import listing
+
+if TYPE_CHECKING:
+    from ridgeless.studies.deep.result import DeepStudy
 
 _METHOD = (
     "Each layer fits many ridge regressions on blocks of random features, and passes their fitted "
@@ -20,28 +24,31 @@ _CONVOLUTION = (
 )
 
 
-def deep_page(study: DeepStudy, origin: Mapping[str, str]) -> Page:
-    """`origin` has what only the caller knows, such as the command."""
+def deep_page(study: DeepStudy) -> Page:
+    """The whole report."""
     examples = study.examples
     errors: list[Block] = (
         [charts.confusion_chart(study), tables.class_table(study)]
         if examples.has_classes
         else [charts.prediction_chart(study)]
     )
-    method = _METHOD + _CONVOLUTION * examples.are_images
-    return Page(
-        "Deep regression ensemble",
+    method = _METHOD + _CONVOLUTION if examples.are_images else _METHOD
+    subtitle = (
         f"{examples.source}: trained on {text.counted(len(examples.train), examples.unit)}, "
         f"tested on {len(examples.test):,}"
-        + ", each forecast from the row before"
-        * examples.is_lagged,
+    )
+    if examples.is_lagged:
+        subtitle += ", each forecast from the row before"
+    return Page(
+        "Deep regression ensemble",
+        subtitle,
         deep_findings(study),
         [
             Section("The model beside simpler ones", [method, tables.comparison_table(study)]),
             Section("Width and depth", [charts.size_chart(study), tables.stage_table(study)]),
             Section("Double descent", [charts.descent_chart(study)]),
             Section("Its errors", errors),
-            Section("How to reproduce it", [Facts({**origin, **_facts(study)}), *examples.notes]),
+            Section("How to reproduce it", [*examples.notes, Facts(_facts(study))]),
         ],
     )
 
@@ -55,7 +62,7 @@ def _facts(study: DeepStudy) -> dict[str, str]:
         height, width, *colours = examples.train.inputs.shape[1:]
         facts["Images"] = f"{width} wide, {height} high, {'colour' if colours else 'grey'}"
         first_bank = study.estimator.network_.layers[0].blocks[0]
-        facts["Preset"] = str(study.preset)
+        facts["Preset"] = str(study.recipe.values["preset"])
         facts["Mirror images"] = "treated alike" if first_bank.mirror else "told apart"
     return facts | {
         "Depth": str(study.chosen["depth"]),

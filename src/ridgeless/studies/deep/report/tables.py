@@ -1,14 +1,18 @@
 """The tables of a deep ensemble's report, and the names that its parts share."""
 
+from __future__ import annotations
+
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from ridgeless.report import text
 from ridgeless.report.tables import Column, Table, label, percentage
-from ridgeless.studies.deep.result import DeepStudy
+
+if TYPE_CHECKING:
+    from ridgeless.studies.deep.result import DeepStudy
 
 MODEL_NAMES = {
     "ensemble": "Deep ensemble",
@@ -26,7 +30,7 @@ def score_name(study: DeepStudy) -> str:
     return "accuracy" if study.examples.has_classes else "R²"
 
 
-def show_score(study: DeepStudy, value: Any) -> str:
+def show_score(study: DeepStudy, value: float) -> str:
     """An accuracy in percent, or R² as a fraction."""
     return text.percent(value, 1) if study.examples.has_classes else text.number(value, ".3f")
 
@@ -67,12 +71,15 @@ def comparison_table(study: DeepStudy) -> Table:
 def stage_table(study: DeepStudy) -> Table:
     """Every width and depth that was tried."""
     show = partial(show_score, study)
+    note = (
+        f"The choice is the depth with the least loss on held-out training {study.examples.unit}s."
+    )
+    if not study.examples.are_images:
+        note += " Depth 0 is linear ridge. In a regression it stays unless clearly beaten."
     return Table(
         "stages",
         "Each width and depth",
-        f"The choice is the depth with the least loss on held-out training {study.examples.unit}s."
-        + " Depth 0 is linear ridge. In a regression it stays unless clearly beaten."
-        * (not study.examples.are_images),
+        note,
         study.stages,
         [
             Column("depth", "Depth", _COUNT),

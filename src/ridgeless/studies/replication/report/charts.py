@@ -1,8 +1,10 @@
 """Figures 7 to 11, and the strategy's growth."""
 
+from __future__ import annotations
+
 from functools import partial
 from itertools import cycle
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +17,9 @@ from ridgeless.report.plots import MARKET_LINE, dates, draw_curves, draw_growth,
 from ridgeless.studies.replication import claims, published
 from ridgeless.studies.replication.performance import strategy_returns
 from ridgeless.studies.replication.report import names
-from ridgeless.studies.replication.result import Replication
+
+if TYPE_CHECKING:
+    from ridgeless.studies.replication.result import Replication
 
 _PUBLISHED_POINT: dict[str, Any] = {
     "linestyle": "None",

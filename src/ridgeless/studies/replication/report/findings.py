@@ -1,7 +1,10 @@
 """What a replication shows, in plain words. Every claim is chosen by the numbers."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -12,7 +15,9 @@ from ridgeless.studies.backtest.decision import alpha_test
 from ridgeless.studies.backtest.report.findings import sharpe_by_size, size_claim, size_effect
 from ridgeless.studies.replication import published
 from ridgeless.studies.replication.report import names
-from ridgeless.studies.replication.result import Replication
+
+if TYPE_CHECKING:
+    from ridgeless.studies.replication.result import Replication
 
 # The published ratios have two decimals, and were made with other draws and data vintages.
 AGREEMENT = 0.02

@@ -1,24 +1,19 @@
 """The order of the replication's report, and its account of the method."""
 
-import os
-import shlex
-from pathlib import Path
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from ridgeless.report import text
-from ridgeless.report.page import Block, Facts, Page, Section, write_folder
+from ridgeless.report.page import Block, Facts, Page, Section
 from ridgeless.studies.backtest.report.sections import settings_facts
 from ridgeless.studies.backtest.settings import paper_sizes
 from ridgeless.studies.replication import published
 from ridgeless.studies.replication.report import charts, tables
 from ridgeless.studies.replication.report.findings import findings
-from ridgeless.studies.replication.result import Replication
 
-
-def write_replication(
-    result: Replication, folder: str | os.PathLike[str], threads: int | None = None
-) -> Path:
-    """Write `report.html`, `figures/`, `tables/` and `studies/`; returns the report's path."""
-    return write_folder(replication_page(result), folder, threads, result.studies)
+if TYPE_CHECKING:
+    from ridgeless.studies.replication.result import Replication
 
 
 def replication_page(result: Replication) -> Page:
@@ -79,18 +74,5 @@ def _method(result: Replication) -> list[Block]:
         f"the forecasts first, and uses P = {published.SIZE:,} and z = {published.RIDGE:,g}.",
         "As in the paper, a month's inflation is used at that month's end, before it is published. "
         "Only the row marked as lagged corrects this.",
-        Facts(facts | {"To reproduce": _command(result)}),
+        Facts(facts),
     ]
-
-
-def _command(result: Replication) -> str:
-    words = ["ridgeless", "replicate"]
-    if result.file_name is not None:
-        words += ["--data", result.file_name]
-    if result.windows != published.WINDOWS:
-        words += [word for window in result.windows for word in ("--window", str(window))]
-    if result.full:
-        words.append("--full")
-    if result.draws is not None:
-        words += ["--draws", str(result.draws)]
-    return shlex.join([*words, "--seed", str(result.complex[result.windows[0]].settings.seed)])

@@ -1,6 +1,9 @@
 """The replication's tables."""
 
+from __future__ import annotations
+
 from functools import partial
+from typing import TYPE_CHECKING
 
 from ridgeless.report import text
 from ridgeless.report.tables import (
@@ -14,7 +17,9 @@ from ridgeless.report.tables import (
 )
 from ridgeless.studies.replication import published
 from ridgeless.studies.replication.report import names
-from ridgeless.studies.replication.result import Replication
+
+if TYPE_CHECKING:
+    from ridgeless.studies.replication.result import Replication
 
 _WINDOW = label("window", "T")
 _P_VALUE = Column("p_value", "p", text.p_value)
