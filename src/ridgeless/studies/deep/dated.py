@@ -14,7 +14,7 @@ from ridgeless.data.checks.leaks import copies_of_target, future_predictors
 from ridgeless.data.checks.overlap import overlapping
 from ridgeless.data.checks.smoothing import Echo, serial_dependence
 from ridgeless.data.checks.targets import check_target
-from ridgeless.errors import InputError
+from ridgeless.errors import InputError, Note
 from ridgeless.studies.deep.timeline import Timeline
 from ridgeless.tables.headings import key
 from ridgeless.words import listing
@@ -34,7 +34,10 @@ _IF_JUMPS_ARE_REAL = (
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class DatedTarget:
-    """The rows' targets beside each one's `last` value. `times` has the dates, or row numbers."""
+    """The target of a table in time order.
+
+    `last` holds each row's previous value, and `times` the distinct dates or row numbers.
+    """
 
     name: str
     values: np.ndarray
@@ -64,8 +67,8 @@ class DatedTarget:
             returns = self.values / np.where(self.last > 0, self.last, np.nan) - 1
             check_jumps(self.timeline.table(returns, self._labels, self.name), _IF_JUMPS_ARE_REAL)
         # A level is a fair target here, so only overlap is left to the other commands' check.
-        elif self._is_centred and overlapping(table := self._training(self.values)):
-            check_target(table, self._per_year, check_units=False)
+        elif self._is_centred and overlapping(self._training(self.values)):
+            check_target(self._training(self.values), self._per_year, check_units=False)
         elif self._is_decimal_return and not self.is_level:
             check_jumps(self.timeline.table(self.values, self._labels, self.name), _IF_RETURNS_JUMP)
 
@@ -94,14 +97,15 @@ class DatedTarget:
             )
         left_out = by_name + [name for name in by_value if name not in named]
         if left_out:
-            notes.append(f"Columns that hold the future are not used: {listing(left_out)}.")
+            text = f"Columns that hold the future are not used: {listing(left_out)}."
+            notes.append(Note(text, "leak"))
         return inputs.drop(columns=left_out)
 
     def _leaks(self, numbers: pd.DataFrame) -> list[str]:
         if self.has_classes or not self.timeline.can_follow or numbers.empty:
             return []
-        numbers, moves = numbers[self.is_training], self._moves[self.is_training]
-        moves = pd.Series(moves, numbers.index, name=self.name)
+        numbers = numbers[self.is_training]
+        moves = pd.Series(self._moves[self.is_training], numbers.index, name=self.name)
         if self.is_level:
             # Whatever trends resembles a level. A copy of it also makes the same changes.
             changes = numbers.groupby(self.timeline.subjects[self.is_training]).diff()

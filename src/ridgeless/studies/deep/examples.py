@@ -7,7 +7,7 @@ import pandas as pd
 
 from ridgeless.data.checks.smoothing import Echo
 from ridgeless.data.images import Images
-from ridgeless.errors import InputError
+from ridgeless.errors import InputError, LimitError, Note, OptionError
 from ridgeless.estimators.table_encoder import TableEncoder
 from ridgeless.studies.deep.options import TEST_FRACTION
 from ridgeless.studies.deep.timeline import Timeline
@@ -97,15 +97,18 @@ def image_examples(images: Images, test_fraction: float | None, seed: int) -> Ex
     if images.test is None:
         is_test = held_out(train.targets, True, test_fraction, seed)
         train, test = train[~is_test], train[is_test]
-        places, files = np.flatnonzero(is_test), images.train.files
+        places = np.flatnonzero(is_test)
+        files = images.train.files
         split = f"a random {is_test.mean():.0%} of each class"
     elif test_fraction is not None:
-        raise InputError(
+        raise OptionError(
             f"{images.source} has its own test images. Leave out {option('test_fraction')}."
         )
     else:
         test = Part(images.test.images, images.test.labels)
-        places, files, split = np.arange(len(test)), images.test.files, "the data set's own"
+        places = np.arange(len(test))
+        files = images.test.files
+        split = "the data set's own"
     return Examples(
         train=train,
         test=test,
@@ -120,18 +123,19 @@ def image_examples(images: Images, test_fraction: float | None, seed: int) -> Ex
 def checked_fraction(fraction: float | None) -> float:
     """The share of the examples to test on."""
     if fraction is not None and not 0 < fraction < 1:
-        raise InputError(
+        raise OptionError(
             f"{option('test_fraction')} must lie between 0 and 1, as 0.2 does; got {fraction}."
         )
     return fraction or TEST_FRACTION
 
 
 def held_out(targets: np.ndarray, by_class: bool, fraction: float | None, seed: int) -> np.ndarray:
-    """Marks a random share of the examples, or of each class. Every class keeps one to train on."""
+    """A mask of a random share of the examples, or of each class. One of each stays to train on."""
     fraction = checked_fraction(fraction)
     groups = pd.factorize(targets)[0] if by_class else np.zeros(len(targets), int)
     draws = pd.Series(np.random.default_rng(seed).random(len(targets)))
-    ranks, sizes = draws.groupby(groups).rank(), np.bincount(groups)[groups]
+    ranks = draws.groupby(groups).rank()
+    sizes = np.bincount(groups)[groups]
     return ranks.to_numpy() <= np.minimum(np.rint(fraction * sizes), sizes - 1)
 
 
@@ -139,7 +143,7 @@ def check_targets(train: np.ndarray, test: np.ndarray, has_classes: bool) -> lis
     """Refuse targets that cannot be learnt or scored, and note any class that only tests."""
     values = pd.unique(train)
     if has_classes and len(values) > MOST_CLASSES:
-        raise InputError(
+        raise LimitError(
             f"There are {len(values):,} classes ({listing(map(str, values), 3)}), and the limit is "
             f"{MOST_CLASSES}. Check the labels, or merge rare classes."
         )
@@ -154,7 +158,10 @@ def check_targets(train: np.ndarray, test: np.ndarray, has_classes: bool) -> lis
             f"Every training example has the target {values[0]}, so there is nothing to learn. "
             "Supply examples that differ in it."
         )
-    if not has_classes or not len(unseen := np.setdiff1d(pd.unique(test), values)):
+    if not has_classes:
+        return []
+    unseen = np.setdiff1d(pd.unique(test), values)
+    if not len(unseen):
         return []
     names = listing(map(str, unseen), 5)
     if np.isin(test, unseen).all():
@@ -162,4 +169,5 @@ def check_targets(train: np.ndarray, test: np.ndarray, has_classes: bool) -> lis
             f"The test classes ({names}) are none of the training classes "
             f"({listing(map(str, values), 5)}). Label both alike, or remove the test split."
         )
-    return [f"These classes have no training examples, so all of theirs count as wrong: {names}."]
+    text = f"These classes have no training examples, so all of theirs count as wrong: {names}."
+    return [Note(text, "sample")]

@@ -8,7 +8,7 @@ from sklearn.preprocessing import StandardScaler
 from ridgeless.engine.single import Design, RidgePath
 from ridgeless.estimators.fourier import RandomFourierFeatures
 from ridgeless.studies.deep.examples import Examples, Part
-from ridgeless.studies.deep.scores import merits
+from ridgeless.studies.deep.scores import example_scores
 
 DESCENT_ROWS = 300
 # Features for each training example.
@@ -18,7 +18,7 @@ _RELATIVE_RIDGE = 10.0 ** np.arange(-4, 2.1, 0.5)
 
 
 class FlatRidge:
-    """`ridge` is the penalty with the least leave-one-out error in training."""
+    """One ridge regression, whose `ridge` has the least leave-one-out error in training."""
 
     def __init__(self, train: Part, has_classes: bool, allow_zero: bool = False) -> None:
         self._classes = np.unique(train.targets) if has_classes else None
@@ -40,13 +40,14 @@ def fourier_features(train: Part, test: Part, seed: int) -> tuple[Part, Part]:
     """Enough random features of a table's rows for the whole curve."""
     size = round(_COMPLEXITIES[-1] * DESCENT_ROWS)
     features = make_pipeline(StandardScaler(), RandomFourierFeatures(size, random_state=seed))
-    made = features.fit_transform(train.inputs), features.transform(test.inputs)
-    return Part(made[0], train.targets), Part(made[1], test.targets, test.last)
+    train_features = Part(features.fit_transform(train.inputs), train.targets)
+    return train_features, Part(features.transform(test.inputs), test.targets, test.last)
 
 
 def double_descent(examples: Examples, train: Part, test: Part, seed: int) -> pd.DataFrame:
     """Test scores as features are added in a random order, without a penalty and with one."""
-    train, width = train[-DESCENT_ROWS:], train.inputs.shape[1]
+    train = train[-DESCENT_ROWS:]
+    width = train.inputs.shape[1]
     order = np.random.default_rng(seed).permutation(width)
     sizes = sorted({min(max(round(c * len(train)), 1), width) for c in _COMPLEXITIES})
     inputs, new = (part.inputs[:, order[: sizes[-1]]] for part in (train, test))
@@ -55,6 +56,6 @@ def double_descent(examples: Examples, train: Part, test: Part, seed: int) -> pd
         sample = Part(inputs[:, :size], train.targets)
         flat = FlatRidge(sample, examples.has_classes, allow_zero=True)
         predictions = (flat.predict(new[:, :size], ridge) for ridge in (flat.ridge, 0))
-        scores = (merits(examples, test, column).mean() for column in predictions)
+        scores = (example_scores(examples, test, column).mean() for column in predictions)
         rows.append((size, len(train), len(test), *scores))
     return pd.DataFrame(rows, columns=["features", "trained_on", "tested_on", "ridge", "ridgeless"])

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ridgeless.data.options import ReadOptions
+from ridgeless.data.options import COLUMN, COLUMNS, FileOptions, ReadOptions
 from ridgeless.errors import OptionError
 from ridgeless.machine.options import OneMachine
 from ridgeless.options import (
@@ -16,13 +16,10 @@ from ridgeless.options import (
     File,
     Number,
     Options,
-    Several,
     Switch,
     SwitchInPython,
-    Text,
     Whole,
     declared,
-    inherited,
     option,
 )
 from ridgeless.options.models import Seed
@@ -34,7 +31,6 @@ if TYPE_CHECKING:
 MODEL_FILE = "model.npz"
 PREDICTIONS_FILE = "tables/predictions.csv"
 TEST_FRACTION = 0.2
-_COLUMNS = Several(Text("COLUMN"), may_be_empty=True)
 
 
 @dataclass(frozen=True)
@@ -82,13 +78,13 @@ class ImageOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TableOptions(Options):
+class TableOptions(FileOptions):
     """The options that apply only to a table."""
 
     title = "a table"
     section = "read"
 
-    target: str | None = option(None, Text("COLUMN"), "the column to predict")
+    target: str | None = option(None, COLUMN, "the column to predict")
     task: str | None = option(
         None,
         Choice("classification", "regression"),
@@ -102,13 +98,12 @@ class TableOptions(Options):
         default_text="yes for a time series, and no for a table without dates",
     )
     predictors: Sequence[str] = option(
-        (), _COLUMNS, "the columns to predict with", default_text="all"
+        (), COLUMNS, "the columns to predict with", default_text="all"
     )
-    exclude: Sequence[str] = option((), _COLUMNS, "columns to leave out")
-    sheet: str | None = option(None, Text(), "the sheet of a workbook, or the member of a zip file")
-    encoding: str | None = inherited(ReadOptions, "encoding", None, "utf-8")
-    date_column: str | None = inherited(ReadOptions, "date_column", None)
-    day_first: bool | None = inherited(ReadOptions, "day_first", None, "from the dates")
+    exclude: Sequence[str] = option((), COLUMNS, "columns to leave out")
+    date_column: str | None = option(
+        None, COLUMN, "the column that holds the dates", default_text="found by its heading"
+    )
 
     @property
     def read_options(self) -> ReadOptions:

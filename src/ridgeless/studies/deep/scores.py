@@ -17,7 +17,7 @@ def naive_forecast(examples: Examples, test: Part) -> np.ndarray:
     return np.full(len(test), examples.train.targets.mean())
 
 
-def merits(examples: Examples, test: Part, predicted: np.ndarray) -> np.ndarray:
+def example_scores(examples: Examples, test: Part, predicted: np.ndarray) -> np.ndarray:
     """A value for each example, whose mean is the score.
 
     R² compares squared errors with those of the naive forecast. It is a ratio of means, so the

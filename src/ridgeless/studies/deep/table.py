@@ -11,7 +11,7 @@ from ridgeless.data.checks.headings import says_lead
 from ridgeless.data.checks.smoothing import Echo
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.periods import find_frequency
-from ridgeless.errors import InputError
+from ridgeless.errors import InputError, LimitError, Note, OptionError
 from ridgeless.estimators.table_encoder import MISSING_WORDS, TableEncoder, folded
 from ridgeless.studies.deep.dated import DatedTarget
 from ridgeless.studies.deep.examples import (
@@ -59,7 +59,8 @@ def table_examples(
     """
     records = read_records(source, options, named=options.targets)
     _check_size(len(records), len(records.names), f"{records.file} has")
-    target, heading = records.find(options.targets[0]), records.date_heading()
+    target = records.find(options.targets[0])
+    heading = records.date_heading()
     if target == heading:
         raise InputError(f"Column {target!r} dates the rows. Choose another to predict.")
     records, days = records.dated(heading) if heading else (records, None)
@@ -70,7 +71,7 @@ def table_examples(
     if lag is None and days is not None and says_lead(target):
         lag = False
     lag = _choose_lag(names.get("date"), heading, lag)
-    notes = [f"{records.file}: {note}." for note in records.notes]
+    notes: list[str] = [Note(f"{records.file}: {note}.", "file") for note in records.notes]
     named = _found(records, options.predictors)
     columns = _predictors(records, options, target, heading, notes)
     if lag:
@@ -89,8 +90,10 @@ def table_examples(
     timeline = find_timeline(times, (_column(records, name, order, []) for name in others))
     last = timeline.earlier(values.to_numpy())
     is_used = values.notna().to_numpy(copy=True)
-    if missing := np.count_nonzero(~is_used):
-        notes.append(f"Rows without a value of {target!r} are left out: {missing:,}.")
+    missing = np.count_nonzero(~is_used)
+    if missing:
+        text = f"Rows without a value of {target!r} are left out: {missing:,}."
+        notes.append(Note(text, "missing"))
     if lag:
         inputs = inputs.shift(1)
         is_used[:1] = False
@@ -111,11 +114,13 @@ def table_examples(
         last = _as_classes(pd.Series(last).fillna(targets[0]).to_numpy(targets.dtype))
         targets = _as_classes(targets)
         counts = pd.Series(targets).value_counts()
-        if len(lone := counts.index[counts == 1].astype(str)):
-            notes.append(f"These classes have only one row; check them: {listing(lone, 5)}.")
+        lone = counts.index[counts == 1].astype(str)
+        if len(lone):
+            notes.append(Note(f"These classes have only one row; check them: {listing(lone, 5)}."))
     notes += check_targets(targets[~is_test], targets[is_test], has_classes)
     is_training = ~is_test
-    is_level, echo = False, Echo()
+    is_level = False
+    echo = Echo()
     if is_ordered:
         dated = DatedTarget(
             name=target,
@@ -128,7 +133,8 @@ def table_examples(
         )
         dated.check()
         inputs = dated.without_future(inputs, named, notes)
-        is_level, echo = dated.is_level, dated.echo()
+        is_level = dated.is_level
+        echo = dated.echo()
     if is_level:
         is_test = is_test & pd.notna(last)
         if not is_test.any():
@@ -136,14 +142,10 @@ def table_examples(
                 f"No test row has an earlier value of {target!r} to be scored against. Raise "
                 "--test-fraction."
             )
-        notes.append(f"{target!r} is a level, so forecasts are scored against its last value.")
+        text = f"{target!r} is a level, so forecasts are scored against its last value."
+        notes.append(Note(text, "model"))
     encoder = _fit_encoder(inputs, ~is_training, notes)
-    timing = "the next row's" if lag else "its own"
-    notes.append(
-        f"{'Classification' if has_classes else 'Regression'}; --task changes that. Rows are "
-        f"{'lagged' if lag else 'not lagged'}: each predicts {timing} {target!r}; "
-        f"{'--no-lag' if lag else '--lag'} changes that."
-    )
+    notes.append(_describe_task(target, has_classes, lag))
     return Examples(
         train=Part(encoder.transform(inputs[is_training]), targets[is_training]),
         test=Part(
@@ -163,9 +165,18 @@ def table_examples(
     )
 
 
+def _describe_task(target: str, has_classes: bool, lag: bool) -> Note:
+    task = "Classification" if has_classes else "Regression"
+    if lag:
+        timing = f"lagged: each predicts the next row's {target!r}; --no-lag"
+    else:
+        timing = f"not lagged: each predicts its own {target!r}; --lag"
+    return Note(f"{task}; --task changes that. Rows are {timing} changes that.", "timing")
+
+
 def _check_size(rows: int, columns: int, subject: str) -> None:
     if rows > MOST_ROWS or columns > MOST_COLUMNS or rows * columns > MOST_CELLS:
-        raise InputError(
+        raise LimitError(
             f"{subject} {rows:,} rows of {columns:,} columns, and the limits are {MOST_ROWS:,} "
             f"rows, {MOST_COLUMNS:,} columns and {MOST_CELLS:,} cells. Keep fewer."
         )
@@ -204,7 +215,7 @@ def _predictors(
         # A second date, such as that of a delisting, can tell what happens later.
         others = [n for n in records.names if n not in omitted and records.holds_dates(n)]
         if others:
-            notes.append(f"Columns of dates are not used: {listing(others)}.")
+            notes.append(Note(f"Columns of dates are not used: {listing(others)}.", "left_out"))
         omitted.update(others)
     return [name for name in records.names if name not in omitted]
 
@@ -216,22 +227,24 @@ def _column(records: Records, name: str, order: np.ndarray, notes: list[str]) ->
         return pd.Series(np.array([*labels, None], object)[codes[order]], dtype=object)
     values = records.numbers(name)[order]
     values[np.isinf(values)] = np.nan  # Parquet can hold them.
-    if code := blank_codes(values):
-        notes.append(f"{code} is read as missing in {name!r}.")
+    code = blank_codes(values)
+    if code:
+        notes.append(Note(f"{code} is read as missing in {name!r}.", "missing"))
     return pd.Series(values)
 
 
 def _one_spelling(labels: pd.Series) -> pd.Series:
-    """Labels that differ only in case or Unicode form are one class, spelt as it first is."""
+    """The labels, with those that differ only in case or Unicode form spelt as the first is."""
     words = folded(labels)
     return labels.groupby(words.mask(words.isin(MISSING_WORDS))).transform("first")
 
 
 def _without_counters(inputs: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """In a file sorted by its target, a row's number would give the answer away."""
+    """The inputs less any row number, which gives the answer away in a file sorted by target."""
     counters = [name for name in inputs.select_dtypes("number") if _counts_rows(inputs[name])]
     if counters:
-        notes.append(f"Columns that only count the rows are not used: {listing(counters)}.")
+        text = f"Columns that only count the rows are not used: {listing(counters)}."
+        notes.append(Note(text, "left_out"))
     return inputs.drop(columns=counters)
 
 
@@ -243,7 +256,7 @@ def _counts_rows(column: pd.Series) -> bool:
 
 
 def _last_rows(names: pd.DataFrame, fraction: float) -> tuple[np.ndarray, str]:
-    """No date is on both sides of the split."""
+    """A mask of the last rows, and its description. No date is on both sides of the split."""
     times = names.iloc[:, -1]
     first = times.iloc[min(round(len(times) * (1 - fraction)), len(times) - 1)]
     start = f"{first:%F}" if "date" in names else f"row {first}"
@@ -253,7 +266,7 @@ def _last_rows(names: pd.DataFrame, fraction: float) -> tuple[np.ndarray, str]:
 def _has_classes(targets: np.ndarray, name: str, task: str | None) -> bool:
     if targets.dtype == object:
         if task == "regression":
-            raise InputError(f"Column {name!r} holds text, so it has no regression. Omit --task.")
+            raise OptionError(f"Column {name!r} holds text, so it has no regression. Omit --task.")
         return True
     if task is not None:
         return task == "classification"
@@ -284,5 +297,5 @@ def _fit_encoder(inputs: pd.DataFrame, is_test: np.ndarray, notes: list[str]) ->
         ([name for name, _, has_gaps in encoder.numbers_ if has_gaps], "Gaps take the median"),
     ):
         if len(names):
-            notes.append(f"{remark}: {listing(names, 10)}.")
+            notes.append(Note(f"{remark}: {listing(names, 10)}.", "model"))
     return encoder

@@ -28,7 +28,8 @@ class Timeline:
     @property
     def can_follow(self) -> bool:
         """Whether subjects have several rows each."""
-        return len(self.subjects) >= _FEWEST_ROWS_OF_A_SUBJECT * len(pd.unique(self.subjects)) > 0
+        count = len(pd.unique(self.subjects))
+        return count > 0 and len(self.subjects) >= _FEWEST_ROWS_OF_A_SUBJECT * count
 
     def earlier(self, values: np.ndarray, rows: int = 1) -> np.ndarray:
         """For each row, its subject's last known value from at least this many rows before."""
@@ -44,11 +45,12 @@ class Timeline:
 
 
 def find_timeline(times: pd.Series, columns: Iterable[pd.Series]) -> Timeline:
-    """Rows that share a date are told apart by the recurring column with the fewest values."""
+    """The rows' timeline. The column with fewest values that is unique by date names subjects."""
     steps = pd.factorize(times)[0]
     if times.is_unique:
         return Timeline(steps, np.zeros(len(steps), int))
-    subjects, fewest = np.arange(len(steps)), len(steps) // _FEWEST_ROWS_OF_A_SUBJECT + 1
+    subjects = np.arange(len(steps))
+    fewest = len(steps) // _FEWEST_ROWS_OF_A_SUBJECT + 1
     for column in columns:
         if column.hasnans or (column.dtype != object and (column % 1 != 0).any()):
             continue

@@ -1,9 +1,8 @@
 """Table I, and the same model beside other strategies and on other samples."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from ridgeless.stats.monte_carlo import monte_carlo_error
 from ridgeless.stats.statistics import alpha_statistics
@@ -24,7 +23,7 @@ def position(study: Study) -> pd.Series:
 def table_one(complex_model: Study, linear_model: Study) -> pd.DataFrame:
     """One window's rows: the scaled market, the linear model at each ridge, the complex model."""
     market = complex_model.returns.to_series()
-    rows: list[dict[str, Any]] = [
+    rows: list[dict[str, object]] = [
         {"model": "market", "ridge": np.nan, **return_statistics(market, market, MONTHS_A_YEAR)}
     ]
     for ridge in linear_model.settings.ridge:
@@ -51,8 +50,10 @@ def table_one(complex_model: Study, linear_model: Study) -> pd.DataFrame:
 
 def strategy_returns(complex_model: Study, linear_model: Study) -> pd.DataFrame:
     """Monthly excess returns by strategy. All but `buy_and_hold` trade the scaled market."""
-    market, held = complex_model.returns.to_series(), position(complex_model)
-    timed, linear = held * market, position(linear_model) * market
+    market = complex_model.returns.to_series()
+    held = position(complex_model)
+    timed = held * market
+    linear = position(linear_model) * market
     return pd.DataFrame(
         {
             "buy_and_hold": market * complex_model.return_scale.to_series(),
@@ -90,7 +91,7 @@ def samples(complex_model: Study, lagged: Study | None, later: Study | None) -> 
     return pd.DataFrame(_sample_row(name, *part) for name, part in parts.items())
 
 
-def _sample_row(name: str, study: Study, months: pd.Index) -> dict[str, Any]:
+def _sample_row(name: str, study: Study, months: pd.Index) -> dict[str, object]:
     market = study.returns.to_series().loc[months]
     return {
         "window": study.settings.window,
@@ -103,5 +104,5 @@ def _sample_row(name: str, study: Study, months: pd.Index) -> dict[str, Any]:
     }
 
 
-def _floats(cell: Any) -> dict[str, float]:
-    return {name: float(value) for name, value in cell.items()}
+def _floats(cell: xr.Dataset) -> dict[str, float]:
+    return {str(name): float(value) for name, value in cell.items()}

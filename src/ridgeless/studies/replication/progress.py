@@ -21,8 +21,8 @@ def announce(backtests: list[PlannedBacktest], seconds: float, device: str, work
     """Say what is about to run and roughly how long it takes."""
     for planned in backtests:
         if planned.role == "complex":
-            grid = f"sizes {len(planned.sizes)}, penalties {len(planned.ridge)}, draws {planned.draws:,}"
-            print(f"Window {planned.window}: {grid}.", file=sys.stderr)
+            grid = f"sizes {len(planned.sizes)}, penalties {len(planned.ridge)}"
+            print(f"Window {planned.window}: {grid}, draws {planned.draws:,}.", file=sys.stderr)
     print(
         f"Estimated time for all {len(backtests)} backtests: about {_duration(seconds)} "
         f"(device {device}, workers {workers}), less if resuming. A first run also compiles.",

@@ -29,7 +29,8 @@ def size_chart(study: DeepStudy) -> Chart:
     def draw(ax: Axes, rows: pd.DataFrame, x: str, title: str, label: str) -> None:
         ax.plot(rows[x], rows["validation"], "o-", color=ORANGE, ms=3, label="Held out in training")
         ax.plot(rows[x], rows["test"], "o-", color=BLUE, ms=3, label="Test")
-        if len(chosen := rows[rows["chosen"]]):
+        chosen = rows[rows["chosen"]]
+        if len(chosen):
             ax.plot(chosen[x], chosen["validation"], "o", c=INK, mfc="none", ms=9, label="Chosen")
         # One scale, so that a small gain from depth looks small.
         ax.update_datalim([(rows[x].iloc[0], y) for y in _range(stages[["validation", "test"]])])

@@ -33,7 +33,8 @@ def findings(result: Replication) -> list[Finding]:
         *(_agreement, _size, _alpha, _holding, _linear, _long_only, _recessions),
         *(_importance, _halves, _inflation, _later),
     )
-    return [finding for write in writers if (finding := write(result)) is not None]
+    found = [write(result) for write in writers]
+    return [finding for finding in found if finding is not None]
 
 
 def _agreement(result: Replication) -> Finding:

@@ -1,5 +1,4 @@
 import json
-import shlex
 
 import numpy as np
 import pandas as pd
@@ -101,12 +100,13 @@ def test_a_tables_saved_model_repeats_its_predictions(deep, houses, tmp_path):
     assert "Linear ridge" in Document(tmp_path / "out/report.html").text
 
 
-def test_the_reports_command_repeats_the_run(deep, houses, pages):
+def test_the_reports_command_repeats_the_run(deep, houses, pages, tmp_path):
     words = ("--data", houses, "--target", "town", "--no-lag", "--predictors", "price")
     result = deep(*words, "--seed", "3")
     assert result["accuracy"] > 0.9
-    command = pages[0].sections[-1].blocks[0].values["Command"]
-    assert deep(*shlex.split(command)[2:])["resumed"]
+    command = pages[0].sections[-1].blocks[-1].values["Command"]
+    assert command == "ridgeless deep --settings settings.toml, in this folder"
+    assert deep("--settings", tmp_path / "out/settings.toml")["resumed"]
     assert deep(*words)["stages"] != result["stages"]
 
 
@@ -126,14 +126,39 @@ def test_noise_is_not_called_skill(houses, pages, tmp_path, capsys):
         ("--no-lag", "--lag is for a table"),
         ("--data {} --target price --preset quick", "--preset is for images"),
         ("--image-size 9", "folder of image files"),
-        ("--seed -1", "--seed must be at least 0"),
+        ("--seed -1", "seed must be a whole number of at least 0"),
         ("--data {}", "If it is a table"),
         ("--data {}x", "There is no file or folder"),
-        ("--data {} --target price", "Another run is using"),
     ],
 )
 def test_bad_input(words, message, houses, tmp_path, capsys):
-    with exclusive(tmp_path / "out") as out:
-        assert main(["deep", *(w.format(houses) for w in words.split()), "--out", str(out)]) == 2
+    out = tmp_path / "out"
+    assert main(["deep", *(w.format(houses) for w in words.split()), "--out", str(out)]) == 2
     output, notes = capsys.readouterr()
     assert (output, message in notes) == ("", True)
+
+
+def test_a_folder_in_use_is_refused(houses, tmp_path, capsys):
+    with exclusive(tmp_path / "out") as out:
+        assert main(["deep", "--data", str(houses), "--target", "price", "--out", str(out)]) == 2
+    output, notes = capsys.readouterr()
+    assert (output, "Another run is using" in notes) == ("", True)
+
+
+def test_a_data_frame_gives_what_the_command_does(deep, houses, pages, tmp_path):
+    shell = deep("--data", houses, "--target", "price", "--layers", "1")
+    frame = pd.read_csv(houses, float_precision="round_trip")
+    result = rl.deep(frame, target="price", layers=1, threads=1)
+    python = result.to_dict()
+    assert set(shell) - set(python) == {"model", "report"}
+    for key in ("verdict", "comparisons", "stages"):
+        assert python[key] == shell[key]
+    assert result.summary()["score"].iloc[0] == shell["test_r2"]
+    assert result.plot().axes[0].get_xlabel() == "Predicted"
+
+    folder = result.write(tmp_path / "python").parent
+    saved = rl.load(folder / "model.npz")
+    np.testing.assert_array_equal(saved.predict(frame), result.model.predict(frame))
+    assert "passed in Python: data" in pages[-1].sections[-1].blocks[-1].values["Command"]
+    with pytest.raises(rl.InputError, match="A table needs a target"):
+        rl.deep(frame)

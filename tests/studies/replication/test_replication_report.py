@@ -6,8 +6,6 @@ import pytest
 from report.samples import Document, goyal_table, planted_goyal_table, written
 
 import ridgeless as rl
-from ridgeless.report.page import write_html
-from ridgeless.studies.replication.report import replication_page
 from ridgeless.studies.replication.report.findings import findings
 from ridgeless.studies.replication.result import Replication
 
@@ -41,7 +39,7 @@ def test_findings_praise_a_planted_signal_and_warn_of_the_sample(planted):
 def test_a_report_on_noise_in_an_unpublished_window_claims_nothing(tmp_path):
     path = written(goyal_table("2010-01", 80), tmp_path, "<i> & co.csv")
     result = rl.replicate(path, window=5, draws=1, seed=3)
-    document = Document(write_html(replication_page(result), tmp_path / "report.html"))
+    document = Document(result.report(tmp_path / "report.html"))
     for words in (
         "no published values to compare with",
         "no significant positive alpha",

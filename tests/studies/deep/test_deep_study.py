@@ -9,12 +9,14 @@ from sklearn.linear_model import LinearRegression, RidgeCV
 from ridgeless import ReadOptions, RidgelessWarning
 from ridgeless.data.images import Images, Split
 from ridgeless.studies.deep.examples import Part, image_examples
+from ridgeless.studies.deep.fitting import choose_estimator
 from ridgeless.studies.deep.flat import FlatRidge
+from ridgeless.studies.deep.options import DeepRequest
 from ridgeless.studies.deep.run import deep_study
-from ridgeless.studies.deep.scores import mean_and_error, merits
+from ridgeless.studies.deep.scores import example_scores, mean_and_error
 from ridgeless.studies.deep.table import table_examples
 
-SMALL = {"n_layers": 2, "n_blocks": 3, "block_size": 32, "threads": 1}
+SMALL = {"n_layers": 2, "n_blocks": 3, "block_size": 32}
 
 
 def series(rows=200):
@@ -26,8 +28,15 @@ def series(rows=200):
     return pd.DataFrame({"date": dates, **columns, "y": np.abs(np.roll(x, 1)) + noise / 10})
 
 
-def study_of(frame, **options):
-    return deep_study(table_examples(frame, ReadOptions(target="y")), **SMALL | options)
+def fitted(examples, request, **parameters):
+    return deep_study(
+        examples, choose_estimator(examples, request).set_params(**parameters), request
+    )
+
+
+def study_of(frame, threads=1, **options):
+    request = DeepRequest(frame, target="y", threads=threads, **options)
+    return fitted(table_examples(frame, ReadOptions(target="y")), request, **SMALL)
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +70,7 @@ def test_test_labels_feed_no_choice_for_images():
     data = Images(Split(*stripes(60)), Split(*stripes(30, seed=1)), "stripes")
     examples = image_examples(data, None, 0)
     wrong = replace(examples, test=Part(data.test.images, (data.test.labels + 1) % 3))
-    first, second = (deep_study(e, preset="quick", threads=1) for e in (examples, wrong))
+    first, second = (fitted(e, DeepRequest(preset="quick", threads=1)) for e in (examples, wrong))
     assert (first.headline["score"], second.headline["score"]) == (1, 0)
     assert first.predictions["predicted"].equals(second.predictions["predicted"])
     assert first.stages.drop(columns="test").equals(second.stages.drop(columns="test"))
@@ -103,6 +112,9 @@ def test_the_ridgeless_error_peaks_at_interpolation():
 
 def test_the_standard_error_of_r2_matches_its_spread_over_samples(study):
     signal, noise = np.random.default_rng(0).normal(size=(2, 500, 400))
-    runs = [merits(study.examples, Part(s, s + n), s) for s, n in zip(signal, noise, strict=True)]
+    runs = [
+        example_scores(study.examples, Part(s, s + n), s)
+        for s, n in zip(signal, noise, strict=True)
+    ]
     scores, errors = np.transpose(list(map(mean_and_error, runs)))
     assert errors.mean() == pytest.approx(scores.std(), rel=0.1)

@@ -26,7 +26,7 @@ def read(frame, target, lag=None, **options):
 
 
 def study_of(frame, target, **options):
-    return run.deep_study(read(frame, target, **options), n_layers=1, threads=1)
+    return run.deep(frame, target=target, layers=1, threads=1, **options)
 
 
 def panel(values, **columns):
