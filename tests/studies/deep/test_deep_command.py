@@ -146,8 +146,9 @@ def test_a_folder_in_use_is_refused(houses, tmp_path, capsys):
 
 
 def test_a_data_frame_gives_what_the_command_does(deep, houses, pages, tmp_path):
+    frame = pd.read_csv(houses).round(3)
+    frame.to_csv(houses, index=False)
     shell = deep("--data", houses, "--target", "price", "--layers", "1")
-    frame = pd.read_csv(houses, float_precision="round_trip")
     result = rl.deep(frame, target="price", layers=1, threads=1)
     python = result.to_dict()
     assert set(shell) - set(python) == {"model", "report"}

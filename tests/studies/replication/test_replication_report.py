@@ -22,6 +22,13 @@ def planted(tmp_path_factory):
     return rl.replicate(path, window=12, draws=1)
 
 
+def test_the_result_has_the_shared_shape(planted):
+    values = planted.to_dict()
+    assert values["verdict"] == str(findings(planted)[0])
+    assert [row["sharpe"] for row in values["table"]] == planted.summary()["sharpe"].tolist()
+    assert "Sharpe" in planted.plot().axes[0].get_title("left")
+
+
 def test_findings_praise_a_planted_signal_and_warn_of_the_sample(planted):
     # The signal is so strong that it looks like the future.
     assert "Its alpha cannot be trusted" in claims(planted)

@@ -52,6 +52,14 @@ def test_the_six_figures_and_their_numbers_are_written(figures):
     assert np.shape(result["misspecified"]["simulated"]["sharpe_se"]) == (8, 6)
 
 
+def test_python_gives_the_commands_figures(figures):
+    folder, shell = figures
+    result = rl.theory.figures(signal=0.3, simulate=True, window=20, draws=3)
+    assert result.to_dict() | {"report": str(folder / "report.html")} == shell
+    assert result.summary()["sharpe"].is_monotonic_increasing
+    assert "Sharpe" in result.plot().axes[0].get_title("left")
+
+
 def test_sliders_show_pythons_values_offline_on_a_phone(figures):
     executable = next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
     if executable is None:
@@ -104,13 +112,18 @@ def test_the_planner_reads_a_file(tmp_path):
     assert [row["sharpe"] for row in result["table"]] == pytest.approx(list(plan.table.sharpe))
     assert (result["enough_features"], result["assumptions"]) == (500, plan.assumptions)
     assert (tmp_path / "report.html").exists()
+    assert run_json("--settings", tmp_path, "--out", tmp_path) == result
+    assert plan.assumptions[-1] in plan._repr_html_()
+    np.testing.assert_array_equal(
+        plan.plot().axes[0].lines[0].get_ydata(), plan.table.sharpe_annual.iloc[:-1]
+    )
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("--signal -1", "signal must be above 0; got -1"),
-        ("--c 0", "c must be at least 0.25"),
+        ("--signal -1", "signal must be a number above 0; got -1"),
+        ("--c 0", "c must be a number from 0.25"),
         ("--draws 5", "--draws has no effect on exact curves. Add --simulate."),
         ("--best-r2 0.02", "--best-r2 is for the planner"),
         ("data.csv --target x", "The planner needs --best-r2"),

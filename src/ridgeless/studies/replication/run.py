@@ -22,7 +22,7 @@ from ridgeless.studies.replication.progress import announce, weighted_bar
 from ridgeless.studies.replication.result import Replication
 
 
-@takes(ReplicationRequest)
+@takes(ReplicationRequest, positional=["path"])
 def replicate(request: ReplicationRequest) -> Replication:
     """Replicate Table I and Figures 7 to 11 of Kelly, Malamud and Zhou (2024).
 

@@ -5,8 +5,6 @@ ridge, and `i[j]` the mean over eigenvalues x of x^j / (x + kappa)^2. Every sum 
 terms only, so that no digits cancel at extreme penalties or next to the pole.
 """
 
-from typing import Any
-
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
@@ -85,12 +83,21 @@ def limits(
     return grid.label(results)
 
 
-def infeasible(q: ArrayLike = 1, signal: ArrayLike = 0.2, **covariance: Any) -> xr.Dataset:
+def infeasible(
+    q: ArrayLike = 1,
+    signal: ArrayLike = 0.2,
+    *,
+    spectrum: ArrayLike | None = None,
+    omitted_variance: float | None = None,
+    cross: ArrayLike | None = None,
+) -> xr.Dataset:
     """The benchmark of an investor who knows the coefficients of the observed signals.
 
     Arguments and results are those of `limits`, of which this is the case of endless data.
     """
-    known = limits(0, q, 0, signal, **covariance)
+    known = limits(
+        0, q, 0, signal, spectrum=spectrum, omitted_variance=omitted_variance, cross=cross
+    )
     return known.drop_vars(["c", "ridge", "optimal_ridge"], errors="ignore")
 
 
@@ -100,8 +107,10 @@ def evaluate(
     """`limits` on checked, flat arrays of one length."""
     # A direction without variance is neither estimated nor paid for.
     live = signals.spectrum > 0
-    x, share = signals.spectrum[live], q * live.mean()
-    load, strength = c * share, signal * share
+    x = signals.spectrum[live]
+    share = q * live.mean()
+    load = c * share
+    strength = signal * share
     load[np.abs(load - 1) <= 2 * _EPSILON] = 1  # so that c = 49 and q = 1 / 49 meet the pole
     powers = x ** np.arange(4)[:, None] / len(x)
 

@@ -2,12 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from ridgeless.errors import InputError
+from ridgeless.errors import LimitError, OptionError
 
 # Within these bounds no intermediate value overflows or vanishes.
 _TINY, _HUGE = 1e-30, 1e30
@@ -34,29 +33,30 @@ class Signals:
     omitted_variance: float
 
     @classmethod
-    def checked(cls, spectrum: Any, omitted_variance: Any, cross: Any) -> "Signals":
+    def checked(cls, spectrum: object, omitted_variance: object, cross: object) -> "Signals":
         values = _numbers("spectrum", [1.0] if spectrum is None else spectrum)
         if values.ndim != 1:
-            raise InputError(
+            raise OptionError(
                 f"spectrum has shape {values.shape}. Pass a list of eigenvalues, such as "
                 "numpy.linalg.eigvalsh of the signals' covariance."
             )
         if values.max() < _TINY or values.min() < -_ROUNDING * values.max():
-            raise InputError(
+            raise OptionError(
                 "spectrum must hold variances, 0 or more and not all 0; its least is "
                 f"{values.min():g}."
             )
         values = np.where(values > _ROUNDING * values.max(), values, 0.0)
         links = np.zeros_like(values) if cross is None else _numbers("cross", cross)
         if links.shape != values.shape:
-            raise InputError(
+            raise OptionError(
                 f"cross has shape {links.shape} and spectrum {values.shape}. Give one value for "
                 "each eigenvalue."
             )
-        omitted = values.mean() if omitted_variance is None else omitted_variance
-        omitted = _numbers("omitted_variance", omitted)
+        if omitted_variance is None:
+            omitted_variance = values.mean()
+        omitted = _numbers("omitted_variance", omitted_variance)
         if omitted.ndim:
-            raise InputError(f"omitted_variance has shape {omitted.shape}. Give one number.")
+            raise OptionError(f"omitted_variance has shape {omitted.shape}. Give one number.")
         order = np.argsort(values)
         explained = links / np.where(values > 0, values, np.inf)
         return cls(values[order], explained[order], float(omitted))
@@ -65,20 +65,20 @@ class Signals:
     def correlated(self) -> bool:
         return bool(self.explained.any())
 
-    def variance(self, q: Any) -> Any:
+    def variance(self, q: np.ndarray | float) -> np.ndarray:
         """The mean variance of all signals."""
-        return q * self.spectrum.mean() + (1 - q) * self.omitted_variance
+        return np.asarray(q * self.spectrum.mean() + (1 - q) * self.omitted_variance)
 
-    def noise(self, q: Any, signal: Any) -> Any:
+    def noise(self, q: np.ndarray | float, signal: np.ndarray | float) -> np.ndarray:
         """The variance of returns that no model of the observed signals can forecast."""
         hidden = (1 - q) * self.omitted_variance - q * self.explained.mean()
         if np.min(hidden) < -1e-9 * self.omitted_variance:
-            raise InputError(
+            raise OptionError(
                 f"cross is too large at q = {np.max(q):g}: the observed signals would explain more "
                 "than all the variance of the omitted ones. Lower cross or q, or raise "
                 "omitted_variance."
             )
-        return 1 + signal * np.maximum(hidden, 0)
+        return np.asarray(1 + signal * np.maximum(hidden, 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,10 +93,12 @@ class Grid:
     template: xr.DataArray
 
     @classmethod
-    def checked(cls, c: Any, q: Any, ridge: Any, signal: Any, signals: Signals) -> "Grid":
+    def checked(
+        cls, c: object, q: object, ridge: object, signal: object, signals: Signals
+    ) -> "Grid":
         is_optimal = isinstance(ridge, str) and ridge == "optimal"
         if is_optimal and signals.correlated:
-            raise InputError(
+            raise OptionError(
                 'ridge="optimal" has no formula when observed and omitted signals are correlated. '
                 "Pass a list of ridge values and take the best."
             )
@@ -104,10 +106,11 @@ class Grid:
         if is_optimal:
             del given["ridge"]
         arrays, template = _broadcast(given)
-        c, q, signal = arrays["c"], arrays["q"], arrays["signal"]
-        optimal = c * signals.noise(q, signal) / signal
-        ridge = arrays.get("ridge", optimal)
-        return cls(c, q, ridge, signal, None if signals.correlated else optimal, template)
+        optimal = arrays["c"] * signals.noise(arrays["q"], arrays["signal"]) / arrays["signal"]
+        arrays.setdefault("ridge", optimal)
+        return cls(
+            **arrays, optimal_ridge=None if signals.correlated else optimal, template=template
+        )
 
     def label(self, results: dict[str, np.ndarray]) -> xr.Dataset:
         if self.optimal_ridge is not None:
@@ -138,24 +141,25 @@ def statistics(
     }
 
 
-def _numbers(name: str, value: Any) -> np.ndarray:
+def _numbers(name: str, value: object) -> np.ndarray:
     least, most, rule = _RANGES[name]
     try:
         array = np.asarray(value)
     except ValueError:
         array = np.array(None)
     if array.dtype.kind not in "iuf" or not array.size:
-        raise InputError(f"{name} must hold numbers, {rule}; got {value!r}.")
+        raise OptionError(f"{name} must hold numbers, {rule}; got {value!r}.")
     array = array.astype(float, copy=False)
     if not least <= array.min() <= array.max() <= most:
         found = array[~((array >= least) & (array <= most))][0]
-        beyond = 0 < found < _TINY or found > _HUGE
-        bounds = f" Sizes from {_TINY:g} to {_HUGE:g} can be computed." * bool(beyond)
-        raise InputError(f"{name} must be {rule}; got {found:g}.{bounds}")
+        message = f"{name} must be {rule}; got {found:g}."
+        if 0 < found < _TINY or found > _HUGE:
+            message += f" Sizes from {_TINY:g} to {_HUGE:g} can be computed."
+        raise OptionError(message)
     return array
 
 
-def _broadcast(given: dict[str, Any]) -> tuple[dict[str, np.ndarray], xr.DataArray]:
+def _broadcast(given: dict[str, object]) -> tuple[dict[str, np.ndarray], xr.DataArray]:
     """Flat arrays of one length, and an array with the shape and labels that they share."""
     numbers = {name: _numbers(name, value) for name, value in given.items()}
     plain = [numbers[name] for name in given if not isinstance(given[name], xr.DataArray)]
@@ -163,8 +167,9 @@ def _broadcast(given: dict[str, Any]) -> tuple[dict[str, np.ndarray], xr.DataArr
     labelled = {}
     try:
         for name, array in numbers.items():
-            if isinstance(given[name], xr.DataArray):
-                labelled[name] = given[name].copy(data=array)
+            original = given[name]
+            if isinstance(original, xr.DataArray):
+                labelled[name] = original.copy(data=array)
             elif by_position and array.ndim:
                 labelled[name] = xr.DataArray(np.broadcast_arrays(array, *plain)[0])
             else:
@@ -173,13 +178,13 @@ def _broadcast(given: dict[str, Any]) -> tuple[dict[str, np.ndarray], xr.DataArr
         frame = xr.Dataset(coords=labelled)
     except ValueError as error:
         shapes = ", ".join(f"{name} {array.shape}" for name, array in numbers.items())
-        raise InputError(
+        raise OptionError(
             f"The arguments do not broadcast together: {shapes}. Shared dimensions need the same "
             "length and labels."
         ) from error
     sizes = {dim: frame.sizes[dim] for array in labelled.values() for dim in array.dims}
     if math.prod(sizes.values()) > _MOST_POINTS:
-        raise InputError(
+        raise LimitError(
             f"Every combination of the arguments makes {math.prod(sizes.values()):,} points. To "
             'pair values up instead, pass each as xarray.DataArray(values, dims="point").'
         )

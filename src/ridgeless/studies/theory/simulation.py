@@ -5,7 +5,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from ridgeless.engine.single import Design, RidgePath
-from ridgeless.errors import InputError
+from ridgeless.errors import LimitError, OptionError
 from ridgeless.machine.threads import one_blas_thread
 from ridgeless.options.checks import whole_number
 from ridgeless.studies.theory.model import Grid, Signals, statistics
@@ -49,18 +49,19 @@ def simulate(
     xarray.Dataset
         The variables of `limits`, and each statistic's jackknife standard error as `<name>_se`.
     """
-    window, draws = whole_number("window", window, least=2), whole_number("draws", draws, least=2)
+    window = whole_number("window", window, least=2)
+    draws = whole_number("draws", draws, least=2)
     seed = whole_number("seed", seed, least=0)
     signals = Signals.checked(spectrum, omitted_variance, cross)
     grid = Grid.checked(c, q, ridge, signal, signals)
     counts = np.rint([grid.c * window, grid.c * grid.q * window]).T
     if counts.min() < 1:
-        raise InputError(
+        raise OptionError(
             f"c * q * window is {(grid.c * grid.q).min() * window:.3g}, which leaves no signal to "
             "observe. Raise c, q or window."
         )
     if max(counts[:, 0].max(), counts[:, 1].max() * window) > _MOST_VALUES:
-        raise InputError(
+        raise LimitError(
             f"A sample of {window:,} periods and {counts.max():,.0f} signals is too large to "
             "simulate. Lower c or window, or use limits."
         )

@@ -1,6 +1,9 @@
 """The theory's page: sliders, then the paper's Figures 1 to 6."""
 
+from __future__ import annotations
+
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import xarray as xr
@@ -12,8 +15,11 @@ from ridgeless.report.findings import Finding
 from ridgeless.report.page import Page, Section, Widget
 from ridgeless.report.plots import MARKET_LINE, ridge_colours
 from ridgeless.report.tables import Column, Table, label
-from ridgeless.studies.theory.curves import Curves, Figures, slider_curves
 from ridgeless.studies.theory.formulas import limits
+from ridgeless.studies.theory.report.sliders import slider_curves
+
+if TYPE_CHECKING:
+    from ridgeless.studies.theory.result import Curves, Figures
 
 _NAMES = text.STATISTIC_NAMES | {
     "second_moment": "Second moment of returns",
@@ -53,7 +59,7 @@ def theory_page(figures: Figures) -> Page:
 
 def theory_findings(figures: Figures) -> list[Finding]:
     """The two lessons, with this run's numbers."""
-    rising = _optimum(figures).sharpe.values
+    rising = figures.summary()["sharpe"].to_numpy()
     falling = limits([1, 10], 1, "optimal", figures.signal).sharpe.values
     first, last, known, easy, hard = (
         text.number(value, ".3f")
@@ -84,14 +90,10 @@ def optimum_table(figures: Figures) -> Table:
         Column("r2", "R²", partial(text.percent, digits=3)),
         Column("expected_return", "Expected return", digits),
     ]
-    data = _optimum(figures).to_dataframe().reset_index()
+    data = figures.summary().reset_index()
     title = f"At the optimal shrinkage, with c = {figures.c:g} and signal {figures.signal:g}"
     note = "One shrinkage maximises both R² and the Sharpe ratio."
     return Table("optimum", title, note, data.assign(share=data.q.map(text.percent)), columns)
-
-
-def _optimum(figures: Figures) -> xr.Dataset:
-    return limits(figures.c, [0.05, 0.1, 0.25, 0.5, 1], "optimal", figures.signal)
 
 
 def _chart(figures: Figures, number: int) -> Chart:
@@ -110,12 +112,13 @@ def _chart(figures: Figures, number: int) -> Chart:
         f"figure_{number}",
         f"Figure {number}. {title}",
         note,
-        [partial(_draw, figures, curves, statistic) for statistic in statistics],
+        [partial(draw_curves, figures, curves, statistic) for statistic in statistics],
         data=curves.limits[list(statistics)].to_dataframe().reset_index(),
     )
 
 
-def _draw(figures: Figures, curves: Curves, statistic: str, ax: Axes) -> None:
+def draw_curves(figures: Figures, curves: Curves, statistic: str, ax: Axes) -> None:
+    """Draw a statistic against complexity, with a line for each shrinkage."""
     is_correct = curves is figures.correct
     lines = curves.limits[statistic]
     bottom, top = _range(lines, figures.signal, is_correct)
@@ -155,11 +158,10 @@ def _sliders(figures: Figures) -> Widget:
         ("c", "True complexity, c", figures.c),
         ("ridge", "Shrinkage, z", 0.0),
     )
-    sliders = [
-        {"key": key, "name": name, "values": (grid := fixed[key].values.tolist())}
-        | {"start": grid.index(start)}
-        for key, name, start in controls
-    ]
+    sliders = []
+    for key, name, start in controls:
+        grid = fixed[key].values.tolist()
+        sliders.append({"key": key, "name": name, "values": grid, "start": grid.index(start)})
     panels = [
         {
             "key": key,

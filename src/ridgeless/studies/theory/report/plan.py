@@ -1,8 +1,12 @@
 """The planner's findings, table and page. Its assumptions go wherever its numbers do."""
 
+from __future__ import annotations
+
+import html
 import math
 import textwrap
 from functools import partial
+from typing import TYPE_CHECKING
 
 from matplotlib.axes import Axes
 
@@ -12,7 +16,10 @@ from ridgeless.report.findings import Finding
 from ridgeless.report.page import Page, Section
 from ridgeless.report.plots import MARKET_LINE, log_y_axis, size_axis
 from ridgeless.report.tables import Column, Table, plain
-from ridgeless.studies.theory.planner import ENOUGH, Plan
+from ridgeless.studies.theory.options import ENOUGH
+
+if TYPE_CHECKING:
+    from ridgeless.studies.theory.result import Plan
 
 
 def plan_findings(plan: Plan) -> list[Finding]:
@@ -58,12 +65,16 @@ def plan_table(plan: Plan) -> Table:
     return Table("plan", "Predicted by the theory", note, plan.table.reset_index(), columns)
 
 
-def plan_text(plan: Plan) -> str:
-    """The table, the findings and the assumptions, for a terminal."""
-    findings = [textwrap.fill(f"{f.claim} {f.evidence}", 88) for f in plan_findings(plan)]
+def assumptions_text(plan: Plan) -> str:
+    """The assumptions as a list, for a terminal."""
     points = [textwrap.fill(f"- {line}", 88, subsequent_indent="  ") for line in plan.assumptions]
-    assumptions = "\n".join(["Assumptions:", *points])
-    return plain("\n\n".join([plan_table(plan).to_text(), *findings, assumptions]))
+    return plain("\n".join(["Assumptions:", *points]))
+
+
+def assumptions_html(plan: Plan) -> str:
+    """The assumptions as a list, for a notebook."""
+    points = "".join(f"<li>{html.escape(line)}</li>" for line in plan.assumptions)
+    return f"<p>Assumptions:</p><ul>{points}</ul>"
 
 
 def plan_page(plan: Plan) -> Page:
@@ -73,7 +84,7 @@ def plan_page(plan: Plan) -> Page:
         "What each size can earn",
         "Predictions under the assumptions above, not results of a backtest. A dotted line marks "
         "as many features as the window has rows.",
-        [partial(_draw_sharpe, plan), partial(_draw_ridge, plan)],
+        [partial(draw_sharpe, plan), partial(_draw_ridge, plan)],
     )
     return Page(
         "What the theory predicts for your predictors",
@@ -87,7 +98,8 @@ def _ridge(value: float) -> str:
     return text.MISSING if math.isinf(value) else text.penalty(float(f"{value:.2g}"))
 
 
-def _draw_sharpe(plan: Plan, ax: Axes) -> None:
+def draw_sharpe(plan: Plan, ax: Axes) -> None:
+    """Draw the annual Sharpe ratio against size, under its limit."""
     sharpe = plan.table.sharpe_annual
     ax.plot(sharpe.iloc[:-1], ".-", color=BLUE, label="At the optimal shrinkage")
     size_axis(ax, sharpe.index[:-1].to_numpy(), plan.window)
