@@ -5,7 +5,6 @@ kernel. A model of finite size observes some of them. Random features of the sam
 strongly correlated, so the limits are those for correlated observed and omitted signals.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from statistics import NormalDist
@@ -18,7 +17,7 @@ from ridgeless.data.reading import Reading
 from ridgeless.engine.single import Design, RidgePath
 from ridgeless.errors import InputError, LimitError, OptionError
 from ridgeless.machine.cores import available_cores
-from ridgeless.machine.threads import one_blas_thread
+from ridgeless.machine.threads import Threads, one_blas_thread
 from ridgeless.options import takes
 from ridgeless.studies.backtest.models import choose_model
 from ridgeless.studies.backtest.options import TimingData
@@ -136,7 +135,7 @@ def _predict(
         found = evaluate(Signals.checked(spectrum, _FEATURE_VARIANCE, cross), *point)
         return np.array([found["r2"], found["sharpe"]])
 
-    def best_of(size: int, pool: ThreadPoolExecutor) -> tuple[float, float, float]:
+    def best_of(size: int, pool: Threads) -> tuple[float, float, float]:
         ridge = size / (window * signal) * _RIDGE_MULTIPLES
         designs = (fourier_design(rows, size, gamma, seed, draw) for draw in range(draws))
         r2, sharpe = np.mean(list(pool.map(partial(curves, ridge=ridge), designs)), axis=0)
@@ -146,7 +145,7 @@ def _predict(
     spectrum = np.maximum(np.linalg.eigvalsh(kernel), 0) * count
     endless = limits(count / window, 1, "optimal", signal, spectrum=spectrum)  # Checks the signal.
     # Decompositions this small gain little from BLAS's threads, so each draw gets its own.
-    with one_blas_thread(), ThreadPoolExecutor(available_cores()) as pool:
+    with one_blas_thread(), Threads(available_cores()) as pool:
         records = {float(size): best_of(size, pool) for size in sizes}
     records[np.inf] = (np.inf, float(endless.r2), float(endless.sharpe))
     columns = ["optimal_ridge", "r2", "sharpe"]
