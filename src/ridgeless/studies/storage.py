@@ -247,7 +247,7 @@ def _encode_zone(zone: tzinfo | None) -> str | float | None:
     if zone is None:
         return None
     if name := getattr(zone, "key", None) or getattr(zone, "zone", None):  # zoneinfo, pytz
-        return name
+        return str(name)
     if (offset := zone.utcoffset(None)) is not None:
         return offset.total_seconds()
     if match := re.fullmatch(r"tzfile\('(?:.*/zoneinfo/)?([^/].*)'\)", repr(zone)):  # dateutil

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,9 +20,9 @@ from ridgeless.studies.backtest.scaling import TooFewRows
 from ridgeless.studies.backtest.settings import Settings
 from ridgeless.words import listing
 
-Returns = pd.Series | pd.DataFrame
+Returns: TypeAlias = pd.Series | pd.DataFrame
 # One table for all assets, or a table for each.
-Predictors = pd.Series | pd.DataFrame | Mapping[Any, pd.DataFrame]
+Predictors: TypeAlias = pd.Series | pd.DataFrame | Mapping[Any, pd.DataFrame]
 
 
 @dataclass(frozen=True, eq=False)

@@ -168,4 +168,4 @@ def _count_features(own: _FeatureFunction, inputs: np.ndarray, window: int) -> i
                 "rows are removed, so it looks ahead or is not repeatable. Use only past rows in "
                 "each feature, and take random numbers from an argument named rng."
             )
-    return whole.shape[1]
+    return int(whole.shape[1])

@@ -198,10 +198,10 @@ class Study(Result):
         from ridgeless.studies.many_assets.classes import class_places
         from ridgeless.studies.many_assets.result import by_classes
 
-        recipe = timing_recipe("backtest", self.origin, self.settings, rule)
         if self._has_many_assets:
             places = class_places(self.returns.indexes["asset"], classes)
             return by_classes(self, None, rule, places)
+        recipe = timing_recipe("backtest", self.origin, self.settings, rule)
         return Evaluation(self, rule, recipe=recipe, origin=self.origin.facts)
 
     def _evaluation(self) -> Evaluation | PanelEvaluation | None:

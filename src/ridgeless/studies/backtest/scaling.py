@@ -151,7 +151,8 @@ def _has_history(table: pd.DataFrame, sample: Sample, years: int) -> np.ndarray:
     known = table.notna().to_numpy()
     ordinals = table.index.asi8
     periods_a_year = 365 if sample.frequency == "daily" else sample.periods_per_year
-    return known & (ordinals[:, None] - ordinals[known.argmax(axis=0)] >= years * periods_a_year)
+    age = ordinals[:, None] - ordinals[known.argmax(axis=0)]
+    return np.asarray(known & (age >= years * periods_a_year))
 
 
 def _too_few_rows(sample: Sample, usable: int, window: int, gap: int) -> str:
