@@ -131,3 +131,52 @@ def test_momentums_warm_up_is_worth_no_note(file, tmp_path, capsys):
     assert status == 0
     assert "momentum_12" in notes
     assert "Note:" not in notes
+
+
+def test_python_audits_the_paper_and_its_settings_repeat_it(tmp_path, capsys):
+    path = written(goyal_table("1990-01", 110), tmp_path)
+    result = rl.audit(paper=path, draws=1, tests="market")
+    assert (result.title, result.study.settings.gamma) == ("The paper's settings", 2)
+    assert result.nagel.study.settings.ridge == (0,)
+    result.write(tmp_path / "python", threads=1)
+    again = json.loads(run(capsys, tmp_path, "--settings", tmp_path / "python", "--json")[1])
+    del again["report"]
+    assert again == result.to_dict()
+    assert "The paper's settings" in Document(tmp_path / "out" / "report.html").text
+    with pytest.raises(rl.InputError, match="paper fixes the data"):
+        rl.audit(*noise(70), paper=path)
+
+
+def test_the_papers_command_names_a_gamma_that_is_not_the_papers(tmp_path):
+    path = written(goyal_table("1990-01", 110), tmp_path)
+    result = rl.audit(paper=path, nagel=False, gamma="auto", sizes=4, draws=1, tests="market")
+    text = Document(result.report(tmp_path / "report.html")).text
+    assert result.title == "Your settings"
+    assert "--gamma auto" in text
+    assert "--no-nagel" in text
+
+
+def test_an_audit_that_only_describes_has_a_verdict_and_a_plot():
+    result = rl.audit(*noise(120), sizes=4, draws=1, tests="weights")
+    assert result.verdict.startswith("These tests only describe the model.")
+    assert result.plot().axes[0].get_ylabel() == "Mean weight"
+    with pytest.raises(rl.InputError, match="The test 'market' did not run"):
+        result.plot("market")
+
+
+def test_an_audits_settings_keep_a_backtests_trading_rule(file, tmp_path, capsys):
+    stored = tmp_path / "mine.toml"
+    stored.write_text("[trading]\nlong_only = true\n")
+    run(
+        capsys,
+        tmp_path,
+        file,
+        "--target",
+        "fund",
+        *QUICK,
+        "--tests",
+        "market",
+        "--settings",
+        stored,
+    )
+    assert "long_only = true" in (tmp_path / "out" / "settings.toml").read_text()

@@ -1,10 +1,9 @@
-"""`ridgeless everywhere`, and `backtest` and `forecast` on several targets."""
+"""`ridgeless backtest` and `forecast` on several targets."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from cli.test_own_signals import HOSTILE, run, run_json
-from data.asset_files import PINK_SHEET, served, tables, write
 from oracle import ragged
 from report.samples import Document
 
@@ -28,59 +27,6 @@ def file(tmp_path):
     carry = (RETURNS**2).add_prefix("carry_")
     pd.concat([RETURNS, carry, SHARED], axis=1).rename_axis("month").to_csv(tmp_path / "data.csv")
     return tmp_path / "data.csv"
-
-
-def test_everywhere_runs_six_classes_from_a_folder(tmp_path):
-    folder = write(tmp_path / "files", tables())
-    result, _ = run_json("everywhere", "--data", folder, *QUICK, "--out", tmp_path)
-    counts = pd.DataFrame(result["by_asset"]).query("periods > 0")["class"].value_counts().to_dict()
-    assert (len(result["left_out"]), result["classes"]["commodities"]["assets"]) == (23, 0)
-    assert counts == {
-        "us_equities": 9,
-        "international_equities": 4,
-        "bonds": 7,
-        "commodities": 23,
-        "currencies": 9,
-        "interest_rates": 5,
-    }
-    bonds, found = rl.datasets.asset_class("bonds", folder), result["classes"]["bonds"]
-    own = rl.own_past(bonds.returns, bonds.carry, bonds.shared)
-    study = rl.backtest(bonds.returns, own, **rl.preset("everywhere", **OPTIONS))
-    curve = study.metrics["sharpe"].mean(["ridge", "draw", "asset"]).values
-    assert (found["sharpe_smallest"], found["sharpe_largest"]) == pytest.approx(curve)
-    assert found["sharpe_always_long"] == pytest.approx(float(study.market["sharpe"].mean()))
-    assert rl.load(tmp_path / "studies" / "commodities.nc").settings.execution_lag == 1
-    assert not result["missing"]
-
-
-def test_an_unreachable_source_leaves_the_other_classes(tmp_path, monkeypatch):
-    folder = write(tmp_path / "files", tables())
-    (folder / PINK_SHEET).unlink()
-    with served(folder, tmp_path / "cache", monkeypatch):
-        classes = ("--classes", "commodities", "interest_rates")
-        result, notes = run_json("everywhere", *classes, *QUICK, "--out", tmp_path)
-    assert (list(result["classes"]), list(result["missing"])) == (
-        ["interest_rates"],
-        ["commodities"],
-    )
-    assert "Going on without commodities. Could not download" in notes
-    text = Document(tmp_path / "report.html").text
-    assert "Missing: Commodities." in text
-    assert "404 File not found." in text
-    assert f"Get {PINK_SHEET} from" in text
-
-
-def test_a_class_too_short_for_the_window_is_left_out(tmp_path):
-    folder, classes = write(tmp_path, tables()), ["commodities", "interest_rates"]
-    with pytest.warns(rl.RidgelessWarning, match="Going on without commodities. Too few rows"):
-        result = rl.everywhere(folder, classes, window=45, cost=0.002, **OPTIONS)
-    assert result.classes["interest_rates"].rule == rl.TradingRule(max_leverage=50, cost=0.002)
-
-
-def test_everywhere_without_any_data_is_an_error(tmp_path):
-    status, output, notes = run("everywhere", "--data", tmp_path, "--out", tmp_path / "out")
-    assert (status, output) == (2, "")
-    assert notes.startswith("Error: No asset class has its data.\n  us_equities: There is no 49_")
 
 
 @pytest.mark.parametrize(
