@@ -74,7 +74,8 @@ def usage(size, folder, data):
 
 @feature()
 def demo(size, folder, data):
-    from ridgeless.studies.demo.command import DRAWS, SIZES
+    from ridgeless.studies.demo.options import DRAWS
+    from ridgeless.studies.demo.run import SIZES
 
     market = rl.datasets.demo()
     call = partial(rl.evaluate, market.returns, market.predictors, sizes=SIZES, gamma=2)
