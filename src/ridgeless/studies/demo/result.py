@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from ridgeless.report.findings import Finding
@@ -11,10 +11,15 @@ from ridgeless.studies.evaluate.result import Evaluation
 
 if TYPE_CHECKING:
     from ridgeless.report.page import Page
+    from ridgeless.studies.recipe import Recipe
 
 
+@dataclass(frozen=True, repr=False, eq=False)
 class Demo(Evaluation):
     """An `Evaluation` of the US market, which says that its predictors are not the paper's."""
+
+    source: str = field(kw_only=True)
+    recipe: Recipe = field(kw_only=True)
 
     @property
     def cautions(self) -> tuple[str, ...]:
@@ -25,9 +30,12 @@ class Demo(Evaluation):
         return [*super()._findings(), self._caveat()]
 
     def _page(self) -> Page:
-        page = super()._page()
+        page = super()._page().with_fact("Data", self.source)
         findings = [*page.findings, self._caveat()]
         return replace(page, title="Timing the US market", findings=findings)
+
+    def _recipe(self) -> Recipe:
+        return self.recipe
 
     def _caveat(self) -> Finding:
         return Finding(

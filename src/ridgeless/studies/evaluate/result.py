@@ -19,6 +19,7 @@ from ridgeless.stats.trading import Trading, positions, return_statistics, trade
 from ridgeless.stats.trading_rule import TradingRule
 from ridgeless.stats.trailing import delayed
 from ridgeless.studies.backtest.decision import decide
+from ridgeless.studies.backtest.origin import timing_recipe
 from ridgeless.studies.result import PathLike, Result
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from ridgeless.report.page import Page
     from ridgeless.report.tables import Table
     from ridgeless.studies.backtest.result import Study
+    from ridgeless.studies.evaluate.options import ComparisonOptions
     from ridgeless.studies.recipe import Recipe
 
 _GAMMA_FILES: dict[str | float, str] = {"auto": "gamma_auto", 2: "gamma_2"}
@@ -69,10 +71,8 @@ class Evaluation(Result):
         The draws behind those two tables.
     checks : pandas.DataFrame or None
         The rows `market`, `momentum` and `shifted_predictors` of `ridgeless.audit(...).tests`.
-    recipe : Recipe or None
-        How to repeat the run. Without one, it is the study's with the trading rule.
-    origin : mapping
-        Where the data came from and how they were read, as the report lists it.
+    comparisons : ComparisonOptions or None
+        The further backtests that were asked for. None if it was made from a study alone.
     """
 
     study: Study
@@ -86,8 +86,7 @@ class Evaluation(Result):
     subset_draws: int = 0
     checks: pd.DataFrame | None = None
     longer_window: Study | None = None
-    recipe: Recipe | None = None
-    origin: Mapping[str, str] = field(default_factory=dict)
+    comparisons: ComparisonOptions | None = None
 
     @cached_property
     def forecasts(self) -> pd.DataFrame:
@@ -188,7 +187,8 @@ class Evaluation(Result):
         return main_tables(self)
 
     def _recipe(self) -> Recipe:
-        return self.recipe or self.study._recipe()
+        groups = [self.rule] if self.comparisons is None else [self.rule, self.comparisons]
+        return timing_recipe("backtest", self.study.origin, self.study.settings, *groups)
 
     def _saved_studies(self) -> Mapping[str, Study | None]:
         studies = {_GAMMA_FILES[gamma]: study for gamma, study in self.other_gammas.items()}

@@ -73,7 +73,7 @@ def main_tables(evaluation: Evaluation) -> list[Table]:
 def backtest_page(study: Study, evaluation: Evaluation | None) -> Page:
     """The report of a study, with its trades and comparisons if there is an evaluation."""
     sections = [size_section(study)]
-    facts = dict(settings_facts(study).values)
+    facts = study.origin.facts | settings_facts(study).values
     if evaluation is not None and study.is_tradable:
         sections.append(trading.trading_section(evaluation))
         facts["Trading"] = ", ".join(f"{k}={v}" for k, v in evaluation.rule.values().items())
@@ -82,7 +82,6 @@ def backtest_page(study: Study, evaluation: Evaluation | None) -> Page:
     remarks = []
     if evaluation is not None:
         sections += comparisons.sections(evaluation)
-        facts = {**evaluation.origin, **facts}
         if evaluation.linear is None:
             remarks.append(_FROM_A_STUDY)
     facts |= {f"SHA-256 of the {k}": v for k, v in study.provenance.input_hashes.items()}
