@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ridgeless.data.options import ReadOptions
@@ -29,12 +27,6 @@ def run(call: Call) -> Output:
     return evaluate(read_and_describe(call), **call.keywords(EvaluateRequest))
 
 
-def _next_step(result: Output, settings: Path) -> str:
-    # Backslashes would be put in single quotes, which Windows' command prompt does not know.
-    path = shlex.quote(settings.as_posix())
-    return f"For the next forecast: ridgeless forecast --settings {path}"
-
-
 COMMAND = Command(
     name="backtest",
     summary="test your own predictors out of sample, after costs",
@@ -47,5 +39,5 @@ COMMAND = Command(
     files_help=FILES_HELP,
     also_stored=[AuditOptions],
     writes=("report.html", "studies/study.nc", "tables/trades.csv"),
-    closing=_next_step,
+    offers_forecast=True,
 )
