@@ -22,6 +22,8 @@ from .studies.backtest.run import backtest as backtest
 from .studies.backtest.settings import paper_sizes as paper_sizes
 from .studies.cross_section.result import CrossSection as CrossSection
 from .studies.cross_section.run import cross_section as cross_section
+from .studies.deep.result import DeepStudy as DeepStudy
+from .studies.deep.run import deep as deep
 from .studies.demo.run import demo as demo
 from .studies.evaluate.result import Evaluation as Evaluation
 from .studies.evaluate.run import evaluate as evaluate
