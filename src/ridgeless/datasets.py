@@ -1,7 +1,8 @@
 """Public data, ready for `ridgeless.backtest`, and labelled images."""
 
 from ridgeless.data.images import Images, Split, fashion_mnist, read_images
-from ridgeless.data.public.asset_classes import AssetClass, asset_class
+from ridgeless.data.public.asset_classes import asset_class
+from ridgeless.data.public.asset_classes.common import AssetClass
 from ridgeless.data.public.dataset import Dataset
 from ridgeless.data.public.demo import demo
 from ridgeless.data.public.publishers import fred, french

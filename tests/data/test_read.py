@@ -2,7 +2,7 @@ import argparse
 import subprocess
 import sys
 from contextlib import nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,10 @@ from data.goyal_files import assert_predictors, old_layout, write_csv
 
 import ridgeless as rl
 from ridgeless import InputError, ReadOptions, RidgelessWarning
-from ridgeless.cli.inputs import add_arguments, read_options
 from ridgeless.data.alignment import align
+from ridgeless.errors import FileError, OptionError
+from ridgeless.options import declared
+from ridgeless.options.flags import add_flags, typed_values
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -306,15 +308,48 @@ def test_refusals(message):
 
 
 def test_typed_options_override_stored_ones():
-    add_arguments(parser := argparse.ArgumentParser())
-    typed = ["a.csv", "--no-percent", "--lags", "cpi=1", "--exclude", "x", "y", "--welch-goyal"]
-    options = read_options(parser.parse_args(typed), ReadOptions(target="ret", percent=True))
+    parser = argparse.ArgumentParser()
+    flags = declared(ReadOptions).values()
+    add_flags(parser, flags)
+    typed = ["--no-percent", "--lags", "cpi=1", "--exclude", "x", "y", "--welch-goyal"]
+    stored = ReadOptions(target="ret", percent=True)
+    options = replace(stored, **typed_values(parser.parse_args(typed), flags))
     assert options == ReadOptions(
         target="ret", percent=False, lags={"cpi": 1}, exclude=["x", "y"], welch_goyal=True
     )
     assert ReadOptions(**asdict(options)) == options
 
 
+def test_only_the_keywords_that_are_passed_override_stored_options():
+    stored = ReadOptions(target="ret", start="2002", own_past=True)
+    assert rl.read(TABLE, options=stored).options == stored
+    assert rl.read(TABLE, None, options=stored).options == stored
+    # These are the defaults, but they were passed.
+    changed = rl.read(TABLE, "x", options=stored, start=None, own_past=False)
+    assert changed.options == ReadOptions(target="x")
+
+
+def test_a_reading_names_its_files(tmp_path):
+    path = tmp_path / "table.csv"
+    TABLE.to_csv(path)
+    from_file = rl.read(path, "ret")
+    assert (from_file.files, from_file.in_memory) == ((str(path),), False)
+    mixed = rl.read([path, noise("y")], "ret")
+    assert (mixed.files, mixed.in_memory) == ((str(path),), True)
+
+
+def test_notes_warnings_and_errors_have_a_kind(tmp_path):
+    with pytest.warns(RidgelessWarning) as caught:
+        data = rl.read([TABLE, noise("late", "2003-01", 24)], "ret")
+    assert [(each.message.kind, each.filename) for each in caught] == [("left_out", __file__)]
+    assert {note.kind for note in data.notes} >= {"file", "units", "left_out", "sample", "timing"}
+    with pytest.raises(OptionError):
+        rl.read(TABLE, "absent")
+    (tmp_path / "empty.csv").touch()
+    with pytest.raises(FileError):
+        rl.read(tmp_path / "empty.csv", "ret")
+
+
 def test_the_arguments_load_nothing_heavy():
-    code = "import sys, ridgeless.cli.inputs; sys.exit('numpy' in sys.modules)"
+    code = "import sys, ridgeless.data.options; sys.exit('numpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

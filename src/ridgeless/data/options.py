@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
+from typing import ClassVar
 
 from ridgeless import words
 from ridgeless.errors import OptionError
@@ -73,7 +74,11 @@ class FileOptions(Options):
         None, _Names(Text()), "the sheets of a workbook, or the member of a zip archive, to read"
     )
     encoding: str | None = option(
-        None, Text(), "the encoding of text files, such as cp1252 or utf-16", default_text="UTF-8"
+        None,
+        Text(),
+        "the encoding of text files, such as cp1252 or utf-16",
+        details="It is never guessed.",
+        default_text="UTF-8",
     )
     day_first: bool | None = option(
         None,
@@ -91,10 +96,16 @@ class ReturnOptions(FileOptions):
         None,
         Switch(),
         "the target's returns are in percent",
-        details="False says that they are decimals, however large.",
+        details="Cells written as `2.9%` need no option. False says that the returns are "
+        "decimals, however large.",
         default_text="they must look like decimals",
     )
-    prices: bool = option(False, Switch(), "the target holds prices, not returns")
+    prices: bool = option(
+        False,
+        Switch(),
+        "the target holds prices, not returns",
+        details="Use adjusted prices, or dividends are missed.",
+    )
     log_returns: bool | None = option(
         None,
         Switch(),
@@ -117,7 +128,10 @@ class ReturnOptions(FileOptions):
         details="It is required with `risk_free`.",
     )
     start: str | None = option(
-        None, Text("DATE"), "the first period to use, as 1990, 1990-01 or 1990-01-31"
+        None,
+        Text("DATE"),
+        "the first period to use, as 1990, 1990-01 or 1990-01-31",
+        details="Faults in other rows, or in unused columns, do not stop the reading.",
     )
     end: str | None = option(None, Text("DATE"), "the last period to use")
     last_complete: bool = option(
@@ -149,6 +163,9 @@ class ReturnOptions(FileOptions):
 class ReadOptions(ReturnOptions):
     """The options of `ridgeless.read`, which describes each, as one value that can be stored."""
 
+    # What messages call `date_column`, which a panel of stocks knows by another name.
+    date_option: ClassVar[str] = "date_column"
+
     target: str | Sequence[str] | None = option(
         None,
         _Names(COLUMN),
@@ -169,8 +186,9 @@ class ReadOptions(ReturnOptions):
         (),
         COLUMNS,
         "the columns to forecast from, in this order",
-        details="A column that is named is used even if it starts late. In a name such as "
-        "`carry_{}`, the braces stand for each target, which then has its own column.",
+        details="A column that is named is used even if it starts late or is a part of the date, "
+        "such as `year`. In a name such as `carry_{}`, the braces stand for each target, which "
+        "then has its own column.",
         default_text="all numbers but the risk-free rate and columns that start over a year late",
     )
     exclude: Sequence[str] = option((), COLUMNS, "columns to leave out")

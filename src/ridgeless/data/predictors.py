@@ -45,7 +45,8 @@ def find_transforms(
     """The transform of each predictor that has one. A column's own name outranks a pattern."""
     by_pattern: dict[Column, str] = {}
     by_name: dict[Column, str] = {}
-    for name, transform in options.transforms.items():
+    for name, value in options.transforms.items():
+        transform = str(value)
         if any(name in (column.name, column.field) for column in columns):
             named = [column for column in predictors if name in (column.name, column.field)]
             by_name |= dict.fromkeys(named, transform)

@@ -18,7 +18,13 @@ from ridgeless.tables.columns import as_list, take
 from ridgeless.tables.date_columns import calendar_columns
 from ridgeless.tables.dates import whole_number
 from ridgeless.tables.headings import key, typed_keys
-from ridgeless.tables.layout import Layout, cell_at, find_layout, headed_like_dates
+from ridgeless.tables.layout import (
+    Layout,
+    cell_at,
+    find_dated_layout,
+    find_layout,
+    headed_like_dates,
+)
 from ridgeless.tables.missing_codes import blank_codes_by_column
 from ridgeless.tables.opening import open_sheets
 from ridgeless.tables.options import Defaults, TableOptions
@@ -110,7 +116,7 @@ def read_tables(source: object, options: TableOptions) -> Iterator[tuple[str, Ta
         for name in names:
             sheet = sheets[name]()
             try:
-                layout = find_layout(sheet, [options.date_column or ""], is_dated=True)
+                layout = find_dated_layout(sheet, options)
             except InputError as error:  # A sheet of remarks must not hide the table behind it.
                 errors.append(error)
                 continue
@@ -124,7 +130,8 @@ def read_tables(source: object, options: TableOptions) -> Iterator[tuple[str, Ta
         advice = f" Check {option('encoding')} too." if options.encoding else ""
         raise FileError(
             "It has no column of dates with numbers beside it. Give it a header and a row for "
-            f"each date, written as 2020-12-31 or 202012, or pass {option('date_column')}.{advice}"
+            f"each date, written as 2020-12-31 or 202012, or pass "
+            f"{option(options.date_option)}.{advice}"
         )
     for name, sheet, layout in chosen:
         records = without_rows_before_1900(first_table(records_of(sheet, layout, options)))
@@ -198,7 +205,7 @@ def _sheet_with(sheets: Iterator[Sheet], columns: Headings) -> tuple[Sheet, Layo
     names = {key(heading): name for name, headings in columns.items() for heading in headings}
     most_found: set[str] = set()
     for sheet in sheets:
-        layout = find_layout(sheet, list(names), is_dated=False)
+        layout = find_layout(sheet, list(names))
         header = layout.header if layout else next(iter(sheet.top), [])
         positions: dict[str, int] = {}
         for at, cell in enumerate(header):

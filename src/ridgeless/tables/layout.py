@@ -11,6 +11,7 @@ from ridgeless.errors import FileError
 from ridgeless.tables.dates import could_be_date
 from ridgeless.tables.headings import DATE_HEADINGS, date_parts, key
 from ridgeless.tables.numerals import cell_text, is_number, is_text
+from ridgeless.tables.options import TableOptions
 from ridgeless.tables.sheets import Cell, Row, Sheet, is_blank
 from ridgeless.words import option
 
@@ -33,27 +34,37 @@ class Layout:
         return date_parts(self.header, self.date_position)
 
 
-def find_layout(sheet: Sheet, named: Sequence[str], is_dated: bool) -> Layout | None:
-    """The sheet's table, or None if it has none.
+def find_layout(sheet: Sheet, named: Sequence[str]) -> Layout | None:
+    """The layout of a table that need have no dates, or None if the sheet has no table.
 
-    If the table `is_dated`, its header stands above the first run of dates, and `named` may give
-    their heading. Otherwise it is the row with the most `named` headings, or the first full row.
+    Its header is the row with the most `named` headings, or else the first full row.
     """
-    top = {number: row for number, row in enumerate(sheet.top, 1) if not is_blank(*row)}
-    wanted = [key(name) for name in named if key(name)]
-    if is_dated:
-        found = _layout_above_dates(top, [*wanted, *DATE_HEADINGS], sheet.is_spaced)
-    elif sheet.is_typed:
-        found = Layout(sheet.top[0], 1, {})
-    else:
-        found = _layout_by_names(top, set(wanted))
+    top = _filled_rows(sheet)
+    wanted = _keys(named)
+    found = Layout(sheet.top[0], 1, {}) if sheet.is_typed else _layout_by_names(top, set(wanted))
     if found is None:
         return None
-    rows = [row for number, row in top.items() if number > found.number]
-    taken = (found.date_position, *found.date_parts) if is_dated else ()
-    positions, notes = _named_columns(found.header, rows, taken, wanted)
-    levels = found.levels or sheet.levels
-    return replace(found, positions=positions, notes=notes, levels=levels, is_typed=sheet.is_typed)
+    return _with_columns(found, sheet, top, (), wanted)
+
+
+def find_dated_layout(sheet: Sheet, options: TableOptions) -> Layout | None:
+    """The layout of a table whose header stands above the first run of dates, or None."""
+    top = _filled_rows(sheet)
+    wanted = _keys([options.date_column or ""])
+    date_keys = [*wanted, *DATE_HEADINGS]
+    start = _first_date(top, date_keys)
+    if start is None:
+        return None
+    first, position = start
+    above = {number: row for number, row in top.items() if number < first}
+    header_rows = _header(above, top[first], position, date_keys, sheet.is_spaced)
+    if not header_rows:
+        raise FileError(
+            "No row above its first date names the columns. Add a header or, if its names are "
+            f"numbers, pass the heading of the dates as {option(options.date_option)}."
+        )
+    found = _joined_header(header_rows, position)
+    return _with_columns(found, sheet, top, (position, *found.date_parts), wanted)
 
 
 def cell_at(row: Row, position: int) -> Cell:
@@ -77,23 +88,42 @@ def headed_like_dates(rows: Sequence[Row], date_keys: Sequence[str] = DATE_HEADI
     return [headed[heading] for heading in date_keys if heading in headed]
 
 
-def _layout_above_dates(
-    top: dict[int, Row], date_keys: Sequence[str], is_spaced: bool
-) -> Layout | None:
-    """The layout whose header stands above the first run of dates."""
+def _filled_rows(sheet: Sheet) -> dict[int, Row]:
+    """The sheet's first rows that are not blank, by their numbers."""
+    return {number: row for number, row in enumerate(sheet.top, 1) if not is_blank(*row)}
+
+
+def _keys(names: Sequence[str]) -> list[str]:
+    return [key(name) for name in names if key(name)]
+
+
+def _with_columns(
+    layout: Layout, sheet: Sheet, top: dict[int, Row], taken: Sequence[int], wanted: Sequence[str]
+) -> Layout:
+    """The layout with the position of each named column that is not `taken` by the dates."""
+    rows = [row for number, row in top.items() if number > layout.number]
+    positions, notes = _named_columns(layout.header, rows, taken, wanted)
+    levels = layout.levels or sheet.levels
+    return replace(layout, positions=positions, notes=notes, levels=levels, is_typed=sheet.is_typed)
+
+
+def _first_date(top: dict[int, Row], date_keys: Sequence[str]) -> tuple[int, int] | None:
+    """The row number and the position of the cell at which the table's dates start."""
     for position in _date_candidates(top, date_keys):
         if first := _first_dated_row(top, position):
-            break
-    else:
-        return None
-    above = {number: row for number, row in top.items() if number < first}
-    stack = _header(above, top[first], position, date_keys, is_spaced)
-    if len(stack) == 1:
-        return Layout(stack[max(stack)], max(stack), {}, position)
-    stacked = zip_longest(*stack.values(), fillvalue="")
+            return first, position
+    return None
+
+
+def _joined_header(rows: dict[int, Row], date_position: int) -> Layout:
+    """The layout of a header of one row or several, whose cells are joined down each column."""
+    last = max(rows)
+    if len(rows) == 1:
+        return Layout(rows[last], last, {}, date_position)
+    stacked = zip_longest(*rows.values(), fillvalue="")
     levels = {at: tuple(cell_text(c).strip() for c in cells) for at, cells in enumerate(stacked)}
     header = [" ".join(cells) for cells in levels.values()]
-    return Layout(header, max(stack), {}, position, levels=levels)
+    return Layout(header, last, {}, date_position, levels=levels)
 
 
 def _layout_by_names(top: dict[int, Row], wanted: set[str]) -> Layout | None:
@@ -199,10 +229,7 @@ def _header(
         if names and 4 * len(names) >= 3 * width and not is_data and len(row) >= len(first) - 1:
             stack = {number: row, **stack}
     if not stack:
-        raise FileError(
-            "No row above its first date names the columns. Add a header or, if its names are "
-            f"numbers, pass the heading of the dates as {option('date_column')}."
-        )
+        return {}
     # "Source:" and the like begin a remark, whatever follows.
     stack = {n: row for n, row in stack.items() if not str(row[0]).endswith(":")} or stack
     names = filled_cells(stack[min(stack)], position)

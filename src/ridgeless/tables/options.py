@@ -19,6 +19,8 @@ class TableOptions(Protocol):
     @property
     def date_column(self) -> str | None: ...
     @property
+    def date_option(self) -> str: ...
+    @property
     def day_first(self) -> bool | None: ...
     @property
     def targets(self) -> Sequence[str]: ...
@@ -43,6 +45,7 @@ class Defaults:
     sheets: Sequence[str] = ()
     encoding: str | None = None
     date_column: str | None = None
+    date_option: str = "date_column"
     day_first: bool | None = None
     targets: Sequence[str] = ()
     predictors: Sequence[str] = ()

@@ -347,7 +347,7 @@ def _best_sheet(
     tables = []
     for name in asked_sheets(list(sheets), options):
         sheet = sheets[name]()
-        if layout := find_layout(sheet, named, is_dated=False):
+        if layout := find_layout(sheet, named):
             tables.append((len(wanted & set(map(key, layout.positions))), name, sheet, layout))
             if tables[-1][0] == len(wanted):
                 break

@@ -58,7 +58,8 @@ def other_dates(
                 "not apply."
             )
             if len(blocks) == 1:
-                message += f" If it is one table, name its dates with {option('date_column')}."
+                date_option = option(records.options.date_option)
+                message += f" If it is one table, name its dates with {date_option}."
             raise FileError(message)
         if len(differing):
             omitted += inside
