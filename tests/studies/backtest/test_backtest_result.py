@@ -54,6 +54,13 @@ def test_a_study_from_format_1_has_a_verdict_and_a_folder(study, tmp_path):
     assert settings(tmp_path / "out")["model"]["gamma"] == study.settings.gamma
 
 
+def test_many_assets_from_format_1_have_mean_statistics():
+    returns, predictors = noise(120)
+    many = rl.backtest(returns.to_frame("a").assign(b=returns[::-1].values), predictors, **SMALL)
+    sharpe = replace(many, history=None).to_dict()["headline"]["sharpe"]
+    assert sharpe == pytest.approx(many.to_dict()["headline"]["sharpe"])
+
+
 def test_the_recipe_names_what_only_python_can_pass():
     own = rl.backtest(*noise(120), features=lambda inputs: inputs**2)
     assert own._recipe().in_memory == ("returns", "predictors", "features")

@@ -229,16 +229,16 @@ class Study(Result):
         return [size_table(self)] if evaluation is None else evaluation._main_tables()
 
     def _json(self) -> Mapping[str, object]:
-        evaluation = self._evaluation()
-        if evaluation is not None:
-            return evaluation._json()
+        if self.history is not None:
+            return self._traded(TradingRule())._json()
+        counted = self.for_means()
         time = self.forecasts.indexes["time"]
         return {
             "periods": len(time),
             "start": time[0],
             "end": time[-1],
-            "headline": self.headline.to_pandas(),
-            "market": self.market.to_pandas(),
+            "headline": counted.headline.mean().to_pandas(),
+            "market": counted.market.mean().to_pandas(),
             "gamma": self.settings.gamma,
         }
 
