@@ -109,7 +109,7 @@ def test_the_settings_spell_out_the_defaults_and_repeat_the_run(layout, tmp_path
 
 def test_python_writes_the_commands_folder_and_json(file, tmp_path):
     assets = tmp_path / "assets.csv"
-    TABLE.pivot(index="date", columns="ticker", values="ret").iloc[:, -3:].to_csv(assets)
+    TABLE.pivot(index="date", columns="ticker", values="ret").iloc[:, -3:].fillna(0).to_csv(assets)
     keys = {"date": "date", "id": "ticker", "target": "ret"}
     result = rl.cross_section(file, test_assets=assets, **keys, **OPTIONS)
     python = result.write(tmp_path / "python").parent

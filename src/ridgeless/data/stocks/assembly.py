@@ -1,4 +1,4 @@
-"""Returns and columns on a grid, to a ranked panel: who is in, and what is filled."""
+"""Assembling a ranked panel: which stocks and periods are in it, and which returns are filled."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
@@ -8,11 +8,11 @@ import numpy as np
 from ridgeless.data.checks.screening import holds_dates, names_stocks
 from ridgeless.data.span import within
 from ridgeless.data.stocks.grid import Grid
-from ridgeless.data.stocks.holding import LEAST_KNOWN, Holdings, Timing
+from ridgeless.data.stocks.holding import LEAST_KNOWN_SHARE, Holdings, Timing
 from ridgeless.data.stocks.options import PanelOptions
 from ridgeless.data.stocks.panel import LateReturns, PanelOrigin, StockPanel
 from ridgeless.data.stocks.ranking import rank_columns
-from ridgeless.errors import InputError
+from ridgeless.errors import InputError, LimitError
 from ridgeless.machine.threads import in_threads
 from ridgeless.words import listing, option
 
@@ -20,9 +20,11 @@ MOST_CELLS = 2_000_000_000  # 8 GB of ranks.
 
 
 @dataclass(frozen=True, eq=False)
-class Ingredients:
+class PanelInputs:
+    """What a panel is assembled from."""
+
     grid: Grid
-    returns: Holdings
+    holdings: Holdings
     market_values: np.ndarray | None
     # A characteristic's values in these rows of the file. Several threads call it at once.
     load: Callable[[str, np.ndarray], np.ndarray]
@@ -31,20 +33,22 @@ class Ingredients:
 
 
 def assemble(
-    parts: Ingredients, names: Sequence[str], unvetted: Collection[str] = ()
+    inputs: PanelInputs, names: Sequence[str], unvetted: Collection[str] = ()
 ) -> tuple[StockPanel, list[str]]:
     """The panel, and those of the `unvetted` characteristics that are identifiers or dates."""
-    grid, returns, options = parts.grid, parts.returns, parts.options
+    grid = inputs.grid
+    holdings = inputs.holdings
+    options = inputs.options
     calendar = grid.calendar
     if len(grid.steps) * len(names) > MOST_CELLS:
-        raise InputError(
+        raise LimitError(
             f"The panel has {len(grid.steps):,} rows of {len(names):,} characteristics, and the "
             f"limit is {MOST_CELLS:,} cells. Name fewer {option('characteristics')}, or pass "
             f"{option('end')}."
         )
     is_wanted = within(calendar.periods, options.read_options())
-    is_open = returns.can_hold & is_wanted[grid.steps]
-    is_in = _has_characteristics(parts, names, is_open)
+    is_tradable = holdings.can_hold & is_wanted[grid.steps]
+    is_in = _has_characteristics(inputs, names, is_tradable)
     sizes = np.bincount(grid.steps[is_in], minlength=len(is_wanted))
     is_large = sizes >= options.min_stocks
     if is_large.sum() < 2:
@@ -52,34 +56,35 @@ def assemble(
             f"Fewer than two periods have {options.min_stocks} stocks with characteristics; the "
             f"fullest has {sizes.max():,}. Supply more stocks, or lower {option('min_stocks')}."
         )
-    known = np.bincount(grid.steps[is_in & ~np.isnan(returns.next)], minlength=len(is_wanted))
+    known = np.bincount(grid.steps[is_in & ~np.isnan(holdings.next)], minlength=len(is_wanted))
     if not (is_large & (2 * known >= sizes)).any():
         raise InputError(
             "No period has the next period's return for half of its stocks. Check the "
             f"{option('target')}, and that a stock keeps its {option('id')} from period to period."
         )
     # Only a hole in the data is skipped. To skip a period that many stocks leave is hindsight.
-    is_realised = is_large & (known >= LEAST_KNOWN * sizes)
+    is_realised = is_large & (known >= LEAST_KNOWN_SHARE * sizes)
     last = np.flatnonzero(is_large)[-1]
     is_kept = is_realised | (np.arange(len(sizes)) == last)
     rows = np.flatnonzero(is_in & is_kept[grid.steps])
     offsets = np.append(0, np.cumsum(sizes[is_kept]))
     is_due = is_realised[grid.steps[rows]]
-    is_filled = is_due & np.isnan(returns.next[rows])
+    is_filled = is_due & np.isnan(holdings.next[rows])
     used, stocks = np.unique(grid.stocks[rows], return_inverse=True)
-    origins, identifiers = grid.origins[rows], []
+    origins = grid.origins[rows]
+    identifiers = []
 
     def load(name: str) -> np.ndarray:
-        values = parts.load(name, origins)
+        values = inputs.load(name, origins)
         if name in unvetted and (holds_dates(values) or names_stocks(values, stocks, offsets)):
             identifiers.append(name)
         return values
 
-    late = _late_returns(returns.late, rows, is_kept, is_realised)
+    late = _late_returns(holdings.late, rows, is_kept, is_realised)
     periods, return_periods = calendar.periods, grid.periods_after
-    if returns.timing is Timing.LAGGED:
+    if holdings.timing is Timing.LAGGED:
         periods, return_periods = grid.periods_before, calendar.periods
-    counts = returns.counts | {
+    counts = holdings.counts | {
         "rows_left_out": int((is_wanted[grid.steps] & ~is_in).sum()),
         "periods_too_small": int(((sizes > 0) & ~is_large).sum()),
         "periods_without_returns": int((is_large & ~is_kept).sum()),
@@ -97,11 +102,11 @@ def assemble(
         offsets=offsets,
         stocks=stocks.astype(np.int32),
         stock_names=grid.names[used],
-        characteristics=rank_columns(load, names, offsets, parts.threads),
+        characteristics=rank_columns(load, names, offsets, inputs.threads),
         characteristic_names=tuple(names),
-        next_returns=np.where(is_due, np.nan_to_num(returns.next[rows]), np.nan),
+        next_returns=np.where(is_due, np.nan_to_num(holdings.next[rows]), np.nan),
         late=late,
-        market_values=None if parts.market_values is None else parts.market_values[rows],
+        market_values=None if inputs.market_values is None else inputs.market_values[rows],
         is_open=not is_realised[last],
         counts=counts,
         origin=PanelOrigin(options=replace(options, characteristics=names)),
@@ -111,8 +116,11 @@ def assemble(
 
 def describe(panel: StockPanel, options: PanelOptions) -> list[str]:
     """Sentences on the sample, and on what was filled in or left out."""
-    counts, sizes, names = panel.counts, np.diff(panel.offsets), panel.characteristic_names
-    due, last = counts["next_returns"], panel.realised - 1
+    counts = panel.counts
+    sizes = np.diff(panel.offsets)
+    names = panel.characteristic_names
+    due = counts["next_returns"]
+    last = panel.realised - 1
     sentences = {
         "delistings": "Delistings, each compounded into the stock's last return: {:,}.",
         "delistings_included": "Delisting returns that the row's return holds already: {:,}.",
@@ -143,7 +151,7 @@ def how_many(counts: np.ndarray, total: int) -> str:
 def _late_returns(
     late: LateReturns, rows: np.ndarray, is_kept: np.ndarray, is_realised: np.ndarray
 ) -> LateReturns:
-    """Those of the grid's `rows` that are held. One due in a skipped period waits for the next."""
+    """The moves across halts of the panel's `rows`. One in a skipped period waits for the next."""
     realised = np.flatnonzero(is_realised)
     due = realised.searchsorted(late.periods)
     is_booked = np.isin(late.rows, rows) & (due < len(realised))
@@ -151,19 +159,21 @@ def _late_returns(
     return LateReturns(rows.searchsorted(late.rows[is_booked]), periods, late.returns[is_booked])
 
 
-def _has_characteristics(parts: Ingredients, names: Sequence[str], among: np.ndarray) -> np.ndarray:
-    """Which rows have enough of them. A few columns settle it, unless `max_missing` is strict."""
-    share = 1 if parts.options.max_missing is None else parts.options.max_missing
+def _has_characteristics(
+    inputs: PanelInputs, names: Sequence[str], among: np.ndarray
+) -> np.ndarray:
+    """Which rows have enough characteristics. It reads only as many columns as settle that."""
+    share = 1 if inputs.options.max_missing is None else inputs.options.max_missing
     needed = max(len(names) - int(share * len(names) + 1e-9), 1)
     known = np.where(among, 0, needed).astype(np.int32)
-    for first in range(0, len(names), parts.threads):
+    for first in range(0, len(names), inputs.threads):
         if not (known < needed).any():
             break
         # All the rows, since a code such as -99 is told from the values before it.
         for values in in_threads(
-            lambda name: parts.load(name, parts.grid.origins),
-            names[first : first + parts.threads],
-            parts.threads,
+            lambda name: inputs.load(name, inputs.grid.origins),
+            names[first : first + inputs.threads],
+            inputs.threads,
         ):
             known += ~np.isnan(values)
     return among & (known >= needed)

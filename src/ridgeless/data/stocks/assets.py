@@ -27,17 +27,21 @@ def read_test_assets(
         raise InputError(f"There is no column of returns in {flag}. Give one for each asset.")
     table = {}
     for column in columns:
-        values, name = column.values(), column.heading
+        name = column.heading
+        values = column.values()
         values = values.set_axis(values.index.to_period(periods.freq))
-        for period in values.index[values.index.duplicated()][:1]:
+        repeated = values.index[values.index.duplicated()]
+        if len(repeated):
             raise InputError(
-                f"The test asset {name!r} has several returns for {period}. Give {flag} a column "
-                "for each asset and a row for each of the panel's periods."
+                f"The test asset {name!r} has several returns for {repeated[0]}. Give {flag} a "
+                "column for each asset and a row for each of the panel's periods."
             )
-        for period in periods.difference(values.index)[:1]:
+        missing = periods.difference(values.index)
+        if len(missing):
             raise InputError(
-                f"The test asset {name!r} has no return for {period}. Each needs one in every "
-                f"period from {periods[0]} to {periods[-1]}: drop it, or pass {option('end')}."
+                f"The test asset {name!r} has no return for {missing[0]}. Each needs one in "
+                f"every period from {periods[0]} to {periods[-1]}: drop it, or pass "
+                f"{option('end')}."
             )
         if are_levels(values):
             raise InputError(f"The test asset {name!r} looks like prices. Give its returns.")

@@ -1,4 +1,7 @@
-"""A history's periods joined into longer ones: months of days, or a holiday with the day after."""
+"""A history's periods joined into longer ones: months of days, or a holiday with the day after.
+
+Unlike a few assets' returns, a panel's rows also carry halts and listings, which are joined too.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -15,8 +18,10 @@ from ridgeless.errors import InputError
 from ridgeless.words import option
 
 # When this share of the stocks last traded on one day, an exchange was closed after it.
-_EXCHANGE_SHARE, _FEWEST_ON_AN_EXCHANGE = 0.1, 3
-_DAYS_THAT_SHOW_BREADTH = "7D"
+_EXCHANGE_SHARE = 0.1
+_FEWEST_ON_AN_EXCHANGE = 3
+# A day is thin beside the fullest day of this span.
+_RECENT_DAYS = "7D"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +30,7 @@ class Compounded:
 
     history: History
     origins: np.ndarray  # The places in the file of the rows joined, by new row and then by date.
-    starts: np.ndarray  # Where each new row's begin among those.
+    starts: np.ndarray  # Where each new row starts in `origins`.
 
     def last_known(self, values: np.ndarray) -> np.ndarray:
         """For each new row, the last of these values, in the order of `origins`, that is known."""
@@ -43,8 +48,10 @@ def compound(history: History, options: PanelOptions) -> Compounded | None:
 
 
 def _to_slower(history: History, options: PanelOptions) -> Compounded:
-    grid, fine = history.grid, history.grid.calendar
-    own, slower = fine.frequency, FREQUENCIES[str(options.frequency)]
+    grid = history.grid
+    fine = grid.calendar
+    own = fine.frequency
+    slower = FREQUENCIES[str(options.frequency)]
     if slower.per_year > own.per_year or own.name == "weekly":
         raise InputError(
             f"The table is {own.name}, and its returns do not add up to {slower.name} ones. "
@@ -55,7 +62,7 @@ def _to_slower(history: History, options: PanelOptions) -> Compounded:
     closes = fine.closes.to_series(groups).groupby(level=0).last().reindex(periods)
     closes = pd.DatetimeIndex(closes.fillna(last_days(periods).to_series(periods)))
     calendar = Calendar(periods, closes, slower, fine.is_complete)
-    notes = [f"The returns are compounded to {slower.unit}s."]
+    notes: list[str] = [f"The returns are compounded to {slower.unit}s."]
     is_running = grid.periods_after[-1].asfreq(slower.code) == periods[-1]
     if is_running and not grid.is_cut and not options.last_complete:
         notes.append(unfinished_note(calendar))
@@ -71,7 +78,7 @@ def _over_holidays(history: History, options: PanelOptions) -> Compounded | None
     """A day on which most stocks do not trade is no period: its moves count on the next day."""
     fine = history.grid.calendar
     counts = np.bincount(history.grid.steps, history.can_hold, len(fine.periods))
-    usual = pd.Series(counts, fine.closes).rolling(_DAYS_THAT_SHOW_BREADTH).max().to_numpy()
+    usual = pd.Series(counts, fine.closes).rolling(_RECENT_DAYS).max().to_numpy()
     fewest = 0 if options.layout == "factors" else options.min_stocks
     is_thin = (usual >= fewest) & (counts < np.maximum(usual / 2, fewest))
     if not is_thin.any() or (~is_thin).sum() < 3:
@@ -103,7 +110,8 @@ def _join(
     rows = np.flatnonzero(steps[grid.steps] >= 0)
     keys = steps[grid.steps[rows]] * len(grid.names) + grid.stocks[rows]
     order = np.argsort(keys, kind="stable")
-    rows, starts = rows[order], np.flatnonzero(np.diff(keys[order], prepend=-1))
+    rows = rows[order]
+    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
     ends = np.append(starts[1:], len(rows)) - 1
     last = rows[ends]
     joined = Grid(

@@ -25,19 +25,22 @@ def with_delistings(
 
     Unless `always`, one that is in its row's return already is not added again.
     """
-    grid, returns = history.grid, history.returns
+    grid = history.grid
+    returns = history.returns
     is_known = ~np.isnan(delisting)
-    is_last, has_failed = is_known & (delisting != 0), np.zeros(len(returns), bool)
+    is_last = is_known & (delisting != 0)
+    has_failed = np.zeros(len(returns), bool)
     if codes is not None:
         is_last |= codes >= _FIRST_DELISTING_CODE
         has_failed = (codes == 500) | ((codes >= 520) & (codes <= 584))
-    if (is_repeated := is_last & (grid.ahead(is_last) == 1)).any():
+    is_repeated = is_last & (grid.ahead(is_last) == 1)
+    if is_repeated.any():
         where = units.place(grid.labelled(returns, "").index[is_repeated.argmax()])
         raise InputError(
             f"A delisting in {where} is repeated in the next period. Put the "
             f"{option('delisting_return')} and its code only on the row of the stock's last period."
         )
-    final = np.where(is_known, delisting, FAILURE_RETURN * has_failed)
+    final = np.where(is_known, delisting, np.where(has_failed, FAILURE_RETURN, 0.0))
     is_included = is_last & (final != 0) & _are_included(history, final, prices) & (not always)
     # Where CRSP has no return for the last month, the delisting return stands for all of it.
     compounded = (1 + np.nan_to_num(returns)) * (1 + final) - 1

@@ -1,4 +1,4 @@
-"""A history whose "stocks" are ready-made factors, to their table of returns."""
+"""The table of returns of ready-made factors."""
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,8 @@ from ridgeless.words import option
 
 def factor_returns(history: History, options: PanelOptions) -> FactorReturns:
     """The factors' returns, each from its first period to its last, with any gaps."""
-    grid, calendar = history.grid, history.grid.calendar
+    grid = history.grid
+    calendar = grid.calendar
     values = np.full((len(calendar.periods), len(grid.names)), np.nan)
     values[grid.steps, grid.stocks] = history.returns - history.rates[grid.steps]
     table = pd.DataFrame(values, calendar.periods, grid.names)
@@ -22,7 +23,8 @@ def factor_returns(history: History, options: PanelOptions) -> FactorReturns:
     table = table.dropna(how="all", axis=1)
     if len(table) < 2:
         raise InputError(f"The factors have under two periods. Check {option('start')}.")
-    live, missing = table.notna().sum(axis=1), int(table.isna().to_numpy().sum())
+    live = table.notna().sum(axis=1)
+    missing = int(table.isna().to_numpy().sum())
     sample = (
         f"Sample: {len(table):,} {calendar.frequency.name} periods, {table.index[0]} to "
         f"{table.index[-1]}, with {how_many(live.to_numpy(), table.shape[1])} factors each."

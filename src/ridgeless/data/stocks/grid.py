@@ -23,7 +23,7 @@ from ridgeless.errors import InputError
 from ridgeless.words import option
 
 _FEWEST_DATES = 3
-_DATES_THAT_CHOOSE_A_STOCK = 120
+_EARLY_DATES = 120
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +44,9 @@ class Grid:
         return np.argsort(self.stocks, kind="stable")
 
     def previous(self, among: np.ndarray) -> np.ndarray:
-        """For these rows, the stock's last of them before, however long ago. Otherwise -1."""
-        order, previous = self.by_stock[among[self.by_stock]], np.full(len(self.stocks), -1)
+        """The same stock's previous row `among` these, however long ago, or -1."""
+        order = self.by_stock[among[self.by_stock]]
+        previous = np.full(len(self.stocks), -1)
         is_same = np.diff(self.stocks[order]) == 0
         previous[order[1:][is_same]] = order[:-1][is_same]
         return previous
@@ -73,7 +74,8 @@ class Grid:
     @property
     def periods_before(self) -> pd.PeriodIndex:
         """The period before each of the calendar's."""
-        periods, frequency = self.calendar.periods, self.calendar.frequency
+        periods = self.calendar.periods
+        frequency = self.calendar.frequency
         if frequency.name != "daily":
             return periods - 1
         before = days_later(self.calendar.closes[:1], -1, frequency.week)
@@ -85,7 +87,8 @@ class Grid:
 
     def behind(self, values: np.ndarray) -> np.ndarray:
         """Each row's value in the period before, NaN across a gap."""
-        earlier, is_linked = np.full(len(values), np.nan), self.following >= 0
+        earlier = np.full(len(values), np.nan)
+        is_linked = self.following >= 0
         earlier[self.following[is_linked]] = values[is_linked]
         return earlier
 
@@ -97,7 +100,8 @@ class Grid:
 
     def labelled(self, values: np.ndarray, name: str) -> pd.Series:
         """The values by period and stock, for messages that say where one is."""
-        levels, codes = [self.calendar.periods, self.names], [self.steps, self.stocks]
+        levels = [self.calendar.periods, self.names]
+        codes = [self.steps, self.stocks]
         return pd.Series(values, pd.MultiIndex(levels, codes, verify_integrity=False), name=name)
 
 
@@ -156,7 +160,7 @@ def arrange(
     if not are_labels(dates, frequency):
         closes = dates.to_series(dated).groupby(level=0).max().reindex(periods).fillna(closes)
     calendar = Calendar(periods, pd.DatetimeIndex(closes), frequency, options.last_complete)
-    notes = []
+    notes: list[str] = []
     if not is_cut and not options.last_complete and ends_unfinished(calendar):
         notes.append(unfinished_note(calendar))
         calendar = replace(calendar, periods=periods[:-1], closes=calendar.closes[:-1])
@@ -165,12 +169,12 @@ def arrange(
 
 
 def _frequency(days: np.ndarray, stocks: np.ndarray) -> Frequency:
-    """Stocks may close a month on different days, so one stock's dates show the frequency.
+    """The frequency of one stock's dates, since stocks may close a month on different days.
 
     It is the stock with the most rows among the first dates, which later rows cannot change.
     """
     distinct = np.sort(pd.unique(days))
-    is_early = days <= distinct[:_DATES_THAT_CHOOSE_A_STOCK][-1]
+    is_early = days <= distinct[:_EARLY_DATES][-1]
     own = np.unique(days[stocks == np.bincount(stocks[is_early]).argmax()])
     dates = pd.DatetimeIndex(own if len(own) >= _FEWEST_DATES else distinct)
     return find_frequency(dates, "stocks' rows", TARGET_FREQUENCIES, fewest_dates=_FEWEST_DATES)

@@ -9,7 +9,7 @@ from ridgeless.data.stocks.grid import Grid
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """Arrays with a value for each row of the grid, but for `rates`."""
+    """The stocks' returns and states. Every array but `rates` has a value for each grid row."""
 
     grid: Grid
     returns: np.ndarray  # Decimal. After a halt, the move across it. NaN where there is none.

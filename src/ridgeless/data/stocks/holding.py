@@ -13,7 +13,7 @@ from ridgeless.data.stocks.panel import LateReturns
 # A name that comes back after longer is taken for a new listing.
 LONGEST_HALT_YEARS = 3
 # With returns for fewer of its stocks, a period is a hole in the data and not a halt.
-LEAST_KNOWN = 0.1
+LEAST_KNOWN_SHARE = 0.1
 
 
 class Timing(Enum):
@@ -26,9 +26,9 @@ class Timing(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Holdings:
-    """Arrays with a value for each row of a `Grid`."""
+    """The returns around a position taken at each row of a `Grid`."""
 
-    own: np.ndarray  # The last return before the position is taken, before any risk-free rate.
+    previous: np.ndarray  # The last return before the position is taken, before any risk-free rate.
     next: np.ndarray  # Excess return of the period after. NaN where the table has none.
     can_hold: np.ndarray
     late: LateReturns  # By the grid's rows and steps.
@@ -38,18 +38,22 @@ class Holdings:
 
 def hold(history: History, timing: Timing, has_end: bool) -> Holdings:
     """Pair each row with what follows it. With `has_end`, nothing after the last period counts."""
-    grid, earned = history.grid, history.returns
+    grid = history.grid
+    earned = history.returns
     if timing is Timing.LAGGED:  # A halt or a delisting in a row comes after its position is taken.
         history = replace(history, can_hold=grid.behind(history.can_hold) != 0)
     if timing is Timing.LEAD and has_end:
         earned = np.where(grid.steps == grid.steps[-1], np.nan, earned)
-    excess = earned - history.rates[grid.steps + (timing is Timing.LEAD)]
+    steps = grid.steps + 1 if timing is Timing.LEAD else grid.steps
+    excess = earned - history.rates[steps]
     if timing is Timing.SAME_PERIOD:
-        own, following = earned, grid.ahead(excess)
+        previous = earned
+        following = grid.ahead(excess)
     else:
-        own, following = grid.behind(earned), excess
+        previous = grid.behind(earned)
+        following = excess
     late = _late_returns(history, earned, excess, timing)
-    return Holdings(own, following, history.can_hold, late, timing, history.counts)
+    return Holdings(previous, following, history.can_hold, late, timing, history.counts)
 
 
 def are_halted(grid: Grid, returns: np.ndarray, is_lead: bool) -> np.ndarray:
@@ -59,7 +63,7 @@ def are_halted(grid: Grid, returns: np.ndarray, is_lead: bool) -> np.ndarray:
         return ~is_known
     first = np.full(len(grid.names), len(grid.calendar.periods))
     np.minimum.at(first, grid.stocks[is_known], grid.steps[is_known])
-    has_returns = np.bincount(grid.steps, is_known) >= LEAST_KNOWN * np.bincount(grid.steps)
+    has_returns = np.bincount(grid.steps, is_known) >= LEAST_KNOWN_SHARE * np.bincount(grid.steps)
     is_blank = ~is_known & (grid.steps > first[grid.stocks]) & has_returns[grid.steps]
     return grid.behind(is_blank) == 1 if is_lead else is_blank
 
@@ -67,8 +71,9 @@ def are_halted(grid: Grid, returns: np.ndarray, is_lead: bool) -> np.ndarray:
 def _late_returns(
     history: History, earned: np.ndarray, excess: np.ndarray, timing: Timing
 ) -> LateReturns:
-    """A position stays open until its stock can be traded again, and takes every move till then."""
-    grid, order = history.grid, history.grid.by_stock
+    """The moves across halts. A position takes every move until its stock can be traded again."""
+    grid = history.grid
+    order = grid.by_stock
     is_ahead = timing is not Timing.SAME_PERIOD
     if is_ahead and history.can_hold.all():
         return LateReturns()
@@ -80,9 +85,10 @@ def _late_returns(
     if not is_ahead:
         bought = np.append(-1, bought[:-1])
     is_earned = (bought >= listed) & ~np.isnan(excess[order])
-    rows, holders = order[is_earned], order[bought[is_earned]]
+    rows = order[is_earned]
+    holders = order[bought[is_earned]]
     # The step of the position that this return would be the next one of.
-    steps = grid.steps[rows] - (not is_ahead)
+    steps = grid.steps[rows] if is_ahead else grid.steps[rows] - 1
     delays = steps - grid.steps[holders]
     is_late = (delays > 0) & (delays <= LONGEST_HALT_YEARS * grid.calendar.frequency.per_year)
     is_late &= earned[rows] != 0

@@ -1,6 +1,5 @@
-"""A table with a row for each date and stock, to a panel."""
+"""Reading a long table, which has a row for each date and stock."""
 
-import warnings
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import numpy as np
 from ridgeless.data.checks import headings, units
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.stocks import returns
-from ridgeless.data.stocks.assembly import Ingredients, describe
+from ridgeless.data.stocks.assembly import PanelInputs, describe
 from ridgeless.data.stocks.compounding import compound
 from ridgeless.data.stocks.delistings import with_delistings
 from ridgeless.data.stocks.factors import factor_returns
@@ -30,7 +29,7 @@ from ridgeless.data.stocks.roles import (
 )
 from ridgeless.data.stocks.screening import screened
 from ridgeless.data.stocks.timing import FirstRows, are_lagged, without_late_columns
-from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.errors import InputError, Note, warn
 from ridgeless.tables.headings import key
 from ridgeless.tables.missing_codes import blank_codes
 from ridgeless.tables.records import Records, read_records
@@ -38,10 +37,10 @@ from ridgeless.words import listing, option
 
 
 def read_long(
-    source: Source, options: PanelOptions, shared: ReadOptions, threads: int
+    source: Source, options: PanelOptions, reading: ReadOptions, threads: int
 ) -> StockPanel | FactorReturns:
-    """The panel of a long table, from the rows that `shared` bounds."""
-    records, roles, grid, notes = _arranged(source, options, shared)
+    """The panel of a long table, from the rows that `reading` bounds."""
+    records, roles, grid, notes = _read_rows(source, options, reading)
     history = _history(records, roles, grid, options)
     history = replace(history, notes=[*notes, *grid.notes, *history.notes])
     if options.layout == "factors":
@@ -69,18 +68,18 @@ def read_long(
     return replace(panel, notes=(*panel.notes, *describe(panel, options)))
 
 
-def _arranged(
-    source: Source, options: PanelOptions, shared: ReadOptions
+def _read_rows(
+    source: Source, options: PanelOptions, reading: ReadOptions
 ) -> tuple[Records, Roles, Grid, list[str]]:
     """The rows in range, what their columns are, their grid, and notes on the file."""
     named = list(filter(None, [options.id, options.target]))
-    records = read_records(source, shared, named, returns.SPELLINGS)
+    records = read_records(source, reading, named, returns.SPELLINGS)
     date, identifier = find_keys(records, options, source)
     records, days = records.dated(date)
     roles = find_roles(records, options, date, identifier)
     facts = "; ".join([f"{len(records):,} rows, dated by {date!r}", *records.notes])
     stocks, names = records.labels(identifier)
-    is_wanted = rows_in_range(days, stocks + 1, shared)
+    is_wanted = rows_in_range(days, stocks + 1, reading)
     is_cut = bool(days.max() > days[is_wanted].max())
     if options.layout == "factors":
         options.refuse_long_only()
@@ -99,7 +98,7 @@ def _arranged(
             "as NA as missing, pass the file's path instead."
         )
     stocks, names, notes = join_spellings(days, stocks, names)
-    grid = arrange(days, stocks, names, shared, lambda n: f"row {records.row_number(n)}", is_cut)
+    grid = arrange(days, stocks, names, reading, lambda n: f"row {records.row_number(n)}", is_cut)
     return records, roles, grid, [f"{Path(records.file).name}: {facts}.", *notes]
 
 
@@ -107,16 +106,17 @@ def _history(records: Records, roles: Roles, grid: Grid, options: PanelOptions) 
     def column(name: str) -> np.ndarray:
         return records.numbers(name)[grid.origins]
 
-    shared, target = options.read_options(), roles.target
+    target = roles.target
     values = column(target)
     if options.prices and _is_signed(target):
         values = np.where(values == 0, np.nan, np.abs(values))
-        message = (
-            f"CRSP's {target!r} ignores splits and dividends. Its returns are a better target."
+        warn(
+            "units",
+            f"CRSP's {target!r} ignores splits and dividends. Its returns are a better target.",
         )
-        warnings.warn(message, RidgelessWarning, stacklevel=5)
     rate = None
-    if name := roles.risk_free:
+    if roles.risk_free:
+        name = roles.risk_free
         rate = returns.rate_by_period(column(name), name, records.has_percent_signs(name), grid)
     has_signs = records.has_percent_signs(target)
     history = returns.read_history(values, target, has_signs, rate, grid, options, roles.is_lead)
@@ -125,8 +125,9 @@ def _history(records: Records, roles: Roles, grid: Grid, options: PanelOptions) 
         history = replace(history, can_hold=prices > 0)
     if roles.delisting_return or roles.delisting_code:
         final = np.full(len(values), np.nan)
-        if name := roles.delisting_return:
-            final = returns.without_return_codes(column(name), shared)
+        if roles.delisting_return:
+            name = roles.delisting_return
+            final = returns.without_return_codes(column(name), options)
             if options.percent and not records.has_percent_signs(name):
                 final = final / 100
             units.check_rows(grid.labelled(final, name), "", jumps=False)
@@ -161,10 +162,11 @@ def _panel(
             by_place = history.grid.in_file_order(market_values)
             market_values = compounded.last_known(by_place[compounded.origins])
         history = compounded.history
-    grid, holdings = history.grid, hold(history, timing, options.end is not None)
+    grid = history.grid
+    holdings = hold(history, timing, options.end is not None)
     usable, choice_notes = own_characteristics(records, roles, options)
     options = replace(options, past_returns=wants_past(usable, roles, options))
-    past = past_characteristics(holdings.own, grid) if options.past_returns else {}
+    past = past_characteristics(holdings.previous, grid) if options.past_returns else {}
     past = {n: grid.in_file_order(values) for n, values in past.items() if n not in records.names}
     others = [name for name in records.names if name not in usable]
     chosen = choose_characteristics(usable, others, list(past), options)
@@ -178,10 +180,11 @@ def _panel(
         first_rows.keep(name, np.abs(column) if is_signed else column)
         values = column.take(rows)
         if key(name) in headings.BEFORE_DELISTING or (name == roles.target and not options.prices):
-            return returns.without_return_codes(values, options.read_options())
+            return returns.without_return_codes(values, options)
         if is_signed:
             return np.abs(values) if roles.price else values
-        if found := blank_codes(values):
+        found = blank_codes(values)
+        if found:
             codes[name] = found
         return values
 
@@ -192,12 +195,13 @@ def _panel(
             return read(name, rows)
         return grid.in_file_order(compounded.last_known(read(name, compounded.origins)))[rows]
 
-    parts = Ingredients(grid, holdings, market_values, load, options, threads)
+    inputs = PanelInputs(grid, holdings, market_values, load, options, threads)
     trusted = {*past, roles.price, roles.shares, roles.market_value}
-    panel, screen_notes = screened(parts, chosen, trusted)
+    panel, screen_notes = screened(inputs, chosen, trusted)
     notes = [*history.notes, *size_notes]
-    if coded := listing(f"{codes[name]} in {name!r}" for name in sorted(codes)):
-        notes.append(f"Read as missing: {coded}.")
+    if codes:
+        coded = listing(f"{codes[name]} in {name!r}" for name in sorted(codes))
+        notes.append(Note(f"Read as missing: {coded}.", "missing"))
     return replace(panel, notes=(*notes, *choice_notes, *screen_notes))
 
 
@@ -209,7 +213,8 @@ def _market_values(
     records: Records, roles: Roles, grid: Grid
 ) -> tuple[np.ndarray | None, list[str]]:
     if roles.market_value:
-        values, origin = records.numbers(roles.market_value), repr(roles.market_value)
+        values = records.numbers(roles.market_value)
+        origin = repr(roles.market_value)
     elif roles.price and roles.shares:
         values = np.abs(records.numbers(roles.price)) * records.numbers(roles.shares)
         origin = f"the size of {roles.price!r} times {roles.shares!r}"

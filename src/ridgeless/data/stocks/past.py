@@ -12,7 +12,7 @@ PAST_NAMES = (
     *("volatility_12", "best_12", "seasonal_12"),
 )
 _CELLS_AT_ONCE = 2_000_000
-_NEARLY_ALL = -0.9999  # A total loss has no logarithm.
+_WORST_RETURN = -0.9999  # A total loss has no logarithm.
 
 
 def past_characteristics(returns: np.ndarray, grid: Grid) -> dict[str, np.ndarray]:
@@ -20,7 +20,8 @@ def past_characteristics(returns: np.ndarray, grid: Grid) -> dict[str, np.ndarra
 
     Each is missing unless the stock has a return in every period that it spans.
     """
-    periods, per_year = len(grid.calendar.periods), grid.calendar.frequency.per_year
+    periods = len(grid.calendar.periods)
+    per_year = grid.calendar.frequency.per_year
     width = max(_CELLS_AT_ONCE // periods, 1)
     made: dict[str, np.ndarray] = {}
     for first in range(0, len(grid.names), width):
@@ -37,8 +38,9 @@ def _from_table(returns: pd.DataFrame, per_year: int) -> dict[str, pd.DataFrame]
     def span(months: int) -> int:
         return max(round(per_year * months / 12), min(months, 1))
 
-    growth = np.log1p(returns.clip(lower=_NEARLY_ALL))
-    totals, counts = growth.fillna(0).cumsum(), growth.notna().cumsum()
+    growth = np.log1p(returns.clip(lower=_WORST_RETURN))
+    totals = growth.fillna(0).cumsum()
+    counts = growth.notna().cumsum()
 
     def compound(start: int, stop: int) -> pd.DataFrame:
         total, count = (t.shift(stop) - t.shift(start, fill_value=0) for t in (totals, counts))

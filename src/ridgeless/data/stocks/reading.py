@@ -78,14 +78,14 @@ def _read(source: Source, options: PanelOptions, threads: int) -> StockPanel | F
     has_levels = isinstance(source, pd.DataFrame) and source.index.nlevels > 1
     is_long = options.layout == "long" or (options.layout != "wide" and (options.id or has_levels))
     read = read_long if is_long else read_wide
-    bounds = options.read_options()
+    reading = options.read_options()
     try:
         # Past returns and the first return of prices need the rows before the start.
-        return read(source, options, replace(bounds, start=None), threads)
+        return read(source, options, replace(reading, start=None), threads)
     except InputError as error:
         if options.start is None:
             raise
         reason = str(error)
-    panel = read(source, options, bounds, threads)
+    panel = read(source, options, reading, threads)
     note = f"The rows before {option('start')} are not used, even for past returns. {reason}"
     return replace(panel, notes=(note, *panel.notes))

@@ -13,7 +13,7 @@ from ridgeless.data.checks.targets import check_target
 from ridgeless.data.checks.units import check_unit
 from ridgeless.data.columns import Column
 from ridgeless.data.meanings import is_log_return
-from ridgeless.data.options import ReadOptions
+from ridgeless.data.options import ReturnOptions
 from ridgeless.data.periods import LONGEST_WEEKEND_DAYS
 from ridgeless.data.risk_free import NO_RATE_NOTE, risk_free_returns
 from ridgeless.data.stocks.grid import Grid
@@ -49,7 +49,8 @@ def read_history(
     is_lead: bool = False,
 ) -> History:
     """The history that these values of the grid's rows stand for. Its first note is their unit."""
-    if (is_infinite := np.isinf(values)).any():
+    is_infinite = np.isinf(values)
+    if is_infinite.any():
         where = units.place(grid.labelled(values, name).index[is_infinite.argmax()])
         raise InputError(
             f"{name!r} is infinite in {where}. Correct that value; a price of zero is the usual "
@@ -58,19 +59,20 @@ def read_history(
     is_relisted = np.zeros(len(values), bool)
     notes: list[str] = []
     if options.prices:
-        blank_codes(values := values.copy())
+        values = values.copy()
+        blank_codes(values)
         returns, is_relisted, notes = _from_prices(values, grid, options.reused_tickers)
         is_first = grid.previous(~np.isnan(values)) < 0
         can_hold = (values > 0) & (~np.isnan(returns) | is_first | is_relisted)
         unit = "prices"
     else:
-        returns, unit = _from_returns(values, name, has_signs, grid, options.read_options())
+        returns, unit = _from_returns(values, name, has_signs, grid, options)
         is_padded = _are_padded(returns, grid)
         can_hold = ~are_halted(grid, returns, is_lead)
         can_hold &= grid.behind(is_padded) != 1 if is_lead else ~is_padded
     if np.isnan(returns).all():
         raise InputError(f"{name!r} gives no return at all. Check the {option('target')}.")
-    rates, rate_note = period_rates(rate, name, grid, options.read_options())
+    rates, rate_note = _period_rates(rate, name, grid, options)
     read_as = f"The target {name!r} is {grid.calendar.frequency.name}, read as {unit}."
     counts = {"relistings": int(is_relisted.sum())} if is_relisted.any() else {}
     is_last = np.zeros(len(values), bool)
@@ -79,7 +81,7 @@ def read_history(
 
 
 def _from_returns(
-    values: np.ndarray, name: str, has_signs: bool, grid: Grid, options: ReadOptions
+    values: np.ndarray, name: str, has_signs: bool, grid: Grid, options: ReturnOptions
 ) -> tuple[np.ndarray, str]:
     """Simple decimal returns, and their unit in words."""
     per_year = grid.calendar.frequency.per_year
@@ -117,7 +119,8 @@ def _from_prices(
     prices: np.ndarray, grid: Grid, are_reused: bool | None
 ) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """Returns since each stock's last price, the rows that start another company, and notes."""
-    frequency, returns = grid.calendar.frequency, np.full(len(prices), np.nan)
+    frequency = grid.calendar.frequency
+    returns = np.full(len(prices), np.nan)
     for table, rows, columns in wide_blocks(prices, *grid.coordinates):
         if frequency.name == "daily":  # Else a split on the day after a holiday would be missed.
             table = table.ffill(limit=LONGEST_WEEKEND_DAYS)
@@ -127,7 +130,8 @@ def _from_prices(
 
     previous = grid.previous(~np.isnan(prices))
     rows = np.flatnonzero(np.isnan(returns) & (prices >= 0) & (previous >= 0))
-    before, gaps = prices[previous[rows]], grid.steps[rows] - grid.steps[previous[rows]]
+    before = prices[previous[rows]]
+    gaps = grid.steps[rows] - grid.steps[previous[rows]]
     moves = prices[rows] / np.where(before > 0, before, np.nan) - 1
     is_other = gaps > LONGEST_HALT_YEARS * frequency.per_year
     if are_reused is not False:
@@ -163,28 +167,32 @@ def _gaps(prices: np.ndarray, rows: np.ndarray, previous: np.ndarray, grid: Grid
     )
 
 
-def without_return_codes(values: np.ndarray, options: ReadOptions) -> np.ndarray:
-    """In percent, CRSP's codes are losses that stocks do make."""
+def without_return_codes(values: np.ndarray, options: ReturnOptions) -> np.ndarray:
+    """The returns with missing-value codes as NaN. In percent, CRSP's codes are real losses."""
     if not options.percent:
         return np.where(np.isin(values, _CRSP_CODES), np.nan, values)
-    blank_codes(values := values.copy())
+    values = values.copy()
+    blank_codes(values)
     return values
 
 
 def rate_by_period(values: np.ndarray, name: str, has_signs: bool, grid: Grid) -> Column:
     """A rate that a long table repeats for every stock, as a column with one row a period."""
     rates = pd.Series(values).groupby(grid.steps).agg(["min", "max"]).dropna()
-    for step in rates.index[~np.isclose(rates["min"], rates["max"], rtol=1e-4)][:1]:
+    differing = rates.index[~np.isclose(rates["min"], rates["max"], rtol=1e-4)]
+    if len(differing):
+        step = differing[0]
         raise InputError(
             f"{name!r} differs between the stocks of {grid.calendar.periods[step]}, so it is not a "
             f"risk-free rate. Check {option('risk_free')}."
         )
     frame = pd.DataFrame({name: rates["min"].to_numpy()}, grid.calendar.closes[rates.index])
-    return Column(name, name, "", Table(frame, percent_signs=frozenset([name] * has_signs)))
+    percent_signs = frozenset([name] if has_signs else [])
+    return Column(name, name, "", Table(frame, percent_signs=percent_signs))
 
 
-def period_rates(
-    rate: Column | None, target: str, grid: Grid, options: ReadOptions
+def _period_rates(
+    rate: Column | None, target: str, grid: Grid, options: ReturnOptions
 ) -> tuple[np.ndarray, str]:
     """The risk-free return of each of the calendar's periods and of the one after, and a note."""
     if rate is None:

@@ -1,4 +1,4 @@
-"""Which column of a long table is what."""
+"""The role of each column of a long table: a key, the target, a characteristic and so on."""
 
 import re
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from ridgeless.words import listing, option
 
 @dataclass(frozen=True)
 class Roles:
-    """Headings as the table spells them."""
+    """The heading of the column in each role, as the table spells it."""
 
     date: str
     id: str
@@ -73,7 +73,8 @@ def find_roles(records: Records, options: PanelOptions, date: str, identifier: s
     excluded = headings.matching([*records.names, *PAST_NAMES], options.exclude) if is_lead else []
     found: dict[str, str | None] = {}
     for role in headings.ROLES:
-        if name := getattr(options, role):
+        name = getattr(options, role)
+        if name:
             found[role] = records.find(name)
         elif role.startswith("delisting") and not lacks_delistings:
             found[role] = None
@@ -84,7 +85,7 @@ def find_roles(records: Records, options: PanelOptions, date: str, identifier: s
             is_usable = name and not records.is_text(name) and (role != "price" or is_crsp)
             is_excluded = role in ("price", "shares") and name in excluded
             found[role] = name if is_usable and not is_excluded else None
-    if bool(options.shares) and not found["price"]:
+    if options.shares and not found["price"]:
         raise InputError(f"{option('shares')} needs a {option('price')} to give a market value.")
     risk_free = records.find(options.risk_free) if options.risk_free else None
     return Roles(date, identifier, target, is_lead, risk_free, **found)
@@ -131,19 +132,20 @@ def choose_characteristics(
     """
     every = list(dict.fromkeys([*usable, *others, *added]))
     # Each gets its random weights by place, so the order of the columns must not decide that.
-    chosen = sorted(usable, key=_naturally)
+    chosen = sorted(usable, key=_natural_order)
     if options.characteristics:
         exact = typed_keys(options.characteristics)
-        matches = headings.matching(sorted(every, key=_naturally), options.characteristics)
+        matches = headings.matching(sorted(every, key=_natural_order), options.characteristics)
         chosen = [name for name in matches if name not in others or key(name) in exact]
     if not set(chosen) & set(added) - set(usable):
         chosen += [name for name in added if name not in chosen]
     excluded = headings.matching(every, options.exclude)
-    if not (chosen := [name for name in chosen if name not in excluded]):
+    chosen = [name for name in chosen if name not in excluded]
+    if not chosen:
         raise InputError(f"No characteristic is left. Add one, or pass {option('past_returns')}.")
     return chosen
 
 
-def _naturally(name: str) -> str:
+def _natural_order(name: str) -> str:
     """A key that puts x2 before x10, in any letter case."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())

@@ -1,48 +1,48 @@
-"""A long table's panel, without the columns whose values give them away."""
+"""Screening a long table for columns that hold identifiers, dates or the future."""
 
-import warnings
 from dataclasses import replace
 
 from ridgeless.data.checks.screening import SUSPICION, future_columns
-from ridgeless.data.stocks.assembly import Ingredients, assemble
+from ridgeless.data.stocks.assembly import PanelInputs, assemble
 from ridgeless.data.stocks.panel import StockPanel
-from ridgeless.errors import InputError, RidgelessWarning
+from ridgeless.errors import InputError, Note, warn
 from ridgeless.tables.headings import key
 from ridgeless.words import listing, option
 
 
 def screened(
-    parts: Ingredients, names: list[str], trusted: set[str | None]
+    inputs: PanelInputs, names: list[str], trusted: set[str | None]
 ) -> tuple[StockPanel, list[str]]:
-    """The panel without the columns whose values give them away, unless the user named them."""
-    named = {key(part) for name in parts.options.characteristics for part in name.split(",")}
+    """The panel without such columns, unless the user named them, and notes on them."""
+    named = {key(part) for name in inputs.options.characteristics for part in name.split(",")}
     unvetted = {name for name in names if key(name) not in named}
-    panel, identifiers = assemble(parts, names, unvetted - trusted)
+    panel, identifiers = assemble(inputs, names, unvetted - trusted)
     future, suspects = future_columns(panel)
     # A size or a past return may foretell returns, but is not made of later ones.
     suspects |= {name: future.pop(name) for name in list(future) if name in trusted}
     dropped = [name for name in future if name in unvetted]
-    notes = []
+    notes: list[str] = []
     if identifiers:
-        notes.append(f"Left out for only dating or numbering the stocks: {listing(identifiers)}.")
+        message = f"Left out for only dating or numbering the stocks: {listing(identifiers)}."
+        notes.append(Note(message, "left_out"))
     if dropped:
-        notes.append(
+        message = (
             f"Left out for containing next period's return: {listing(dropped)}. To use a column "
             f"all the same, name it in {option('characteristics')}."
         )
-        warnings.warn(notes[-1], RidgelessWarning, stacklevel=4)
-    if doubted := suspects | {name: r for name, r in future.items() if name not in dropped}:
+        notes.append(warn("leak", message))
+    doubted = suspects | {name: value for name, value in future.items() if name not in dropped}
+    if doubted:
         shown = listing(f"{name} ({correlation:+.2f})" for name, correlation in doubted.items())
-        notes.append(
-            f"{SUSPICION}: {shown}. Check that each was known at the end of its row's period."
-        )
-        warnings.warn(notes[-1], RidgelessWarning, stacklevel=4)
+        message = f"{SUSPICION}: {shown}. Check that each was known at the end of its row's period."
+        notes.append(warn("leak", message))
     if identifiers or dropped:
         del panel  # They had a say in which rows are in, so start again, in the same memory.
-        if not (names := [name for name in names if name not in (*identifiers, *dropped)]):
+        names = [name for name in names if name not in (*identifiers, *dropped)]
+        if not names:
             raise InputError(
                 f"No characteristic is left. {' '.join(notes)} Or pass {option('past_returns')}."
             )
-        panel = assemble(parts, names)[0]
+        panel = assemble(inputs, names)[0]
     counts = {"future_characteristics": len(future) - len(dropped), "suspects": len(suspects)}
     return replace(panel, counts=panel.counts | counts), notes

@@ -1,5 +1,6 @@
 """Whether a long table's characteristics were known before their row's return, or after it."""
 
+import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,9 +18,10 @@ from ridgeless.tables.headings import key
 from ridgeless.tables.records import Records
 from ridgeless.words import listing, option
 
-_PERIODS_THAT_SHOW = 24
+_PERIODS_CHECKED = 24
 _LAST_MONTHS_RETURN = "mom1m"  # In Gu, Kelly and Xiu's file.
-_FEWEST_STOCKS, _MOST_STOCKS = 10, 400
+_FEWEST_STOCKS = 10
+_MOST_STOCKS = 400
 # Such a heading says that this one column is lagged, and so that the others are not.
 _SAYS_LAG = re.compile(r"lag|prev|prior|t-1|(^|[\W_])l1?($|[\W_])", re.IGNORECASE)
 
@@ -30,9 +32,9 @@ class FirstRows:
     def __init__(self, history: History) -> None:
         grid = history.grid
         is_full = np.bincount(grid.steps) >= min(np.bincount(grid.steps).max(), _FEWEST_STOCKS)
-        last = np.flatnonzero(is_full)[: _PERIODS_THAT_SHOW + 1][-1]
+        last = np.flatnonzero(is_full)[: _PERIODS_CHECKED + 1][-1]
         stocks = np.unique(grid.stocks[: grid.steps.searchsorted(last, side="right")])
-        stocks = stocks[:: -(-len(stocks) // _MOST_STOCKS)]
+        stocks = stocks[:: math.ceil(len(stocks) / _MOST_STOCKS)]
         before = np.flatnonzero((grid.steps < last) & (grid.following >= 0))
         self._before = before[np.isin(grid.stocks[before], stocks)]
         self._rows = grid.following[self._before]
@@ -45,8 +47,11 @@ class FirstRows:
         self._values[name] = column[origins[self._rows]], column[origins[self._before]]
 
     def pairs(self, used: Sequence[str], records: Records, roles: Roles) -> row_timing.RowPairs:
-        """Of the characteristics used, and of the columns that show the timing even if unused."""
-        telling = [*_sizes(roles), *(n for n in records.names if key(n) == _LAST_MONTHS_RETURN)]
+        """Consecutive rows of the characteristics used, and of columns that show the timing."""
+        telling = [
+            *_size_columns(roles),
+            *(n for n in records.names if key(n) == _LAST_MONTHS_RETURN),
+        ]
         for name in telling:
             if name not in self._values:
                 with suppress(InputError):  # An unused column may not stop a run.
@@ -54,7 +59,8 @@ class FirstRows:
                     self.keep(name, np.abs(column) if name == roles.price else column)
         names = [*used, *telling]
         kept = {name: self._values[name] for name in names if name in self._values}
-        rows, returns = pd.RangeIndex(len(self._rows)), self._history.returns
+        rows = pd.RangeIndex(len(self._rows))
+        returns = self._history.returns
         return row_timing.RowPairs(
             pd.DataFrame({name: now for name, (now, _) in kept.items()}, rows),
             pd.DataFrame({name: before for name, (_, before) in kept.items()}, rows),
@@ -74,7 +80,7 @@ def are_lagged(pairs: row_timing.RowPairs, roles: Roles) -> tuple[bool, list[str
         return False, []
     sign = f"{copies[0]!r} repeats the return of the row before"
     late = row_timing.columns_tied_to_return(pairs)
-    late += row_timing.end_of_period_columns(pairs, _sizes(roles))
+    late += row_timing.end_of_period_columns(pairs, _size_columns(roles))
     if late:
         return False, [
             f"{sign}, as if the characteristics were lagged already. They are lagged all the same, "
@@ -91,7 +97,7 @@ def without_late_columns(panel: StockPanel, pairs: row_timing.RowPairs, roles: R
 
     Such a market value is dropped instead, unless it is a characteristic.
     """
-    late = row_timing.end_of_period_columns(pairs, _sizes(roles))
+    late = row_timing.end_of_period_columns(pairs, _size_columns(roles))
     if late == [roles.market_value] and late[0] not in panel.characteristic_names:
         note = (
             f"{late[0]!r} dates from the end of the target's period, so it is not used after all."
@@ -107,5 +113,5 @@ def without_late_columns(panel: StockPanel, pairs: row_timing.RowPairs, roles: R
     return panel
 
 
-def _sizes(roles: Roles) -> list[str]:
+def _size_columns(roles: Roles) -> list[str]:
     return [name for name in (roles.price, roles.shares, roles.market_value) if name]

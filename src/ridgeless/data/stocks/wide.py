@@ -1,4 +1,4 @@
-"""A table with a column for each stock, or for each ready-made factor."""
+"""Reading a wide table, which has a column for each stock or ready-made factor."""
 
 import re
 from dataclasses import replace
@@ -10,7 +10,7 @@ from ridgeless.data.checks import headings
 from ridgeless.data.columns import Column, find, load_columns
 from ridgeless.data.meanings import is_log_return
 from ridgeless.data.options import ReadOptions
-from ridgeless.data.stocks.assembly import Ingredients, assemble, describe
+from ridgeless.data.stocks.assembly import PanelInputs, assemble, describe
 from ridgeless.data.stocks.compounding import compound
 from ridgeless.data.stocks.factors import factor_returns
 from ridgeless.data.stocks.grid import arrange, rows_in_range
@@ -38,54 +38,58 @@ _CLOSES = ("adjclose", "adjustedclose", "adjusted", "close")  # The best first.
 
 
 def read_wide(
-    source: Source, options: PanelOptions, shared: ReadOptions, threads: int
+    source: Source, options: PanelOptions, reading: ReadOptions, threads: int
 ) -> StockPanel | FactorReturns:
     """Factors, or stocks whose only characteristics are those of their past returns.
 
-    Only the rows that `shared` bounds are read.
+    Only the rows that `reading` bounds are read.
     """
     options.refuse_long_only()
     if options.past_returns is False and options.layout != "factors":
         raise InputError(f"A wide table has no characteristics but {option('past_returns')}.")
-    history = _history(source, options, shared)
-    if compounded := compound(history, options):
+    history = _history(source, options, reading)
+    compounded = compound(history, options)
+    if compounded:
         history = compounded.history
     if options.layout == "factors":
         return factor_returns(history, options)
-    grid, own = history.grid, history.returns
-    history = replace(history, can_hold=history.can_hold & ~np.isnan(own))
-    past = {n: grid.in_file_order(v) for n, v in past_characteristics(own, grid).items()}
+    grid = history.grid
+    returns = history.returns
+    history = replace(history, can_hold=history.can_hold & ~np.isnan(returns))
+    past = {n: grid.in_file_order(v) for n, v in past_characteristics(returns, grid).items()}
     names = choose_characteristics([], [], list(past), replace(options, exclude=()))
     holdings = hold(history, Timing.SAME_PERIOD, options.end is not None)
-    parts = Ingredients(grid, holdings, None, lambda name, rows: past[name][rows], options, threads)
-    panel = assemble(parts, names)[0]
+    inputs = PanelInputs(
+        grid, holdings, None, lambda name, rows: past[name][rows], options, threads
+    )
+    panel = assemble(inputs, names)[0]
     return replace(panel, notes=(*history.notes, *describe(panel, options)))
 
 
-def _history(source: Source, options: PanelOptions, shared: ReadOptions) -> History:
+def _history(source: Source, options: PanelOptions, reading: ReadOptions) -> History:
     """The history of the cells that have a value."""
     what = "factor" if options.layout == "factors" else "stock"
     is_dated = isinstance(getattr(source, "index", None), pd.DatetimeIndex | pd.PeriodIndex)
     if isinstance(source, pd.DataFrame) and is_dated and not options.date:
         source = source.rename_axis("date")  # Else identifiers that are numbers pass for data.
     try:
-        columns, notes = load_columns([source], shared)
+        columns, notes = load_columns([source], reading)
     except InputError as error:
         raise InputError(str(error).replace(option("date_column"), option("date"))) from None
     rate = find(columns, options.risk_free) if options.risk_free else None
-    chosen = _choose(columns, rate, options, notes)
+    chosen = _choose_columns(columns, rate, options, notes)
     table = _values(chosen, what)
     values = table.to_numpy()
     rows, stocks = np.nonzero(~np.isnan(values))
     days = table.index.to_numpy("datetime64[D]")[rows]
-    is_wanted = rows_in_range(days, stocks, shared)
+    is_wanted = rows_in_range(days, stocks, reading)
     is_cut = bool(days.max() > days[is_wanted].max())
     rows, stocks, days = rows[is_wanted], stocks[is_wanted], days[is_wanted]
     signs = {column.has_percent_signs for name, column in chosen.items() if table[name].any()}
     if len(signs) > 1:
         raise InputError("Only some columns have percent signs. Write them all in one unit.")
-    grid = arrange(days, stocks, table.columns.to_numpy(object), shared, lambda _: "one", is_cut)
-    if shared.log_returns is None and not shared.prices:
+    grid = arrange(days, stocks, table.columns.to_numpy(object), reading, lambda _: "one", is_cut)
+    if reading.log_returns is None and not reading.prices:
         are_logs = {is_log_return(column.heading) for column in chosen.values()}
         if len(are_logs) > 1:
             raise InputError(
@@ -122,19 +126,21 @@ def _values(chosen: dict[str, Column], what: str) -> pd.DataFrame:
     return table.sort_index(axis=1)
 
 
-def _choose(
+def _choose_columns(
     columns: list[Column], rate: Column | None, options: PanelOptions, notes: list[str]
 ) -> dict[str, Column]:
     """The column of each stock or factor, from the first table that has one."""
     names = [column.name for column in columns]
     usable = {c.name: c for c in columns if c.is_data and c is not rate}
+    closes = {} if options.target else _closes(usable)
+    rates = list(filter(headings.is_rate, usable))
     if options.target:
         matches = set(headings.matching(names, [options.target]))
         usable = {c.name: c for c in columns if c.name in matches and c is not rate}
-    elif closes := _closes(usable):
+    elif closes:
         usable = closes
         notes.append("Of each stock's columns only the close is used, adjusted if there is one.")
-    elif options.layout == "factors" and (rates := list(filter(headings.is_rate, usable))):
+    elif options.layout == "factors" and rates:
         notes.append(f"The risk-free rate is not a factor: {listing(rates)}.")
         usable = {name: column for name, column in usable.items() if name not in rates}
     excluded = set(headings.matching(list(dict.fromkeys([*names, *usable])), options.exclude))
