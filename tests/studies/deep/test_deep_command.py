@@ -102,6 +102,7 @@ def test_a_tables_saved_model_repeats_its_predictions(deep, houses, tmp_path):
 
 def test_the_reports_command_repeats_the_run(deep, houses, pages, tmp_path):
     words = ("--data", houses, "--target", "town", "--no-lag", "--predictors", "price")
+    words += ("--layers", "1", "--test-fraction", "0.3")
     result = deep(*words, "--seed", "3")
     assert result["accuracy"] > 0.9
     command = pages[0].sections[-1].blocks[-1].values["Command"]

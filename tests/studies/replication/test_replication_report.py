@@ -53,7 +53,7 @@ def test_a_report_on_noise_in_an_unpublished_window_claims_nothing(tmp_path):
         "recessions cannot be tested",
         "window 12, which was not run",
         "The paper draws this figure for T = 12",
-        "replicate --data '<i> & co.csv' --window 5 --draws 1 --seed 3",
+        "replicate --window 5 --draws 1 --seed 3 --data '<i> & co.csv'",
     ):
         assert words in document.text
     assert str(tmp_path) not in document.text

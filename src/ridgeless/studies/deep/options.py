@@ -50,6 +50,21 @@ class DeepData(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
+class TrainingOptions(Seed):
+    """The options that apply to both images and tables."""
+
+    layers: int | None = option(
+        None, Whole(1), "the most layers to try", default_text="that of the preset or the estimator"
+    )
+    test_fraction: float | None = option(
+        None,
+        Number(0, 1, "0.2 is a fifth", excludes_least=True, metavar="F"),
+        "the share of the examples to test on, unless the data have their own test set",
+        default_text=str(TEST_FRACTION),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class ImageOptions(Options):
     """The options that apply only to images."""
 
@@ -113,18 +128,9 @@ class TableOptions(FileOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class DeepRequest(Seed, ImageOptions, TableOptions, OneMachine, DeepData):
+class DeepRequest(TrainingOptions, ImageOptions, TableOptions, OneMachine, DeepData):
     """The arguments of `ridgeless.deep`."""
 
-    layers: int | None = option(
-        None, Whole(1), "the most layers to try", default_text="that of the preset or the estimator"
-    )
-    test_fraction: float | None = option(
-        None,
-        Number(0, 1, "0.2 is a fifth", excludes_least=True, metavar="F"),
-        "the share of the examples to test on, unless the data have their own test set",
-        default_text=str(TEST_FRACTION),
-    )
     device: str = option(
         "auto", Choice("auto", "cpu", "cuda"), "where to compute; auto takes a GPU if there is one"
     )

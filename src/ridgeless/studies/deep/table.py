@@ -221,7 +221,7 @@ def _predictors(
 
 
 def _column(records: Records, name: str, order: np.ndarray, notes: list[str]) -> pd.Series:
-    """Floats or text, with NaN where a value is missing."""
+    """A column as floats or text, with NaN where a value is missing."""
     if records.is_text(name):
         codes, labels = records.labels(name)
         return pd.Series(np.array([*labels, None], object)[codes[order]], dtype=object)

@@ -26,8 +26,8 @@ class PaperData(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReplicationRequest(Seed, Machine, PaperData):
-    """The arguments of `ridgeless.replicate`."""
+class ReplicationOptions(Seed):
+    """How much of the paper to repeat."""
 
     window: Sequence[int] | int | None = option(
         None,
@@ -43,4 +43,10 @@ class ReplicationRequest(Seed, Machine, PaperData):
         details="Predictor importance takes at most 16, or 50 with `full`.",
         default_text="200, 20 and 10 for the paper's windows",
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReplicationRequest(ReplicationOptions, Machine, PaperData):
+    """The arguments of `ridgeless.replicate`."""
+
     progress: bool = option(False, SwitchInPython(), "show a time estimate and a progress bar")

@@ -153,7 +153,7 @@ class Plan(_Prediction):
             "Detection means a two-sided test at 5% that succeeds four times in five.",
         ]
 
-    def summary(self) -> str:  # type: ignore[override]
+    def summary(self) -> str:
         """The table, the findings and the assumptions, as text. `table` has the numbers."""
         return self.to_text()
 

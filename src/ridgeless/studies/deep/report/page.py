@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ridgeless.engine.deep.state import Bank
 from ridgeless.report import text
 from ridgeless.report.page import Block, Facts, Page, Section
 from ridgeless.studies.deep.report import charts, tables
@@ -62,6 +63,7 @@ def _facts(study: DeepStudy) -> dict[str, str]:
         height, width, *colours = examples.train.inputs.shape[1:]
         facts["Images"] = f"{width} wide, {height} high, {'colour' if colours else 'grey'}"
         first_bank = study.estimator.network_.layers[0].blocks[0]
+        assert isinstance(first_bank, Bank)
         facts["Preset"] = str(study.recipe.values["preset"])
         facts["Mirror images"] = "treated alike" if first_bank.mirror else "told apart"
     return facts | {

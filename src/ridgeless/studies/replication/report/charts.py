@@ -36,10 +36,10 @@ _LONGER = ("information_ratio", "alpha_t")
 
 def curves(result: Replication) -> list[Chart]:
     """Figures 7 and 8 for the shortest window, and Figure 9 for any others."""
-    lead, *longer = result.windows
+    shortest, *longer = result.windows
     contents = {
-        7: (f"Fit and risk against complexity, T = {lead}", [lead], _FIT),
-        8: (f"Market timing against complexity, T = {lead}", [lead], _TIMING),
+        7: (f"Fit and risk against complexity, T = {shortest}", [shortest], _FIT),
+        8: (f"Market timing against complexity, T = {shortest}", [shortest], _TIMING),
         9: ("Longer training windows", longer, _LONGER),
     }
     return [
@@ -109,8 +109,8 @@ def importance(result: Replication) -> Chart:
 
 def growth(result: Replication) -> Chart:
     """Cumulative returns of the strategies in the shortest window."""
-    lead = result.windows[0]
-    returns = strategy_returns(result.complex[lead], result.linear[lead])
+    shortest = result.windows[0]
+    returns = strategy_returns(result.complex[shortest], result.linear[shortest])
     styles: dict[str, dict[str, Any]] = {
         "complex": {"color": BLUE},
         "floored": {"color": GREEN},
@@ -121,7 +121,7 @@ def growth(result: Replication) -> Chart:
     periods = published.MONTHS_A_YEAR
     return Chart(
         "growth",
-        f"Over time, T = {lead}",
+        f"Over time, T = {shortest}",
         "Running sums of monthly returns. Each line is rescaled with hindsight to the same "
         "volatility, so the lines end in the order of their Sharpe ratios.",
         [partial(draw_growth, returns=returns, periods_per_year=periods, lines=lines)],

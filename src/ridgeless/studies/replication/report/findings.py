@@ -29,11 +29,19 @@ _RARELY = 0.10
 
 def findings(result: Replication) -> list[Finding]:
     """The opening of the report. Where one window is discussed, it is the shortest."""
-    writers = (
-        *(_agreement, _size, _alpha, _holding, _linear, _long_only, _recessions),
-        *(_importance, _halves, _inflation, _later),
-    )
-    found = [write(result) for write in writers]
+    found = [
+        _agreement(result),
+        _size(result),
+        _alpha(result),
+        _holding(result),
+        _linear(result),
+        _long_only(result),
+        _recessions(result),
+        _importance(result),
+        _halves(result),
+        _inflation(result),
+        _later(result),
+    ]
     return [finding for finding in found if finding is not None]
 
 
@@ -57,12 +65,12 @@ def _agreement(result: Replication) -> Finding:
         f"{number(linear, '.3f')} for the linear models and {number(complex_gap, '.3f')} for the "
         f"complex model, with {listed(f'{n:,}' for n in rows['draws'].dropna())} draws to the "
         f"paper's {published.DRAWS:,}. "
-        + (
-            f"The Monte Carlo error of its Sharpe ratio is at most {number(errors.max(), '.3f')}."
-            if len(errors)
-            else "One draw gives no estimate of the Monte Carlo error."
-        )
     )
+    if len(errors):
+        largest = number(errors.max(), ".3f")
+        evidence += f"The Monte Carlo error of its Sharpe ratio is at most {largest}."
+    else:
+        evidence += "One draw gives no estimate of the Monte Carlo error."
     if not result.on_paper_sample:
         return Finding(
             "This is not the paper's sample, so comparisons with it are not like for like.",
@@ -89,9 +97,10 @@ def _alpha(result: Replication) -> Finding:
     significant = result.significant
     caveats = {window: alpha_test(study).caveats() for window, study in result.complex.items()}
     doubts = "".join(f" At T = {window}:{said}" for window, said in caveats.items() if said)
+    suspects = result.complex[result.windows[0]].suspects
     if result.has_evidence:
         claim = f"It earns a significant alpha over the market {_where(significant)}."
-    elif suspects := result.complex[result.windows[0]].suspects:
+    elif suspects:
         claim = f"Its alpha cannot be trusted: the future seems to be in {listed(suspects)}."
     else:
         claim = "It earns no significant positive alpha over the market."
@@ -129,11 +138,9 @@ def _holding(result: Replication) -> Finding:
 def _linear(result: Replication) -> Finding:
     model, linear = (_strategy(result, name)["sharpe"] for name in ("complex", "linear"))
     rows = result.table[result.table["model"] == "complex"].set_index("window")
-    level = linear.round(2) >= model.round(2)
-    if level.any():
-        claim = (
-            f"A heavily shrunk linear model has at least as high a Sharpe ratio {_where(level)}."
-        )
+    is_as_good = linear.round(2) >= model.round(2)
+    if is_as_good.any():
+        claim = f"A heavily shrunk linear model has at least as high a Sharpe ratio {_where(is_as_good)}."
     else:
         claim = "Its Sharpe ratio is above a heavily shrunk linear model's."
     return Finding(
@@ -145,7 +152,9 @@ def _linear(result: Replication) -> Finding:
 
 
 def _long_only(result: Replication) -> Finding:
-    model, naive = (row for _, row in _of_lead(result, result.short_positions).iterrows())
+    model, naive = (
+        row for _, row in _in_shortest_window(result, result.short_positions).iterrows()
+    )
     if model["short_months"] <= _RARELY:
         claim = "The model is close to long-only"
     elif model["short_exposure"] < 0.5:
@@ -162,7 +171,7 @@ def _long_only(result: Replication) -> Finding:
 
 
 def _recessions(result: Replication) -> Finding:
-    rows = _of_lead(result, result.divestment).query("events > 0")
+    rows = _in_shortest_window(result, result.divestment).query("events > 0")
     if rows.empty:
         return Finding("Divesting before recessions cannot be tested.", "No peak is in the sample.")
     passed = int((rows["p_value"] <= _SIGNIFICANT_P).sum())
@@ -172,6 +181,7 @@ def _recessions(result: Replication) -> Finding:
         claim = "Whether it divests before recessions depends on the rule"
     else:
         claim = "It divests before recessions more often than chance would have it"
+    anticipated, recessions = published.RECESSIONS_ANTICIPATED
     tests = [
         f"below its mean of {names.RULES[row.rule]} at {row.hits} of "
         f"{text.counted(row.events, 'peak')}, as it was in {percent(row.base_rate)} of all months "
@@ -181,7 +191,7 @@ def _recessions(result: Replication) -> Finding:
     return Finding(
         f"{claim}.",
         f"At {_at(result.windows[:1])}, the six-month position was {', and '.join(tests)}. The "
-        "paper counts {} of {}, without a rule.".format(*published.RECESSIONS_ANTICIPATED),
+        f"paper counts {anticipated} of {recessions}, without a rule.",
     )
 
 
@@ -259,7 +269,7 @@ def _sample(result: Replication, name: str) -> pd.DataFrame:
     return result.samples[result.samples["sample"] == name].set_index("window")
 
 
-def _of_lead(result: Replication, table: pd.DataFrame) -> pd.DataFrame:
+def _in_shortest_window(result: Replication, table: pd.DataFrame) -> pd.DataFrame:
     return table[table["window"] == result.windows[0]]
 
 

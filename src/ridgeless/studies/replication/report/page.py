@@ -52,8 +52,8 @@ def replication_page(result: Replication) -> Page:
 
 
 def _method(result: Replication) -> list[Block]:
-    lead = result.complex[result.windows[0]]
-    shared = settings_facts(lead).values
+    shortest = result.complex[result.windows[0]]
+    shared = settings_facts(shortest).values
     facts = {"Data": f"{result.file_name or 'Downloaded'}: {result.data.source}"}
     for window, study in result.complex.items():
         sizes, whole = len(study.settings.sizes), len(paper_sizes(window))
