@@ -7,6 +7,7 @@ moved by mistake would be forecast from its own period.
 import re
 from collections.abc import Hashable, Iterable
 
+from ridgeless.tables.headings import spaced_words
 from ridgeless.words import listing
 
 _RETURN = r"(r|ret|rets|return|returns|retx|exret|logret|lret)"
@@ -56,7 +57,7 @@ def later_returns_note(names: Iterable[str]) -> str:
 
 
 def _words(name: Hashable) -> str:
-    """``retExc_lead1m`` as ``ret exc lead 1 m``, and ``nextret`` as ``next ret``."""
-    words = " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|\+", str(name))).lower()
+    """The name's words, with run-together ones such as ``nextret`` taken apart."""
+    words = spaced_words(str(name))
     words = re.sub(r"\b(next|fwd|forward|lead)(ret|returns?)\b", r"\1 \2", words)
     return re.sub(r"\b(ret|return)(next|fwd|lead|log)\b", r"\1 \2", words)

@@ -235,10 +235,3 @@ class ReadOptions(ReturnOptions):
 
 def _as_tuple(names: str | Sequence[str] | None) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names or ())
-
-
-def check_choice(name: str, value: object, allowed: Sequence[object]) -> None:
-    """Refuse any other value. None, which asks for a default, is not named as a choice."""
-    if value not in allowed:
-        choices = " or ".join(repr(choice) for choice in allowed if choice is not None)
-        raise OptionError(f"{name} must be {choices}; got {value!r}.")

@@ -21,6 +21,11 @@ def key(heading: Cell) -> str:
     return _NOT_LETTERS.sub("", str(heading)).lower()
 
 
+def spaced_words(heading: str) -> str:
+    """A heading's words in lower case: ``retExc_lead1m`` gives ``ret exc lead 1 m``."""
+    return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|\+", heading)).lower()
+
+
 def typed_keys(names: Sequence[str]) -> set[str]:
     """The keys that typed names may stand for: ``a,b`` is one heading or two."""
     return {key(part) for name in names for part in (name, *name.split(","))}

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
-from ridgeless.errors import InputError
-from ridgeless.tables.headings import key
+from ridgeless.errors import OptionError
+from ridgeless.tables.headings import key, spaced_words
 from ridgeless.tables.names import find_place, split_names
 from ridgeless.words import listing
 
@@ -58,7 +58,7 @@ _RATE = re.compile(r"rf|rfree|riskfree(rate)?")
 
 def says_lead(heading: str) -> bool:
     """Whether the heading says that the column belongs to a later period."""
-    return bool(_LEAD.search(_words(heading)))
+    return bool(_LEAD.search(spaced_words(heading)))
 
 
 def lead_periods(heading: str) -> int | None:
@@ -68,31 +68,37 @@ def lead_periods(heading: str) -> int | None:
 
 
 def says_log(heading: str) -> bool:
-    return bool(_LOG.search(_words(heading)))
+    """Whether the heading says that the column holds logarithms."""
+    return bool(_LOG.search(spaced_words(heading)))
 
 
 def says_yield(heading: str) -> bool:
-    return bool(_YIELD.search(_words(heading)))
+    """Whether the heading names a yield or an interest rate."""
+    return bool(_YIELD.search(spaced_words(heading)))
 
 
 def says_contract(heading: str) -> bool:
-    return bool(_CONTRACT.search(_words(heading)))
+    """Whether the heading names a contract or its expiry."""
+    return bool(_CONTRACT.search(spaced_words(heading)))
 
 
 def holds_future(heading: str) -> bool:
+    """Whether the heading names something that was not known at its date."""
     return says_lead(heading) or bool(_HINDSIGHT.fullmatch(key(heading)))
 
 
 def is_label(heading: str) -> bool:
     """Whether it names an identifier, a code, a flag or a date, which are not quantities."""
-    return bool(_LABELS.fullmatch(key(heading)) or _LABEL_WORD.search(_words(heading)))
+    return bool(_LABELS.fullmatch(key(heading)) or _LABEL_WORD.search(spaced_words(heading)))
 
 
 def is_rate(heading: str) -> bool:
+    """Whether the heading names the risk-free rate."""
     return bool(_RATE.fullmatch(key(heading)))
 
 
 def default_for(role: str, headings: Iterable[str]) -> str | None:
+    """The heading that has this role by default, if there is one."""
     by_key = {key(heading): heading for heading in headings}
     return next((by_key[name] for name in ROLES[role] if name in by_key), None)
 
@@ -111,10 +117,5 @@ def matching(headings: Sequence[str], names: Iterable[str]) -> list[str]:
         elif fitting := [heading for heading in headings if matches(name, heading)]:
             found += fitting
         else:
-            raise InputError(f"No column matches {name!r}. The columns are: {listing(headings)}.")
+            raise OptionError(f"No column matches {name!r}. The columns are: {listing(headings)}.")
     return list(dict.fromkeys(found))
-
-
-def _words(heading: str) -> str:
-    """``retExc_lead1m`` as ``ret exc lead 1 m``."""
-    return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|\+", heading)).lower()

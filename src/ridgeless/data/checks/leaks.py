@@ -86,9 +86,7 @@ def _linear_terms(features: pd.DataFrame, target: pd.Series) -> list[str]:
     return list(features.columns[np.abs(weights) > 0.1])
 
 
-def warn_of_leaks(
-    sample: Sample, horizon: int, execution_lag: int, depth: int = 3
-) -> tuple[str, ...]:
+def warn_of_leaks(sample: Sample, horizon: int, execution_lag: int) -> tuple[str, ...]:
     """Warn of each predictor whose level or change nearly is a later return; return the names."""
     returns, predictors = sample.returns, sample.predictors
     spans: dict[bytes, list[int]] = {}

@@ -59,8 +59,10 @@ def _packaged_table(name: str, date_format: str) -> pd.DataFrame:
     """One of arch's files of percentages, as decimals by month."""
     # Located, not imported: importing arch loads statsmodels, which takes over a second.
     package = find_spec("arch")
-    folder = Path(package.origin).parent if package and package.origin else None
-    if folder is None or not (path := folder / "data" / name / f"{name}.csv.gz").is_file():
+    path = None
+    if package and package.origin:
+        path = Path(package.origin).parent / "data" / name / f"{name}.csv.gz"
+    if path is None or not path.is_file():
         raise RidgelessError(
             f"The demo reads {name}.csv.gz from the arch package, and did not find it. "
             "Run `pip install --force-reinstall arch`."

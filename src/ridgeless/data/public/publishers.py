@@ -8,7 +8,7 @@ from ridgeless.data.options import ReadOptions
 from ridgeless.data.periods import find_frequency, to_periods
 from ridgeless.data.public.download import fetch
 from ridgeless.data.public.sources import Publication
-from ridgeless.errors import FileError
+from ridgeless.errors import FileError, OptionError
 from ridgeless.tables.dated import read_table
 
 FRENCH_URL = "https://mba.tuck.dartmouth.edu/pages/faculty/ken.french/ftp/{}"
@@ -79,7 +79,7 @@ def fred(series: str, *, refresh: bool = False, url: str | None = None) -> pd.Se
             raise FileError(f"It has no column {name}, only {', '.join(values)}.")
         return values[name].dropna()
 
-    name = _checked(series).upper()
+    name = _safe_name(series).upper()
     address = fred_file(name).address(url)
     by_hand = (
         f"You can get the file by hand from https://fred.stlouisfed.org/series/{name} "
@@ -89,21 +89,21 @@ def fred(series: str, *, refresh: bool = False, url: str | None = None) -> pd.Se
 
 
 def french_file(name: str) -> Publication:
-    """Where a file of French's library is."""
-    file = _checked(name) if name.endswith(".zip") else f"{_checked(name)}_CSV.zip"
+    """The publication of a file in French's library."""
+    file = _safe_name(name) if name.endswith(".zip") else f"{_safe_name(name)}_CSV.zip"
     return Publication(file, "Kenneth French's library", FRENCH_URL, "RIDGELESS_FRENCH_URL", file)
 
 
 def fred_file(name: str) -> Publication:
-    """Where a series of FRED's is."""
+    """The publication of a FRED series."""
     page = f"https://fred.stlouisfed.org/series/{name}"
     return Publication(f"{name}.csv", page, FRED_URL, "RIDGELESS_FRED_URL", name)
 
 
-def _checked(name: str) -> str:
-    """The name goes into an address and into the name of the cached file."""
+def _safe_name(name: str) -> str:
+    """The name, if it is safe in an address and as the name of a cached file."""
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w.-]*", name):
-        raise FileError(
+        raise OptionError(
             f"{name!r} is not the name of a data set. Pass one name, such as 'DGS10' for FRED or "
             "'F-F_Research_Data_Factors' for French's library."
         )

@@ -145,7 +145,8 @@ def _address(vintage: int | None) -> str:
 def _sample(series: pd.DataFrame, lag_inflation: bool) -> tuple[pd.DataFrame, list[str]]:
     """The predictors, and a note for each end at which months were lost."""
     # What a month's predictors need, as (series, months back).
-    needs = [(name, int(name == "infl" and lag_inflation)) for name in _HEADINGS] + [(_PRICE, 1)]
+    needs = [(name, 1 if name == "infl" and lag_inflation else 0) for name in _HEADINGS]
+    needs.append((_PRICE, 1))
     first, last, notes = _complete_span(series, needs)
     _check_no_holes(series, needs, first, last)
     if lag_inflation:

@@ -115,7 +115,7 @@ def _find_leaks(jobs: list[BacktestJob], rows: int) -> tuple[str, ...]:
     for job in jobs:
         returns, predictors = job.sample.returns[:rows], job.sample.predictors[:rows]
         known = replace(job.sample, returns=returns, predictors=predictors)
-        found = warn_of_leaks(known, job.settings.horizon, job.settings.execution_lag, depth=5)
+        found = warn_of_leaks(known, job.settings.horizon, job.settings.execution_lag)
         suspects += found
         for name in map(str, future_predictors(returns, predictors)):
             if name not in found:

@@ -25,6 +25,7 @@ _FEWEST_MOVES_A_YEAR = 6
 
 
 def commodities(sources: Sources) -> AssetClass:
+    """Changes in the spot prices of the commodities that have liquid futures."""
     parse = partial(month_ends, columns={name: name for name in _TRADED}, sheet="Monthly Prices")
     prices = sources.read(_PINK_SHEET, parse)
     prices = prices.where(prices > 0)

@@ -25,6 +25,7 @@ _AREAS = {
 
 
 def currencies(sources: Sources) -> AssetClass:
+    """Nine currencies against the dollar, with their interest differentials as carry."""
     quoted = {code: code for code in _AREAS if code != "EUR"}
     per_euro = sources.read(_SPOT, partial(month_ends, columns=quoted)).assign(EUR=1.0)
     dollars = per_euro.drop(columns="USD").rdiv(per_euro["USD"], axis=0).sort_index(axis=1)
@@ -43,6 +44,7 @@ def currencies(sources: Sources) -> AssetClass:
 
 
 def _interest(sources: Sources) -> tuple[pd.DataFrame, str]:
+    """Short rates in percent by currency, and the credit for their source."""
     if sources.find(_POLICY_RATES.file):
         parse = partial(month_ends, columns={code: code for code in _AREAS})
         return sources.read(_POLICY_RATES, parse), "BIS policy rates"

@@ -34,6 +34,7 @@ _COUNTRIES = {
 
 
 def us_equities(sources: Sources) -> AssetClass:
+    """49 US industries and six factors."""
     industries = _excess(sources, _returns(sources, "49_Industry_Portfolios"))
     factors = pd.concat([_returns(sources, name) for name in _COLUMNS], axis=1, sort=True)
     return AssetClass(
@@ -44,6 +45,7 @@ def us_equities(sources: Sources) -> AssetClass:
 
 
 def international_equities(sources: Sources) -> AssetClass:
+    """National stock markets in dollars."""
     countries = sources.read(french_file("F-F_International_Countries.zip"), _countries)
     return AssetClass(
         _excess(sources, countries / 100),
