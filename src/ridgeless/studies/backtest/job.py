@@ -1,10 +1,9 @@
 """Turns a backtest's options and one sample into the problem that the engine solves."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 from ridgeless.data.periods import Sample
 from ridgeless.engine.problem import Problem
@@ -42,18 +41,6 @@ class BacktestJob:
     scaled: Scaled
     settings: Settings
     problem: Problem
-
-
-def split_options(options: Mapping[str, Any], *kinds: Any) -> list[Any]:
-    """One instance of each dataclass, from the keywords that are its fields."""
-    names = [[field.name for field in fields(kind)] for kind in kinds]
-    known = [name for group in names for name in group]
-    if unknown := options.keys() - known:
-        raise InputError(f"There is no option {min(unknown)!r}. The options: {', '.join(known)}.")
-    return [
-        kind(**{name: options[name] for name in group if name in options})
-        for kind, group in zip(kinds, names, strict=True)
-    ]
 
 
 def plan_job(sample: Sample, options: RollingOptions) -> BacktestJob:

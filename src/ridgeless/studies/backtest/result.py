@@ -201,8 +201,7 @@ class Study(Result):
         if self._has_many_assets:
             places = class_places(self.returns.indexes["asset"], classes)
             return by_classes(self, None, rule, places)
-        recipe = timing_recipe("backtest", self.origin, self.settings, rule)
-        return Evaluation(self, rule, recipe=recipe, origin=self.origin.facts)
+        return Evaluation(self, rule)
 
     def _evaluation(self) -> Evaluation | PanelEvaluation | None:
         """What the report describes. None for one asset loaded from format 1."""

@@ -40,9 +40,9 @@ class _Gathered:
     last_outcome: Outcome
 
 
-def label(job: BacktestJob, outcome: Outcome, *, suspects: tuple[str, ...] = ()) -> Study:
+def label(job: BacktestJob, outcome: Outcome) -> Study:
     """The study of one asset that has been solved already."""
-    return label_panel(Panel(job.sample, None), [job], lambda *_: outcome, suspects)
+    return label_panel(Panel(job.sample, None), [job], lambda *_: outcome)
 
 
 def headline_statistics(job: BacktestJob, outcome: Outcome) -> dict[str, float]:
