@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from ridgeless import InputError
+from ridgeless.machine.options import Machine
 from ridgeless.options import (
     ByName,
     Choice,
@@ -159,6 +160,15 @@ def test_an_inherited_option_stays_in_its_group():
     options = declared(Request)
     assert (options["window"].section, options["depth"].section) == ("shape", "more")
     assert Request([], depth=2).part(Shape) == Shape(window=60)
+
+
+def test_an_option_beside_the_machines_is_still_stored():
+    @dataclass(frozen=True, kw_only=True)
+    class OnAMachine(Machine):
+        depth: int = option(1, Whole(1), "layers")
+
+    sections = {name: each.section for name, each in declared(OnAMachine).items()}
+    assert {name: section for name, section in sections.items() if section} == {"depth": "model"}
 
 
 def test_the_reference_has_a_row_for_each_option():

@@ -33,6 +33,8 @@ class Threads(Options):
 class OneMachine(Threads):
     """Which of this machine's processors to use, and how the run keeps and shows its progress."""
 
+    section = None
+
     device: str = option(
         "auto",
         Choice("auto", "cpu", "cuda"),
@@ -53,6 +55,8 @@ class OneMachine(Threads):
 @dataclass(frozen=True, kw_only=True)
 class Machine(OneMachine):
     """This machine's processors, or a cluster's."""
+
+    section = None
 
     client: Client | None = option(
         None, PythonOnly(), "a Dask client, whose workers then share the work"

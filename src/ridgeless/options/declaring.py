@@ -137,6 +137,11 @@ def _collect(group: type[Options]) -> dict[str, Option]:
             declaration,
             name=name,
             title=declaration.title or owner.title,
-            section=declaration.section if declaration.name else owner.section,
+            section=declaration.section if declaration.name else _section(owner),
         )
     return found
+
+
+def _section(group: type[Options]) -> str | None:
+    """A section of None is not inherited, or a request's own options could go unstored."""
+    return group.section or vars(group).get("section", Options.section)
