@@ -3,9 +3,10 @@ import pytest
 import stock_oracle as oracle
 from scipy.stats import rankdata
 
+from ridgeless.data.stocks.ranking import ranks
 from ridgeless.engine.cross_section.fourier import fill_fourier, new_block, tiled
 from ridgeless.engine.cross_section.job import first_twins
-from ridgeless.engine.cross_section.ranks import award, centred_ranks
+from ridgeless.engine.cross_section.ranks import assign_by_rank, centred_ranks
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float32, 3e-7), (np.float64, 1e-15)])
@@ -50,9 +51,15 @@ def test_ranks_are_exact(dtype, count):
     assert (padded[:, count:] == 7).all()
 
 
-def test_ties_share_their_prizes():
-    prizes = np.array([0.0, 0.0, 3.0, 6.0, 10.0])
-    assert award(np.array([[2.0, 9, 2, 1, 2]]), prizes).tolist() == [[3, 10, 3, 0, 3]]
+def test_the_compiled_ranks_agree_with_those_of_reading():
+    table = np.random.default_rng(0).normal(size=(4, 300))
+    table[2:] = table[2:].round(1)
+    np.testing.assert_allclose(centred_ranks(table.copy()), ranks(table), atol=3e-8, rtol=0)
+
+
+def test_ties_get_the_mean_of_their_values():
+    by_rank = np.array([0.0, 0.0, 3.0, 6.0, 10.0])
+    assert assign_by_rank(np.array([[2.0, 9, 2, 1, 2]]), by_rank).tolist() == [[3, 10, 3, 0, 3]]
 
 
 def test_twins_are_stocks_equal_in_every_characteristic():

@@ -19,10 +19,20 @@ def to_numpy(array: Array) -> np.ndarray:
     return array if isinstance(array, np.ndarray) else array.cpu().numpy()
 
 
-def cast(array: Array, dtype: Any) -> Array:
+def cast(array: Array, dtype: object) -> Array:
     """The array as `dtype`, which may be a name; a copy only if that is a change."""
     xp = namespace(array)
     return xp.asarray(array, dtype=getattr(xp, dtype) if isinstance(dtype, str) else dtype)
+
+
+def zeros(like: Array, *shape: int) -> Array:
+    """Zeros with the type and device of `like`."""
+    return namespace(like).zeros(shape, dtype=like.dtype, device=like.device)
+
+
+def identity(like: Array) -> Array:
+    """The identity matrix with the length, type and device of `like`."""
+    return namespace(like).eye(len(like), dtype=like.dtype, device=like.device)
 
 
 def row_blocks(table: Array) -> list[slice]:

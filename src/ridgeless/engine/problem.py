@@ -11,6 +11,7 @@ import numpy as np
 from ridgeless.engine.arrays import Array
 from ridgeless.engine.weights import draw_keys, normal_weights
 
+LARGEST_SIZE = 2_000_000_000
 FEATURES_PER_UNIT = {"fourier": 2, "relu": 1, "tanh": 1}
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from ridgeless.engine.arrays import Array, split
 from ridgeless.engine.exact import RANK_CUTOFF
-from ridgeless.engine.gram_path import GramPath
+from ridgeless.engine.factorise import GramPath
 
 _BLOCK_VALUES = 1 << 20
 # Up to this size, the dual side keeps its blocks instead of making them again.

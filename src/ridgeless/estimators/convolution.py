@@ -16,7 +16,8 @@ from ridgeless.engine.deep.banks import bank_features, fit_bank
 from ridgeless.engine.deep.convolution import Round
 from ridgeless.engine.deep.state import Bank
 from ridgeless.errors import InputError, RidgelessWarning
-from ridgeless.estimators.options import SaveMixin, running_on, settled_seed
+from ridgeless.estimators.options import running_on, settled_seed
+from ridgeless.estimators.saving import SaveMixin
 from ridgeless.options.checks import at_least_one, listed, switch, whole_number
 
 # Pixels keep these types, so that a large set of images is never copied.

@@ -17,7 +17,8 @@ from ridgeless.errors import InputError
 from ridgeless.estimators.convolution import PIXEL_TYPES, RandomConvolutionFeatures, images_for
 from ridgeless.estimators.deep_plan import checked_plan, checked_split
 from ridgeless.estimators.image_presets import image_preset
-from ridgeless.estimators.options import SaveMixin, running_on, settled_seed
+from ridgeless.estimators.options import running_on, settled_seed
+from ridgeless.estimators.saving import SaveMixin
 from ridgeless.machine.progress import progress_bar
 from ridgeless.options.checks import switch, whole_number
 

@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ridgeless.engine.bandwidth import automatic_gamma, check_angles
 from ridgeless.engine.cpu.matrix import fourier_design
+from ridgeless.engine.problem import LARGEST_SIZE
 from ridgeless.engine.single import Design
-from ridgeless.errors import InputError
+from ridgeless.errors import LimitError, OptionError
 from ridgeless.estimators.options import settled_seed
 from ridgeless.options.checks import whole_number
-from ridgeless.studies.backtest.models import automatic_gamma, choose_model
 
 _ROWS_FOR_GAMMA = 200
 _SHARES_OF_AUTO = {"median": 1 / 3, "auto": 1.0}
@@ -30,8 +31,12 @@ class FourierEstimator(BaseEstimator):
         size = whole_number("n_components", self.n_components, least=1)
         self.gamma_ = _gamma(self.gamma, inputs)
         self.seed_ = settled_seed(self.random_state)
-        checked = choose_model("fourier", inputs, len(inputs), size, self.gamma_, None, self.seed_)
-        self._n_features_out = checked.sizes[0]
+        check_angles(self.gamma_, inputs)
+        if size > LARGEST_SIZE:
+            raise LimitError(
+                f"sizes reach {size:,} features, but the limit is {LARGEST_SIZE:,}. Ask for fewer."
+            )
+        self._n_features_out = size
 
     def _design(self, inputs: np.ndarray) -> Design:
         return fourier_design(inputs, self._n_features_out, self.gamma_, self.seed_)
@@ -93,7 +98,7 @@ def _gamma(gamma: Any, inputs: np.ndarray) -> float:
         # Rows that are all alike are fitted alike by any gamma.
         return _SHARES_OF_AUTO[gamma] * automatic_gamma(sample) if len(sample) > 1 else 1.0
     if not isinstance(gamma, Real) or not 0 < float(gamma) < np.inf:
-        raise InputError(
+        raise OptionError(
             f'gamma must be "median", "auto" or one positive number; got {gamma!r}. To compare '
             "several, use GridSearchCV."
         )

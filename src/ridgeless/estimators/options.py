@@ -1,7 +1,6 @@
-"""What several estimators share: saving, seeds and the device."""
+"""What several estimators share: seeds and the device."""
 
 import math
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
@@ -15,14 +14,6 @@ from ridgeless.engine.deep.device import Device
 from ridgeless.engine.tf32 import without_tf32
 from ridgeless.machine.cores import available_cores
 from ridgeless.options.checks import whole_number
-
-
-class SaveMixin:
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the fitted model, without pickle."""
-        from ridgeless.estimators.storage import save
-
-        save(self, path)
 
 
 def settled_seed(random_state: Any) -> int:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ridgeless.engine.arrays import split
-from ridgeless.engine.cross_section.ranks import award, centred_ranks
+from ridgeless.engine.cross_section.ranks import assign_by_rank, centred_ranks
 from ridgeless.stats.trading import earn
 
 DECILES = 10
@@ -27,13 +27,15 @@ def rank_correlations(scores: np.ndarray, returns: np.ndarray) -> np.ndarray:
 
 def decile_shares(scores: np.ndarray, decile: int) -> np.ndarray:
     """Equal weights, for each row of scores, on a decile counted from 0 at the bottom."""
-    return award(scores.copy(), _decile_places(scores.shape[1], decile))
+    return assign_by_rank(scores.copy(), _decile_places(scores.shape[1], decile))
 
 
 def spread_weights(scores: np.ndarray) -> np.ndarray:
     """For each row of scores, the top decile long and the bottom one short, equally weighted."""
     count = scores.shape[1]
-    weights = award(scores.copy(), _decile_places(count, DECILES - 1) - _decile_places(count, 0))
+    weights = assign_by_rank(
+        scores.copy(), _decile_places(count, DECILES - 1) - _decile_places(count, 0)
+    )
     return weights * (np.ptp(scores, axis=1, keepdims=True) > 0)
 
 
@@ -42,7 +44,7 @@ def decile_numbers(scores: np.ndarray) -> np.ndarray:
     places = np.empty(len(scores))
     for decile in range(DECILES):
         places[_decile_places(len(scores), decile) > 0] = decile + 1
-    numbers = np.rint(award(scores[None].copy(), places)[0]).astype(int)
+    numbers = np.rint(assign_by_rank(scores[None].copy(), places)[0]).astype(int)
     # Tied stocks can straddle the edge of a decile, and the spread then holds them all.
     weights = spread_weights(scores[None])[0]
     return np.select([weights > 0, weights < 0], [DECILES, 1], numbers.clip(2, DECILES - 1))

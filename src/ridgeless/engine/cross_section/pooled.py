@@ -2,18 +2,16 @@
 
 from collections import deque
 from collections.abc import Iterator
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
-from ridgeless.engine.arrays import Array, namespace, split, to_numpy
+from ridgeless.engine.arrays import namespace, split, to_numpy
 from ridgeless.engine.cross_section.features import feature_blocks, panel_arrays, place
 from ridgeless.engine.cross_section.halts import late_products
 from ridgeless.engine.cross_section.job import CrossSectionJob
 from ridgeless.engine.cross_section.run import Workers
-from ridgeless.engine.gram_path import GramPath
+from ridgeless.engine.factorise import GramPath, factorise
 
 # With fewer rows in a product, adding up the Gram matrices would rival computing them.
 _ROWS_PER_PRODUCT = 4096
@@ -51,12 +49,13 @@ def blocks(job: CrossSectionJob) -> list[range]:
 
 
 def _window_means(job: CrossSectionJob, workers: Workers, draw: int) -> Iterator[np.ndarray]:
-    """A running sum: each block is made once, and kept only if a later window must drop it."""
+    """Each window's mean products. A block is made once, and kept only until it is dropped."""
     stops = [fit.start for fit in refits(job)]
     pieces = {block: job.stretches(block, workers.rows_per_task) for block in blocks(job)}
     late = late_products(job, workers, draw)
     sums = workers.map((_products, draw, piece) for each in pieces.values() for piece in each)
-    total, kept = np.zeros((job.sizes[-1] + 1,) * 2), deque[tuple[int, np.ndarray]]()
+    total = np.zeros((job.sizes[-1] + 1,) * 2)
+    kept: deque[tuple[int, np.ndarray]] = deque()
     for block, own in pieces.items():
         added = next(sums)
         for _ in own[1:]:
@@ -73,7 +72,8 @@ def _window_means(job: CrossSectionJob, workers: Workers, draw: int) -> Iterator
 def _products(job: CrossSectionJob, device: str, draw: int, periods: range) -> np.ndarray:
     """The sum over periods of A'A / stocks, in float64, for A the features and then the target."""
     targets, size = panel_arrays(job, device).targets, job.sizes[-1]
-    xp, total = namespace(targets), 0
+    xp = namespace(targets)
+    total = 0
     for batch in job.stretches(periods, _ROWS_PER_PRODUCT):
         rows = job.rows(batch)
         table = xp.empty(
@@ -94,34 +94,27 @@ def _products(job: CrossSectionJob, device: str, draw: int, periods: range) -> n
 
 
 def _solve(job: CrossSectionJob, device: str, means: np.ndarray) -> np.ndarray:
-    placed, largest = place(means, device), job.sizes[-1]
-    coefficients = np.zeros((len(job.sizes), len(job.ridge), largest))
+    """The coefficients (sizes * ridge, features) for one window's mean products."""
+    placed = place(means, device)
+    coefficients = np.zeros((len(job.sizes), len(job.ridge), job.sizes[-1]))
     # Sizes share a factorisation only where they share a penalty.
     for group in split(range(len(job.sizes)), 1 if job.scale_ridge else len(job.sizes)):
-        sizes, own = job.sizes[group.start : group.stop], coefficients[group.start : group.stop]
-        penalties = job.penalties(sizes[-1])
-        is_safe = penalties > _LEAST_PENALTY * means.diagonal()[: sizes[-1]].sum()
-        for at in np.flatnonzero(is_safe):
-            own[:, at, : sizes[-1]] = _nested_fits(placed, sizes, float(penalties[at]))
-        if not is_safe.all():
+        sizes = job.sizes[group.start : group.stop]
+        own = coefficients[group.start : group.stop]
+        largest = sizes[-1]
+        penalties = job.penalties(largest)
+        is_factored = penalties > _LEAST_PENALTY * means.diagonal()[:largest].sum()
+        for at in np.flatnonzero(is_factored):
+            factor = factorise(placed[:largest, :largest], float(penalties[at]), threaded=True)
+            if factor is None:
+                is_factored[at] = False
+                continue
+            found = factor.nested_coefficients(placed[:largest, -1:], sizes)
+            own[:, at, :largest] = to_numpy(found).T
+            del factor  # Hold one large matrix at a time.
+        if not is_factored.all():
             for fits, size in zip(own, sizes, strict=True):
                 path = GramPath(placed[:size, :size])
-                found = path.coefficients(placed[:size, -1:], penalties[~is_safe])
-                fits[~is_safe, :size] = to_numpy(found).T[0]
-    return coefficients.reshape(-1, largest)
-
-
-def _nested_fits(means: Array, sizes: tuple[int, ...], penalty: float) -> np.ndarray:
-    """(sizes, features). A smaller model's Cholesky factor is a corner of the largest one's."""
-    xp, largest = namespace(means), sizes[-1]
-    shifted = xp.asarray(means[:largest, :largest], copy=True)
-    shifted.reshape(-1)[:: largest + 1] += penalty
-    kept = xp.asarray(np.arange(largest)[:, None] < sizes, device=means.device)
-    if xp is np:
-        # The transpose is the same matrix, in the order that LAPACK reads.
-        lower, solve = np.linalg.cholesky(shifted.T), partial(solve_triangular, check_finite=False)
-        halfway = solve(lower, means[:largest, -1:], lower=True)
-        return solve(lower.T, halfway * kept).T
-    lower, solve = xp.linalg.cholesky_ex(shifted)[0], xp.linalg.solve_triangular
-    halfway = solve(lower, means[:largest, -1:], upper=False)
-    return to_numpy(solve(lower.T, halfway * kept, upper=True)).T
+                found = path.coefficients(placed[:size, -1:], penalties[~is_factored])
+                fits[~is_factored, :size] = to_numpy(found).T[0]
+    return coefficients.reshape(-1, job.sizes[-1])

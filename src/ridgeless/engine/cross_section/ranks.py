@@ -2,6 +2,10 @@
 
 NumPy sorts plain integers with SIMD several times faster than it finds an order. So each value is
 rounded to a key whose low bits hold its place, and the few that round alike are then compared.
+
+This is the compiled twin of `data.stocks.ranking.ranks`, several times faster on bounded values
+such as features. Reading cannot use it: loading it takes most of a second, and a heavy tail makes
+most values round alike.
 """
 
 import numpy as np
@@ -14,10 +18,13 @@ _LONGEST_SHORT_KEYS = 1 << 15
 
 
 def centred_ranks(table: Array) -> Array:
-    """(rank - 0.5) / n - 0.5 along each row, with average ranks for ties. It may reuse `table`."""
+    """Centred ranks along each row: (rank - 0.5) / n - 0.5, averaged over ties.
+
+    `table` may be overwritten.
+    """
     xp, count = namespace(table), table.shape[1]
     if xp is np:
-        return award(table, (np.arange(count) + 0.5) / count - 0.5)
+        return assign_by_rank(table, (np.arange(count) + 0.5) / count - 0.5)
     table = table.contiguous()
     ordered = table.sort(1).values
     below = xp.searchsorted(ordered, table, out_int32=True)
@@ -25,10 +32,10 @@ def centred_ranks(table: Array) -> Array:
     return (below - count).to(table.dtype) / (2 * count)
 
 
-def award(table: np.ndarray, prizes: np.ndarray) -> np.ndarray:
-    """Replace the k-th smallest of each row by `prizes[k]`, in place. Ties share theirs equally.
+def assign_by_rank(table: np.ndarray, by_rank: np.ndarray) -> np.ndarray:
+    """Replace the k-th smallest of each row by `by_rank[k]`, in place.
 
-    The values must be finite.
+    Tied values get the mean of theirs. The values must be finite.
     """
     count = table.shape[1]
     keys = np.empty(table.shape, np.int32 if count <= _LONGEST_SHORT_KEYS else np.int64)
@@ -39,7 +46,7 @@ def award(table: np.ndarray, prizes: np.ndarray) -> np.ndarray:
     for_kernels = _whole_rows(table)
     _pack(keys, for_kernels, lows, scales, place_bits)
     keys.sort()
-    _settle(keys, for_kernels, prizes, place_bits)
+    _settle(keys, for_kernels, by_rank, place_bits)
     return table
 
 
@@ -63,7 +70,7 @@ def _entry_points(sources: int) -> tuple[Array, Array]:
                 keys[row, place] = level << place_bits | place
         return sources
 
-    def settle(keys: np.ndarray, table: np.ndarray, prizes: np.ndarray, place_bits: int) -> int:
+    def settle(keys: np.ndarray, table: np.ndarray, by_rank: np.ndarray, place_bits: int) -> int:
         count, mask = keys.shape[1], (1 << place_bits) - 1
         for row in range(len(keys)):
             order, values, start = keys[row], table[row], 0
@@ -74,7 +81,7 @@ def _entry_points(sources: int) -> tuple[Array, Array]:
                     following = order[np.uint64(start + 1)]
                     if key ^ following <= mask:
                         break
-                    values[np.uint64(key & mask)] = prizes[np.uint64(start)]
+                    values[np.uint64(key & mask)] = by_rank[np.uint64(start)]
                     key, start = following, start + 1
                 stop = start + 1
                 while stop < count and order[start] ^ order[stop] <= mask:
@@ -85,9 +92,9 @@ def _entry_points(sources: int) -> tuple[Array, Array]:
                     order[slot] = key
                     stop += 1
                 while start < stop:
-                    value, end, total = values[order[start] & mask], start + 1, prizes[start]
+                    value, end, total = values[order[start] & mask], start + 1, by_rank[start]
                     while end < stop and values[order[end] & mask] == value:
-                        total += prizes[end]
+                        total += by_rank[end]
                         end += 1
                     for tied in range(start, end):
                         values[order[tied] & mask] = total / (end - start)

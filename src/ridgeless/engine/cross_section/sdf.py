@@ -8,7 +8,7 @@ from itertools import product
 
 import numpy as np
 
-from ridgeless.engine.arrays import Array, cast, namespace, split, to_numpy
+from ridgeless.engine.arrays import cast, namespace, split, to_numpy
 from ridgeless.engine.cross_section.features import (
     combine,
     feature_blocks,
@@ -18,16 +18,15 @@ from ridgeless.engine.cross_section.features import (
 from ridgeless.engine.cross_section.halts import late_products
 from ridgeless.engine.cross_section.job import CrossSectionJob
 from ridgeless.engine.cross_section.run import Workers
+from ridgeless.engine.factorise import solve_once
 from ridgeless.engine.problem import GivenColumns, Problem
 from ridgeless.engine.run import run
 
 _WINDOWS_PER_TASK = {"cpu": 64, "cuda": 512}
-# Without a penalty, eigenvalues below this share of the largest are rounding error.
-_GRAM_CUTOFF = 1e-14
 
 
 def managed_factors(job: CrossSectionJob, workers: Workers, draw: int) -> np.ndarray:
-    """(periods, features): S'R over the root of the number of stocks; 0 in an open period."""
+    """The factors (periods, features): S'R over the root of the number of stocks, 0 if unknown."""
     factors = np.zeros((job.periods, job.sizes[-1]))
     pieces = _pieces(job, workers, range(job.panel.realised))
     results = workers.map((_factor_piece, draw, *piece) for piece in pieces)
@@ -41,7 +40,7 @@ def managed_factors(job: CrossSectionJob, workers: Workers, draw: int) -> np.nda
 
 
 def sdf_returns(job: CrossSectionJob, workers: Workers, factors: np.ndarray) -> np.ndarray:
-    """(sizes, ridge, tested periods): what the portfolio earned, which is one less the SDF."""
+    """The portfolio's returns (sizes, ridge, tested periods), which are one less the SDF."""
     factors = job.padded(factors)
     ones = np.ones((len(factors), 1))
     model = GivenColumns(lambda inputs, draw: factors)
@@ -58,7 +57,7 @@ def sdf_returns(job: CrossSectionJob, workers: Workers, factors: np.ndarray) -> 
 def factor_weights(
     job: CrossSectionJob, workers: Workers, factors: np.ndarray, penalties: np.ndarray
 ) -> np.ndarray:
-    """(tested periods, features): the coefficients at one penalty for each period.
+    """The coefficients (tested periods, features), at one penalty for each period.
 
     The engine never forms coefficients, so each of these takes a linear system of its own.
     """
@@ -78,7 +77,8 @@ def stock_weights(
     job: CrossSectionJob, workers: Workers, draw: int, coefficients: np.ndarray
 ) -> np.ndarray:
     """A weight for each row of the tested periods."""
-    weights, pieces = np.zeros(job.panel.offsets[-1]), _pieces(job, workers, job.tested)
+    weights = np.zeros(job.panel.offsets[-1])
+    pieces = _pieces(job, workers, job.tested)
 
     def own(periods: range, features: range) -> np.ndarray:
         times = slice(periods.start - job.first, periods.stop - job.first)
@@ -91,7 +91,7 @@ def stock_weights(
 
 
 def _pieces(job: CrossSectionJob, workers: Workers, periods: range) -> list[tuple[range, range]]:
-    """Features change slowest, so that their weights are made once."""
+    """Each task's periods and features. Features change slowest, so weights are made once."""
     size, step = job.sizes[-1], workers.features_per_task
     features = [range(size)[start : start + step] for start in range(0, size, step)]
     stretches = job.stretches(periods, workers.rows_per_task)
@@ -114,13 +114,13 @@ def _factor_piece(
 def _coefficients(
     job: CrossSectionJob, device: str, factors: np.ndarray, penalties: np.ndarray
 ) -> np.ndarray:
-    """For consecutive windows of `factors`, each solved on its smaller side."""
+    """The coefficients of consecutive windows of `factors`, each solved on its smaller side."""
     placed, window = place(factors, device), job.window
     xp = namespace(placed)
     if factors.shape[1] < window:
         samples = (placed[t : t + window] for t in range(len(penalties)))
         solved = [
-            _solve(sample.T @ sample, sample.sum(0), penalty * window)
+            solve_once(sample.T @ sample, sample.sum(0), penalty * window)
             for sample, penalty in zip(samples, penalties.tolist(), strict=True)
         ]
         return to_numpy(cast(xp.stack(solved), job.precision))
@@ -128,16 +128,5 @@ def _coefficients(
     duals = xp.zeros((len(penalties), len(gram)), dtype=gram.dtype, device=gram.device)
     for t, penalty in enumerate(penalties.tolist()):
         own = slice(t, t + window)
-        duals[t, own] = _solve(gram[own, own], ones, penalty * window)
+        duals[t, own] = solve_once(gram[own, own], ones, penalty * window)
     return to_numpy(cast(duals @ placed, job.precision))
-
-
-def _solve(gram: Array, moments: Array, penalty: float) -> Array:
-    xp = namespace(gram)
-    if not penalty:
-        return xp.linalg.pinv(gram, rtol=_GRAM_CUTOFF, hermitian=True) @ moments
-    shifted = gram + penalty * xp.eye(len(gram), dtype=gram.dtype, device=gram.device)
-    # PyTorch's plain solver would wait for the card, to check the result.
-    return (
-        np.linalg.solve(shifted, moments) if xp is np else xp.linalg.solve_ex(shifted, moments)[0]
-    )

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ridgeless.engine.arrays import Array, cast, namespace
-from ridgeless.engine.deep.device import Device, zeros
+from ridgeless.engine.arrays import Array, cast, namespace, zeros
+from ridgeless.engine.deep.device import Device
 from ridgeless.engine.deep.solvers import add_gram, solver_for
 
 # Float32 needs enough work to be worth it, and a penalty above its rounding. A smaller one will

@@ -16,8 +16,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ridgeless.engine.arrays import Array, namespace
-from ridgeless.engine.deep.device import Device, zeros
+from ridgeless.engine.arrays import Array, namespace, zeros
+from ridgeless.engine.deep.device import Device
 from ridgeless.engine.deep.state import Convolution
 from ridgeless.engine.weights import draw_keys, normal_weights
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from ridgeless.engine.arrays import Array, namespace, split
+from ridgeless.engine.arrays import Array, split
 from ridgeless.machine.threads import Threads, one_blas_thread
 
 Item = TypeVar("Item")
@@ -65,11 +65,3 @@ class Device:
             return
         with one_blas_thread(), Threads(self.threads, self._stopped) as pool:
             yield from pool.map(function, items)
-
-
-def zeros(like: Array, *shape: int) -> Array:
-    return namespace(like).zeros(shape, dtype=like.dtype, device=like.device)
-
-
-def identity(like: Array) -> Array:
-    return namespace(like).eye(len(like), dtype=like.dtype, device=like.device)

@@ -1,7 +1,7 @@
 """Ridge solvers for a block's Gram matrix, of which only the lower triangle is read.
 
 Narrow blocks use `GramPath`. For wide ones `eigh` would cost more than all the rest, so they take
-a Cholesky factor for each penalty. NumPy lacks those routines, so its arrays go to SciPy.
+a Cholesky factor for each penalty.
 """
 
 import math
@@ -10,9 +10,8 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg
 
-from ridgeless.engine.arrays import Array, cast, namespace
-from ridgeless.engine.deep.device import identity
-from ridgeless.engine.gram_path import GramPath
+from ridgeless.engine.arrays import Array, cast, identity, namespace
+from ridgeless.engine.factorise import Cholesky, GramPath, factorise, penalised
 from ridgeless.engine.weights import draw_keys, normal_weights
 
 NARROW = 512
@@ -33,42 +32,48 @@ def add_gram(gram: Array, rows: Array) -> None:
         gram += rows.T @ rows
 
 
-def solver_for(gram: Array, penalties: np.ndarray) -> "Eigen | Cholesky":
-    """For rising, positive penalties."""
+def solver_for(gram: Array, penalties: np.ndarray) -> "EigenSolver | CholeskySolver":
+    """The cheaper solver for these rising, positive penalties."""
     if len(gram) > NARROW and len(penalties) <= _MOST_FACTORS:
-        factors = [_factor(gram, float(penalty)) for penalty in penalties]
-        if all(factor is not None for factor in factors):
-            return Cholesky(factors, penalties)
-    return Eigen(gram, penalties)
+        attempts = (factorise(gram, float(penalty)) for penalty in penalties)
+        factors = [factor for factor in attempts if factor is not None]
+        if len(factors) == len(penalties):
+            return CholeskySolver(factors, penalties)
+    return EigenSolver(gram, penalties)
 
 
-class Eigen:
+class EigenSolver:
+    """Every penalty from one eigendecomposition."""
+
     def __init__(self, gram: Array, penalties: np.ndarray) -> None:
         gram = cast(gram, "float64")
         # With the least penalty added first, empty directions still count toward leverages.
-        self._path = GramPath(gram + float(penalties[0]) * identity(gram))
+        self._path = GramPath(penalised(gram, float(penalties[0])))
         self._penalties = penalties - penalties[0]
 
     def coefficients(self, moments: Array) -> Array:
-        """(columns, penalties, targets), in float64."""
+        """The solutions (columns, penalties, targets), in float64."""
         return self._path.coefficients(cast(moments, "float64"), self._penalties)
 
     def leverages(self, rows: Array, means: Array, count: int) -> Array:
-        """(rows, penalties), for `rows - means` among the `count` rows of the Gram matrix."""
+        """The leverages (rows, penalties) of `rows - means` among the matrix's `count` rows."""
         return self._path.leverages(rows - means, self._penalties)
 
     def inverse_diagonals(self) -> Array:
-        """(order, penalties): the diagonal of each penalised matrix's inverse."""
+        """The diagonal of each penalised matrix's inverse: (order, penalties)."""
         return self._path.leverages(identity(self._path.vectors), self._penalties)
 
 
-class Cholesky:
-    def __init__(self, factors: list[Array], penalties: np.ndarray) -> None:
-        self._factors, self._penalties = factors, penalties
+class CholeskySolver:
+    """A Cholesky factor for each penalty."""
+
+    def __init__(self, factors: list[Cholesky], penalties: np.ndarray) -> None:
+        self._factors = factors
+        self._penalties = penalties
 
     def coefficients(self, moments: Array) -> Array:
-        moments = cast(moments, self._factors[0].dtype)
-        solved = [_divide(f, _divide(f, moments), transposed=True) for f in self._factors]
+        moments = cast(moments, self._factors[0].lower.dtype)
+        solved = [factor.coefficients(moments) for factor in self._factors]
         return cast(namespace(moments).stack(solved, 1), "float64")
 
     def leverages(self, rows: Array, means: Array, count: int) -> Array:
@@ -80,47 +85,21 @@ class Cholesky:
         return leverages.clip(max=_LARGEST_SKETCHED_LEVERAGE) if is_sketched else leverages
 
     def inverse_diagonals(self) -> Array:
-        xp = namespace(self._factors[0])
+        xp = namespace(self._factors[0].lower)
         return xp.stack([xp.einsum("ij,ij->i", root, root) for root in self._roots], 1)
 
     @cached_property
     def _total_leverage(self) -> float:
         inverse_trace = float((self._sketches[0] ** 2).sum())
-        return len(self._factors[0]) - self._penalties[0] * inverse_trace
+        return len(self._factors[0].lower) - self._penalties[0] * inverse_trace
 
     @cached_property
     def _sketches(self) -> list[Array]:
-        first = self._factors[0]
+        first = self._factors[0].lower
         signs = np.sign(normal_weights(draw_keys(0, [0], _PROBES), 0, len(first))[0])
         probes = namespace(first).asarray(signs, dtype=first.dtype, device=first.device)
-        return [_divide(f, probes, transposed=True) / math.sqrt(_PROBES) for f in self._factors]
+        return [factor.back_substitute(probes) / math.sqrt(_PROBES) for factor in self._factors]
 
     @cached_property
     def _roots(self) -> list[Array]:
-        """Each `L'^-1`."""
-        if not isinstance(self._factors[0], np.ndarray):
-            return [_divide(f, identity(f), transposed=True) for f in self._factors]
-        trtri = linalg.get_lapack_funcs("trtri", self._factors[:1])
-        return [trtri(factor.T)[0] for factor in self._factors]
-
-
-def _factor(gram: Array, penalty: float) -> Array | None:
-    """L with `LL' = gram + penalty I`, or None if rounding outweighs the penalty."""
-    xp = namespace(gram)
-    matrix = xp.asarray(gram, copy=True)
-    diagonal = xp.arange(len(gram), device=gram.device)
-    matrix[diagonal, diagonal] += penalty
-    if xp is np:
-        potrf = linalg.get_lapack_funcs("potrf", (matrix,))
-        upper, status = potrf(matrix.T, overwrite_a=True)
-        factor = upper.T
-    else:
-        factor, status = xp.linalg.cholesky_ex(matrix)
-    return None if status else factor
-
-
-def _divide(factor: Array, right: Array, transposed: bool = False) -> Array:
-    if isinstance(factor, np.ndarray):
-        return linalg.solve_triangular(factor.T, right, int(not transposed), check_finite=False)
-    solve = namespace(factor).linalg.solve_triangular
-    return solve(factor.T if transposed else factor, right, upper=transposed)
+        return [factor.inverse_root() for factor in self._factors]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ridgeless.engine.gram_path import GramPath
+from ridgeless.engine.factorise import GramPath, factorise, solve_once
 
 
 @pytest.mark.parametrize("library", ["numpy", "torch"])
@@ -26,3 +26,18 @@ def test_an_empty_column_gets_no_weight_and_is_reported():
     assert not path.is_accurate(0)
     assert path.is_accurate(0.01)
     assert path.is_accurate(0, known_zeros=1)
+
+
+@pytest.mark.parametrize("threaded", [False, True])
+def test_a_cholesky_factor_solves_every_nested_model(threaded):
+    rng = np.random.default_rng(2)
+    x, y = rng.normal(size=(30, 8)), rng.normal(size=(30, 1))
+    factor = factorise(x.T @ x, 0.5, threaded=threaded)
+    nested = factor.nested_coefficients(x.T @ y, [3, 8])
+    for found, size in zip(nested.T, [3, 8], strict=True):
+        augmented = np.vstack([x[:, :size], 0.5**0.5 * np.eye(size)])
+        expected = np.linalg.lstsq(augmented, np.pad(y[:, 0], (0, size)))[0]
+        np.testing.assert_allclose(found, np.pad(expected, (0, 8 - size)), atol=1e-12)
+    np.testing.assert_allclose(factor.coefficients(x.T @ y)[:, 0], expected, atol=1e-12)
+    np.testing.assert_allclose(solve_once(x.T @ x, x.T @ y, 0.5)[:, 0], expected, atol=1e-12)
+    assert factorise(np.diag([4.0, -1e-3]), 1e-6, threaded=threaded) is None
