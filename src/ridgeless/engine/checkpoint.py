@@ -3,17 +3,15 @@
 import dataclasses
 import hashlib
 import time
-import warnings
 import zipfile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ridgeless.engine.arrays import to_numpy
 from ridgeless.engine.problem import GivenColumns, Problem
 from ridgeless.engine.tally import Tally
-from ridgeless.errors import RidgelessError, RidgelessWarning
+from ridgeless.errors import RidgelessError, warn
 from ridgeless.files import atomic_path
 
 FORMAT_VERSION = 1
@@ -34,19 +32,19 @@ def fingerprint(problem: Problem) -> str:
     )
 
 
-def digest_of(*parts: Any) -> str:
-    """Of arrays, and of values whose `repr` says all about them."""
+def digest_of(*parts: object) -> str:
+    """A digest of arrays, and of values whose `repr` says all about them."""
     digest = hashlib.sha256()
     for part in parts:
-        is_array = isinstance(part, np.ndarray)
-        digest.update(repr(part.shape if is_array else part).encode())
-        digest.update(
-            np.ascontiguousarray(part).reshape(-1).view(np.uint8).data if is_array else b";"
-        )
+        if isinstance(part, np.ndarray):
+            digest.update(repr(part.shape).encode())
+            digest.update(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data)
+        else:
+            digest.update(f"{part!r};".encode())
     return digest.hexdigest()[:32]
 
 
-def _fields(value: object) -> list[Any]:
+def _fields(value: object) -> list[object]:
     assert dataclasses.is_dataclass(value)
     return [getattr(value, field.name) for field in dataclasses.fields(value)]
 
@@ -55,9 +53,11 @@ class Checkpoint:
     """One job's file in a folder that the caller holds: `<fingerprint>-<draws asked for>.npz`."""
 
     def __init__(self, folder: Path, fingerprint: str, draws: int) -> None:
-        self._fingerprint, self._draws = fingerprint, draws
+        self._fingerprint = fingerprint
+        self._draws = draws
         self._path = folder / f"{self._fingerprint}-{draws}.npz"
-        self._saved, self._due = 0, time.monotonic() + _SECONDS_BETWEEN_SAVES
+        self._saved = 0
+        self._due = time.monotonic() + _SECONDS_BETWEEN_SAVES
 
     def restore(self) -> Tally:
         """The fullest saved run of this job that holds no draw beyond those asked for."""
@@ -69,14 +69,15 @@ class Checkpoint:
                 raise
             except Exception as error:  # Damage shows as almost any kind of error.
                 message = f"The checkpoint {path} is damaged ({error}); its draws will run again."
-                warnings.warn(message, RidgelessWarning, stacklevel=2)
+                warn("file", message)
         self._saved = len(best.moments)
         return best
 
     def _better(self, best: Tally, path: Path) -> Tally:
         with zipfile.ZipFile(path) as archive:
             # NumPy stops reading where an array's header says, which can be short of the checksum.
-            if (member := archive.testzip()) is not None:
+            member = archive.testzip()
+            if member is not None:
                 raise ValueError(f"{member} does not match its checksum")
         with path.open("rb") as file, np.load(file) as saved:
             if saved["format_version"] > FORMAT_VERSION:
@@ -109,5 +110,6 @@ class Checkpoint:
                 high=to_numpy(tally.high),
                 low=to_numpy(tally.low),
             )
-        self._saved, spent = len(tally.moments), time.monotonic() - started
+        self._saved = len(tally.moments)
+        spent = time.monotonic() - started
         self._due = started + max(_SECONDS_BETWEEN_SAVES, spent / _SHARE_SPENT_SAVING)

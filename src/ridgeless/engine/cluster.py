@@ -82,7 +82,10 @@ def run_on_cluster(
 
 
 def _features_per_task(problem: Problem, device: str) -> int | None:
-    """None where draws stay whole. The cluster's size plays no part, so results ignore it."""
+    """The features in each task of a split draw, or None if draws stay whole.
+
+    The cluster's size plays no part, so that results do not depend on it.
+    """
     result_bytes = 8 * problem.windows * (problem.window + 1) ** 2
     splittable = isinstance(problem.model, RandomFeatures) and not problem.expanding
     if not splittable or result_bytes > _LARGEST_RESULT:
@@ -96,7 +99,8 @@ def _features_per_task(problem: Problem, device: str) -> int | None:
 def _batches(
     client: "Client", problem: Problem, draws: Sequence[int], device: str
 ) -> Iterator[Sequence[int]]:
-    per_draw, done = cost.problem_seconds(problem, device), 0
+    per_draw = cost.problem_seconds(problem, device)
+    done = 0
     while done < len(draws):
         slots = worker_threads(client)
         seconds = max(_TASK_SECONDS, _SECONDS_PER_RESULT * slots)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from ridgeless.engine.moments import MOMENTS
 from ridgeless.engine.problem import Problem
-from ridgeless.errors import InputError, RidgelessError
+from ridgeless.errors import OptionError, RidgelessError
 from ridgeless.machine.memory import require_memory
 
 # Sustained FLOP/s in the Gram and ridge-path kernels, for an AVX2 core and for an H100.
@@ -32,7 +32,7 @@ def operations(
 def seconds_per_draw(
     rows: int, predictors: int, window: int, sizes: Sequence[int], n_ridge: int, device: str = "cpu"
 ) -> float:
-    """On one core, or one GPU; good to about a factor of two."""
+    """A draw's time on one core or one GPU, good to about a factor of two."""
     counts = operations(rows, predictors, window, sizes, n_ridge)
     return sum(count / rate for count, rate in zip(counts, _RATES[device], strict=True))
 
@@ -42,7 +42,7 @@ def problem_seconds(problem: Problem, device: str = "cpu") -> float:
     if problem.expanding:
         # A typical window holds half the sample; below that size, running sums replace the Gram.
         half = (rows + problem.window) // 2
-        grams = max(problem.sizes[-1], half) * half**2 * (problem.sizes[-1] > half)
+        grams = problem.sizes[-1] * half**2 if problem.sizes[-1] > half else 0
         solves = sum(
             2 * min(size, half) ** 3 + 500 * min(size, half) ** 2 for size in problem.sizes
         )
@@ -54,7 +54,7 @@ def problem_seconds(problem: Problem, device: str = "cpu") -> float:
 def choose_device(device: str, cpu_seconds: float) -> str:
     """Resolve "auto", given the wall time that the job would take on the CPU."""
     if device not in ("auto", "cpu", "cuda"):
-        raise InputError(f'device must be "auto", "cpu" or "cuda"; got {device!r}.')
+        raise OptionError(f'device must be "auto", "cpu" or "cuda"; got {device!r}.')
     if device == "cpu" or (device == "auto" and cpu_seconds < _GPU_START_SECONDS):
         return "cpu"
     obstacle = _gpu_obstacle()
@@ -94,9 +94,8 @@ def check_memory(problem: Problem, draws: int, threads: int) -> None:
     series = (2 * stored * min(threads + 1, draws) + 4 * problem.outputs) * cells * problem.windows
     statistics = problem.targets.shape[1] * cells * draws * (2 * len(MOMENTS) + 24)
     order = min(problem.sizes[-1], len(problem.inputs)) if problem.expanding else problem.window
-    scratch = (
-        threads * 40 * order * (order + problem.outputs + problem.expanding * problem.windows // 8)
-    )
+    running_sums = problem.windows // 8 if problem.expanding else 0
+    scratch = threads * 40 * order * (order + problem.outputs + running_sums)
     require_memory(
         8 * (series + statistics + scratch),
         f"It has {len(problem.sizes):,} sizes, {len(problem.ridge):,} ridge values, {draws:,} "

@@ -122,7 +122,7 @@ class GramPath:
         return bool((least >= _TOLERANCE * self.eigenvalues.sum(-1)).all())
 
     def coefficients(self, moments: Array, penalties: Penalties) -> Array:
-        """The solutions (..., columns, penalties, targets) for `moments` (..., columns, targets)."""
+        """Solutions (..., columns, penalties, targets) for `moments` (..., columns, targets)."""
         loadings = self.vectors.swapaxes(-1, -2) @ moments
         gains = self._inverses(penalties)[..., None] * loadings[..., None, :]
         return (self.vectors @ gains.reshape(*gains.shape[:-2], -1)).reshape(gains.shape)

@@ -1,7 +1,6 @@
 """Reduce a draw's forecasts to the few sums that every statistic is made from."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -33,7 +32,7 @@ def moments(forecasts: Array, norms: Array, realised: Array) -> Array:
     powers = xp.stack([realised**0, realised, realised**2], 1)
     even_powers = xp.stack([realised**0, realised**2], 1)
     cubes = realised[:, None] ** 3
-    parts: list[Any] = []
+    parts: list[Array] = []
     for rows in row_blocks(series):
         block = series[rows]
         squares = block * block

@@ -130,7 +130,8 @@ class Problem:
     @property
     def outputs(self) -> int:
         """Forecast series per cell: the targets, then a weight on each row of the window."""
-        return self.targets.shape[1] + self.window * (self.return_weights or self.sums_weights)
+        weights = self.window if self.return_weights or self.sums_weights else 0
+        return self.targets.shape[1] + weights
 
     @property
     def penalties(self) -> np.ndarray:

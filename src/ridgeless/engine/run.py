@@ -35,7 +35,10 @@ def run(
     checkpoint: str | os.PathLike[str] | None = None,
     progress: Callable[[int], object] = lambda finished: None,
 ) -> Outcome:
-    """Call inside `local.one_blas_thread`. `progress` is given counts of newly finished draws."""
+    """Run a problem's draws and average them. Call it inside `one_blas_thread`.
+
+    `progress` is given counts of newly finished draws.
+    """
     threads = threads or available_cores()
     cost.check_memory(problem, draws, 1 if client else threads)
 

@@ -14,9 +14,10 @@ from ridgeless.engine.problem import Problem
 
 @dataclass
 class Tally:
-    """The sum is held in two floats, `high + low`, which makes it exact.
+    """The finished draws' moments, and the sum of their forecasts.
 
-    It therefore does not depend on the order in which threads, workers or resumed runs add draws.
+    The sum is held in two floats, `high + low`, which makes it exact. It therefore does not depend
+    on the order in which threads, workers or resumed runs add draws.
     """
 
     moments: dict[int, np.ndarray] = field(default_factory=dict)  # (targets, sizes, ridge, moments)
@@ -50,7 +51,7 @@ def reduce_fits(
     problem: Problem, draws: Sequence[int], fits: Fits
 ) -> tuple[dict[int, np.ndarray], Array]:
     """The arguments of `Tally.add` for a finished batch."""
-    first = problem.targets.shape[1] * problem.sums_weights
+    first = problem.targets.shape[1] if problem.sums_weights else 0
     summed = fits.forecasts[:, first:, ..., : problem.windows]
     by_draw = dict(zip(draws, _moments(problem, fits), strict=True))
     return by_draw, summed.reshape(len(draws), -1, problem.windows)

@@ -11,7 +11,7 @@ _earlier_settings: list[str] = []
 
 @contextmanager
 def without_tf32() -> Iterator[None]:
-    """The caller may have allowed TF32, whose three digits are too few for a Gram matrix."""
+    """Switch off TF32, whose three digits are too few for a Gram matrix."""
     import torch
 
     products = torch.backends.cuda.matmul

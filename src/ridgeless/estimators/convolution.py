@@ -1,9 +1,8 @@
 """Random convolutional features of images as a scikit-learn transformer."""
 
 import math
-import warnings
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,8 +14,8 @@ from ridgeless.engine.arrays import to_numpy
 from ridgeless.engine.deep.banks import bank_features, fit_bank
 from ridgeless.engine.deep.convolution import Round
 from ridgeless.engine.deep.state import Bank
-from ridgeless.errors import InputError, RidgelessWarning
-from ridgeless.estimators.options import running_on, settled_seed
+from ridgeless.errors import InputError, warn
+from ridgeless.estimators.options import RandomState, running_on, settled_seed
 from ridgeless.estimators.saving import SaveMixin
 from ridgeless.options.checks import at_least_one, listed, switch, whole_number
 
@@ -80,7 +79,7 @@ class RandomConvolutionFeatures(
         image_shape: tuple[int, ...] | None = None,
         threads: int | None = None,
         device: str = "cpu",
-        random_state: Any = 0,
+        random_state: RandomState = 0,
     ) -> None:
         self.n_filters = n_filters
         self.patch_size = patch_size
@@ -92,11 +91,11 @@ class RandomConvolutionFeatures(
         self.device = device
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn the scale of the pixels and the whitening of their patches."""
         pixels = validate_data(self, X, dtype=PIXEL_TYPES, allow_nd=True)
-        rows, seed = np.arange(len(pixels)), settled_seed(self.random_state)
-        self.bank_ = self._bank(pixels, rows, self.mirror, seed)
+        seed = settled_seed(self.random_state)
+        self.bank_ = self._bank(pixels, np.arange(len(pixels)), self.mirror, seed)
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
@@ -107,7 +106,7 @@ class RandomConvolutionFeatures(
             images = images_for(self.bank_, pixels)
             return to_numpy(bank_features(self.bank_, images, device, np.arange(len(images))))
 
-    def _bank(self, pixels: np.ndarray, rows: np.ndarray, mirror: Any, seed: int) -> Bank:
+    def _bank(self, pixels: np.ndarray, rows: np.ndarray, mirror: object, seed: int) -> Bank:
         images = self._images(pixels)
         return fit_bank(
             images,
@@ -181,10 +180,9 @@ def images_for(bank: Bank, pixels: np.ndarray) -> np.ndarray:
         )
     low, high = float(pixels.min()), float(pixels.max())
     if high > low and not 1 / _OTHER_SCALE < (high - low) / bank.contrast < _OTHER_SCALE:
-        warnings.warn(
+        warn(
+            "units",
             f"These pixels run from {low:g} to {high:g}, but those fitted ran from about "
             f"{bank.darkest:g} to {bank.darkest + bank.contrast:g}. Put them on the same scale.",
-            RidgelessWarning,
-            stacklevel=2,
         )
     return pixels.reshape(len(pixels), *bank.shape)

@@ -17,7 +17,7 @@ from ridgeless.errors import InputError
 from ridgeless.estimators.convolution import PIXEL_TYPES, RandomConvolutionFeatures, images_for
 from ridgeless.estimators.deep_plan import checked_plan, checked_split
 from ridgeless.estimators.image_presets import image_preset
-from ridgeless.estimators.options import running_on, settled_seed
+from ridgeless.estimators.options import RandomState, running_on, settled_seed
 from ridgeless.estimators.saving import SaveMixin
 from ridgeless.machine.progress import progress_bar
 from ridgeless.options.checks import switch, whole_number
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class DeepEnsemble(SaveMixin, BaseEstimator):
-    """See `DeepEnsembleRegressor`."""
+    """The base of both deep ensembles. `DeepEnsembleRegressor` describes the parameters."""
 
     network_: Network
 
@@ -53,7 +53,7 @@ class DeepEnsemble(SaveMixin, BaseEstimator):
         threads: int | None = None,
         device: str = "cpu",
         progress: bool = False,
-        random_state: Any = 0,
+        random_state: RandomState = 0,
     ) -> None:
         self.n_layers = n_layers
         self.n_blocks = n_blocks
@@ -95,7 +95,7 @@ class DeepEnsemble(SaveMixin, BaseEstimator):
 
     @property
     def ridge_(self) -> float:
-        """The penalty that they chose for the output ridge."""
+        """The output ridge's penalty that the held-out rows chose."""
         return self._chosen.ridge
 
     @property
@@ -148,13 +148,14 @@ class DeepEnsemble(SaveMixin, BaseEstimator):
             return stage_scores(self.network_, stages, inputs, device)
 
     def _fitted(self, inputs: np.ndarray, targets: np.ndarray, classes: int = 0) -> Network:
-        """`targets` is (rows, targets), or the numbers of as many `classes`."""
-        options, seed = self.get_params(deep=False), settled_seed(self.random_state)
+        """The network fitted to `targets`: (rows, targets), or the numbers of `classes`."""
+        options = self.get_params(deep=False)
+        seed = settled_seed(self.random_state)
         split = checked_split(options, targets, bool(classes), seed)
         columns = targets[:, None] == np.arange(classes) if classes else targets
-        hidden = not switch("progress", self.progress)
+        show = switch("progress", self.progress)
         with running_on(self.device, self.threads) as device:
             plan = checked_plan(options, inputs, columns, split, seed)
             inputs = images_for(plan.banks[0], inputs) if plan.banks else inputs
-            with progress_bar(plan.steps, show=not hidden) as bar:
+            with progress_bar(plan.steps, show) as bar:
                 return fit_network(plan, inputs, columns, bool(classes), split, device, bar.update)

@@ -11,7 +11,7 @@ from ridgeless.engine.deep.mirror import mirroring_suits
 from ridgeless.engine.deep.network import OUTPUT_RIDGE, Plan
 from ridgeless.engine.deep.state import Bank
 from ridgeless.engine.problem import FEATURES_PER_UNIT
-from ridgeless.errors import InputError
+from ridgeless.errors import InputError, OptionError
 from ridgeless.estimators.convolution import RandomConvolutionFeatures
 from ridgeless.estimators.options import settled_seed
 from ridgeless.machine.memory import require_memory
@@ -30,11 +30,11 @@ _MOST_OUTPUTS = 400
 
 def checked_split(options: Options, targets: np.ndarray, classes: bool, seed: int) -> Split:
     rule = one_of("holdout", options["holdout"], "auto", "last", "random")
-    share, gap = _share("validation_fraction", options["validation_fraction"]), options["gap"]
-    gap = None if _is_auto(gap) else whole_number("gap", gap, least=0)
+    share = _share("validation_fraction", options["validation_fraction"])
+    gap = None if _is_auto(options["gap"]) else whole_number("gap", options["gap"], least=0)
     split = split_rows(targets, classes, rule, share, gap, seed)
     if split.training < 2:
-        raise InputError(
+        raise OptionError(
             f"Of {len(targets):,} rows, {split.held:,} are held out, and a gap of {options['gap']} "
             "leaves fewer than two to train on. Lower gap or validation_fraction."
         )
@@ -83,7 +83,7 @@ def _banks(
         return ()
     templates = given if isinstance(given, list | tuple) else [given]
     if not templates or not all(isinstance(t, RandomConvolutionFeatures) for t in templates):
-        raise InputError(
+        raise OptionError(
             f"banks must be None or a list of RandomConvolutionFeatures; got {given!r}."
         )
     if _is_auto(mirror):
@@ -95,19 +95,23 @@ def _banks(
         own_mirror = template.mirror if mirror is None else mirror
         banks.append(template._bank(pixels, rows, own_mirror, int(mixed.generate_state(1)[0])))
     if len({bank.shape for bank in banks}) > 1:
-        raise InputError("The banks differ in image_shape. Give them all the same one.")
+        raise OptionError("The banks differ in image_shape. Give them all the same one.")
     return tuple(banks)
 
 
 def _automatic_shapes(rows: int, outputs_per_block: int) -> list[tuple[int, int]]:
     """The blocks and their size, in the first layer and in later ones, which have less to learn."""
-    most, size = max(_MOST_OUTPUTS // outputs_per_block, 2), min(max(rows // 4, 32), 128)
+    most = max(_MOST_OUTPUTS // outputs_per_block, 2)
+    size = min(max(rows // 4, 32), 128)
     blocks, first_size = (12, size) if rows < _MANY_ROWS else (8, 256)
     return [(min(blocks, most), first_size), (min(4, most), size)]
 
 
 def _check_magnitude(name: str, values: np.ndarray) -> None:
-    if values.dtype == np.float64 and (size := max(values.max(), -values.min())) > _LARGEST_VALUE:
+    if values.dtype != np.float64:
+        return
+    size = max(values.max(), -values.min())
+    if size > _LARGEST_VALUE:
         raise InputError(
             f"{name} hold a value of size {size:.3g}, and the limit is {_LARGEST_VALUE:g}. If it "
             "stands for a missing value, replace it; otherwise use larger units."
@@ -116,7 +120,8 @@ def _check_magnitude(name: str, values: np.ndarray) -> None:
 
 def _check_memory(plan: Plan, inputs: np.ndarray, targets: int) -> None:
     """Refuse, before the long work, a model that cannot fit."""
-    rows, table = len(inputs), 0 if plan.banks else inputs.shape[1]
+    rows = len(inputs)
+    table = 0 if plan.banks else inputs.shape[1]
     blocks, size = map(max, plan.first, plan.later)
     outputs = targets * max(blocks * len(plan.ridge), len(plan.banks) * len(plan.bank_ridge))
     widest = max(size, outputs, table, *(bank.width for bank in plan.banks))
@@ -129,28 +134,28 @@ def _check_memory(plan: Plan, inputs: np.ndarray, targets: int) -> None:
     )
 
 
-def _is_auto(value: Any) -> bool:
+def _is_auto(value: object) -> bool:
     return isinstance(value, str) and value == "auto"
 
 
-def _count(name: str, value: Any, automatic: int) -> int:
+def _count(name: str, value: object, automatic: int) -> int:
     return automatic if _is_auto(value) else whole_number(name, value, least=1)
 
 
-def _number(name: str, value: Any, least: int) -> float:
+def _number(name: str, value: object, least: int) -> float:
     if not isinstance(value, Real) or not least <= float(value) < math.inf:
-        raise InputError(f"{name} must be a finite number from {least} upward; got {value!r}.")
+        raise OptionError(f"{name} must be a finite number from {least} upward; got {value!r}.")
     return float(value)
 
 
-def _share(name: str, value: Any) -> float:
+def _share(name: str, value: object) -> float:
     if not isinstance(value, Real) or not 0 < float(value) < 1:
-        raise InputError(f"{name} must lie between 0 and 1; got {value!r}.")
+        raise OptionError(f"{name} must lie between 0 and 1; got {value!r}.")
     return float(value)
 
 
-def _penalties(name: str, values: Any) -> tuple[float, ...]:
+def _penalties(name: str, values: object) -> tuple[float, ...]:
     grid = ridge_grid(values)
     if grid[0] < _LEAST_RIDGE:
-        raise InputError(f"{name} must hold numbers from {_LEAST_RIDGE} upward; got {grid[0]!r}.")
+        raise OptionError(f"{name} must hold numbers from {_LEAST_RIDGE} upward; got {grid[0]!r}.")
     return grid

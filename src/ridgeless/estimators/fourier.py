@@ -1,7 +1,7 @@
 """Random Fourier features as a scikit-learn transformer."""
 
 from numbers import Real
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +13,7 @@ from ridgeless.engine.cpu.matrix import fourier_design
 from ridgeless.engine.problem import LARGEST_SIZE
 from ridgeless.engine.single import Design
 from ridgeless.errors import LimitError, OptionError
-from ridgeless.estimators.options import settled_seed
+from ridgeless.estimators.options import RandomState, settled_seed
 from ridgeless.options.checks import whole_number
 
 _ROWS_FOR_GAMMA = 200
@@ -25,7 +25,7 @@ class FourierEstimator(BaseEstimator):
 
     n_components: int
     gamma: float | str
-    random_state: Any
+    random_state: RandomState
 
     def _fit_features(self, inputs: np.ndarray) -> None:
         size = whole_number("n_components", self.n_components, least=1)
@@ -74,13 +74,17 @@ class RandomFourierFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, F
     """
 
     def __init__(
-        self, n_components: int = 1000, *, gamma: float | str = "median", random_state: Any = 0
+        self,
+        n_components: int = 1000,
+        *,
+        gamma: float | str = "median",
+        random_state: RandomState = 0,
     ) -> None:
         self.n_components = n_components
         self.gamma = gamma
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Settle `gamma_` and `seed_` for inputs of shape (rows, inputs)."""
         self._fit_features(validate_data(self, X, dtype=np.float64))
         return self
@@ -90,7 +94,7 @@ class RandomFourierFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, F
         return self._new_design(X).block(slice(None), slice(None))
 
 
-def _gamma(gamma: Any, inputs: np.ndarray) -> float:
+def _gamma(gamma: object, inputs: np.ndarray) -> float:
     if isinstance(gamma, str) and gamma in _SHARES_OF_AUTO:
         sample = inputs[:: -(-len(inputs) // _ROWS_FOR_GAMMA)]
         if (sample == sample[0]).all():

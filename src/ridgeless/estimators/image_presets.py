@@ -5,8 +5,11 @@ from typing import Any
 from ridgeless.estimators.convolution import RandomConvolutionFeatures
 from ridgeless.options.checks import one_of
 
+# One number for every convolution of a bank, or one for each.
+_ByRound = int | tuple[int, ...]
+
 # Each bank's patch sizes, filters and cells. The first meets every image, so it is the smallest.
-IMAGE_PRESETS: dict[str, list[tuple[Any, Any, Any]]] = {
+IMAGE_PRESETS: dict[str, list[tuple[_ByRound, _ByRound, _ByRound]]] = {
     "quick": [(3, 16, 6), (3, (16, 64), (10, 5))],
     "default": [
         (3, (12, 40), (10, 5)),
@@ -28,7 +31,7 @@ _COARSE_SIDE = 3
 
 
 def image_preset(name: str) -> dict[str, Any]:
-    """The estimator's parameters."""
+    """A deep ensemble's parameters under the named preset."""
     name = one_of("preset", name, *IMAGE_PRESETS)
     banks = [
         RandomConvolutionFeatures(filters, patch_size=patch, n_cells=cells)

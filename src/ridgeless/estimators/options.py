@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_random_state
@@ -15,9 +14,11 @@ from ridgeless.engine.tf32 import without_tf32
 from ridgeless.machine.cores import available_cores
 from ridgeless.options.checks import whole_number
 
+RandomState = int | np.random.RandomState | None
 
-def settled_seed(random_state: Any) -> int:
-    """A whole number as it is; else one drawn from the generator, or from NumPy's for None."""
+
+def settled_seed(random_state: RandomState) -> int:
+    """The seed: a whole number as it is, or one drawn from the generator (NumPy's for None)."""
     if random_state is None or isinstance(random_state, np.random.RandomState):
         random_state = check_random_state(random_state).randint(2**31 - 1)
     return whole_number("random_state", random_state, least=0)

@@ -1,7 +1,7 @@
 """Ridge regression on random Fourier features as a scikit-learn regressor."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +10,7 @@ from sklearn.utils.validation import validate_data
 
 from ridgeless.engine.single import RidgePath
 from ridgeless.estimators.fourier import FourierEstimator
+from ridgeless.estimators.options import RandomState
 from ridgeless.options.checks import switch
 from ridgeless.options.models import ridge_grid
 
@@ -62,7 +63,7 @@ class RandomFeatureRidge(MultiOutputMixin, RegressorMixin, FourierEstimator):
         ridge: float | Sequence[float] = _DEFAULT_RIDGE,
         gamma: float | str = "median",
         fit_intercept: bool = True,
-        random_state: Any = 0,
+        random_state: RandomState = 0,
     ) -> None:
         self.n_components = n_components
         self.ridge = ridge

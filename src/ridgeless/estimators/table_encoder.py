@@ -1,7 +1,7 @@
 """A table with text and gaps as a matrix of numbers."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -36,7 +36,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     codes_: Sequence[tuple[str, list[float]]] = ()
 
-    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+    def fit(self, X: pd.DataFrame, y: object = None) -> Self:
         """Learn the medians and the categories."""
         self.numbers_: list[tuple[str, float, bool]] = []
         self.categories_: list[tuple[str, list[str]]] = []

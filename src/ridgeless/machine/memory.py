@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from ridgeless.errors import InputError
+from ridgeless.errors import LimitError
 
 _MEMBERSHIP = Path("/proc/self/cgroup")
 _CGROUPS = Path("/sys/fs/cgroup")
@@ -26,7 +26,7 @@ def require_memory(needed: int, advice: str) -> None:
     """Refuse a job that needs more bytes than are free."""
     available = available_memory()
     if needed > available:
-        raise InputError(
+        raise LimitError(
             f"This job needs about {needed / 2**30:,.1f} GiB of memory and "
             f"{available / 2**30:,.1f} GiB is free. {advice}"
         )

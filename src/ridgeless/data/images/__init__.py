@@ -9,7 +9,7 @@ from ridgeless.data.images.fashion import fashion_mnist
 from ridgeless.data.images.idx import is_idx, read_idx
 from ridgeless.data.images.labelled import MOST_IMAGES, Images, Split
 from ridgeless.data.images.npz import read_npz
-from ridgeless.errors import InputError, blaming
+from ridgeless.errors import FileError, InputError, LimitError, OptionError, blaming
 from ridgeless.words import option
 
 __all__ = ["Images", "Split", "fashion_mnist", "read_images"]
@@ -45,10 +45,10 @@ def read_images(
     Images
     """
     if image_size is not None and (not isinstance(image_size, Integral) or image_size < 1):
-        raise InputError(f"{option('image_size')} must be 1 or more pixels; got {image_size!r}.")
+        raise OptionError(f"{option('image_size')} must be 1 or more pixels; got {image_size!r}.")
     place = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's version raises on unknown users)
     if not place.exists():
-        raise InputError(f"There is no file or folder {path}. Check the path.")
+        raise FileError(f"There is no file or folder {path}. Check the path.")
     with blaming(path):
         return _read(place, image_size, threads, progress)
 
@@ -59,7 +59,7 @@ def _read(place: Path, side: int | None, threads: int | None, progress: bool) ->
     if place.is_dir():
         files = list(islice(visible_files(place), _MOST_FILES + 1))
         if len(files) > _MOST_FILES:
-            raise InputError(f"It holds over {_MOST_FILES:,} files, the limit. Use fewer.")
+            raise LimitError(f"It holds over {_MOST_FILES:,} files, the limit. Use fewer.")
     elif is_idx(place):
         files = [file for file in place.parent.iterdir() if is_idx(file)]
     elif place.suffix.lower() == ".npz":
@@ -75,7 +75,7 @@ def _read(place: Path, side: int | None, threads: int | None, progress: bool) ->
     if not idx and not (npz and all(file.parent == npz[0].parent for file in files)):
         return read_folders(place, files, side, threads, progress)
     if side is not None:
-        raise InputError(f"{option('image_size')} is for image files, not arrays. Leave it out.")
+        raise OptionError(f"{option('image_size')} is for image files, not arrays. Leave it out.")
     if not idx and len(npz) > 1:
         raise InputError(f"It holds {len(npz)} npz files. Name one, such as {npz[0]}.")
     return read_idx(idx, str(place)) if idx else read_npz(npz[0])

@@ -10,7 +10,7 @@ import numpy as np
 from ridgeless.data.images.idx import parse_idx
 from ridgeless.data.images.labelled import Images, Split
 from ridgeless.data.public.download import fetch
-from ridgeless.errors import InputError
+from ridgeless.errors import FileError, InputError
 from ridgeless.files import read_bytes
 
 PACKAGE_FOLDER = Path("/usr/share/datasets/fashion-mnist")
@@ -70,7 +70,7 @@ def _array(file: str) -> np.ndarray:
         try:
             return parse(read_bytes(installed))
         except InputError as error:
-            raise InputError(f"Could not use {installed}. {error} Reinstall the package.") from None
+            raise FileError(f"Could not use {installed}. {error} Reinstall the package.") from None
     url = (os.environ.get(URL_VARIABLE) or URL).replace("{}", file)
     return fetch(url, parse, name=file, by_hand=_BY_HAND)
 
@@ -78,5 +78,5 @@ def _array(file: str) -> np.ndarray:
 def _checked(content: bytes, expected: str) -> np.ndarray:
     values = parse_idx(content)
     if hashlib.sha256(values.data).hexdigest() != expected:
-        raise InputError("Its values do not match Fashion-MNIST's checksum.")
+        raise FileError("Its values do not match Fashion-MNIST's checksum.")
     return values

@@ -17,7 +17,7 @@ from ridgeless.data.images.labelled import (
     check_size,
     from_splits,
 )
-from ridgeless.errors import InputError
+from ridgeless.errors import FileError, InputError, LimitError, Note
 from ridgeless.machine.cores import available_cores
 from ridgeless.machine.progress import progress_bar
 from ridgeless.machine.threads import Threads
@@ -38,12 +38,13 @@ def visible_files(folder: Path) -> Iterator[Path]:
     """Every file below a folder, in a fixed order, without those that systems hide."""
 
     def refuse(error: OSError) -> None:
-        raise InputError(f"Could not open {error.filename}: {error.strerror}. Check the folder.")
+        raise FileError(f"Could not open {error.filename}: {error.strerror}. Check the folder.")
 
     ancestors: dict[str, frozenset[str]] = {}
     for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
         above = ancestors.get(os.path.dirname(parent), frozenset())  # noqa: PTH120 (text keys)
-        if (real := os.path.realpath(parent)) in above:  # A link leads back up.
+        real = os.path.realpath(parent)
+        if real in above:  # A link leads back up.
             folders.clear()
             continue
         ancestors[parent] = above | {real}
@@ -62,7 +63,7 @@ def read_folders(
     found = _by_split(folder, [file for file in files if file.suffix.lower() in _SUFFIXES])
     paths = [path for classes in found.values() for path in classes]
     if len(paths) > MOST_IMAGES:
-        raise InputError(f"It has {len(paths):,} images, and the limit is {MOST_IMAGES:,}.")
+        raise LimitError(f"It has {len(paths):,} images, and the limit is {MOST_IMAGES:,}.")
     training = list(found.get("train") or paths)
     sample = training[:: -(-len(training) // _IMAGES_THAT_SHOW_SIZE)]
     with Threads(threads or available_cores()) as pool:
@@ -86,14 +87,15 @@ def read_folders(
         )
         for split, classes in found.items()
     }
-    notes = []
+    notes: list[str] = []
     if {shape[:2] for shape in shapes} != {(height, width)}:
-        notes.append(f"Images are resized to {width} wide and {height} high; see --image-size.")
-    if strays := Counter(
-        file.suffix.lower() or "no suffix" for file in files if file not in pixels
-    ):
+        resized = f"Images are resized to {width} wide and {height} high; see --image-size."
+        notes.append(Note(resized, "file"))
+    strays = Counter(file.suffix.lower() or "no suffix" for file in files if file not in pixels)
+    if strays:
         kinds = ", ".join(f"{count:,} {suffix}" for suffix, count in strays.most_common(5))
-        notes.append(f"Files that are not images in a class's folder are skipped: {kinds}.")
+        skipped = f"Files that are not images in a class's folder are skipped: {kinds}."
+        notes.append(Note(skipped, "left_out"))
     return from_splits(splits, str(folder), notes)
 
 
@@ -114,7 +116,8 @@ def _by_split(folder: Path, files: list[Path]) -> dict[str, dict[Path, str]]:
         return {"train": {file: place[0] for file, place in places.items()}}
     found: dict[str, dict[Path, str]] = {}
     for file, (top, *below) in places.items():
-        if (split := splits[top]) and below:
+        split = splits[top]
+        if split and below:
             found.setdefault(split, {})[file] = below[0]
     if "train" not in found:  # Then "train" is a class, beside "bus" and "car".
         if "test" in splits.values() or "validation" in splits.values():
@@ -162,7 +165,7 @@ def _decode(path: Path, size: tuple[int, int] | None) -> np.ndarray:
             image = image.convert("RGB")
         pixels = np.asarray(image.resize(size, Image.Resampling.BILINEAR) if size else image)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise InputError(
+        raise FileError(
             f"{path} does not open as an image ({error}). Replace or remove it."
         ) from error
     if pixels.ndim == 3 and (pixels == pixels[..., :1]).all():

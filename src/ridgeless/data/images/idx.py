@@ -19,7 +19,7 @@ from ridgeless.data.images.labelled import (
     from_arrays,
     from_splits,
 )
-from ridgeless.errors import InputError
+from ridgeless.errors import FileError, InputError
 from ridgeless.files import read_bytes
 
 _TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
@@ -42,13 +42,13 @@ def parse_idx(content: bytes) -> np.ndarray:
     try:
         zero, code, dimensions = struct.unpack(">HBB", file.read(4))
         if zero or code not in _TYPES or not dimensions:
-            raise InputError("It does not begin as an IDX file does. Get a fresh copy.")
+            raise FileError("It does not begin as an IDX file does. Get a fresh copy.")
         shape = struct.unpack(f">{dimensions}I", file.read(4 * dimensions))
         check_size([shape])
         size = math.prod(shape) * np.dtype(_TYPES[code]).itemsize
         values = file.read(size + 1)
     except (OSError, EOFError, zlib.error, struct.error) as error:
-        raise InputError(f"It is damaged or cut short ({error}). Get a fresh copy.") from error
+        raise FileError(f"It is damaged or cut short ({error}). Get a fresh copy.") from error
     if len(values) != size:
         raise InputError(
             f"Its header promises {size:,} bytes of values, and it has "
@@ -90,4 +90,4 @@ def _read(path: Path) -> np.ndarray:
     try:
         return parse_idx(read_bytes(path, 2 * MOST_VALUES))
     except InputError as error:
-        raise InputError(f"The fault is in {path.name}. {error}") from None
+        raise type(error)(f"The fault is in {path.name}. {error}") from None

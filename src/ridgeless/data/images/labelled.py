@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ridgeless.errors import InputError
+from ridgeless.errors import InputError, LimitError
 
 MOST_IMAGES = 500_000
 MOST_VALUES = 2**29
@@ -62,7 +62,7 @@ def check_size(shapes: Sequence[Sequence[int]]) -> None:
     """Refuse stacks of images of these shapes, before they are read, if they pass a limit."""
     count, values = sum(shape[0] for shape in shapes if shape), sum(map(math.prod, shapes))
     if count > MOST_IMAGES or values > MOST_VALUES:
-        raise InputError(
+        raise LimitError(
             f"It has {count:,} images with {values:,} pixel values, and the limits are "
             f"{MOST_IMAGES:,} and {MOST_VALUES:,}. Use fewer or smaller images."
         )

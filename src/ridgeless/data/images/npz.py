@@ -10,7 +10,7 @@ from tokenize import TokenError
 from numpy.lib import format as npy
 
 from ridgeless.data.images.labelled import SPLITS, Images, check_size, from_arrays, from_splits
-from ridgeless.errors import InputError
+from ridgeless.errors import FileError, InputError
 
 _PARTS = {
     **dict.fromkeys(("x", "images", "image", "imgs", "img", "data", "inputs", "arr0"), "images"),
@@ -42,7 +42,7 @@ def read_npz(path: Path) -> Images:
     except InputError:
         raise
     except _DAMAGE as error:
-        raise InputError(f"It does not open as an npz file ({error}). Get a fresh copy.") from error
+        raise FileError(f"It does not open as an npz file ({error}). Get a fresh copy.") from error
     splits = {
         split: from_arrays(images, arrays[split, "labels"], split)
         for (split, part), images in arrays.items()

@@ -44,7 +44,7 @@ def _is_banded(problem: Problem) -> bool:
 
 
 class CpuBackend:
-    """See `backend.Backend`. `pause` is called between kernels, and may raise to stop the work."""
+    """The CPU's `Backend`. `pause` is called between kernels, and may raise to stop the work."""
 
     def __init__(
         self,
@@ -72,7 +72,7 @@ class CpuBackend:
         path = self._path(problem.window, fits)
         if narrow:
             columns = self._padded_columns(windows, range(problem.sizes[narrow - 1]))
-            width = path.passengers.shape[1]
+            width = path.right_sides.shape[1]
             scratch = aligned_zeros(self._cells + (problem.window + 1 + width) * len(columns))
             kernels.solve_primal(stretch, path, columns, scratch, narrow)
         if _is_banded(problem):
@@ -95,13 +95,13 @@ class CpuBackend:
         self._pause()
         _, sizes, outputs, order = systems.targets.shape
         path = self._path(order, fits)
-        passengers = np.zeros((len(windows), order, path.passengers.shape[1]))
+        right_sides = np.zeros((len(windows), order, path.right_sides.shape[1]))
         for size in range(sizes):
-            passengers[:, :, 0] = systems.tests[:, size]
-            passengers[:, :, 1 : 1 + outputs] = systems.targets[:, size].swapaxes(1, 2)
+            right_sides[:, :, 0] = systems.tests[:, size]
+            right_sides[:, :, 1 : 1 + outputs] = systems.targets[:, size].swapaxes(1, 2)
             matrices = np.ascontiguousarray(systems.matrices[:, size])
             form = (systems.dual, systems.mean_share, first_size + size, windows.start)
-            kernels.solve_given(path, matrices, passengers, *form)
+            kernels.solve_given(path, matrices, right_sides, *form)
 
     def _grow(
         self, stretch: kernels.Stretch, path: Path, windows: range, features: range

@@ -60,7 +60,7 @@ def _polynomial(coefficients: tuple[float, ...], x: Stack) -> Stack:
 
 @inlined
 def sine_cosine(angle: Stack) -> tuple[Stack, Stack]:
-    """In the precision of the angles."""
+    """The sines and cosines of the angles, in their precision."""
     single = is_single(angle)
     rounder, sign_bit = (_SINGLE_ROUNDER, 31) if single else (_ROUNDER, 63)
     rounded = angle * (1 / math.pi) + rounder

@@ -43,15 +43,15 @@ class Block(NamedTuple):
 def _solve_dual(
     stretch: Stretch, path: Path, gram: Pointer, lost: Stack, group: int, size: int
 ) -> None:
-    window, width, count = stretch.window, path.passengers.shape[1], stretch.targets.shape[2]
-    matrix, passengers = vectors(path.matrix), vectors(path.passengers)
+    window, width, count = stretch.window, path.right_sides.shape[1], stretch.targets.shape[2]
+    matrix, right_sides = vectors(path.matrix), vectors(path.right_sides)
     targets = at(vectors(stretch.targets), group * window * count)
     for cell in range(triangle(stretch.order)):
         matrix[cell] = gram[cell]
     for i in range(stretch.order):
-        passengers[i * width] = gram[triangle(window) + i]
+        right_sides[i * width] = gram[triangle(window) + i]
         for k in range(count):
-            passengers[i * width + 1 + k] = targets[i * count + k]
+            right_sides[i * width + 1 + k] = targets[i * count + k]
     time = stretch.first_window + group * LANES
     solve_path(path, stretch.order, np.bool_(True), stretch.mean_share, lost, size, time)
 
@@ -116,11 +116,11 @@ def _entry_points(sources: int) -> tuple[Any, ...]:
         stretch: Stretch, path: Path, columns: np.ndarray, scratch: np.ndarray, n_sizes: int
     ) -> int:
         """Solve the first `n_sizes` sizes on the side of the columns (features, time)."""
-        window, width, count = stretch.window, path.passengers.shape[1], stretch.targets.shape[2]
+        window, width, count = stretch.window, path.right_sides.shape[1], stretch.targets.shape[2]
         largest, (stride, times) = stretch.sizes[n_sizes - 1], columns.shape
         panel, matrix, design = vectors(stretch.panel), vectors(path.matrix), vectors(scratch)
         cross, cells = at(design, (window + 1) * stride), triangle(max(largest, LEAST_ORDER))
-        projected, passengers, zero = at(cross, cells), vectors(path.passengers), full(1, 0.0)
+        projected, right_sides, zero = at(cross, cells), vectors(path.right_sides), full(1, 0.0)
         for group in range(len(stretch.targets)):
             source = at(numbers(columns), group * LANES)
             pack(design, stride, source, times, largest, window, stretch.span, stretch.rescale)
@@ -146,7 +146,7 @@ def _entry_points(sources: int) -> tuple[Any, ...]:
                 for cell in range(triangle(order)):
                     matrix[cell] = cross[cell]
                 for cell in range(order * width):
-                    passengers[cell] = projected[cell]
+                    right_sides[cell] = projected[cell]
                 time = stretch.first_window + group * LANES
                 solve_path(path, order, np.bool_(False), 0.0, zero, size, time)
         return sources
@@ -171,15 +171,15 @@ def _entry_points(sources: int) -> tuple[Any, ...]:
     def solve_given(
         path: Path,
         matrices: np.ndarray,
-        riders: np.ndarray,
+        given: np.ndarray,
         dual: bool,
         mean_share: float,
         size: int,
         time: int,
     ) -> int:
-        """Solve `matrices` (windows, order, order), for `riders` (windows, order, width)."""
-        count, order, width = riders.shape
-        matrix, passengers = numbers(path.matrix), numbers(path.passengers)
+        """Solve `matrices` (windows, order, order), for `given` (windows, order, width)."""
+        count, order, width = given.shape
+        matrix, right_sides = numbers(path.matrix), numbers(path.right_sides)
         for first in range(0, count, LANES):
             for i in range(order):
                 for lane in range(LANES):
@@ -188,7 +188,7 @@ def _entry_points(sources: int) -> tuple[Any, ...]:
                     for j in range(i + 1):
                         matrix[(triangle(i) + j) * LANES + lane] = row[j]
                     for k in range(width):
-                        passengers[(i * width + k) * LANES + lane] = riders[window, i, k]
+                        right_sides[(i * width + k) * LANES + lane] = given[window, i, k]
             solve_path(path, order, dual, mean_share, full(1, 0.0), size, time + first)
         return sources
 

@@ -43,7 +43,7 @@ class ManyTargets:
         return NormSums(self._series, self._scored, self.block, aligned_zeros(*shape))
 
     def reduce(self, backend: CpuBackend, fits: Fits) -> tuple[dict[int, np.ndarray], Array]:
-        """As `tally.reduce_fits`."""
+        """The arguments of `Tally.add` for a finished draw, as from `tally.reduce_fits`."""
         problem, (count, windows) = self.problem, self.problem.scored.shape
         norms = backend.norm_sums.totals.sum(0).sum(-1)[:, :count]
         columns = partial(backend.columns, 0, range(windows))

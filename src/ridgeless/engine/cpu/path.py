@@ -33,7 +33,7 @@ class Path(NamedTuple):
     penalties: np.ndarray  # (padded penalties, LANES), the smallest first
     tolerance: float
     matrix: np.ndarray  # packed; filled by the caller
-    passengers: np.ndarray  # (order, width, LANES): the test row, then targets; filled likewise
+    right_sides: np.ndarray  # (order, width, LANES): the test row, then targets; filled likewise
     work: np.ndarray
     forecasts: np.ndarray  # (targets, sizes, penalties, windows)
     norms: np.ndarray
@@ -56,8 +56,8 @@ def new_path(
     kept = 2 * order + (order + 1) * len(penalties) + _TOGETHER
     work = aligned_zeros(kept + max(own, work_vectors(order, len(penalties))))
     matrix = aligned_zeros(order * (order + 1) // 2)
-    (forecasts, norms, margins), passengers = outputs, aligned_zeros(order, width)
-    return Path(padded, tolerance, matrix, passengers, work, forecasts, norms, margins, norm_sums)
+    (forecasts, norms, margins), right_sides = outputs, aligned_zeros(order, width)
+    return Path(padded, tolerance, matrix, right_sides, work, forecasts, norms, margins, norm_sums)
 
 
 @inlined
@@ -96,8 +96,8 @@ def solve_path(
     is the size of any terms that cancelled while the matrix was built.
     """
     targets, sizes, penalties, windows = path.forecasts.shape
-    width = path.passengers.shape[1]
-    passengers, diagonal = vectors(path.passengers), vectors(path.work)
+    width = path.right_sides.shape[1]
+    right_sides, diagonal = vectors(path.right_sides), vectors(path.work)
     beside, inverses = at(diagonal, order), at(diagonal, 2 * order)
     work = at(inverses, (order + 1) * penalties + _TOGETHER)
     for k in range(penalties):
@@ -105,17 +105,17 @@ def solve_path(
         prefetch(at(numbers(path.forecasts), place))
         prefetch(at(numbers(path.norms), place))
     pivots = (vectors(path.penalties), penalties, inverses)
-    tridiagonalise(vectors(path.matrix), order, passengers, width, diagonal, beside, work, pivots)
+    tridiagonalise(vectors(path.matrix), order, right_sides, width, diagonal, beside, work, pivots)
     margin = at(numbers(path.margins), size * windows + time)
     _margin(diagonal, beside, order, mean_share != 0, lost, path, margin)
     if len(path.norm_sums.series):
-        units, system = (at(passengers, 1), targets, width), (diagonal, beside, order, dual)
+        units, system = (at(right_sides, 1), targets, width), (diagonal, beside, order, dual)
         add_norms(path.norm_sums, units, system, vectors(path.penalties), margin, size, time, work)
 
     partial, results, last = work, at(work, _TOGETHER * order), order - 1
     for first in range(0, penalties, _TOGETHER):
         for target in range(targets):
-            values = at(passengers, 1 + target)
+            values = at(right_sides, 1 + target)
             carried = solved = full(_TOGETHER, 0.0)
             link = full(1, 0.0)
             for i in range(last, -1, -1):
@@ -124,13 +124,13 @@ def solve_path(
                 scatter(at(partial, i * _TOGETHER), _PENALTIES, 1, solved)
                 link = beside[i]
 
-            forecast = passengers[0] * solved
+            forecast = right_sides[0] * solved
             norm = solved * solved * (diagonal[0] if dual else full(1, 1.0))
             for i in range(1, order):
                 carried = beside[i] * solved
                 inverse = gather(at(inverses, i * penalties + first), _PENALTIES, 1)
                 solved = gather(at(partial, i * _TOGETHER), _PENALTIES, 1) - carried * inverse
-                forecast += passengers[i * width] * solved
+                forecast += right_sides[i * width] * solved
                 norm += solved * (diagonal[i] * solved + 2.0 * carried if dual else solved)
             # This form of the last fitted value cancels for no size of penalty.
             penalty = gather(at(vectors(path.penalties), first), _PENALTIES, 1)

@@ -78,7 +78,7 @@ _pass_one, _pass_two, _pass_block = _row_pass(1), _row_pass(2), _row_pass(_HEIGH
 def tridiagonalise(
     matrix: Pointer,
     order: int,
-    passengers: Pointer,
+    right_sides: Pointer,
     width: int,
     diagonal: Pointer,
     beside: Pointer,
@@ -87,7 +87,7 @@ def tridiagonalise(
 ) -> None:
     """Destroy a packed `matrix`, leaving `diagonal[i]` and `beside[i]`, which joins i - 1 to i.
 
-    The `width` (an even number) vectors `passengers[i][width]` move into the same basis.
+    The `width` (an even number) vectors `right_sides[i][width]` move into the same basis.
     `work` holds `SLOTS * order` vectors. `pivots` is (penalties, their count, inverses):
     `inverses[i][count]` receives one over pivot i of the penalised result, eliminated upward.
     """
@@ -97,25 +97,25 @@ def tridiagonalise(
         inverses[order * count + k] = zero
     for j in range(order):
         work[j * SLOTS + _U] = work[j * SLOTS + _P] = zero
-    # The previous step leaves v = u, w = factor * p - curvature * u, and its riders' shares of u.
+    # The previous step leaves v = u, w = factor * p - curvature * u, and u's product with the pair.
     factor, curvature, shares = zero, zero, full(2, 0.0)
     for last in range(order - 1, -1, -1):
-        entries, rider = at(matrix, triangle(last)), at(passengers, last * width)
+        entries, pair_at = at(matrix, triangle(last)), at(right_sides, last * width)
         v = work[last * SLOTS + _U]
         w = work[last * SLOTS + _P] * factor - curvature * v
         diagonal[last] = pivot = entries[last] - 2.0 * v * w
-        scatter(rider, _PAIR, 1, gather(rider, _PAIR, 1) - shares * v)
+        scatter(pair_at, _PAIR, 1, gather(pair_at, _PAIR, 1) - shares * v)
         with_u, with_p = w - curvature * v, v * factor
-        norm_squared, head, riders, products = zero, zero, full(2, 0.0), full(2, 0.0)
+        norm_squared, head, pair, products = zero, zero, full(2, 0.0), full(2, 0.0)
         for j in range(last):
-            other, rider = at(work, j * SLOTS), at(passengers, j * width)
+            other, pair_at = at(work, j * SLOTS), at(right_sides, j * width)
             u = other[_U]
             head = entries[j] - with_u * u - with_p * other[_P]
             other[_V], other[_W], other[_U] = u, other[_P] * factor - curvature * u, head
-            riders = gather(rider, _PAIR, 1) - shares * u
-            scatter(rider, _PAIR, 1, riders)
+            pair = gather(pair_at, _PAIR, 1) - shares * u
+            scatter(pair_at, _PAIR, 1, pair)
             norm_squared += head * head
-            products += riders * head
+            products += pair * head
         link, factor = head, zero
         if last > 1:
             norm = sqrt(norm_squared)
@@ -129,7 +129,7 @@ def tridiagonalise(
         if last == 0:
             break
         work[(last - 1) * SLOTS + _U] = head - link
-        shares = (products - riders * link) * factor
+        shares = (products - pair * link) * factor
 
         spare, form = last % _HEIGHT, zero
         if spare % 2:
@@ -140,19 +140,19 @@ def tridiagonalise(
             form = _pass_block(matrix, work, row, form)
         curvature = form * (0.5 * factor * factor)
         if width > 2:
-            _reflect_others(passengers, width, work, last, factor)
+            _reflect_others(right_sides, width, work, last, factor)
 
 
 @helper
 def _reflect_others(
-    passengers: Pointer, width: int, work: Pointer, last: int, factor: Stack
+    right_sides: Pointer, width: int, work: Pointer, last: int, factor: Stack
 ) -> None:
-    """The first two passengers ride along with the main loop; these are the rest."""
+    """Reflect the right-hand sides after the first two, which the main loop handles."""
     for first in range(2, width, 2):
         shares = full(2, 0.0)
         for j in range(last):
-            shares += gather(at(passengers, j * width + first), _PAIR, 1) * work[j * SLOTS + _U]
+            shares += gather(at(right_sides, j * width + first), _PAIR, 1) * work[j * SLOTS + _U]
         shares *= factor
         for j in range(last):
-            place = at(passengers, j * width + first)
+            place = at(right_sides, j * width + first)
             scatter(place, _PAIR, 1, gather(place, _PAIR, 1) - shares * work[j * SLOTS + _U])

@@ -3,9 +3,9 @@
 Nothing on a GPU's path waits for the card: the panel is copied once, and results stay there.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -41,7 +41,7 @@ def place(array: np.ndarray, device: str) -> Array:
 
 
 def panel_arrays(job: CrossSectionJob, device: str) -> PanelArrays:
-    """They stay on the device for as long as the job lives."""
+    """The panel's arrays on the device, where they stay for as long as the job lives."""
     arrays = PanelArrays(job.panel.characteristics, job.targets, job.twins)
     if device == "cpu":
         return arrays
@@ -53,8 +53,9 @@ def panel_arrays(job: CrossSectionJob, device: str) -> PanelArrays:
 def feature_blocks(
     job: CrossSectionJob, device: str, draw: int, period: int, features: range
 ) -> Iterator[tuple[slice, Array]]:
-    """Yield places within `features`, which start on a sine, and a block that lasts one turn.
+    """A period's features in blocks, each with its place within `features`.
 
+    `features` must start on a sine. Each block is overwritten by the next.
     Blocks are ranked if the job says so. Demeaning is linear, and is left to the caller.
     """
     inputs, _, twins = (array[job.panel.rows(period)] for array in panel_arrays(job, device))
@@ -83,7 +84,8 @@ def combine(
     coefficients: np.ndarray,
 ) -> np.ndarray:
     """Features times coefficients (periods or 1, outputs, features): (outputs, the rows)."""
-    placed, results = cast(place(coefficients, device), job.precision), []
+    placed = cast(place(coefficients, device), job.precision)
+    results = []
     xp = namespace(placed)
     for number, period in enumerate(periods):
         own = placed[number % len(placed)]
@@ -108,7 +110,9 @@ def _weights(
     return cast(weights[0], precision)
 
 
-def _cpu_filler(inputs: np.ndarray, features: int, job: CrossSectionJob) -> Any:
+def _cpu_filler(
+    inputs: np.ndarray, features: int, job: CrossSectionJob
+) -> Callable[[Array], Array]:
     tiles = tiled(inputs, job.precision)
     block = new_block(tiles, features)
 
@@ -119,7 +123,7 @@ def _cpu_filler(inputs: np.ndarray, features: int, job: CrossSectionJob) -> Any:
     return fill
 
 
-def _gpu_filler(inputs: Array, features: int, job: CrossSectionJob) -> Any:
+def _gpu_filler(inputs: Array, features: int, job: CrossSectionJob) -> Callable[[Array], Array]:
     torch, columns = namespace(inputs), cast(inputs, job.precision).T
     pairs = columns.new_empty((features // 2, 2, len(inputs)))
 

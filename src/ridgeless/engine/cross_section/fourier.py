@@ -7,6 +7,7 @@ goes through the same instructions: equal stocks get equal features, wherever th
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ridgeless.engine.cpu.compiling import SOURCES, inlined, kernel
 from ridgeless.engine.cpu.features import sine_cosine
@@ -29,7 +30,7 @@ UNITS_TOGETHER, _VECTORS = 4, 3
 _TILE = rows(_VECTORS)
 
 
-def tiled(inputs: np.ndarray, dtype: Any) -> np.ndarray:
+def tiled(inputs: np.ndarray, dtype: DTypeLike) -> np.ndarray:
     """Inputs (stocks, predictors) as (tiles, predictors, stocks of a tile), padded with zeros."""
     count, predictors = inputs.shape
     tiles = -(-count * np.dtype(dtype).itemsize // (8 * LANES * _VECTORS))

@@ -32,7 +32,7 @@ class LateProducts(NamedTuple):
 
 
 def late_products(job: CrossSectionJob, workers: Workers, draw: int) -> LateProducts:
-    """One more pass over the features of the periods that have a halt."""
+    """The late returns' products, from one more pass over the periods that have a halt."""
     late = job.panel.late
     formed = job.panel.offsets.searchsorted(late.rows, side="right") - 1
     pairs = np.unique(np.column_stack([formed, late.periods]), axis=0)

@@ -33,7 +33,9 @@ def first_twins(panel: StockPanel) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class CrossSectionJob:
-    """Period `t`, from `first` on, is fitted on up to `window` periods before it.
+    """A panel of stocks, and the model to fit on it.
+
+    Period `t`, from `first` on, is fitted on up to `window` periods before it.
 
     A window that is not yet full counts its missing periods as zeros, so a penalty weighs the same
     against the sum of the products at every date. Sizes and ridge values rise.
@@ -114,7 +116,9 @@ class CrossSectionJob:
 
     def stretches(self, periods: range, rows: int) -> list[range]:
         """The periods in runs, each ending once it holds this many rows."""
-        offsets, found, start = self.panel.offsets, [], periods.start
+        offsets = self.panel.offsets
+        found = []
+        start = periods.start
         while start < periods.stop:
             stop = min(int(np.searchsorted(offsets, offsets[start] + rows)), periods.stop)
             found.append(range(start, stop))

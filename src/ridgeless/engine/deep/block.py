@@ -31,7 +31,7 @@ class Fit(NamedTuple):
 
 @dataclass(eq=False)
 class Block:
-    """`make(rows, dtype)` returns a new array of `width` columns.
+    """Ridge fits on the `width` columns of which `make(rows, dtype)` returns a new array.
 
     A fit is made on the first `count` rows for each of the rising `counts`, all from one pass.
     Its penalty on the sum of squares is `ridge * count`. Columns are kept between passes if they
@@ -97,7 +97,8 @@ class Block:
                 yield rows, columns
 
     def _primal(self) -> Iterator[Fit]:
-        xp, done = namespace(self.targets), 0
+        xp = namespace(self.targets)
+        done = 0
         # A column of ones yields the sums of the columns along with the moments.
         extended = xp.concat([self.targets, xp.ones_like(self.targets[:, :1])], axis=1)
         moments = zeros(extended, extended.shape[1], self.width)
@@ -118,7 +119,8 @@ class Block:
     def _solve(self, gram: Array, moments: Array, means: Array, count: int) -> Fit:
         xp, target_means = namespace(gram), self.targets[:count].mean(0)
         rough_means = cast(means, gram.dtype)
-        centred = xp.asarray(gram, copy=count != self.counts[-1] or None)
+        is_last = count == self.counts[-1]  # Then nothing needs `gram` again.
+        centred = xp.asarray(gram, copy=None if is_last else True)
         for part in self.device.chunks(0, self.width, _UPDATED_ROWS):
             centred[part] -= count * rough_means[part, None] * rough_means
         solver = solver_for(centred, np.multiply(self.ridge, count))

@@ -41,7 +41,7 @@ class Round(NamedTuple):
 
 def fit_convolution(maps: np.ndarray, shape: Round, seed: int, on_pixels: bool) -> Convolution:
     """Learn the whitening from a sample of patches."""
-    means = maps.mean(axis=(0, 1, 2), dtype=float) * (not on_pixels)
+    means = np.zeros(maps.shape[3]) if on_pixels else maps.mean(axis=(0, 1, 2), dtype=float)
     windows = sliding_window_view(_framed(maps, shape.patch), (shape.patch,) * 2, axis=(1, 2))
     places = np.random.default_rng(seed).integers(windows.shape[:3], size=(_SAMPLED_PATCHES, 3))
     patches = (np.moveaxis(windows[*places.T], 1, 3) - means).reshape(len(places), -1)

@@ -13,7 +13,7 @@ _TOO_FEW, _TOO_MANY = 0.25, 2.5
 
 
 class Split(NamedTuple):
-    """`order` lists the `training` rows, then those of the gap, then the `held` rows."""
+    """Rows by role: `order` lists the `training` ones, then the gap, then the `held` ones."""
 
     order: np.ndarray
     training: int
@@ -33,7 +33,8 @@ def split_rows(
     wanted = min(max(round(fraction * count), 1), count - 2)
     held = np.arange(count) >= count - wanted
     if rule == "random":
-        shuffled, gap = np.random.default_rng(seed).permutation(count), 0
+        shuffled = np.random.default_rng(seed).permutation(count)
+        gap = 0
         ends = np.zeros(count, bool)
         ends[shuffled] = _ends(targets[shuffled], fraction) if classes else held
         held = ends if _usable(ends) else held

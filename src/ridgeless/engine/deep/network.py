@@ -42,8 +42,10 @@ class Plan:
     @property
     def steps(self) -> int:
         """How often `fit_network` reports progress."""
-        random = (not self.banks) * self.first[0] + (self.layers - 1) * self.later[0]
-        return len(self.banks) + random * (1 + self.refit)
+        first = 0 if self.banks else self.first[0]
+        random = first + (self.layers - 1) * self.later[0]
+        fits = 2 if self.refit else 1
+        return len(self.banks) + random * fits
 
     def random_blocks(self, depth: int, emphasis: np.ndarray | None) -> list[RandomBlock]:
         count, size = self.first if depth == 1 else self.later
@@ -75,10 +77,11 @@ def fit_network(
         centres, scales = standardise(targets, len(targets))
         spreads = np.divide(1, scales, out=np.zeros_like(scales), where=scales > 0)
     fitter = _Fitter(plan, device.place(targets), classes, split, device, progress)
-    counts = [split.training, len(targets)][: 1 + plan.refit]
+    counts = [split.training, len(targets)] if plan.refit else [split.training]
     firsts: Sequence[Fitted | None] = [None] * len(counts)
     if plan.banks:  # Both fits share the banks' features and most of their Gram matrices.
-        images, focus = Images(inputs, split.order), plan.focus if classes else None
+        images = Images(inputs, split.order)
+        focus = plan.focus if classes else None
         firsts = fitter.layer(counts, plan.bank_ridge).banks(plan.banks, images, focus)
     network = None
     for count, first in zip(counts, firsts, strict=True):
@@ -107,7 +110,8 @@ def stage_scores(
         for stage, score in zip(stages, scores, strict=True):
             for layer in network.layers[depth : stage.depth]:
                 outputs = apply_layer(layer, outputs, score.shape[1], device)
-            depth, slopes = stage.depth, device.place(stage.slopes)
+            depth = stage.depth
+            slopes = device.place(stage.slopes)
             score[rows] = to_numpy(outputs[:, : len(slopes)] @ slopes) + stage.intercepts
     return scores
 
@@ -186,7 +190,9 @@ class _Fitter:
             calibration, loss = calibrate(scores, truth)
             score = np.mean(scores.argmax(axis=1) == truth.argmax(axis=1))
         else:
-            calibration, loss, variance = None, float(errors[best].mean()), truth.var(axis=0).mean()
+            calibration = None
+            loss = float(errors[best].mean())
+            variance = truth.var(axis=0).mean()
             score = 1 - loss / variance if variance else np.nan
         record = (depth, blocks, OUTPUT_RIDGE[best], loss, float(score), calibration)
         return Stage(*record, to_numpy(slopes).copy(), to_numpy(intercepts).copy()), errors[best]

@@ -143,8 +143,8 @@ def tridiagonalise(
 ) -> None:
     """Householder steps from the last row up, until `keep` rows are left.
 
-    The test row and the targets ride in the first `width` rows and columns of an N x N tile. Each
-    finished row goes to bands (count, length, width + 2) as those riders, its diagonal entry, and
+    The test row and the targets sit in the first `width` rows and columns of an N x N tile. Each
+    finished row goes to bands (count, length, width + 2) as those entries, its diagonal entry, and
     its link to the row above. What is left goes to rest (count, N / 2, N / 2), where a smaller
     tile takes over.
     """
@@ -170,7 +170,7 @@ def tridiagonalise(
     diagonal, links = tl.zeros((BATCH, N), tl.float64), tl.zeros((BATCH, N), tl.float64)
     last = end - 1
     while last >= width + keep:
-        # The riders fill rows only, so every sum runs along a row, within one warp.
+        # The right-hand sides fill rows only, so every sum runs along a row, within one warp.
         x = tl.sum(tile * (column == last).to(tl.float64), 2)
         diagonal = tl.where(index == last, x, diagonal)
         x = tl.where((index >= width) & (index < last), x, 0.0)
@@ -192,10 +192,10 @@ def tridiagonalise(
     finished = (index >= width + keep) & (index < end)
     tl.store(bands + width, diagonal, finished)
     tl.store(bands + width + 1, links, finished)
-    rider = 0
-    while rider < width:
-        tl.store(bands + rider, tl.sum(tl.where(row == rider, tile, 0.0), 1), finished)
-        rider += 1
+    side = 0
+    while side < width:
+        tl.store(bands + side, tl.sum(tl.where(row == side, tile, 0.0), 1), finished)
+        side += 1
     if keep > 0:
         place = (member[:, None, None] * (N // 2) + row) * (N // 2) + column
         tl.store(rest + place, tile, (row < N // 2) & (column < N // 2))
