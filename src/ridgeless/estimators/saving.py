@@ -30,7 +30,9 @@ _ESTIMATORS = {
     "TableEncoder": "ridgeless.estimators.table_encoder",
     "Pipeline": "sklearn.pipeline",
 }
-STATES = {name: kind for name, kind in vars(state).items() if dataclasses.is_dataclass(kind)}
+STATES: dict[str, Any] = {
+    name: kind for name, kind in vars(state).items() if dataclasses.is_dataclass(kind)
+}
 
 
 class SaveMixin:

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from itertools import islice
 from typing import Self, TypeVar
 
@@ -53,7 +52,7 @@ class Threads:
         if self.count == 1:
             return map(function, items)
         most = backlog or _BACKLOG_PER_THREAD * self.count
-        return in_order(partial(self._pool.submit, function), items, lambda: most)
+        return in_order(lambda item: self._pool.submit(function, item), items, lambda: most)
 
     def map_unordered(
         self, function: Callable[[Item], Result], items: Iterable[Item]
