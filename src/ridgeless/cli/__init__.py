@@ -11,7 +11,7 @@ from functools import partial
 
 from ridgeless import __version__
 from ridgeless.cli import interrupts, running
-from ridgeless.cli.commands import COMMANDS, UNCONVERTED
+from ridgeless.cli.commands import COMMANDS
 from ridgeless.cli.notes import warnings_as_notes
 from ridgeless.cli.parsing import BAD_INPUT, CommandParser, Parser, hint
 from ridgeless.errors import RidgelessError
@@ -75,12 +75,10 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
         )
         running.add_arguments(own, command)
         own.set_defaults(run=partial(running.run, command, own))
-    for module in UNCONVERTED:
-        module.add_parser(commands).set_defaults(run=module.run)
     names = list(commands.choices)
     if not argv:
         parser.error(f"Name a command: {', '.join(names)}")
     if argv[0] not in names and not argv[0].startswith("-"):
         advice = hint(argv[0], names) or f" Choose from: {', '.join(names)}"
         parser.error(f"There is no command {argv[0]!r}.{advice}")
-    return parser.parse_args(argv, argparse.Namespace(words=tuple(argv)))
+    return parser.parse_args(argv)

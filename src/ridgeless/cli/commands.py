@@ -16,6 +16,6 @@ _STUDIES = (
     "deep",
     "theory",
 )
-_MODULES = [import_module(f"ridgeless.studies.{study}.command") for study in _STUDIES]
-COMMANDS: list[Command] = [module.COMMAND for module in _MODULES if hasattr(module, "COMMAND")]
-UNCONVERTED = [module for module in _MODULES if not hasattr(module, "COMMAND")]
+COMMANDS: list[Command] = [
+    import_module(f"ridgeless.studies.{study}.command").COMMAND for study in _STUDIES
+]

@@ -2,9 +2,8 @@
 
 import argparse
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from difflib import get_close_matches
-from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -14,11 +13,6 @@ _FILES_AFTER_VALUES = "files_after_values"
 
 class Parser(argparse.ArgumentParser):
     """Fails with one line, as any other bad input does."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        self.register("type", int, partial(_number, int, "a whole number in digits, as 1000"))
-        self.register("type", float, partial(_number, float, "a plain decimal, as 0.05 for 5%"))
 
     def error(self, message: str) -> NoReturn:
         self.exit(BAD_INPUT, f"Error: {message.removesuffix('.')}. See '{self.prog} --help'.\n")
@@ -83,11 +77,3 @@ def hint(word: str, known: Sequence[str]) -> str:
     """A sentence that names the nearest known word, if one is near."""
     nearest = get_close_matches(word.lower(), known, n=1, cutoff=0.75)
     return f" Perhaps you meant {nearest[0]}." if nearest else ""
-
-
-def _number(kind: Callable[[str], float], form: str, text: str) -> float:
-    try:
-        return kind(text)
-    except ValueError:
-        several = ", with spaces between several" * ("," in text)
-        raise argparse.ArgumentTypeError(f"got {text!r}; write {form}{several}") from None
