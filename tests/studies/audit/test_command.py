@@ -157,7 +157,7 @@ def test_the_papers_command_names_a_gamma_that_is_not_the_papers(tmp_path):
 
 
 def test_an_audit_that_only_describes_has_a_verdict_and_a_plot():
-    result = rl.audit(*noise(120), sizes=4, draws=1, tests="weights")
+    result = rl.audit(*noise(180), sizes=4, draws=1, tests="weights")
     assert result.verdict.startswith("These tests only describe the model.")
     assert result.plot().axes[0].get_ylabel() == "Mean weight"
     with pytest.raises(rl.InputError, match="The test 'market' did not run"):

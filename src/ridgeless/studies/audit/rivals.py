@@ -95,7 +95,7 @@ def trailing_mean(case: Case) -> Evidence:
 def simple_model(case: Case) -> Evidence:
     """The model's alpha beyond linear ridge on all the past."""
     problem = case.problem
-    choice = choose_model("linear", problem.inputs, problem.window, None, None, None, 0)
+    choice = choose_model("linear", problem.inputs, problem.window, None, "auto", None, 0)
     # The linear model stays out of the market until it has more rows than predictors.
     wait = max(choice.sizes[0] + 1 - problem.window, 0)
     if problem.windows - wait < FEWEST_FORECASTS:
