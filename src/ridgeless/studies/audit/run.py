@@ -16,7 +16,7 @@ from ridgeless.studies.backtest.options import RollingOptions, TimingData
 from ridgeless.studies.backtest.origin import timing_recipe
 from ridgeless.studies.backtest.preparation import prepare
 from ridgeless.studies.backtest.result import Study
-from ridgeless.studies.backtest.scoring import label
+from ridgeless.studies.backtest.scoring import scored_study
 from ridgeless.studies.backtest.settings import PAPER_GAMMA
 from ridgeless.studies.recipe import Recipe
 from ridgeless.studies.solving import solver
@@ -116,7 +116,9 @@ def _audit_once(
     with bar, solver(machine, job.settings.draws) as solve:
         study = prepared.study(solve)
         jobs = other_gammas(job, model).values() if request.tests is None else ()
-        others = tuple(label(other, solve(other.problem, other.settings.draws)) for other in jobs)
+        others = tuple(
+            scored_study(other, solve(other.problem, other.settings.draws)) for other in jobs
+        )
         case = Case(job, study, design, solve)
         evidence = {}
         for name in names:

@@ -23,7 +23,7 @@ from ridgeless.studies.backtest.job import BacktestJob
 from ridgeless.studies.backtest.options import RollingOptions, TimingData
 from ridgeless.studies.backtest.origin import Origin
 from ridgeless.studies.backtest.result import Study
-from ridgeless.studies.backtest.scoring import label_panel
+from ridgeless.studies.backtest.scoring import solve_and_score
 from ridgeless.studies.solving import Solve
 
 
@@ -43,7 +43,7 @@ class Prepared:
 
     def study(self, solve: Solve, jobs: Sequence[BacktestJob] | None = None) -> Study:
         """Solve and score the jobs, or variants of them on the same data."""
-        study = label_panel(self.panel, jobs or self.jobs, solve, self.suspects)
+        study = solve_and_score(self.panel, jobs or self.jobs, solve, self.suspects)
         origin = self.origin
         if study.settings.gamma != joint_settings(self.jobs).gamma:
             # The bandwidth that was asked for would not repeat this variant.

@@ -40,9 +40,9 @@ class _Gathered:
     last_outcome: Outcome
 
 
-def label(job: BacktestJob, outcome: Outcome) -> Study:
+def scored_study(job: BacktestJob, outcome: Outcome) -> Study:
     """The study of one asset that has been solved already."""
-    return label_panel(Panel(job.sample, None), [job], lambda *_: outcome)
+    return solve_and_score(Panel(job.sample, None), [job], lambda *_: outcome)
 
 
 def headline_statistics(job: BacktestJob, outcome: Outcome) -> dict[str, float]:
@@ -52,7 +52,7 @@ def headline_statistics(job: BacktestJob, outcome: Outcome) -> dict[str, float]:
     return {name: float(cells[-1, -1]) for name, cells in ensemble.items()}
 
 
-def label_panel(
+def solve_and_score(
     panel: Panel,
     jobs: Sequence[BacktestJob],
     solve: Solve,
