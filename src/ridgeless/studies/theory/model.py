@@ -188,7 +188,10 @@ def _broadcast(given: dict[str, object]) -> tuple[dict[str, np.ndarray], xr.Data
             f"Every combination of the arguments makes {math.prod(sizes.values()):,} points. To "
             'pair values up instead, pass each as xarray.DataArray(values, dims="point").'
         )
-    flat = {name: a.variable.set_dims(sizes).values.reshape(-1) for name, a in labelled.items()}
+    flat = {}
+    for name, each in labelled.items():
+        spread = each.variable.set_dims(sizes)  # type: ignore[no-untyped-call]
+        flat[name] = spread.values.reshape(-1)
     return flat, xr.DataArray(
         np.broadcast_to(0.0, tuple(sizes.values())), frame.coords, list(sizes)
     )

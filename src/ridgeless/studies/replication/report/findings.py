@@ -140,7 +140,8 @@ def _linear(result: Replication) -> Finding:
     rows = result.table[result.table["model"] == "complex"].set_index("window")
     is_as_good = linear.round(2) >= model.round(2)
     if is_as_good.any():
-        claim = f"A heavily shrunk linear model has at least as high a Sharpe ratio {_where(is_as_good)}."
+        where = _where(is_as_good)
+        claim = f"A heavily shrunk linear model has at least as high a Sharpe ratio {where}."
     else:
         claim = "Its Sharpe ratio is above a heavily shrunk linear model's."
     return Finding(
