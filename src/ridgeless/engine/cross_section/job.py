@@ -124,6 +124,3 @@ class CrossSectionJob:
             found.append(range(start, stop))
             start = stop
         return found
-
-
-Job = CrossSectionJob

@@ -12,9 +12,9 @@ from ridgeless.data.alignment import align, check_unbroken
 from ridgeless.data.frames import numeric_table
 from ridgeless.data.periods import Sample
 from ridgeless.data.stretches import column_stretches, stretches
+from ridgeless.engine.bandwidth import ConstantPredictors
 from ridgeless.errors import InputError, OptionError, warn
 from ridgeless.studies.backtest.job import BacktestJob, plan_job
-from ridgeless.studies.backtest.models import ConstantPredictors
 from ridgeless.studies.backtest.options import RollingOptions
 from ridgeless.studies.backtest.scaling import TooFewRows
 from ridgeless.studies.backtest.settings import Settings

@@ -6,19 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ridgeless.engine.bandwidth import automatic_gamma, check_angles
 from ridgeless.engine.problem import (
     FEATURES_PER_UNIT,
+    LARGEST_SIZE,
     GaussianKernel,
     GivenColumns,
     RandomFeatures,
 )
-from ridgeless.errors import InputError, OptionError
+from ridgeless.errors import OptionError
 from ridgeless.options.models import gamma_values, size_grid
 from ridgeless.studies.backtest.settings import default_sizes
-
-LARGEST_SIZE = 2_000_000_000
-# Rounding in an angle this large already moves its sine in the sixth digit.
-_LARGEST_ANGLE = 1e10
 
 
 @dataclass(frozen=True)
@@ -67,12 +65,8 @@ def choose_model(
             raise OptionError("The kernel is the limit of infinite size. Leave sizes out.")
         return ChosenModel("kernel", GaussianKernel(gammas), (window,), gammas, 1)
 
-    largest_angle = max(gammas) * np.abs(inputs).max()
-    if features == "fourier" and largest_angle > _LARGEST_ANGLE:
-        raise OptionError(
-            f"gamma times the largest scaled predictor is {largest_angle:.3g}, so the sines would "
-            "be rounding noise. Lower gamma, or rescale the predictors."
-        )
+    if features == "fourier":
+        check_angles(max(gammas), inputs)
     if weights is None:
         sizes = _sizes(sizes, default_sizes(window, largest), LARGEST_SIZE, "the limit is")
         return ChosenModel(features, RandomFeatures(features, gammas, seed), sizes, gammas, None)
@@ -81,24 +75,6 @@ def choose_model(
     sizes = _sizes(sizes, default_sizes(window, available), available, "the weights make")
     model = RandomFeatures(features, gammas, seed, weights)
     return ChosenModel(features, model, sizes, gammas, len(weights))
-
-
-class ConstantPredictors(InputError):
-    """The predictors are constant in the first window."""
-
-
-def automatic_gamma(first_window: np.ndarray) -> float:
-    """Three over the median distance between rows."""
-    distances = np.concatenate(
-        [np.linalg.norm(first_window[i:] - row, axis=1) for i, row in enumerate(first_window, 1)]
-    )
-    if not distances.any():
-        raise ConstantPredictors(
-            'The predictors do not move in the first window, so gamma="auto" has no distance to '
-            "measure. Give gamma as a number, or start the sample later."
-        )
-    # Mostly repeated rows have a median of zero; the rows that differ then set the scale.
-    return float(3 / (np.median(distances) or np.median(distances[distances > 0])))
 
 
 def _sizes(
