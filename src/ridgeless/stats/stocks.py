@@ -18,8 +18,9 @@ _PERIODS_AT_ONCE = 32
 
 
 def rank_correlations(scores: np.ndarray, returns: np.ndarray) -> np.ndarray:
-    """Spearman's, of each row of scores with the returns; NaN where either is constant."""
-    ranks, outcome = centred_ranks(scores.copy()), centred_ranks(returns[None].copy())[0]
+    """Spearman's correlation of each row of scores with the returns; NaN if one is constant."""
+    ranks = centred_ranks(scores.copy())
+    outcome = centred_ranks(returns[None].copy())[0]
     varies = (np.ptp(scores, axis=1) > 0) & (np.ptp(returns) > 0)
     scales = np.sqrt(np.vecdot(ranks, ranks) * (outcome @ outcome))
     return ranks @ outcome / np.where(varies, scales, np.nan)
@@ -52,7 +53,8 @@ def decile_numbers(scores: np.ndarray) -> np.ndarray:
 
 def quantile_groups(values: np.ndarray, groups: int) -> np.ndarray:
     """Each value's group by its average rank, from 0 for the smallest; -1 for NaN."""
-    known, found = ~np.isnan(values), np.full(len(values), -1)
+    known = ~np.isnan(values)
+    found = np.full(len(values), -1)
     if known.any():
         ranks = np.round((centred_ranks(values[None, known])[0] + 0.5) * 2 * known.sum())
         found[known] = ranks.astype(int) * groups // (2 * known.sum())
@@ -60,13 +62,14 @@ def quantile_groups(values: np.ndarray, groups: int) -> np.ndarray:
 
 
 def value_weighted(shares: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Rows of shares, by market value. Unknown values count for nothing; NaN if all are unknown."""
+    """Rows of shares, weighted by market value. Unknown values count as zero; NaN if all are."""
     weights = shares * np.nan_to_num(values)
     totals = weights.sum(1, keepdims=True)
     return weights / np.where(totals > 0, totals, np.nan)
 
 
 def at_gross_exposure(weights: np.ndarray) -> np.ndarray:
+    """The weights scaled so that their absolute values add up to `GROSS_EXPOSURE`."""
     exposure = np.abs(weights).sum()
     return weights * (GROSS_EXPOSURE / exposure) if exposure else weights
 
@@ -74,21 +77,23 @@ def at_gross_exposure(weights: np.ndarray) -> np.ndarray:
 def trade_stocks(
     weights: Sequence[np.ndarray], stocks: Sequence[np.ndarray], returns: Sequence[np.ndarray]
 ) -> dict[str, np.ndarray]:
-    """By period, the `gross` return, the value `traded` and the gross `exposure`.
+    """A stock portfolio's `gross` return, value `traded` and gross `exposure`, by period.
 
     Each argument has an array for each period. A stock that leaves is sold, and that counts.
     """
     gross, traded = np.empty((2, len(weights)))
     for part in split(range(len(weights)), _PERIODS_AT_ONCE):
-        # The period before is there for the weights that it leaves.
+        # The period before is included, since trading starts from its weights.
         first = max(part.start - 1, 0)
-        own, times = slice(first, part.stop), slice(part.start, part.stop)
+        own = slice(first, part.stop)
+        times = slice(part.start, part.stop)
         names, columns = np.unique(np.concatenate(stocks[own]), return_inverse=True)
         rows = np.arange(part.stop - first).repeat([len(each) for each in stocks[own]])
         tables = np.zeros((2, part.stop - first, len(names)))
         tables[:, rows, columns] = np.concatenate(weights[own]), np.concatenate(returns[own])
         earned, by_stock = earn(*tables)
-        gross[times], traded[times] = earned[-len(part) :], by_stock[-len(part) :].sum(1)
+        gross[times] = earned[-len(part) :]
+        traded[times] = by_stock[-len(part) :].sum(1)
     exposure = np.array([np.abs(each).sum() for each in weights])
     return {"gross": gross, "traded": traded, "exposure": exposure}
 
@@ -96,7 +101,8 @@ def trade_stocks(
 def _decile_places(count: int, decile: int) -> np.ndarray:
     """Equal weights on the decile's places in the order; on one place if stocks are too few."""
     start, stop = ((edge * count + DECILES // 2) // DECILES for edge in (decile, decile + 1))
-    start, weights = min(start, count - 1), np.zeros(count)
+    start = min(start, count - 1)
     stop = max(stop, start + 1)
+    weights = np.zeros(count)
     weights[start:stop] = 1 / (stop - start)
     return weights

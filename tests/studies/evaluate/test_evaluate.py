@@ -158,7 +158,7 @@ R, X = sample(60)
 REFUSALS = {
     "1954-12, is incomplete: it lacks 'r0'. Supply": lambda: rl.forecast(R[:-1], X),
     "it lacks 'x0', 'x1', 'x2'": lambda: rl.forecast(R, X[:-1]),
-    "There is no option 'windw'. The options: window": lambda: rl.evaluate(R, X, windw=5),
+    "There is no option 'windw'. Did you mean 'window'": lambda: rl.evaluate(R, X, windw=5),
     r"cost must be .* \(0.001 is 10 basis points\); got 10": lambda: rl.evaluate(R, X, cost=10),
     "long_only must be True or False": lambda: rl.forecast(R, X, long_only="no"),
     "no gamma to choose": lambda: rl.evaluate(R, X, features="linear", choose_gamma=[1]),

@@ -23,7 +23,8 @@ def run(call: Call) -> Output:
     call = with_preset(call)
     reading = read_files(call)
     # A year's windows are solved too quickly to be worth keeping or showing.
-    keywords = call.keywords(ForecastRequest) | {"checkpoint": None, "progress": False}
+    keywords = call.keywords(ForecastRequest)
+    keywords.update(checkpoint=None, progress=False)
     result = forecast(reading, **keywords)
     call.tell(reading.account)
     return result

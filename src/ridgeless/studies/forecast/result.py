@@ -135,7 +135,7 @@ class Forecast(Output):
         drawn, so `threads` has no effect.
         """
         source = None if settings is None else settings_file(settings)
-        inputs = [*self.recipe.inputs, *filter(None, [source])]
+        inputs: list[PathLike] = [*self.recipe.inputs, *filter(None, [source])]
         with output_folder(folder, "forecast", inputs=inputs, writes=[FORECAST_FILE]) as path:
             self.recipe.write(path / _SETTINGS_FILE, source)
             return write_file(path / FORECAST_FILE, json_text(self.to_dict()) + "\n")
@@ -164,9 +164,9 @@ class Forecast(Output):
 
     def _many_assets(self) -> list[str]:
         table = pd.DataFrame({name: getattr(self, name) for name in _FORMATS})
-        formatters = [spec.format for spec in _FORMATS.values()]
+        formatters = {name: spec.format for name, spec in _FORMATS.items()}
         return [
-            table.to_string(formatters=list(formatters), na_rep="-"),
+            table.to_string(formatters=formatters, na_rep="-"),
             "A position is a share of the capital given to that asset.",
             *(f"No forecast for {asset}. {why}" for asset, why in self.missing.items()),
         ]

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import html
-import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ridgeless.errors import OptionError
 from ridgeless.report.charts import single_figure
 from ridgeless.report.findings import Finding
-from ridgeless.report.page import Facts, Page, Section, write_html
+from ridgeless.report.page import Facts, Page, Section
 from ridgeless.report.tables import Table
 from ridgeless.studies.backtest.report.findings import study_findings
 from ridgeless.studies.backtest.report.sections import (
@@ -90,19 +86,8 @@ def backtest_page(study: Study, evaluation: Evaluation | None) -> Page:
     return Page("Out-of-sample backtest", span(study), findings, sections)
 
 
-def write_report(study: Study, evaluation: Evaluation | None, path: str | os.PathLike[str]) -> Path:
-    """Write a self-contained HTML report, and return its path."""
-    return write_html(backtest_page(study, evaluation), path)
-
-
 def plot_evaluation(evaluation: Evaluation, kind: str, ax: Axes | None) -> Figure:
     """One of the report's panels."""
     if kind not in _PLOTS:
         raise OptionError(f"There is no plot named {kind!r}. Choose one of: {', '.join(_PLOTS)}.")
     return single_figure(lambda ax: _PLOTS[kind](ax, evaluation), ax)
-
-
-def notebook_html(sentence: str, table: pd.DataFrame) -> str:
-    """How a result shows in a notebook."""
-    cells = table.to_html(float_format="{:.3f}".format, na_rep="")
-    return f"<p>{html.escape(sentence)}</p>{cells}"
