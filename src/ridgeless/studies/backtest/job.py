@@ -1,7 +1,6 @@
 """Turns a backtest's options and one sample into the problem that the engine solves."""
 
 import math
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -21,16 +20,6 @@ from ridgeless.studies.backtest.settings import (
 )
 
 _MOST_DRAWS_AT_OTHER_GAMMA = 20
-
-
-@dataclass(frozen=True)
-class Comparisons:
-    """The options that `ridgeless.evaluate` adds to a backtest's and a trading rule's."""
-
-    importance: bool = True
-    predictor_counts: bool = False
-    choose_gamma: Sequence[float | str] = ()
-    choose_window: Sequence[int] = ()
 
 
 @dataclass(frozen=True, eq=False)
