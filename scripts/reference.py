@@ -95,9 +95,14 @@ def options_page():
         "reading files belong to `rl.read` in Python, unless the study reads its own file.",
         "",
     ]
+    first_shown = {}
     for command in COMMANDS:
         lines += [f"## {command.name}", "", command.description, ""]
-        lines.append(markdown_tables(command.declarations))
+        for title, options in markdown_tables(command.declarations).items():
+            first = first_shown.setdefault(options, command.name)
+            same = f"These are the same as for [`{first}`](#{first})."
+            body = options if first == command.name else same
+            lines += [f"### {title.capitalize()}", "", body, ""]
     return "\n".join(lines)
 
 

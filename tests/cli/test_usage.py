@@ -3,6 +3,8 @@
 import pytest
 
 from ridgeless.cli import _parse, main
+from ridgeless.options.flags import typed_values
+from ridgeless.studies.replication.command import COMMAND as REPLICATE
 
 COMMANDS = (
     "demo",
@@ -58,7 +60,8 @@ def test_a_slip_gets_one_line_of_advice(words, advice, capsys):
 
 
 def test_windows_are_listed_or_repeated_as_other_lists_are():
-    assert _parse(["replicate", "--window", "12", "60", "--window", "9"]).window == [12, 60, 9]
+    arguments = _parse(["replicate", "--window", "12", "60", "--window", "9"])
+    assert typed_values(arguments, REPLICATE.flags) == {"window": [12, 60, 9]}
 
 
 def test_the_theory_checks_its_threads(tmp_path, capsys):

@@ -172,6 +172,6 @@ def test_an_option_beside_the_machines_is_still_stored():
 
 
 def test_the_reference_has_a_row_for_each_option():
-    text = markdown_tables(declared(Shape).values())
+    text = markdown_tables(declared(Shape).values())["the shape"]
     assert "| `window` | `--window N` | Rows to use. Default: 12. |" in text
     assert "| `intercept` | `--intercept` | Fit a constant. Default: no. |" in text

@@ -1,7 +1,6 @@
 """Usage errors that say what was probably meant."""
 
 import argparse
-import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
@@ -29,17 +28,8 @@ class CommandParser(Parser):
             arguments.files = [*arguments.files, *after_values]
         return arguments, strays
 
-    def format_help(self) -> str:
-        # The full usage fills a screen with the options that are listed under it.
-        files = re.search(r" (FILE|\[FILE \.\.\.\])$", self.format_usage())
-        self.usage = f"%(prog)s{files[0] if files else ''} [options]"
-        try:
-            return super().format_help()
-        finally:
-            self.usage = None
-
     def _advice(self, word: str) -> str:
-        known = re.findall(r"--[\w-]+", self.format_usage())
+        known = [flag for action in self._actions for flag in action.option_strings]
         if word.startswith("-"):
             option = word.partition("=")[0]
             return f"There is no option {option}.{hint(option, known)}"

@@ -17,9 +17,13 @@ from ridgeless.studies.command import Call, Command
 if TYPE_CHECKING:
     from ridgeless.studies.result import Output
 
+_FILES_IN_USAGE = {"none": "", "one": " FILE", "several": " [FILE ...]"}
+
 
 def add_arguments(parser: argparse.ArgumentParser, command: Command) -> None:
     """Add the command's files and flags, and those that all commands have."""
+    # The full usage would fill a screen with the options that are listed under it.
+    parser.usage = f"%(prog)s{_FILES_IN_USAGE[command.files]} [options]"
     parser.set_defaults(files=[], scheduler=None)
     if command.files != "none":
         parser.add_argument("files", nargs="*", metavar="FILE", help=command.files_help)

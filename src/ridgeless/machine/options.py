@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from ridgeless.options import Choice, FolderInPython, Options, PythonOnly, Whole, option
 
@@ -18,7 +18,7 @@ class Threads(Options):
     """How many of this machine's cores to use."""
 
     title = "computing"
-    section = None
+    section: ClassVar[str | None] = None
 
     threads: int | None = option(
         None,
@@ -33,7 +33,7 @@ class Threads(Options):
 class OneMachine(Threads):
     """Which of this machine's processors to use, and how the run keeps and shows its progress."""
 
-    section = None
+    section: ClassVar[str | None] = None
 
     device: str = option(
         "auto",
@@ -56,7 +56,7 @@ class OneMachine(Threads):
 class Machine(OneMachine):
     """This machine's processors, or a cluster's."""
 
-    section = None
+    section: ClassVar[str | None] = None
 
     client: Client | None = option(
         None, PythonOnly(), "a Dask client, whose workers then share the work"

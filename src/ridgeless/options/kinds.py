@@ -157,6 +157,7 @@ class File(Kind):
 
     metavar: str = "FILE"
     or_data: bool = False
+    expected: ClassVar[str] = "a path"
 
     @property
     def is_path(self) -> bool:
@@ -167,13 +168,14 @@ class File(Kind):
             return os.fspath(value)
         if self.or_data:
             return value
-        raise OptionError(f"{name} must be a path; got {value!r}.")
+        raise OptionError(f"{name} must be {self.expected}; got {value!r}.")
 
 
 class FolderInPython(File):
     """A folder that Python names, and that a command chooses by itself."""
 
     in_shell = False
+    expected = "the path of a folder"
 
 
 class Several(Kind):

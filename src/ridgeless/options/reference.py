@@ -1,21 +1,18 @@
 """Options as the tables of the manual's reference."""
 
 from collections.abc import Iterable
-from itertools import groupby
 
 from ridgeless.options.declaring import Option
 from ridgeless.options.signatures import description
 
 
-def markdown_tables(options: Iterable[Option]) -> str:
-    """A heading and a table for each group of options."""
-    lines = []
-    for title, group in groupby(options, lambda option: option.title):
-        lines += [f"### {title.capitalize()}", "", "| In Python | In a shell | Meaning |"]
-        lines.append("|---|---|---|")
-        lines += [_row(option) for option in group]
-        lines.append("")
-    return "\n".join(lines)
+def markdown_tables(options: Iterable[Option]) -> dict[str, str]:
+    """A table for each group of options, by the group's title."""
+    heading = "| In Python | In a shell | Meaning |\n|---|---|---|"
+    tables: dict[str, str] = {}
+    for option in options:
+        tables[option.title] = f"{tables.get(option.title, heading)}\n{_row(option)}"
+    return tables
 
 
 def _row(option: Option) -> str:
