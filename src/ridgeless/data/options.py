@@ -68,7 +68,7 @@ class FileOptions(Options):
     """How to open a file of any kind."""
 
     title = "reading the files"
-    section = "read"
+    section: ClassVar[str | None] = "read"
 
     sheet: str | Sequence[str] | None = option(
         None, _Names(Text()), "the sheets of a workbook, or the member of a zip archive, to read"
