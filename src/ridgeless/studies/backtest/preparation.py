@@ -1,8 +1,10 @@
 """The one way into a timing study: align the data, check them, plan the jobs and find leaks."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from ridgeless.data.checks.leaks import future_predictors, warn_of_leaks
 from ridgeless.data.checks.targets import check_target
@@ -22,9 +24,10 @@ from ridgeless.studies.backtest.assets import (
 from ridgeless.studies.backtest.job import BacktestJob
 from ridgeless.studies.backtest.options import RollingOptions, TimingData
 from ridgeless.studies.backtest.origin import Origin
-from ridgeless.studies.backtest.result import Study
-from ridgeless.studies.backtest.scoring import solve_and_score
 from ridgeless.studies.solving import Solve
+
+if TYPE_CHECKING:
+    from ridgeless.studies.backtest.result import Study
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,9 @@ class Prepared:
 
     def study(self, solve: Solve, jobs: Sequence[BacktestJob] | None = None) -> Study:
         """Solve and score the jobs, or variants of them on the same data."""
+        # A forecast needs no study, and xarray is slow to import.
+        from ridgeless.studies.backtest.scoring import solve_and_score
+
         study = solve_and_score(self.panel, jobs or self.jobs, solve, self.suspects)
         origin = self.origin
         if study.settings.gamma != joint_settings(self.jobs).gamma:
