@@ -58,8 +58,8 @@ def test_plots_that_cannot_be_drawn_say_why(evaluation):
 
 
 def test_results_show_as_tables_in_a_notebook(evaluation):
-    assert "buy_and_hold</th>" in evaluation._repr_html_()
-    assert "market</th>" in evaluation.study._repr_html_()
+    assert "<td>Buy and hold</td>" in evaluation._repr_html_()
+    assert "<td>Buy and hold</td>" in evaluation.study._repr_html_()
 
 
 def test_ruin_is_stated(tmp_path):
