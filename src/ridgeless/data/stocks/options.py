@@ -21,6 +21,10 @@ _LONG_ONLY = (
 )
 
 
+class _PanelReadOptions(ReadOptions):
+    date_option = "date"  # The name that the reader's messages give to `date_column`.
+
+
 @dataclass(frozen=True, kw_only=True)
 class PanelOptions(ReturnOptions):
     """The options of `ridgeless.cross_section` that say what its table holds."""
@@ -142,7 +146,7 @@ class PanelOptions(ReturnOptions):
 
     def read_options(self) -> ReadOptions:
         """The options that mean the same for any table, as the table reader takes them."""
-        return ReadOptions(date_column=self.date, **self.values(ReturnOptions))
+        return _PanelReadOptions(date_column=self.date, **self.values(ReturnOptions))
 
     def refuse_long_only(self) -> None:
         """Raise if an option is set that would do nothing for a wide table or for factors."""

@@ -21,7 +21,7 @@ from ridgeless.data.stocks.panel import FactorReturns, StockPanel
 from ridgeless.data.stocks.past import past_characteristics
 from ridgeless.data.stocks.returns import read_history
 from ridgeless.data.stocks.roles import choose_characteristics
-from ridgeless.errors import InputError
+from ridgeless.errors import InputError, Note
 from ridgeless.tables.headings import key
 from ridgeless.words import listing, option
 
@@ -72,10 +72,7 @@ def _history(source: Source, options: PanelOptions, reading: ReadOptions) -> His
     is_dated = isinstance(getattr(source, "index", None), pd.DatetimeIndex | pd.PeriodIndex)
     if isinstance(source, pd.DataFrame) and is_dated and not options.date:
         source = source.rename_axis("date")  # Else identifiers that are numbers pass for data.
-    try:
-        columns, notes = load_columns([source], reading)
-    except InputError as error:
-        raise InputError(str(error).replace(option("date_column"), option("date"))) from None
+    columns, notes = load_columns([source], reading)
     rate = find(columns, options.risk_free) if options.risk_free else None
     chosen = _choose_columns(columns, rate, options, notes)
     table = _values(chosen, what)
@@ -127,7 +124,7 @@ def _values(chosen: dict[str, Column], what: str) -> pd.DataFrame:
 
 
 def _choose_columns(
-    columns: list[Column], rate: Column | None, options: PanelOptions, notes: list[str]
+    columns: list[Column], rate: Column | None, options: PanelOptions, notes: list[Note]
 ) -> dict[str, Column]:
     """The column of each stock or factor, from the first table that has one."""
     names = [column.name for column in columns]
@@ -139,9 +136,10 @@ def _choose_columns(
         usable = {c.name: c for c in columns if c.name in matches and c is not rate}
     elif closes:
         usable = closes
-        notes.append("Of each stock's columns only the close is used, adjusted if there is one.")
+        message = "Of each stock's columns only the close is used, adjusted if there is one."
+        notes.append(Note(message, "left_out"))
     elif options.layout == "factors" and rates:
-        notes.append(f"The risk-free rate is not a factor: {listing(rates)}.")
+        notes.append(Note(f"The risk-free rate is not a factor: {listing(rates)}.", "left_out"))
         usable = {name: column for name, column in usable.items() if name not in rates}
     excluded = set(headings.matching(list(dict.fromkeys([*names, *usable])), options.exclude))
     usable = {n: c for n, c in usable.items() if n not in excluded and c.name not in excluded}
