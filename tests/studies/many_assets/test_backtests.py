@@ -315,7 +315,9 @@ REFUSALS = {
     "Too few rows: a window of 200": lambda: rl.backtest(R, OWN, window=200),
     "No asset has a period with all": lambda: rl.backtest(R[:9], rl.own_past(R[:9])),
     "volatility_floor must be a number from 0 to 1": lambda: rl.backtest(R, X, volatility_floor=2),
-    "True, False or \"rms\"; got 'sd'": lambda: rl.backtest(R, X, scale_predictors="sd"),
+    "must be \"rms\"; got 'sd'. It may also be True or False": lambda: rl.backtest(
+        R, X, scale_predictors="sd"
+    ),
     "no preset 'all'. The presets: everywhere": lambda: rl.preset("all"),
     "The carry has a column 'x0'": lambda: rl.own_past(R, X),
     "classes gives None for the asset 'r1'": lambda: rl.evaluate(R, X, classes={"r0": "a"}),
