@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from ridgeless.data.stocks.options import PanelOptions
 from ridgeless.errors import OptionError
@@ -127,7 +127,7 @@ class PortfolioOptions(Options):
     """How the stocks' scores are traded. None of these changes a fit."""
 
     title = "trading"
-    section = "trading"
+    section: ClassVar[str | None] = "trading"
 
     cost: float = inherited(TradingRule, "cost", 0.001)
     return_weights: bool = option(
