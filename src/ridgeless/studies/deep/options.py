@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from ridgeless.data.options import COLUMN, COLUMNS, FileOptions, ReadOptions
 from ridgeless.errors import OptionError
@@ -38,7 +38,7 @@ class DeepData(Options):
     """What to learn from."""
 
     title = "the data"
-    section = "read"
+    section: ClassVar[str | None] = "read"
 
     data: str | os.PathLike[str] | pd.DataFrame | None = option(
         None,
@@ -69,7 +69,7 @@ class ImageOptions(Options):
     """The options that apply only to images."""
 
     title = "images"
-    section = "images"
+    section: ClassVar[str | None] = "images"
 
     preset: str | None = option(
         None, Choice("quick", "default", "large"), "the model's size", default_text="default"
@@ -97,7 +97,7 @@ class TableOptions(FileOptions):
     """The options that apply only to a table."""
 
     title = "a table"
-    section = "read"
+    section: ClassVar[str | None] = "read"
 
     target: str | None = option(None, COLUMN, "the column to predict")
     task: str | None = option(

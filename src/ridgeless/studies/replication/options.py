@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from ridgeless.machine.options import Machine
 from ridgeless.options import File, Options, Several, Switch, SwitchInPython, Whole, option
@@ -14,7 +15,7 @@ class PaperData(Options):
     """Where the paper's data come from."""
 
     title = "the data"
-    section = "read"
+    section: ClassVar[str | None] = "read"
 
     path: str | os.PathLike[str] | None = option(
         None,
