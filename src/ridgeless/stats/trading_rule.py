@@ -1,6 +1,7 @@
 """The options that say how forecasts are traded."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from ridgeless.options import Number, Options, Switch, option
 from ridgeless.options.models import COST
@@ -11,7 +12,7 @@ class TradingRule(Options):
     """How forecasts become positions, and what trading them costs."""
 
     title = "trading"
-    section = "trading"
+    section: ClassVar[str | None] = "trading"
 
     volatility_target: float = option(
         0.1,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from ridgeless.machine.options import Machine
 from ridgeless.options import Options, PythonOnly, Several, Switch, Whole, WordOr, option
@@ -26,7 +27,7 @@ class ComparisonOptions(Options):
     """The further backtests that one asset's model is compared with."""
 
     title = "further backtests, for one asset"
-    section = "report"
+    section: ClassVar[str | None] = "report"
 
     importance: bool | None = option(
         None,
@@ -56,7 +57,7 @@ class AssetClasses(Options):
     """How several assets are grouped into portfolios."""
 
     title = "several assets"
-    section = "trading"
+    section: ClassVar[str | None] = "trading"
 
     classes: Mapping[Hashable, str] | None = option(
         None, PythonOnly(), "the name of each asset's class, for a DataFrame of returns"
