@@ -54,7 +54,7 @@ def test_the_search_agrees_with_arch(edge):
 
 
 def test_few_true_nulls_are_rejected(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
+    monkeypatch.syspath_prepend(Path(__file__).parents[3] / "benchmarks")
     calibration = importlib.import_module("audit_calibration")
     monkeypatch.setattr(calibration, "MONTHS", 200)
     monkeypatch.setitem(calibration.MODEL, "sizes", (2, 120))

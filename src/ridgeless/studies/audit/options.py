@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from ridgeless.machine.options import Machine
 from ridgeless.options import (
@@ -36,7 +36,7 @@ class AuditOptions(Options):
     """Which tests run, on what, and with how much simulation."""
 
     title = "the audit"
-    section = "audit"
+    section: ClassVar[str | None] = "audit"
 
     paper: bool | str | os.PathLike[str] = option(
         False,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from ridgeless.machine.options import Machine
 from ridgeless.options import File, Options, Several, Text, inherited, option
@@ -21,7 +22,7 @@ class PublicAssets(Options):
     """Which asset classes to time, and where their files are."""
 
     title = "the data"
-    section = "data"
+    section: ClassVar[str | None] = "data"
 
     data: str | os.PathLike[str] | None = option(
         None,
