@@ -16,7 +16,6 @@ from .loading import load as load
 from .stats.trading_rule import TradingRule as TradingRule
 from .studies.audit.result import Audit as Audit
 from .studies.audit.run import audit as audit
-from .studies.backtest.presets import preset as preset
 from .studies.backtest.result import Study as Study
 from .studies.backtest.run import backtest as backtest
 from .studies.backtest.settings import paper_sizes as paper_sizes
@@ -25,6 +24,7 @@ from .studies.cross_section.run import cross_section as cross_section
 from .studies.deep.result import DeepStudy as DeepStudy
 from .studies.deep.run import deep as deep
 from .studies.demo.run import demo as demo
+from .studies.evaluate.preset import preset as preset
 from .studies.evaluate.result import Evaluation as Evaluation
 from .studies.evaluate.run import evaluate as evaluate
 from .studies.everywhere.run import everywhere as everywhere

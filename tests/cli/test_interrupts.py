@@ -12,8 +12,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="signals a proce
 SCRIPT = """
 import hashlib, os, sys, time
 from concurrent.futures import ThreadPoolExecutor
-from ridgeless.cli import main
-from ridgeless.studies.theory import command as theory
+from ridgeless.cli import main, running
 from ridgeless.files import atomic_path
 from ridgeless.report.forking import started
 
@@ -45,7 +44,7 @@ def in_a_worker():
         done["slow"]()
 
 moment = globals()[sys.argv.pop()]
-theory.run = lambda _: moment()
+running.run = lambda *_: moment()
 sys.exit(main())
 """
 

@@ -2,7 +2,9 @@
 
 import dataclasses
 import inspect
+from collections.abc import Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any, ClassVar, TypeVar
 
 from ridgeless.options.kinds import Kind
@@ -22,6 +24,7 @@ class Option:
     details: str = ""
     default_text: str = ""
     flag_name: str = ""
+    allows_none: bool = False
     name: str = ""
     title: str = ""
     section: str | None = None
@@ -42,7 +45,7 @@ class Option:
 
     def checked(self, value: object) -> object:
         """The value as it will be used. None is allowed where it is the default."""
-        if value is None and self.default is None:
+        if value is None and (self.default is None or self.allows_none):
             return None
         return self.kind.check(self.name, value)
 
@@ -79,7 +82,11 @@ def option(
 def inherited(group: type["Options"], name: str, default: object, default_text: str = "") -> Any:
     """Declare another group's option again, with a default that suits this study."""
     original = declared(group)[name]
-    return _field(dataclasses.replace(original, default=default, default_text=default_text))
+    allows_none = original.default is None
+    changed = dataclasses.replace(
+        original, default=default, default_text=default_text, allows_none=allows_none
+    )
+    return _field(changed)
 
 
 def _field(declaration: Option) -> Any:
@@ -100,6 +107,8 @@ class Options:
 
     title: ClassVar[str] = "options"
     section: ClassVar[str | None] = "model"
+    # For a request, `takes` sets this to the arguments as the caller passed them.
+    passed: ClassVar[Mapping[str, Any]] = MappingProxyType({})
 
     def __post_init__(self) -> None:
         for name, declaration in declared(type(self)).items():

@@ -40,7 +40,9 @@ def takes(
         def public(*arguments: _Keywords.args, **keywords: _Keywords.kwargs) -> _Result:
             refuse_unknown(keywords, list(signature.parameters))
             values = signature.bind(*arguments, **keywords).arguments
-            return run(cast(_Request, group(**values)))
+            made = group(**values)
+            object.__setattr__(made, "passed", values)
+            return run(cast(_Request, made))
 
         public.__signature__ = signature  # type: ignore[attr-defined]
         public.__annotations__ = {name: p.annotation for name, p in signature.parameters.items()}

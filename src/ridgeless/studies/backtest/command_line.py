@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ridgeless.data.options import ReadOptions
 from ridgeless.options import Options, Text, option
 from ridgeless.options.models import Horizon
-from ridgeless.studies.backtest.presets import preset
+from ridgeless.studies.backtest.presets import preset_options
 from ridgeless.studies.command import Call
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Preset(Options):
 def with_preset(call: Call) -> Call:
     """The call with any preset's options, which yield to typed ones and override stored ones."""
     name = Preset(**call.keywords(Preset)).preset
-    return call if name is None else replace(call, typed={**preset(name), **call.typed})
+    return call if name is None else replace(call, typed={**preset_options(name), **call.typed})
 
 
 def read_files(call: Call) -> Reading:

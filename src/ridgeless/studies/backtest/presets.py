@@ -16,22 +16,8 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
-def preset(name: str, **changes: Any) -> dict[str, Any]:
-    """A named set of keywords, for `ridgeless.backtest`, `evaluate` or `forecast`.
-
-    Parameters
-    ----------
-    name : {"everywhere"}
-        After Kelly, Malamud and Zhou, "The Virtue of Complexity Everywhere": predictors divided
-        by their root mean square and clipped, seven gammas, and features that are not rescaled.
-    **changes
-        Keywords to add or replace.
-
-    Examples
-    --------
-    >>> preset("everywhere", draws=10)["scale_features"]
-    False
-    """
+def preset_options(name: object) -> dict[str, Any]:
+    """The options that a preset sets."""
     if not isinstance(name, str) or name not in PRESETS:
         raise OptionError(f"There is no preset {name!r}. The presets: {', '.join(PRESETS)}.")
-    return PRESETS[name] | changes
+    return dict(PRESETS[name])

@@ -11,9 +11,9 @@ from ridgeless.machine.options import Machine
 from ridgeless.options import File, Options, Several, Text, inherited, option
 from ridgeless.stats.trading_rule import TradingRule
 from ridgeless.studies.backtest.options import RollingOptions
-from ridgeless.studies.backtest.presets import preset
+from ridgeless.studies.backtest.presets import preset_options
 
-_PRESET = preset("everywhere")
+_PRESET = preset_options("everywhere")
 _BY_CLASS = "each class's own"
 
 
