@@ -1,0 +1,169 @@
+"""Which models with constant coefficients are considered, and their prior probabilities."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache, partial
+
+import numpy as np
+
+from ridgeless.engine.adaptive import features
+from ridgeless.engine.adaptive.inputs import Inputs, Scaling
+from ridgeless.engine.adaptive.sample import Array, Floats, Indices, Sample
+
+SCREENED_INPUTS = 12
+SCREENED_PAIRS = 10
+MOST_FOR_QUADRATIC = 12
+MOST_FOR_DENSE = 32
+MOST_CLASS_SLOPES = 160
+WAVES = 64
+ALL = -1
+
+
+class Kind(IntEnum):
+    """The kinds of model among which weight is reported."""
+
+    MEAN = 0
+    DRIFTING_MEAN = 1
+    DRIFTING_SLOPES = 2
+    ONE_LINE = 3
+    ONE_CURVE = 4
+    PAIR = 5
+    LINEAR = 6
+    ADDITIVE = 7
+    COMPLEX = 8
+    BY_CLASS = 9
+    SUM = 10
+
+
+@dataclass(frozen=True)
+class Family:
+    """Candidates of one form. Each has a prior and uses two inputs, one twice, or ALL."""
+
+    kind: Kind
+    build: Callable[[Inputs], Floats]
+    prior: Array
+    members: Indices
+
+
+def strength_prior(sample: Sample) -> tuple[Array, Array]:
+    """A grid of ratios of signal to noise variance, and their log prior probabilities.
+
+    It centres on 3% for one monthly series. Over shorter periods or many assets, less is expected
+    and the prior is wider.
+    """
+    scale = 12 * sample.horizon / sample.periods_per_year
+    if sample.shared:
+        scale /= 6
+    centre = np.log(0.03) + 0.7 * np.log(scale)
+    width = 1 + abs(np.log(scale)) / 4
+    logs = np.arange(min(centre, -2) - 2.5 * width, 0.5, 0.8)
+    density = (1 + ((logs - centre) / width) ** 2 / 6) ** -3.5
+    return np.exp(logs), np.log(density / density.sum())
+
+
+def screen(inputs: Inputs, prior: Array, weighted: Array) -> tuple[Indices, Indices, Indices]:
+    """The inputs most likely to have curves, and the pairs most likely to interact.
+
+    Those that pass keep their share of the prior among all, so screening is paid for.
+    """
+    pull = (weighted / np.linalg.norm(weighted)).astype(np.float32)
+    single = ((features.curve_basis(inputs.normal, inputs.present) @ pull) ** 2).sum(axis=1)
+    chosen = np.argsort(-(single + np.log(prior)), kind="stable")[:SCREENED_INPUTS]
+
+    bent = features.bend(inputs.normal, inputs.present)
+    pulled = inputs.normal * pull
+    product = (pulled @ inputs.normal.T) ** 2
+    regime = (pulled @ np.sign(inputs.normal).T) ** 2
+    surface = (pulled @ bent.T) ** 2
+    best = np.maximum(np.maximum(product, regime), surface - 2)
+    first, second = np.triu_indices(len(prior), 1)
+    score = np.maximum(best, best.T)[first, second] / 2 + np.log(prior[first] * prior[second])
+    top = np.argpartition(-score, min(SCREENED_PAIRS, len(score)) - 1)[:SCREENED_PAIRS]
+    return chosen, first[top], second[top]
+
+
+@cache
+def frequencies(position: int) -> Array:
+    return np.random.default_rng(position).standard_normal(WAVES)
+
+
+def single_families(prior: Array, chosen: Indices) -> list[Family]:
+    every = np.arange(len(prior))
+    forms = [
+        (Kind.ONE_LINE, features.lines, every, 0.10, 1),
+        (Kind.ONE_LINE, features.rank_lines, every, 0.05, 1),
+        (Kind.ONE_CURVE, features.curves, chosen, 0.11, 1),
+        (Kind.ONE_CURVE, features.bends, chosen, 0.03, 1),
+        (Kind.ONE_CURVE, features.steps, chosen, 0.05, len(features.STEPS)),
+    ]
+    families = []
+    for kind, build, used, mass, variants in forms:
+        members = np.repeat(np.column_stack([used, used]), variants, axis=0)
+        shares = mass * prior[members[:, 0]] / variants
+        families.append(Family(kind, partial(build, chosen=used), shares, members))
+    return families
+
+
+def pair_families(prior: Array, first: Indices, second: Indices) -> list[Family]:
+    if not len(first):
+        return []
+    forms = [
+        (features.products, first, second, 0.09, 1),
+        (features.regimes, first, second, 0.05, len(features.SWITCHES)),
+        (features.regimes, second, first, 0.05, len(features.SWITCHES)),
+        (features.corners, first, second, 0.03, features.CORNERS),
+        (features.surfaces, first, second, 0.04, 1),
+    ]
+    pair_prior = 2 * prior[first] * prior[second] / (1 - prior @ prior)
+    families = []
+    for build, one, other, mass, variants in forms:
+        members = np.repeat(np.column_stack([first, second]), variants, axis=0)
+        shares = np.repeat(mass * pair_prior / variants, variants)
+        families.append(Family(Kind.PAIR, partial(build, first=one, second=other), shares, members))
+    return families
+
+
+def dense_family(kind: Kind, build: Callable[[Inputs], Floats], mass: float) -> Family:
+    return Family(kind, build, np.array([mass]), np.array([[ALL, ALL]]))
+
+
+def dense_families(main: Indices) -> list[Family]:
+    count = len(main)
+    if count < 2:
+        return []
+    families = [dense_family(Kind.LINEAR, partial(features.all_lines, chosen=main), 0.18)]
+    if count <= MOST_FOR_QUADRATIC:
+        families.append(dense_family(Kind.COMPLEX, partial(features.quadratic, chosen=main), 0.07))
+    if count <= MOST_FOR_DENSE:
+        bandwidths = np.geomspace(0.7, 2, WAVES) / np.sqrt(count)
+        draws = np.column_stack([frequencies(k) for k in range(count)]) * bandwidths[:, None]
+        waves = partial(features.random_features, chosen=main, frequencies=draws)
+        families.append(dense_family(Kind.COMPLEX, waves, 0.07))
+        families.append(
+            dense_family(Kind.ADDITIVE, partial(features.all_curves, chosen=main), 0.08)
+        )
+    return families
+
+
+def class_families(scaling: Scaling, chosen: Indices, labels: Indices) -> list[Family]:
+    if len(labels) < 2:
+        return []
+    build = partial(features.class_lines, chosen=chosen, labels=labels)
+    members = np.column_stack([chosen, chosen])
+    families = [Family(Kind.BY_CLASS, build, 0.1 * scaling.prior[chosen], members)]
+    if 0 < len(labels) * len(scaling.main) <= MOST_CLASS_SLOPES:
+        build = partial(features.all_class_lines, chosen=scaling.main, labels=labels)
+        families.append(dense_family(Kind.BY_CLASS, build, 0.1))
+    return families
+
+
+def choose_families(scaling: Scaling, inputs: Inputs, weighted: Array) -> list[Family]:
+    """The candidates for one refit, given the past's weighted residuals."""
+    chosen, first, second = screen(inputs, scaling.prior, weighted)
+    return [
+        *single_families(scaling.prior, chosen),
+        *pair_families(scaling.prior, first, second),
+        *dense_families(scaling.main),
+        *class_families(scaling, chosen, np.unique(inputs.classes)),
+    ]

@@ -1,0 +1,94 @@
+"""What the model of the last period has learned, in the returns' units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ridgeless.engine.adaptive.inputs import LEVEL
+from ridgeless.engine.adaptive.model import Fit
+from ridgeless.engine.adaptive.sample import Array, Indices
+
+IMPORTANCE_ROWS = 120
+
+
+@dataclass(frozen=True)
+class Parts:
+    """The latest forecast less the baseline: (asset, predictor), and the rest for each asset."""
+
+    predictors: Array
+    other: Array
+
+
+def evaluate(fit: Fit, values: Array, assets: Indices) -> Array:
+    """The posterior's part of the model at unscaled inputs (input, row)."""
+    assert fit.posterior is not None
+    inputs = fit.posterior.scaling.apply(values, fit.sample.asset_classes[assets])
+    return fit.posterior_weight * fit.posterior.predict(inputs)
+
+
+def contributions(fit: Fit, chosen: Indices) -> Array:
+    """Each predictor's part (row, predictor) in what the last model makes of the chosen rows.
+
+    It is the mean of the predictor's effect alone and its effect beside all the others, so that a
+    pair's interaction is split equally.
+    """
+    assets = fit.rows.asset[chosen]
+    parts = fit.slopes[assets] * fit.history.scores[:, chosen].T
+    if fit.posterior is not None:
+        scaling = fit.posterior.scaling
+        values = scaling.select(fit.history, chosen)
+        whole = evaluate(fit, values, assets) - evaluate(fit, np.full_like(values, np.nan), assets)
+        for predictor in np.unique(scaling.predictor):
+            own = (scaling.predictor == predictor)[:, None]
+            alone = evaluate(fit, np.where(own, values, np.nan), assets)
+            others = evaluate(fit, np.where(own, np.nan, values), assets)
+            parts[:, predictor] += (alone + whole - others) / 2
+    return parts * (fit.rows.risk * fit.rows.loading)[chosen, None]
+
+
+def latest_parts(fit: Fit) -> Parts:
+    """`other` holds the intercept, a drifting mean, and interactions of three or more."""
+    last = np.arange(fit.rows.before(len(fit.sample.returns) - 1), len(fit.rows.period))
+    parts = np.full(fit.slopes.shape, np.nan)
+    if len(last):
+        parts[fit.rows.asset[last]] = contributions(fit, last)
+    return Parts(parts, fit.expected_return[-1] - fit.baseline[-1] - parts.sum(axis=1))
+
+
+def importance(fit: Fit) -> Array:
+    """The standard deviation of each predictor's part, over rows spread through the sample."""
+    count = len(fit.rows.period)
+    chosen = np.linspace(0, count - 1, min(count, IMPORTANCE_ROWS)).astype(np.intp)
+    return contributions(fit, chosen).std(axis=0)
+
+
+def fitted_curve(fit: Fit, predictor: int, view: int = LEVEL) -> tuple[Array, Array]:
+    """A predictor's values and its effect alone, at typical risk and averaged over the assets.
+
+    Drifting slopes are left out. Both arrays are empty if this view of the predictor is not in use.
+    """
+    if fit.posterior is None:
+        return np.empty(0), np.empty(0)
+    scaling = fit.posterior.scaling
+    used = np.flatnonzero((scaling.predictor == predictor) & (scaling.view == view))
+    if not len(used):
+        return np.empty(0), np.empty(0)
+    grid = np.unique(scaling.knots[used[0]])
+    assets = np.unique(fit.rows.asset)
+    values = np.full((len(scaling.prior), len(assets) * len(grid)), np.nan)
+    values[used[0]] = np.tile(grid, len(assets))
+    effects = evaluate(fit, values, np.repeat(assets, len(grid))).reshape(len(assets), -1)
+    return grid, effects.mean(axis=0) * np.median(fit.rows.risk * fit.rows.loading)
+
+
+def strongest_pairs(fit: Fit) -> list[tuple[int, int, float]]:
+    """Pairs of predictors and the probability that they interact, highest first."""
+    if fit.posterior is None:
+        return []
+    members = fit.posterior.members
+    paired = members[:, 0] != members[:, 1]
+    predictors = np.sort(fit.posterior.scaling.predictor[members[paired]], axis=1)
+    pairs, positions = np.unique(predictors, axis=0, return_inverse=True)
+    totals = fit.posterior_weight * np.bincount(positions, fit.posterior.inclusion[paired])
+    found = [(int(i), int(j), min(float(p), 1)) for (i, j), p in zip(pairs, totals, strict=True)]
+    return sorted((pair for pair in found if pair[0] != pair[1]), key=lambda pair: -pair[2])

@@ -1,0 +1,140 @@
+"""The expanding backtest of the adaptive model."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from ridgeless.engine.adaptive.candidates import Kind
+from ridgeless.engine.adaptive.drift import gains_by_period, mean_paths, mix, slope_paths
+from ridgeless.engine.adaptive.inputs import History, build_history
+from ridgeless.engine.adaptive.posterior import Posterior, refit
+from ridgeless.engine.adaptive.rows import Rows, build_rows, pooled_mean
+from ridgeless.engine.adaptive.sample import Array, Sample, shift
+
+# The mean alone, a drifting mean, drifting slopes, and constant coefficients.
+PRIOR = np.array([0.2, 0.03, 0.17, 0.6])
+ASSETS_DIFFER = 0.2
+# How much the sample grows between refits.
+GROWTH = 0.04
+NO_EVIDENCE = -1e30
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Forecasts (period, asset), dated when they are made, and what explains the last of them.
+
+    `without_predictors` is the forecast from past returns alone, and `with_predictors` the one
+    that takes it as certain that predictors matter. `weights` is (period, Kind), and `asset_weight`
+    the probability that assets have slopes of their own. In the last period the model
+    is `posterior_weight` times the posterior's function plus `slopes` (asset, predictor)
+    times the predictors' real-time scores.
+    """
+
+    expected_return: Array
+    baseline: Array
+    without_predictors: Array
+    with_predictors: Array
+    deviation: Array
+    weights: Array
+    asset_weight: Array
+    posterior: Posterior | None
+    posterior_weight: float
+    slopes: Array
+    sample: Sample
+    rows: Rows
+    history: History
+
+
+def schedule(sample: Sample, first: int) -> Iterator[tuple[int, int]]:
+    """The periods that each refit serves. Refits thin out, so their total cost is linear."""
+    start = first + sample.delay + int(np.clip(sample.periods(2), 12, 120))
+    while start < len(sample.returns):
+        stop = start + max(int(np.clip(sample.periods(1), 2, 60)), int(GROWTH * (start - first)))
+        yield start, stop
+        start = stop
+
+
+def constant_path(
+    sample: Sample, rows: Rows, history: History
+) -> tuple[Array, Array, Array, Posterior | None]:
+    """The refits' forecasts by row, their log evidence and kinds by period, and the last refit."""
+    forecasts = np.zeros(len(rows.period))
+    evidence = np.full(len(sample.returns), NO_EVIDENCE)
+    kinds = np.zeros((len(evidence), len(Kind)))
+    posterior = None
+    for start, stop in schedule(sample, int(rows.period[0])):
+        served = np.arange(rows.before(start), rows.before(stop))
+        posterior = refit(sample, rows, history, start) if len(served) else None
+        if posterior is None:
+            continue
+        values = posterior.scaling.select(history, served)
+        inputs = posterior.scaling.apply(values, sample.asset_classes[rows.asset[served]])
+        forecasts[served] = posterior.predict(inputs)
+        gains = gains_by_period(sample, rows, forecasts, rows.residual)[start:stop]
+        evidence[start:stop] = posterior.evidence + gains.cumsum() - gains[0]
+        kinds[start:stop] = posterior.kinds
+    return forecasts, evidence, kinds, posterior
+
+
+def calibrated_deviation(sample: Sample, errors: Array, risk: Array) -> Array:
+    """Risk, corrected by the size of the errors known so far in its units."""
+    squares = np.minimum((errors / risk) ** 2, 25)
+    return risk * np.sqrt(pooled_mean(shift(squares, sample.delay), 1))
+
+
+def fit(sample: Sample) -> Fit:
+    """Forecast every period from what was known in it."""
+    rows = build_rows(sample)
+    if not len(rows.period):
+        raise ValueError("The returns are too few, or too nearly constant, to estimate volatility.")
+    history = build_history(sample, rows)
+    means = mix(sample, rows, rows.residual, mean_paths(sample, rows))
+    paths = slope_paths(sample, rows, history, rows.residual, by_asset=False)
+    drifts = mix(sample, rows, rows.residual, paths)
+    constant, evidence, kinds, posterior = constant_path(sample, rows, history)
+
+    scores = np.log(PRIOR) + np.column_stack(
+        [np.zeros_like(evidence), means.evidence, drifts.evidence, evidence]
+    )
+    shares = softmax(scores, axis=1)
+    parts = np.column_stack([means.forecasts, drifts.forecasts, constant])
+    signal = np.vecdot(shares[rows.period, 1:], parts)
+    committed = np.vecdot(softmax(scores[:, 2:], axis=1)[rows.period], parts[:, 1:])
+    momentum = expit(scores[:, 1] - scores[:, 0])[rows.period] * means.forecasts
+    weights = shares[:, 3:] * kinds
+    weights[:, :3] = shares[:, :3]
+    slopes = shares[-1, 2] * drifts.slopes
+
+    asset_weight = np.zeros(len(evidence))
+    if sample.shared:
+        left = rows.residual - rows.loading * signal
+        own = mix(sample, rows, left, slope_paths(sample, rows, history, left, by_asset=True))
+        asset_weight = expit(own.evidence + np.log(ASSETS_DIFFER / (1 - ASSETS_DIFFER)))
+        signal += asset_weight[rows.period] * own.forecasts
+        committed += asset_weight[rows.period] * own.forecasts
+        slopes += asset_weight[-1] * own.slopes
+
+    def table(values: Array) -> Array:
+        spread = np.full(sample.returns.shape, np.nan)
+        spread[rows.period, rows.asset] = values
+        return spread
+
+    unit = rows.risk * rows.loading
+    expected = table(rows.baseline + unit * signal)
+    return Fit(
+        expected_return=expected,
+        baseline=table(rows.baseline),
+        without_predictors=table(rows.baseline + unit * momentum),
+        with_predictors=table(rows.baseline + unit * committed),
+        deviation=calibrated_deviation(sample, table(rows.target) - expected, table(rows.risk)),
+        weights=weights,
+        asset_weight=asset_weight,
+        posterior=posterior,
+        posterior_weight=float(shares[-1, 3]),
+        slopes=slopes,
+        sample=sample,
+        rows=rows,
+        history=history,
+    )
