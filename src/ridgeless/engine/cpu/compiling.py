@@ -21,7 +21,7 @@ helper: Callable[[Any], Any] = njit(**_HELPER_OPTIONS)
 inlined: Callable[[Any], Any] = njit(forceinline=True, **_HELPER_OPTIONS)
 
 
-def kernel(function: Callable[..., object]) -> Any:
+def kernel(function: Any) -> Any:
     """Compile a serial kernel that releases the GIL: safe under threads and after a fork."""
     try:
         return njit(nogil=True, cache=True, **_OPTIONS)(function)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ridgeless.errors import OptionError
 from ridgeless.machine.options import Machine
@@ -131,7 +131,7 @@ class RollingOptions(Horizon, Seed):
 @dataclass(frozen=True, kw_only=True)
 class _UnitCheck(Options):
     title = "the data"
-    section = None
+    section: ClassVar[str | None] = None
 
     check_units: bool = option(
         True,
