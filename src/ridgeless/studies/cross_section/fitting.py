@@ -1,6 +1,6 @@
 """The fit of the headline over all its draws, and of the linear model. Nothing here trades."""
 
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -48,9 +48,7 @@ def fit_models(
     else:
         device = worker_device(machine.client, machine.device, seconds)
     hashes = input_hashes(job)
-    # More draws extend a checkpoint, and the cost and the test assets play no part in them.
-    essentials = replace(settings, draws=0, cost=0.0, test_assets=())
-    fingerprint = partial(digest_of, astuple(essentials), hashes)
+    fingerprint = partial(digest_of, settings.essentials(), hashes)
     start = partial(run_draws, job, fit_draw, threads=threads, device=device, client=machine.client)
 
     with counting(machine, settings.draws) as count:

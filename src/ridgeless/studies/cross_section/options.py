@@ -43,12 +43,20 @@ class FitOptions(Seed):
         "fit a stochastic discount factor, or forecast each stock's return and trade the deciles",
         details='"sdf" makes each feature a factor, and regresses the constant 1 on those.',
     )
+    features: str | None = option(
+        None,
+        Choice("structured", "fourier"),
+        "groups of linear, additive, sparse and dense features, or the paper's Fourier features",
+        details='"fourier" is the whole method of the paper: one penalty at a time, and a rolling '
+        "window.",
+        default_text="structured, unless gamma or rerank is given",
+    )
     window: int | None = option(
         None,
         Whole(2, "T"),
         "how many past periods each fit trains on",
         details="A window that you give is fixed, and testing starts after it.",
-        default_text="24 at first (12 quarters), growing with the past to 60",
+        default_text="the whole past, from 24 periods (12 quarters) on; at most 60 for fourier",
     )
     sizes: Sequence[int] | int | None = option(
         None,
@@ -114,12 +122,26 @@ class FitOptions(Seed):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.features == "structured" and self._fourier_options:
+            raise OptionError(
+                f"{self._fourier_options[0]} shapes Fourier features. Leave it out, or use "
+                'features="fourier".'
+            )
         if self.method == "sdf" and self.refit not in (None, 1):
             raise OptionError('refit is for method="pooled"; the SDF is refitted every period.')
         if self.method != "sdf" and self.test_assets is not None:
             raise OptionError(
                 'test_assets are priced by an SDF. Leave them out, or use method="sdf".'
             )
+
+    @property
+    def is_structured(self) -> bool:
+        """Whether the features are structured. Naming gamma or rerank asks for Fourier's."""
+        return self.features != "fourier" and not self._fourier_options
+
+    @property
+    def _fourier_options(self) -> list[str]:
+        return [name for name in ("gamma", "rerank") if getattr(self, name) is not None]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,7 +11,7 @@ from ridgeless.engine.cross_section.pooled import blocks, refits
 from ridgeless.engine.problem import RandomFeatures
 from ridgeless.errors import InputError
 from ridgeless.machine.memory import require_memory
-from ridgeless.studies.cross_section.settings import CrossSectionSettings, window_span
+from ridgeless.studies.cross_section.settings import PAPER_GAMMAS, CrossSectionSettings, window_span
 
 # On an AVX2 core: FLOP/s in float32 and in float64, and the seconds to rank one value.
 _SINGLE_RATE = 8e10
@@ -25,7 +25,7 @@ def plan_job(data: StockPanel | FactorReturns, settings: CrossSectionSettings) -
     if isinstance(data, FactorReturns):
         data, given = _as_panel(data)
     elif data.characteristics.any():
-        model = RandomFeatures("fourier", settings.gamma, settings.seed)
+        model = RandomFeatures("fourier", settings.gamma or PAPER_GAMMAS, settings.seed)
     else:
         raise InputError(
             "No characteristic differs between stocks in any period, so there is nothing to "

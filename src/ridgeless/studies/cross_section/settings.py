@@ -1,7 +1,7 @@
 """The settings of a cross-sectional study: the values that it used, and their defaults."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
 from ridgeless.errors import InputError, OptionError
@@ -56,11 +56,27 @@ class CrossSectionSettings:
     characteristics: tuple[str, ...]
     ready_made: bool
     test_assets: tuple[str, ...] = ()
+    features: str = "fourier"  # Results from before there was a choice do not name it.
+
+    @property
+    def is_structured(self) -> bool:
+        """Whether the features are structured, and not those of the paper."""
+        return self.features == "structured"
+
+    def essentials(self) -> tuple[object, ...]:
+        """The values that name a checkpoint.
+
+        More draws extend a checkpoint, and the cost and the test assets play no part in them.
+        """
+        values = astuple(replace(self, draws=0, cost=0.0, test_assets=()))
+        # The paper's method keeps the names that it had as the only one.
+        return values if self.is_structured else values[:-1]
 
     def fit_options(self, test_assets: str | None) -> FitOptions:
         """The options that give these settings again, with this file of test assets."""
         return FitOptions(
             method=self.method,
+            features=self.features,
             window=self.window,
             sizes=self.sizes,
             ridge=self.ridge,
@@ -68,7 +84,7 @@ class CrossSectionSettings:
             draws=self.draws,
             seed=self.seed,
             gamma=self.gamma or None,
-            rerank=self.rerank,
+            rerank=None if self.is_structured else self.rerank,
             refit=self.refit if self.method == "pooled" else None,
             precision=self.precision,
             test_assets=test_assets,
@@ -107,7 +123,10 @@ def with_defaults(
         periods_per_year=data.periods_per_year,
         characteristics=names,
         ready_made=isinstance(data, FactorReturns),
+        features="structured" if request.is_structured else "fourier",
     )
+    if settings.is_structured:
+        settings = replace(settings, gamma=(), rerank="demean")
     return _for_factors(settings, request) if settings.ready_made else settings
 
 
@@ -137,6 +156,8 @@ def _for_factors(settings: CrossSectionSettings, given: FitOptions) -> CrossSect
 def describe_window(settings: CrossSectionSettings) -> str:
     """The window's length in periods, or its first and last length."""
     first, full = window_span(settings.window, settings.frequency)
+    if settings.is_structured and settings.window is None:
+        return f"{first} or more"
     return f"{full:,}" if first == full else f"{first} growing to {full}"
 
 
