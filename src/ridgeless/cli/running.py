@@ -66,7 +66,9 @@ def run(command: Command, parser: argparse.ArgumentParser, arguments: argparse.N
         if arguments.out is not None:
             from ridgeless.folders import output_folder
 
-            inputs = [*files, *_named_files(command, values | typed), *filter(None, [stored.path])]
+            inputs = [*files, *_named_files(command, values | typed)]
+            if stored.path is not None:
+                inputs.append(os.fspath(stored.path))
             held = output_folder(arguments.out, command.name, inputs=inputs, writes=command.writes)
             typed["checkpoint"] = stack.enter_context(held) / "checkpoints"
         if arguments.scheduler is not None:

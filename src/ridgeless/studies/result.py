@@ -137,7 +137,7 @@ class Result(Output):
 
         recipe = self._recipe()
         source = None if settings is None else settings_file(settings)
-        inputs = [*recipe.inputs, *filter(None, [source])]
+        inputs = recipe.inputs if source is None else [*recipe.inputs, os.fspath(source)]
         with output_folder(folder, recipe.command, inputs=inputs, writes=[REPORT_FILE]) as path:
             written = recipe.write(path / self._settings_name(path), source)
             self._write_own_files(path)
