@@ -12,6 +12,10 @@ from ridgeless.stats.statistics import alpha_statistics, hac_alpha_t, holding_st
 from ridgeless.stats.trading_rule import TradingRule
 from ridgeless.stats.trailing import trailing_mean
 
+# About that of a stock market, which then gets the whole volatility target.
+TYPICAL_SHARPE = 0.4
+TYPICAL_YEARS = 5
+
 
 @dataclass(frozen=True, eq=False)
 class Trading:
@@ -59,6 +63,35 @@ def positions(
     """
     typical = np.sqrt(trailing_mean(forecasts**2, periods_per_year))
     conviction = trailing_mean(forecasts / np.where(typical > 0, typical, np.inf), horizon)
+    return _sized(conviction, volatility, periods_per_year, rule)
+
+
+def risk_positions(
+    expected: np.ndarray,
+    deviation: np.ndarray,
+    periods_per_year: int,
+    rule: TradingRule,
+    horizon: int = 1,
+) -> np.ndarray:
+    """The share of capital to hold, from expected returns (time,) whose size means something.
+
+    Both arrays are for the sum of `horizon` returns. The risk taken is in proportion to the
+    expected Sharpe ratio, and meets the target at `TYPICAL_SHARPE`, so a faint forecast takes a
+    small position. Where the last years' ratios were larger, their root mean square takes its
+    place. A period without a forecast adds no risk.
+    """
+    volatility = np.where(deviation > 0, deviation, np.nan) / np.sqrt(horizon)
+    sharpe = expected / horizon / volatility * np.sqrt(periods_per_year)
+    squares = pd.Series(sharpe**2).rolling(TYPICAL_YEARS * periods_per_year, min_periods=1)
+    typical = np.sqrt(np.fmax(squares.mean().to_numpy(), TYPICAL_SHARPE**2))
+    conviction = trailing_mean(np.nan_to_num(sharpe / typical), horizon)
+    return _sized(conviction, volatility, periods_per_year, rule)
+
+
+def _sized(
+    conviction: np.ndarray, volatility: np.ndarray, periods_per_year: int, rule: TradingRule
+) -> np.ndarray:
+    """The position whose volatility is `conviction` times the target, within the rule's limits."""
     target = rule.volatility_target / np.sqrt(periods_per_year)
     wanted = conviction * target / np.where(volatility > 0, volatility, np.inf)
     return wanted.clip(0.0 if rule.long_only else -rule.max_leverage, rule.max_leverage)

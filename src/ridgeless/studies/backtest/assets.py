@@ -71,7 +71,7 @@ class Panel:
         return [names.index(asset) for asset in job.sample.returns.columns]
 
     def _samples(self, expanding: bool) -> Iterator[Sample]:
-        for sample in self._by_predictors():
+        for sample in self.by_predictors():
             if not expanding:
                 yield sample
                 continue
@@ -84,7 +84,8 @@ class Panel:
                     sample, returns=_blank_outside(sample.returns.iloc[:, columns], start, stop)
                 )
 
-    def _by_predictors(self) -> Iterator[Sample]:
+    def by_predictors(self) -> Iterator[Sample]:
+        """The whole sample if its predictors are shared, or else each asset's unbroken parts."""
         whole = self.sample
         if not self.own_columns:
             yield whole

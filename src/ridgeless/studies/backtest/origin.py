@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from ridgeless.options import Options, declared
 from ridgeless.options.settings import TIMING
+from ridgeless.studies.backtest.model_choice import ROLLING_ONLY, ModelChoice
 from ridgeless.studies.backtest.options import RollingOptions
 from ridgeless.studies.recipe import Recipe
 
@@ -91,3 +92,23 @@ def timing_recipe(command: str, origin: Origin, used: Settings, *groups: Options
         files=origin.files,
         in_memory=in_memory,
     )
+
+
+def adaptive_recipe(command: str, origin: Origin, *groups: Options) -> Recipe:
+    """How to repeat a study of the adaptive model.
+
+    The rolling model's own options are left out of `groups`, since they would select it.
+    """
+    in_memory = ["returns", "predictors"] if origin.has_tables_in_memory else []
+    read = [] if origin.read is None else [origin.read]
+    recipe = Recipe.of(
+        command,
+        *read,
+        ModelChoice(model="adaptive"),
+        *groups,
+        study=TIMING,
+        files=origin.files,
+        in_memory=in_memory,
+    )
+    options = {name: each for name, each in recipe.options.items() if name not in ROLLING_ONLY}
+    return replace(recipe, options=options, values={name: recipe.values[name] for name in options})

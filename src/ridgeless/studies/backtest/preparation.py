@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
@@ -13,6 +13,7 @@ from ridgeless.data.frames import dated
 from ridgeless.data.periods import Sample
 from ridgeless.data.reading import Reading
 from ridgeless.errors import OptionError, warn
+from ridgeless.options.models import Horizon
 from ridgeless.studies.backtest.assets import (
     Panel,
     Predictors,
@@ -28,6 +29,15 @@ from ridgeless.studies.solving import Solve
 
 if TYPE_CHECKING:
     from ridgeless.studies.backtest.result import Study
+
+
+@dataclass(frozen=True, eq=False)
+class Checked:
+    """Aligned and checked data, and the predictors that look like the future."""
+
+    panel: Panel
+    suspects: tuple[str, ...]
+    origin: Origin
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,16 +86,44 @@ def prepare(
     extend : function, optional
         Adds the periods still to come to the jobs' data. No check sees them.
     """
+    panel = _checked_panel(data, units, one_asset_for, align_panel)
+    jobs = (panel if extend is None else extend(panel)).plan(model)
+    suspects = _find_leaks([job.sample for job in jobs], len(panel.sample.returns), model)
+    return Prepared(panel, jobs, suspects, Origin.of(_reading(data), model))
+
+
+def check_data(
+    data: TimingData,
+    timing: Horizon,
+    *,
+    units: Literal["decimal", "any"] = "decimal",
+    one_asset_for: str | None = None,
+    align: Callable[[Returns, Predictors], Panel] = align_panel,
+) -> Checked:
+    """Align and check the data as `prepare` does, for a model that needs no rolling jobs."""
+    panel = _checked_panel(data, units, one_asset_for, align)
+    suspects = _find_leaks(panel.by_predictors(), len(panel.sample.returns), timing)
+    model = RollingOptions(**timing.values(Horizon))
+    return Checked(panel, suspects, Origin.of(_reading(data), model))
+
+
+def _checked_panel(
+    data: TimingData,
+    units: str,
+    one_asset_for: str | None,
+    align: Callable[[Returns, Predictors], Panel],
+) -> Panel:
     returns, predictors = dated_tables(data)
     if one_asset_for is not None:
         returns, predictors = only_asset(returns, predictors, one_asset_for)
-    panel = align_panel(returns, predictors)
-    reading = data.returns if isinstance(data.returns, Reading) else None
+    panel = align(returns, predictors)
     # Reading the files has settled the unit already.
-    _check_returns(panel.sample, data.check_units and reading is None, units)
-    jobs = (panel if extend is None else extend(panel)).plan(model)
-    suspects = _find_leaks(jobs, len(panel.sample.returns))
-    return Prepared(panel, jobs, suspects, Origin.of(reading, model))
+    _check_returns(panel.sample, data.check_units and _reading(data) is None, units)
+    return panel
+
+
+def _reading(data: TimingData) -> Reading | None:
+    return data.returns if isinstance(data.returns, Reading) else None
 
 
 def dated_tables(data: TimingData) -> tuple[Returns, Predictors]:
@@ -115,13 +153,14 @@ def _check_returns(sample: Sample, check_units: bool, units: str) -> None:
     check_target(sample.returns, sample.periods_per_year, check_units=check_jumps)
 
 
-def _find_leaks(jobs: list[BacktestJob], rows: int) -> tuple[str, ...]:
-    """Warn of the predictors that look like the future in any job's first `rows`."""
+def _find_leaks(samples: Iterable[Sample], rows: int, timing: Horizon) -> tuple[str, ...]:
+    """Warn of the predictors that look like the future in any sample's first `rows`."""
     suspects: list[str] = []
-    for job in jobs:
-        returns, predictors = job.sample.returns[:rows], job.sample.predictors[:rows]
-        known = replace(job.sample, returns=returns, predictors=predictors)
-        found = warn_of_leaks(known, job.settings.horizon, job.settings.execution_lag)
+    for sample in samples:
+        returns = sample.returns[:rows]
+        predictors = sample.predictors[:rows]
+        known = replace(sample, returns=returns, predictors=predictors)
+        found = warn_of_leaks(known, timing.horizon, timing.execution_lag)
         suspects += found
         for name in map(str, future_predictors(returns, predictors)):
             if name not in found:

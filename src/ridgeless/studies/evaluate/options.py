@@ -10,6 +10,7 @@ from ridgeless.machine.options import Machine
 from ridgeless.options import Options, PythonOnly, Several, Switch, Whole, WordOr, option
 from ridgeless.options.models import BANDWIDTH
 from ridgeless.stats.trading_rule import TradingRule
+from ridgeless.studies.backtest.model_choice import ModelChoice
 from ridgeless.studies.backtest.options import RollingOptions, TimingData
 
 _EACH_IS_A_BACKTEST = "Each pair of a gamma and a window is a whole backtest."
@@ -66,6 +67,6 @@ class AssetClasses(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class EvaluateRequest(
-    RollingOptions, TradingRule, ComparisonOptions, AssetClasses, Machine, TimingData
+    ModelChoice, RollingOptions, TradingRule, ComparisonOptions, AssetClasses, Machine, TimingData
 ):
     """The arguments of `ridgeless.evaluate`."""

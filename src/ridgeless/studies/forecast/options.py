@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 from ridgeless.machine.options import Machine
 from ridgeless.stats.trading_rule import TradingRule
+from ridgeless.studies.backtest.model_choice import ModelChoice
 from ridgeless.studies.backtest.options import RollingOptions, TimingData
 
 FORECAST_FILE = "forecast.json"
 
 
 @dataclass(frozen=True, kw_only=True)
-class ForecastRequest(RollingOptions, TradingRule, Machine, TimingData):
+class ForecastRequest(ModelChoice, RollingOptions, TradingRule, Machine, TimingData):
     """The arguments of `ridgeless.forecast`."""
