@@ -14,11 +14,13 @@ from ridgeless.engine.arrays import Array, cast, namespace, round_up, split, to_
 from ridgeless.engine.cross_section.fourier import UNITS_TOGETHER, fill_fourier, new_block, tiled
 from ridgeless.engine.cross_section.job import CrossSectionJob
 from ridgeless.engine.cross_section.ranks import centred_ranks
+from ridgeless.engine.cross_section.structured import StructuredFeatures
 from ridgeless.engine.problem import RandomFeatures
 
 # A CPU's block stays in cache. A GPU's is large enough to hide the cost of starting its steps.
 _BLOCK_VALUES = {"cpu": 1 << 18, "cuda": 1 << 26}
 _FEWEST_FEATURES = 32
+_RANDOM_BLOCK = 512
 _FEATURES_TOGETHER = 2 * UNITS_TOGETHER
 
 _resident: WeakKeyDictionary[CrossSectionJob, "PanelArrays"] = WeakKeyDictionary()
@@ -61,6 +63,18 @@ def feature_blocks(
     inputs, _, twins = (array[job.panel.rows(period)] for array in panel_arrays(job, device))
     if job.model is None:
         yield slice(None), cast(inputs[:, features.start : features.stop].T, job.precision)
+        return
+    if isinstance(job.model, StructuredFeatures):
+        xp, ranks = namespace(inputs), cast(inputs, job.precision).T
+        # The fixed features are made together, so they are not cut into blocks.
+        fixed = range(len(features))[: max(job.model.fixed - features.start, 0)]
+        for part in filter(None, [fixed, *split(range(len(fixed), len(features)), _RANDOM_BLOCK)]):
+            block = xp.empty((len(part), len(inputs)), dtype=ranks.dtype, device=ranks.device)
+            job.model.fill(block, ranks, draw, features[part.start : part.stop])
+            if job.rerank == "rank":
+                block[:] = block[:, twins]
+                block = centred_ranks(block)
+            yield slice(part.start, part.stop), block
         return
     weights = _weights(job.model, draw, features, inputs.shape[1], job.precision, device)
     longest = max(_BLOCK_VALUES[device] // len(inputs), _FEWEST_FEATURES)

@@ -6,13 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from ridgeless.data.stocks.panel import StockPanel
+from ridgeless.engine.cross_section.structured import StructuredFeatures
 from ridgeless.engine.problem import RandomFeatures
 
 
-def first_twins(panel: StockPanel) -> np.ndarray:
+def first_twins(panel: StockPanel, averages: np.ndarray | None = None) -> np.ndarray:
     """For each row, the place within its period of the first stock with equal characteristics.
 
     A matrix product may round equal stocks differently, which would break ties by their order.
+    With `averages`, those must be equal too.
     """
     twins = np.empty(len(panel.stocks), np.int32)
     mixers = np.random.default_rng(0).integers(1 << 32, size=panel.characteristics.shape[1])
@@ -24,7 +26,10 @@ def first_twins(panel: StockPanel) -> np.ndarray:
         _, groups, sizes = np.unique(checksums, return_inverse=True, return_counts=True)
         places, alike = np.arange(len(bits)), np.flatnonzero(sizes[groups] > 1)
         if len(alike) and bits.size:
-            whole = bits[alike].view(f"V{bits[0].nbytes}").ravel()
+            compared = bits[alike]
+            if averages is not None:
+                compared = np.hstack([compared, averages[rows][alike].view(np.uint32)])
+            whole = compared.view(f"V{compared[0].nbytes}").ravel()
             _, first, groups = np.unique(whole, return_index=True, return_inverse=True)
             places[alike] = alike[first][groups]
         twins[rows] = places
@@ -46,7 +51,7 @@ class CrossSectionJob:
 
     panel: StockPanel
     twins: np.ndarray  # from `first_twins`
-    model: RandomFeatures | None
+    model: RandomFeatures | StructuredFeatures | None
     window: int
     first: int
     sizes: tuple[int, ...]
@@ -57,6 +62,8 @@ class CrossSectionJob:
     seed: int
     refit: int = 1
     given: np.ndarray | None = None  # (periods, factors)
+    averages: np.ndarray | None = None  # from `moving_averages`, for a structured pooled fit
+    gap: int = 0  # The periods before a pooled fit whose returns it may not see.
 
     @property
     def periods(self) -> int:
@@ -74,7 +81,8 @@ class CrossSectionJob:
 
     def training(self, period: int) -> range:
         """The periods on which a fit made at this one trains."""
-        return range(max(period - self.window, 0), period)
+        stop = period - self.gap
+        return range(max(stop - self.window, 0), stop)
 
     def padded(self, values: np.ndarray) -> np.ndarray:
         """Values by period, after the zeros that fill the first window."""
