@@ -75,7 +75,16 @@ def test_the_wheel_holds_the_whole_package_and_the_sdist_its_citation(tmp_path, 
     with tarfile.open(tmp_path / build.build_sdist(str(tmp_path))) as sdist:
         tops = {Path(name).parts[1] for name in sdist.getnames()}
     assert tops == {
-        *("benchmarks", "docs", "src", "tests", ".gitignore", "CHANGELOG.md", "CITATION.cff"),
+        *(
+            "benchmarks",
+            "docs",
+            "scripts",
+            "src",
+            "tests",
+            ".gitignore",
+            "CHANGELOG.md",
+            "CITATION.cff",
+        ),
         *("LICENSE", "Makefile", "PKG-INFO", "README.md", "constraints.txt", "pyproject.toml"),
     }
     with zipfile.ZipFile(tmp_path / build.build_wheel(str(tmp_path))) as wheel:

@@ -23,8 +23,7 @@ def data(tmp_path_factory):
 @pytest.fixture
 def no_files(monkeypatch):
     """Skip the drawing, for tests of what is printed."""
-    for name in ("page.write_folder", "replication.write_replication"):
-        monkeypatch.setattr(f"ridgeless.report.{name}", lambda _, folder, *more: folder / "page")
+    monkeypatch.setattr("ridgeless.report.page.write_folder", lambda _, folder, *more: folder)
 
 
 def test_help_imports_no_numerical_library():

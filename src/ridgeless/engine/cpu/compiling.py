@@ -21,6 +21,16 @@ helper: Callable[[Any], Any] = njit(**_HELPER_OPTIONS)
 inlined: Callable[[Any], Any] = njit(forceinline=True, **_HELPER_OPTIONS)
 
 
+def named_for(variant: object, function: Any) -> Any:
+    """Give one of several closures of the same function a name of its own.
+
+    Numba names machine code after its function and a count that each process keeps. Kernels that
+    different processes cached could otherwise call each other's variants, with wrong results.
+    """
+    function.__qualname__ += f"_{zlib.crc32(repr(variant).encode()):08x}"
+    return function
+
+
 def kernel(function: Any) -> Any:
     """Compile a serial kernel that releases the GIL: safe under threads and after a fork."""
     try:

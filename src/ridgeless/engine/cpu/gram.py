@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from ridgeless.engine.cpu.compiling import helper, inlined
+from ridgeless.engine.cpu.compiling import helper, inlined, named_for
 from ridgeless.engine.cpu.simd import (
     AVX512,
     Pointer,
@@ -98,7 +98,7 @@ def _tile(cells: list[tuple[int, int]], diagonal: bool) -> Any:
             sums += gather(at(right, k), right_rows, DEPTH) * gather(at(left, k), left_rows, DEPTH)
         scatter(corner, in_gram, row, sums)
 
-    return helper(add_tile)
+    return helper(named_for((cells, diagonal), add_tile))
 
 
 def _rectangle(width: int) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ridgeless.engine.cpu.compiling import helper, inlined
+from ridgeless.engine.cpu.compiling import helper, inlined, named_for
 from ridgeless.engine.cpu.gram import triangle
 from ridgeless.engine.cpu.simd import (
     AVX512,
@@ -68,7 +68,7 @@ def _row_pass(height: int) -> Any:
         scatter(at(own, _P), block, SLOTS, within)
         return add_products(form, within + p, u)
 
-    return inlined(row_pass)
+    return inlined(named_for(height, row_pass))
 
 
 _pass_one, _pass_two, _pass_block = _row_pass(1), _row_pass(2), _row_pass(_HEIGHT)
