@@ -1,7 +1,7 @@
 """Assembling a ranked panel: which stocks and periods are in it, and which returns are filled."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,8 +9,9 @@ from ridgeless.data.checks.screening import holds_dates, names_stocks
 from ridgeless.data.span import within
 from ridgeless.data.stocks.grid import Grid
 from ridgeless.data.stocks.holding import LEAST_KNOWN_SHARE, Holdings, Timing
+from ridgeless.data.stocks.neutralising import Neutraliser
 from ridgeless.data.stocks.options import PanelOptions
-from ridgeless.data.stocks.panel import LateReturns, PanelOrigin, StockPanel
+from ridgeless.data.stocks.panel import ExtraColumn, LateReturns, PanelOrigin, StockPanel
 from ridgeless.data.stocks.ranking import rank_columns
 from ridgeless.errors import InputError, LimitError
 from ridgeless.machine.threads import in_threads
@@ -30,6 +31,9 @@ class PanelInputs:
     load: Callable[[str, np.ndarray], np.ndarray]
     options: PanelOptions
     threads: int
+    extras: Mapping[str, ExtraColumn] = field(default_factory=dict)  # For each row of the grid.
+    groups: str | None = None
+    neutralise: tuple[str, ...] = ()
 
 
 def assemble(
@@ -80,6 +84,19 @@ def assemble(
             identifiers.append(name)
         return values
 
+    characteristics = rank_columns(load, names, offsets, inputs.threads)
+    extras = {name: column[rows] for name, column in inputs.extras.items()}
+    if inputs.neutralise:
+        neutraliser = Neutraliser({name: extras[name] for name in inputs.neutralise}, offsets)
+
+        def neutralise(place: int) -> None:
+            is_known = ~np.isnan(inputs.load(names[place], origins))
+            characteristics[:, place] = neutraliser.residuals(
+                characteristics[:, place].copy(), is_known
+            )
+
+        list(in_threads(neutralise, range(len(names)), inputs.threads))
+
     late = _late_returns(holdings.late, rows, is_kept, is_realised)
     periods, return_periods = calendar.periods, grid.periods_after
     if holdings.timing is Timing.LAGGED:
@@ -102,11 +119,13 @@ def assemble(
         offsets=offsets,
         stocks=stocks.astype(np.int32),
         stock_names=grid.names[used],
-        characteristics=rank_columns(load, names, offsets, inputs.threads),
+        characteristics=characteristics,
         characteristic_names=tuple(names),
         next_returns=np.where(is_due, np.nan_to_num(holdings.next[rows]), np.nan),
         late=late,
         market_values=None if inputs.market_values is None else inputs.market_values[rows],
+        extras=extras,
+        groups=inputs.groups,
         is_open=not is_realised[last],
         counts=counts,
         origin=PanelOrigin(options=replace(options, characteristics=names)),

@@ -1,14 +1,14 @@
 """How to read a panel. It imports nothing heavy, so that a parser can be built from it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
 from ridgeless import words
 from ridgeless.data.options import COLUMN, COLUMNS, ReadOptions, ReturnOptions
 from ridgeless.errors import OptionError
-from ridgeless.options import Choice, Number, Switch, Whole, option
+from ridgeless.options import ByName, Choice, Number, Switch, Whole, option
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,6 +18,7 @@ Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 _LONG_ONLY = (
     *("lead", "market_value", "price", "shares"),
     *("delisting_return", "delisting_code", "delistings"),
+    *("groups", "neutralise", "lags"),
 )
 
 
@@ -78,6 +79,26 @@ class PanelOptions(ReturnOptions):
         Switch(),
         "add reversal, momentum and volatility, made from each stock's past returns",
         default_text="yes if the table has nothing but price, shares and market value",
+    )
+    lags: Mapping[str, int] = option(
+        {},
+        ByName(Whole(0), "book_value=4"),
+        "a column is published N of the table's periods late",
+        details="The name may be a pattern. Each row takes its own stock's value from N calendar "
+        "periods before, and has none if the stock had no row then.",
+    )
+    neutralise: Sequence[str] = option(
+        (),
+        COLUMNS,
+        "take these groups and exposures, such as sector and market value, out of every "
+        "characteristic",
+        details="Text, codes and the column of `groups` are groups, and other numbers are ranked.",
+    )
+    groups: str | None = option(
+        None,
+        COLUMN,
+        "the column of sectors, countries or other groups by which to break the results down",
+        default_text="a column of text named sector or industry",
     )
     market_value: str | None = option(
         None,
@@ -160,6 +181,6 @@ class PanelOptions(ReturnOptions):
                 "a table with a column for each stock. Leave it out, or name the "
                 f"{words.option('id')} of a long table."
             )
-        given = [name for name in names if getattr(self, name) not in (None, False, ())]
+        given = [name for name in names if getattr(self, name) not in (None, False, (), {})]
         if given:
             raise OptionError(f"{words.option(given[0])} does not apply to {reason}")

@@ -1,11 +1,15 @@
 """What a cross-sectional study runs on: stocks period by period, or ready-made factors."""
 
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ridgeless.data.stocks.options import PanelOptions
+
+# A value for each row: labels, or float64 numbers as the table has them.
+ExtraColumn: TypeAlias = "np.ndarray | pd.Categorical"
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,13 @@ class StockPanel:
         The moves across trading halts, which `next_returns` leaves out.
     market_values : numpy.ndarray or None
         float64, (rows,). At the end of the formation period: positive, or NaN where unknown.
+    extras : dict
+        Columns that need not be characteristics, by their heading in the table, each (rows,) and
+        as known at the end of the formation period. Text and codes are a `pandas.Categorical`.
+    groups : str or None
+        The one of `extras` by which results are broken down.
+    suspects : dict
+        The characteristics that look like the future, and their rank correlations with it.
     is_open : bool
         Whether the last period's next returns are still to come. It then only gives the weights
         to hold now.
@@ -88,6 +99,9 @@ class StockPanel:
     next_returns: np.ndarray
     late: LateReturns = field(default_factory=LateReturns)
     market_values: np.ndarray | None = None
+    extras: dict[str, ExtraColumn] = field(default_factory=dict)
+    groups: str | None = None
+    suspects: dict[str, float] = field(default_factory=dict)
     is_open: bool = True
     counts: dict[str, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
