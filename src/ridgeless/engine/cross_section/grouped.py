@@ -1,0 +1,258 @@
+"""The structured pooled regression: ridge of ranked returns, with a penalty for each group."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from ridgeless.engine.arrays import Array, cast, namespace, to_numpy
+from ridgeless.engine.cross_section.design import (
+    Design,
+    designs,
+    period_inputs,
+    period_targets,
+    revisions,
+)
+from ridgeless.engine.cross_section.effects import effects
+from ridgeless.engine.cross_section.features import place
+from ridgeless.engine.cross_section.job import CrossSectionJob
+from ridgeless.engine.cross_section.pairs import quadratic_form
+from ridgeless.engine.cross_section.pooled import ROWS_PER_PRODUCT, refits, window_sums
+from ridgeless.engine.cross_section.run import Workers
+from ridgeless.engine.cross_section.penalties import folds, group_penalties
+from ridgeless.engine.factorise import solve_once
+
+# Added to every penalty, so that a ridge of 0 still has one solution.
+_LEAST_PENALTY = 1e-8
+# The slope of returns on forecasts stays within these multiples of their slope on their own ranks.
+_SLOPES = (0.1, 1.5)
+# On an AVX2 core: FLOP/s in float32, and the seconds to make one value of a feature.
+_RATE = 8e10
+_VALUE_SECONDS = 2e-9
+
+# A period's mean products (2, columns + 1) of its two targets with the columns and the ranked
+# target, by the period from which each version is known.
+Moments = dict[int, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """One window's models: an output for each size and ridge value."""
+
+    design: Design
+    coefficients: np.ndarray  # (outputs, columns), which forecast ranks
+    slopes: np.ndarray  # (outputs,), which turn ranks into returns
+    covariance: np.ndarray  # of the characteristics
+    forms: np.ndarray | None = None  # (outputs, characteristics, characteristics)
+
+    def forecast(self, ranks: Array, averages: Array, device: str) -> np.ndarray:
+        """Forecasts of returns (outputs, stocks), up to a constant."""
+        table = self.design.columns(ranks, averages)
+        placed = cast(place(self.coefficients, device), table.dtype)
+        # One product for each output rounds alike whatever other outputs there are.
+        forecasts = namespace(table).stack([each @ table for each in placed])
+        if self.forms is not None:
+            inputs = table[self.design.linear]
+            for output, form in enumerate(cast(place(self.forms, device), table.dtype)):
+                forecasts[output] += (form @ inputs * inputs).sum(0)
+        return to_numpy(forecasts) * self.slopes[:, None]
+
+
+def grouped_forecasts(
+    job: CrossSectionJob, workers: Workers, draw: int
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """The forecasts (sizes, ridge, tested rows), and the largest size's latest `effects`.
+
+    The effects have a first axis for the ridge values. A size beyond one block is the mean of its
+    blocks' models, each weighted by its number of random features.
+    """
+    tested = job.rows(job.tested)
+    forecasts = np.zeros((len(job.sizes), len(job.ridge), tested.stop - tested.start))
+    latest: dict[str, np.ndarray] = {}
+    sizes = np.array(job.sizes)
+    for design in designs(job, draw):
+        used = (sizes - design.random.start).clip(0, len(design.random))
+        shares = used / sizes if design.random else np.ones(1)
+        counts = np.unique(used[shares > 0])
+        for served, fit in _fits(job, workers, design, counts.tolist()):
+            stretches = job.stretches(served, workers.rows_per_task)
+            results = workers.map((_forecasts, fit, periods) for periods in stretches)
+            for periods, result in zip(stretches, results, strict=True):
+                rows = job.rows(periods)
+                by_size = result.reshape(len(counts), len(job.ridge), -1)[counts.searchsorted(used)]
+                own = slice(rows.start - tested.start, rows.stop - tested.start)
+                forecasts[..., own] += shares[:, None, None] * by_size
+        if design.random:
+            outputs = range(len(fit.slopes))[-len(job.ridge) :]
+            found = list(workers.map((_effects, fit, output) for output in outputs))
+            for name in found[0]:
+                added = shares[-1] * np.stack([each[name] for each in found])
+                latest[name] = latest.get(name, 0) + added
+    return forecasts, latest
+
+
+def seconds_per_draw(job: CrossSectionJob) -> float:
+    """The time of one draw on one core, to within a factor of about two."""
+    design = designs(replace(job, sizes=(min(job.sizes[-1], 1 << 20),)), 0)[0]
+    passes = 2 + (job.window / job.refit if design.leaves_out_pairs else 0)
+    per_row = design.width * (design.width / _RATE + passes * _VALUE_SECONDS)
+    return len(job.panel.stocks) * per_row * max(job.sizes[-1] / max(len(design.random), 1), 1)
+
+
+def working_values(job: CrossSectionJob, threads: int) -> int:
+    """About how many float64 values a draw holds. It does not grow with the largest size."""
+    design = designs(replace(job, sizes=(min(job.sizes[-1], 1 << 20),)), 0)[0]
+    outputs = len(job.sizes) * len(job.ridge)
+    window = min(job.window, job.periods)
+    values = design.width**2 * (2 * window // job.refit + 4 + 7 * threads)
+    values += threads * design.width * (int(job.counts.max()) + ROWS_PER_PRODUCT)
+    values += (outputs + 6) * window * design.model.characteristics**2
+    return values + outputs * len(job.panel.stocks)
+
+
+def _fits(
+    job: CrossSectionJob, workers: Workers, design: Design, counts: list[int]
+) -> Iterator[tuple[range, Fit]]:
+    """Each of `refits`, with its models of these numbers of the design's random features."""
+    tasks = ((_solve, design, counts, *window) for window in _windows(job, workers, design))
+    for served, fit in zip(refits(job), workers.map(tasks), strict=True):
+        if not design.leaves_out_pairs:
+            yield served, fit
+            continue
+        training = job.training(served.start)
+        stretches = job.stretches(training, workers.rows_per_task)
+        parts = workers.map((_pair_moments, fit, each, training[-1]) for each in stretches)
+        moments = np.concatenate(list(parts), 1)
+        forms = workers.map_here((_form, fit.covariance, each) for each in moments)
+        yield served, replace(fit, forms=np.stack(list(forms)))
+
+
+def _windows(
+    job: CrossSectionJob, workers: Workers, design: Design
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Each window's mean Gram matrix, and its periods' moments as they were known at its end."""
+    # Cutting where later windows will start too keeps the rounding the same as periods are added.
+    later = [job.training(fit.start) for fit in refits(job, job.periods + job.window + job.gap)]
+    windows = later[: len(refits(job))]
+    edges = {edge for window in later for edge in (window.start, window.stop)}
+    blocks = [range(*pair) for pair in pairwise(sorted(edges)) if pair[1] <= windows[-1].stop]
+    pieces = {block: job.stretches(block, workers.rows_per_task) for block in blocks}
+    by_period: list[Moments] = []
+
+    def grams() -> Iterator[np.ndarray]:
+        tasks = ((_products, design, piece) for each in pieces.values() for piece in each)
+        for gram, moments in workers.map(tasks):
+            by_period.extend(moments)
+            yield gram
+
+    for window, total in zip(windows, window_sums(job, pieces, grams()), strict=True):
+        known = [
+            versions[max(since for since in versions if since < window.stop)]
+            for versions in by_period[window.start : window.stop]
+        ]
+        yield total / len(window), np.stack(known)
+
+
+def _products(
+    job: CrossSectionJob, device: str, design: Design, periods: range
+) -> tuple[np.ndarray, list[Moments]]:
+    """The sum of these periods' mean Gram matrices, and each period's moments."""
+    total = 0
+    by_period = []
+    for batch in job.stretches(periods, ROWS_PER_PRODUCT):
+        rows = job.rows(batch)
+        like = period_inputs(job, device, batch.start)[0]
+        shape = (design.width, rows.stop - rows.start)
+        table = namespace(like).empty(shape, dtype=like.dtype, device=like.device)
+        for period in batch:
+            first, count = int(job.panel.offsets[period]) - rows.start, int(job.counts[period])
+            own = design.columns(*period_inputs(job, device, period), table[:, first:][:, :count])
+            own -= own.mean(1)[:, None]
+            own *= count**-0.5
+            versions = {}
+            for known in revisions(job, period):
+                targets = period_targets(job, period, known) * count**-0.5
+                placed = cast(place(targets, device), own.dtype)
+                products = [to_numpy(own @ target) for target in placed]
+                versions[known] = np.column_stack([np.stack(products), targets @ targets[0]])
+            by_period.append(versions)
+        total = total + cast(table @ table.T, "float64")
+    return to_numpy(total), by_period
+
+
+def _solve(
+    job: CrossSectionJob,
+    device: str,
+    design: Design,
+    counts: list[int],
+    gram: np.ndarray,
+    moments: np.ndarray,
+) -> Fit:
+    """The exact ridge solutions under the penalties that this window chooses for each size."""
+    groups = design.groups()
+    means = moments.mean(0)
+    by_fold = folds(moments[:, 0], job.gap)
+    coefficients = np.zeros((len(counts), len(job.ridge), design.width))
+    for by_ridge, count in zip(coefficients, counts, strict=True):
+        own = slice(design.fixed + count)
+        penalties = group_penalties(gram[own, own], by_fold[:, own], groups[own])
+        used = np.flatnonzero(np.isfinite(penalties))
+        for found, ridge in zip(by_ridge, job.ridge, strict=True):
+            matrix = gram[np.ix_(used, used)] + np.diag(ridge * penalties[used])
+            found[used] = solve_once(matrix, means[0, used], _LEAST_PENALTY)
+    coefficients = coefficients.reshape(-1, design.width)
+    # Overfitting raises a forecast's covariance with the returns as it does with their ranks.
+    with_ranks, with_returns = means[:, :-1] @ coefficients.T
+    usual = means[1, -1] / (means[0, -1] or np.inf)
+    slopes = with_returns / np.where(with_ranks > 0, with_ranks, np.inf)
+    slopes = slopes.clip(_SLOPES[0] * usual, _SLOPES[1] * usual)
+    return Fit(design, coefficients, slopes, gram[design.linear, design.linear].copy())
+
+
+def _pair_moments(
+    job: CrossSectionJob, device: str, fit: Fit, periods: range, known: int
+) -> np.ndarray:
+    """The mean of e xx' for each output's residuals e: (outputs, periods, x, x)."""
+    coefficients = cast(place(fit.coefficients, device), job.precision)
+    found = np.empty((len(coefficients), len(periods), *fit.covariance.shape), job.precision)
+    for number, period in enumerate(periods):
+        table = fit.design.columns(*period_inputs(job, device, period))
+        target = cast(place(period_targets(job, period, known)[0], device), job.precision)
+        inputs = table[fit.design.linear]
+        for output, own in enumerate(coefficients):
+            residuals = target - own @ table
+            residuals -= residuals.mean()
+            found[output, number] = to_numpy((inputs * residuals) @ inputs.T) / len(target)
+    return found
+
+
+def _form(
+    job: CrossSectionJob, device: str, covariance: np.ndarray, moments: np.ndarray
+) -> np.ndarray:
+    return quadratic_form(covariance, folds(moments, job.gap))
+
+
+def _forecasts(job: CrossSectionJob, device: str, fit: Fit, periods: range) -> np.ndarray:
+    """The forecasts (outputs, rows), with a mean of zero in each period."""
+    found = []
+    for period in periods:
+        forecasts = fit.forecast(*period_inputs(job, device, period), device)
+        forecasts = forecasts[:, job.twins[job.panel.rows(period)]]
+        forecasts = forecasts - forecasts[:, :1]  # exactly 0 if all are equal
+        found.append(forecasts - forecasts.mean(1, keepdims=True))
+    return np.concatenate(found, 1)
+
+
+def _effects(job: CrossSectionJob, device: str, fit: Fit, output: int) -> dict[str, np.ndarray]:
+    one = replace(
+        fit,
+        coefficients=fit.coefficients[[output]],
+        slopes=fit.slopes[[output]],
+        forms=None if fit.forms is None else fit.forms[[output]],
+    )
+
+    def forecast(ranks: np.ndarray, averages: np.ndarray) -> np.ndarray:
+        return one.forecast(cast(ranks, job.precision), cast(averages, job.precision), "cpu")[0]
+
+    return effects(forecast, *period_inputs(job, "cpu", job.periods - 1))

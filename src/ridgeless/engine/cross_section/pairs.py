@@ -1,0 +1,57 @@
+"""The products of all pairs of characteristics, fitted to residuals when they are too many to list.
+
+Their moments take one matrix product. Their Gram matrix is never formed: it is taken to be that
+of normal variables with the characteristics' covariance, so this fit is an approximation.
+"""
+
+import numpy as np
+from scipy.special import stdtrit
+
+from ridgeless.engine.cross_section.penalties import best_penalty
+from ridgeless.engine.factorise import solve_once
+
+# The chance that any pair stands out when none matters.
+_FALSE_ALARMS = 0.05
+_MOST_CHOSEN = 200
+# Among the chosen products, this keeps near copies from offsetting each other.
+_CHOSEN_PENALTY = 0.3
+
+
+def quadratic_form(covariance: np.ndarray, moments: np.ndarray) -> np.ndarray:
+    """The symmetric B for which x'Bx forecasts a residual e, from each period's mean of e xx'.
+
+    The pairs that stand out are fitted first, and then all pairs together under one penalty.
+    """
+    chosen = _chosen_pairs(covariance, moments)
+    return chosen + _all_pairs(covariance, moments - 2 * covariance @ chosen @ covariance)
+
+
+def _chosen_pairs(covariance: np.ndarray, moments: np.ndarray) -> np.ndarray:
+    form = np.zeros_like(covariance)
+    count = len(moments)
+    if count < 2:
+        return form
+    first, second = np.triu_indices(len(covariance), 1)
+    by_period = moments[:, first, second]
+    means = by_period.mean(0)
+    errors = by_period.std(0, ddof=1) / count**0.5
+    t = np.abs(means) / np.where(errors > 0, errors, np.inf)
+    threshold = -stdtrit(count - 1, _FALSE_ALARMS / 2 / len(t))
+    chosen = np.argsort(-t)[: min((t > threshold).sum(), _MOST_CHOSEN)]
+    i, j = first[chosen], second[chosen]
+    gram = covariance[np.ix_(i, i)] * covariance[np.ix_(j, j)]
+    gram += covariance[np.ix_(i, j)] * covariance[np.ix_(j, i)]
+    form[i, j] = solve_once(gram, means[chosen], _CHOSEN_PENALTY) / 2
+    return form + form.T
+
+
+def _all_pairs(covariance: np.ndarray, moments: np.ndarray) -> np.ndarray:
+    # The products of principal components are uncorrelated, so ridge needs no solve.
+    variances, vectors = np.linalg.eigh(covariance)
+    rotated = vectors.T @ moments @ vectors
+    first, second = np.triu_indices(len(covariance), 1)
+    eigenvalues = (variances[first] * variances[second]).clip(0)
+    by_period = rotated[:, first, second]
+    form = np.zeros_like(covariance)
+    form[first, second] = by_period.mean(0) / (eigenvalues + best_penalty(eigenvalues, by_period))
+    return vectors @ (form + form.T) @ vectors.T / 2
