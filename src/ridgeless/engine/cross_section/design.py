@@ -1,5 +1,6 @@
 """The rows of the structured pooled regression: a period's features and its ranked returns."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,12 +72,13 @@ class Design:
         return range(self.model.fixed + self.random.start, self.model.fixed + self.random.stop)
 
 
-def designs(job: CrossSectionJob, draw: int) -> list[Design]:
+def designs(job: CrossSectionJob, draw: int) -> Iterator[Design]:
     """A regression for each block of the largest size's random features."""
     assert isinstance(job.model, StructuredFeatures)
     largest = job.sizes[-1]
-    blocks = [range(largest)[start : start + BLOCK] for start in range(0, max(largest, 1), BLOCK)]
-    return [Design(job.model, job.averages is not None, draw, block) for block in blocks]
+    for start in range(0, max(largest, 1), BLOCK):
+        random = range(start, min(start + BLOCK, largest))
+        yield Design(job.model, job.averages is not None, draw, random)
 
 
 def period_inputs(job: CrossSectionJob, device: str, period: int) -> tuple[Array, Array]:

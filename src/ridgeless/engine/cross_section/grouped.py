@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from ridgeless.engine.cross_section.effects import effects
 from ridgeless.engine.cross_section.features import place
 from ridgeless.engine.cross_section.job import CrossSectionJob
 from ridgeless.engine.cross_section.pairs import quadratic_form
-from ridgeless.engine.cross_section.pooled import ROWS_PER_PRODUCT, refits, window_sums
+from ridgeless.engine.cross_section.pooled import ROWS_PER_PRODUCT, blocks, refits, window_sums
 from ridgeless.engine.cross_section.run import Workers
 from ridgeless.engine.cross_section.penalties import folds, group_penalties
 from ridgeless.engine.factorise import solve_once
@@ -94,7 +93,7 @@ def grouped_forecasts(
 
 def seconds_per_draw(job: CrossSectionJob) -> float:
     """The time of one draw on one core, to within a factor of about two."""
-    design = designs(replace(job, sizes=(min(job.sizes[-1], 1 << 20),)), 0)[0]
+    design = next(designs(job, 0))
     passes = 2 + (job.window / job.refit if design.leaves_out_pairs else 0)
     per_row = design.width * (design.width / _RATE + passes * _VALUE_SECONDS)
     return len(job.panel.stocks) * per_row * max(job.sizes[-1] / max(len(design.random), 1), 1)
@@ -102,7 +101,7 @@ def seconds_per_draw(job: CrossSectionJob) -> float:
 
 def working_values(job: CrossSectionJob, threads: int) -> int:
     """About how many float64 values a draw holds. It does not grow with the largest size."""
-    design = designs(replace(job, sizes=(min(job.sizes[-1], 1 << 20),)), 0)[0]
+    design = next(designs(job, 0))
     outputs = len(job.sizes) * len(job.ridge)
     window = min(job.window, job.periods)
     values = design.width**2 * (2 * window // job.refit + 4 + 7 * threads)
@@ -133,11 +132,9 @@ def _windows(
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Each window's mean Gram matrix, and its periods' moments as they were known at its end."""
     # Cutting where later windows will start too keeps the rounding the same as periods are added.
-    later = [job.training(fit.start) for fit in refits(job, job.periods + job.window + job.gap)]
-    windows = later[: len(refits(job))]
-    edges = {edge for window in later for edge in (window.start, window.stop)}
-    blocks = [range(*pair) for pair in pairwise(sorted(edges)) if pair[1] <= windows[-1].stop]
-    pieces = {block: job.stretches(block, workers.rows_per_task) for block in blocks}
+    cut = blocks(job, until=job.periods + job.window + job.gap)
+    pieces = {block: job.stretches(block, workers.rows_per_task) for block in cut}
+    windows = [job.training(served.start) for served in refits(job)]
     by_period: list[Moments] = []
 
     def grams() -> Iterator[np.ndarray]:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ridgeless.engine.arrays import namespace, split, to_numpy
+from ridgeless.engine.arrays import Array, namespace, split, to_numpy
 from ridgeless.engine.cross_section.features import feature_blocks, panel_arrays, place
 from ridgeless.engine.cross_section.halts import late_products
 from ridgeless.engine.cross_section.job import CrossSectionJob
@@ -14,22 +14,26 @@ from ridgeless.engine.cross_section.run import Workers
 from ridgeless.engine.factorise import GramPath, factorise
 
 # With fewer rows in a product, adding up the Gram matrices would rival computing them.
-_ROWS_PER_PRODUCT = 4096
+ROWS_PER_PRODUCT = 4096
 # Below this share of the trace, rounding could leave the penalised matrix indefinite.
 _LEAST_PENALTY = 1e-10
 _TRAINED_PER_SERVED = 3
 
 
-def refits(job: CrossSectionJob) -> list[range]:
-    """The periods that each fit serves. It trains on the window before the first."""
+def refits(job: CrossSectionJob, until: int | None = None) -> list[range]:
+    """The periods that each fit serves. It trains on the window before the first.
+
+    With `until`, they are those of a panel of that many periods.
+    """
+    periods = until or job.periods
     served = []
     start = job.first
-    while start < job.periods:
+    while start < periods:
         length = job.refit
         if start < job.window:
             # A short window gains much from each new period.
             length = min(length, max(start // _TRAINED_PER_SERVED, 1))
-        served.append(range(start, min(start + length, job.periods)))
+        served.append(range(start, min(start + length, periods)))
         start += length
     return served
 
@@ -42,19 +46,23 @@ def pooled_fits(
     return zip(refits(job), solved, strict=True)
 
 
-def blocks(job: CrossSectionJob) -> list[range]:
-    """The training periods, cut wherever a window starts or ends."""
-    edges = {edge for fit in refits(job) for edge in (job.training(fit.start).start, fit.start)}
-    return [range(*pair) for pair in pairwise(sorted(edges))]
+def blocks(job: CrossSectionJob, until: int | None = None) -> list[range]:
+    """The training periods, cut wherever a window of `refits(job, until)` starts or ends."""
+    windows = [job.training(fit.start) for fit in refits(job, until)]
+    edges = {edge for window in windows for edge in (window.start, window.stop)}
+    last = job.training(refits(job)[-1].start).stop
+    return [range(start, stop) for start, stop in pairwise(sorted(edges)) if stop <= last]
 
 
-def _window_means(job: CrossSectionJob, workers: Workers, draw: int) -> Iterator[np.ndarray]:
-    """Each window's mean products. A block is made once, and kept only until it is dropped."""
-    stops = [fit.start for fit in refits(job)]
-    pieces = {block: job.stretches(block, workers.rows_per_task) for block in blocks(job)}
-    late = late_products(job, workers, draw)
-    sums = workers.map((_products, draw, piece) for each in pieces.values() for piece in each)
-    total = np.zeros((job.sizes[-1] + 1,) * 2)
+def window_sums(
+    job: CrossSectionJob, pieces: dict[range, list[range]], sums: Iterator[np.ndarray]
+) -> Iterator[np.ndarray]:
+    """Each window's total of `sums`, which has an array for each piece of each block.
+
+    A block is kept only until it is dropped. Each total is overwritten by the next.
+    """
+    stops = [job.training(fit.start).stop for fit in refits(job)]
+    total: Array = 0.0
     kept: deque[tuple[int, np.ndarray]] = deque()
     for block, own in pieces.items():
         added = next(sums)
@@ -66,7 +74,16 @@ def _window_means(job: CrossSectionJob, workers: Workers, draw: int) -> Iterator
         while kept and kept[0][0] < block.stop - job.window:
             total -= kept.popleft()[1]
         if block.stop in stops:
-            yield late.add_to_means(job, total / job.window, block.stop)
+            yield total
+
+
+def _window_means(job: CrossSectionJob, workers: Workers, draw: int) -> Iterator[np.ndarray]:
+    """Each window's mean products."""
+    pieces = {block: job.stretches(block, workers.rows_per_task) for block in blocks(job)}
+    late = late_products(job, workers, draw)
+    sums = workers.map((_products, draw, piece) for each in pieces.values() for piece in each)
+    for served, total in zip(refits(job), window_sums(job, pieces, sums), strict=True):
+        yield late.add_to_means(job, total / job.window, job.training(served.start).stop)
 
 
 def _products(job: CrossSectionJob, device: str, draw: int, periods: range) -> np.ndarray:
@@ -74,7 +91,7 @@ def _products(job: CrossSectionJob, device: str, draw: int, periods: range) -> n
     targets, size = panel_arrays(job, device).targets, job.sizes[-1]
     xp = namespace(targets)
     total = 0
-    for batch in job.stretches(periods, _ROWS_PER_PRODUCT):
+    for batch in job.stretches(periods, ROWS_PER_PRODUCT):
         rows = job.rows(batch)
         table = xp.empty(
             (size + 1, rows.stop - rows.start), dtype=xp.float64, device=targets.device
