@@ -82,7 +82,7 @@ def designs(job: CrossSectionJob, draw: int) -> Iterator[Design]:
 
 
 def period_inputs(job: CrossSectionJob, device: str, period: int) -> tuple[Array, Array]:
-    """A period's ranks and their moving averages, for which the ranks stand in if there are none."""
+    """A period's ranks and their moving averages. Without averages, the ranks come twice."""
     rows = job.panel.rows(period)
     ranks = cast(panel_arrays(job, device).characteristics[rows], job.precision)
     if job.averages is None:

@@ -13,13 +13,12 @@ from ridgeless.engine.cross_section.design import (
     period_targets,
     revisions,
 )
-from ridgeless.engine.cross_section.effects import effects
 from ridgeless.engine.cross_section.features import place
 from ridgeless.engine.cross_section.job import CrossSectionJob
 from ridgeless.engine.cross_section.pairs import quadratic_form
+from ridgeless.engine.cross_section.penalties import folds, group_penalties
 from ridgeless.engine.cross_section.pooled import ROWS_PER_PRODUCT, blocks, refits, window_sums
 from ridgeless.engine.cross_section.run import Workers
-from ridgeless.engine.cross_section.penalties import folds, group_penalties
 from ridgeless.engine.factorise import solve_once
 
 # Added to every penalty, so that a ridge of 0 still has one solution.
@@ -58,17 +57,14 @@ class Fit:
         return to_numpy(forecasts) * self.slopes[:, None]
 
 
-def grouped_forecasts(
-    job: CrossSectionJob, workers: Workers, draw: int
-) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """The forecasts (sizes, ridge, tested rows), and the largest size's latest `effects`.
+def grouped_forecasts(job: CrossSectionJob, workers: Workers, draw: int) -> np.ndarray:
+    """The forecasts (sizes, ridge, tested rows).
 
-    The effects have a first axis for the ridge values. A size beyond one block is the mean of its
-    blocks' models, each weighted by its number of random features.
+    A size beyond one block is the mean of its blocks' models, each weighted by its number of
+    random features.
     """
     tested = job.rows(job.tested)
     forecasts = np.zeros((len(job.sizes), len(job.ridge), tested.stop - tested.start))
-    latest: dict[str, np.ndarray] = {}
     sizes = np.array(job.sizes)
     for design in designs(job, draw):
         used = (sizes - design.random.start).clip(0, len(design.random))
@@ -82,13 +78,7 @@ def grouped_forecasts(
                 by_size = result.reshape(len(counts), len(job.ridge), -1)[counts.searchsorted(used)]
                 own = slice(rows.start - tested.start, rows.stop - tested.start)
                 forecasts[..., own] += shares[:, None, None] * by_size
-        if design.random:
-            outputs = range(len(fit.slopes))[-len(job.ridge) :]
-            found = list(workers.map((_effects, fit, output) for output in outputs))
-            for name in found[0]:
-                added = shares[-1] * np.stack([each[name] for each in found])
-                latest[name] = latest.get(name, 0) + added
-    return forecasts, latest
+    return forecasts
 
 
 def seconds_per_draw(job: CrossSectionJob) -> float:
@@ -239,17 +229,3 @@ def _forecasts(job: CrossSectionJob, device: str, fit: Fit, periods: range) -> n
         forecasts = forecasts - forecasts[:, :1]  # exactly 0 if all are equal
         found.append(forecasts - forecasts.mean(1, keepdims=True))
     return np.concatenate(found, 1)
-
-
-def _effects(job: CrossSectionJob, device: str, fit: Fit, output: int) -> dict[str, np.ndarray]:
-    one = replace(
-        fit,
-        coefficients=fit.coefficients[[output]],
-        slopes=fit.slopes[[output]],
-        forms=None if fit.forms is None else fit.forms[[output]],
-    )
-
-    def forecast(ranks: np.ndarray, averages: np.ndarray) -> np.ndarray:
-        return one.forecast(cast(ranks, job.precision), cast(averages, job.precision), "cpu")[0]
-
-    return effects(forecast, *period_inputs(job, "cpu", job.periods - 1))

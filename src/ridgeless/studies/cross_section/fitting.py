@@ -15,8 +15,9 @@ from ridgeless.engine.cross_section.sdf import managed_factors
 from ridgeless.engine.run import tally_draws
 from ridgeless.machine.cores import available_cores
 from ridgeless.machine.options import Machine
-from ridgeless.studies.cross_section.methods import METHODS
+from ridgeless.studies.cross_section.methods import fit_sdf
 from ridgeless.studies.cross_section.planning import input_hashes, linear_job, seconds_per_draw
+from ridgeless.studies.cross_section.pooled import fit_pooled
 from ridgeless.studies.cross_section.scores import FittedModel
 from ridgeless.studies.cross_section.settings import CrossSectionSettings
 from ridgeless.studies.provenance import Provenance, library_versions
@@ -40,7 +41,7 @@ def fit_models(
     own_assets: pd.DataFrame | None,
 ) -> Fits:
     """Fit both models. `own_assets` are the user's test assets in the tested periods, if any."""
-    fit_draw = METHODS[settings.method]
+    fit_draw = fit_sdf if settings.method == "sdf" else fit_pooled
     threads = machine.threads or available_cores()
     seconds = seconds_per_draw(job, settings.method) * settings.draws
     if machine.client is None:
@@ -56,7 +57,7 @@ def fit_models(
         records = np.stack([tally.moments[draw] for draw in range(settings.draws)])
         headline = FittedModel(job, records, (tally.high + tally.low)[0] / settings.draws)
 
-        linear = linear_job(job)
+        linear = linear_job(job, settings.method)
         with local_workers(linear, threads) as workers:
             linear_record, linear_scores = fit_draw(linear, workers, 0)
             if settings.method != "sdf":

@@ -6,19 +6,14 @@ A draw chooses the largest model's penalty at each date from its own results bef
 import numpy as np
 
 from ridgeless.engine.cross_section import sdf
-from ridgeless.engine.cross_section.features import combine
 from ridgeless.engine.cross_section.job import CrossSectionJob
-from ridgeless.engine.cross_section.pooled import pooled_fits
 from ridgeless.engine.cross_section.run import Workers, record
 from ridgeless.engine.weights import draw_keys, normal_weights
 from ridgeless.stats.selection import best_so_far
-from ridgeless.stats.stocks import GROSS_EXPOSURE, rank_correlations, spread_weights
-from ridgeless.studies.cross_section.scores import late_returns
+from ridgeless.stats.stocks import GROSS_EXPOSURE
 
 # Until this many results are known, the penalty is the middle one of the grid.
 LEAST_RESULTS = 12
-# A task's forecasts are held for every size and penalty at once.
-_MOST_FORECAST_ROWS = 1 << 17
 
 
 def choose_ridge(results: np.ndarray) -> np.ndarray:
@@ -61,55 +56,3 @@ def fit_sdf(job: CrossSectionJob, workers: Workers, draw: int) -> tuple[np.ndarr
     exposure = np.add.reduceat(np.abs(weights), counts.cumsum() - counts)
     weights *= (GROSS_EXPOSURE / np.where(exposure > 0, exposure, np.inf)).repeat(counts)
     return record(returns=returns, chosen=chosen, exposure=exposure), weights
-
-
-def fit_pooled(job: CrossSectionJob, workers: Workers, draw: int) -> tuple[np.ndarray, np.ndarray]:
-    """One draw of the pooled regression: its record and its scores.
-
-    The scores are forecasts. The penalty is chosen by the rank correlation.
-    """
-    tasks = (
-        (_test_forecasts, draw, periods, coefficients)
-        for served, coefficients in pooled_fits(job, workers, draw)
-        for periods in job.stretches(served, min(workers.rows_per_task, _MOST_FORECAST_ROWS))
-    )
-    results, largest, late = zip(*workers.map(tasks), strict=True)
-    ic, returns, errors = np.concatenate(results, -1)
-    for moves in late:
-        returns[..., : moves.shape[-1]] += moves
-    # A period without a correlation has no portfolio, and so adds nothing to the record.
-    chosen = choose_ridge(np.nan_to_num(ic[-1]))
-    by_row = chosen.repeat(job.counts[job.first :])
-    forecasts = np.take_along_axis(np.concatenate(largest, 1), by_row[None], 0)[0]
-    return record(returns=returns, chosen=chosen, ic=ic, errors=errors), forecasts
-
-
-def _test_forecasts(
-    job: CrossSectionJob, device: str, draw: int, periods: range, coefficients: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The test of one fit's forecasts in these periods.
-
-    It gives the rank correlations, decile spreads and squared errors (3, sizes, ridge, periods),
-    the largest model's forecasts (ridge, rows), and the spreads' moves across halts (sizes, ridge,
-    tested periods with returns).
-    """
-    forecasts = combine(job, device, draw, periods, range(job.sizes[-1]), coefficients[None])
-    results = np.zeros((3, len(coefficients), len(periods)))
-    moves = np.zeros((len(coefficients), job.panel.realised - job.first))
-    edges = job.counts[periods.start : periods.stop - 1].cumsum()
-    for number, scores in enumerate(np.split(forecasts, edges, 1)):
-        if periods[number] < job.panel.realised:
-            returns = job.panel.next_returns[job.panel.rows(periods[number])]
-            results[0, :, number] = rank_correlations(scores, returns)
-            weights = spread_weights(scores)
-            results[1, :, number] = weights @ returns
-            late = late_returns(job, periods[number])
-            if late is not None:
-                moves += weights @ late
-            results[2, :, number] = (returns - scores).var(1) * len(returns)
-    by_size = results.reshape(3, len(job.sizes), len(job.ridge), -1)
-    return by_size, forecasts[-len(job.ridge) :].copy(), moves.reshape(*by_size.shape[1:3], -1)
-
-
-# Each method's fit of one draw, by the name that the `method` option takes.
-METHODS = {"sdf": fit_sdf, "pooled": fit_pooled}

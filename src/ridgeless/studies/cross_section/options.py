@@ -64,7 +64,7 @@ class FitOptions(Seed):
         "the numbers of random features to try",
         details="Ready-made factors are taken in a random order, and the largest size is all of "
         "them.",
-        default_text="4 to 2,400 for sdf, and 6 to 2,000 for pooled",
+        default_text="4 to 2,400 for sdf, and 6 to 600 for pooled (to 2,000 with fourier features)",
     )
     ridge: Sequence[float] | float | None = option(
         None,
@@ -72,8 +72,10 @@ class FitOptions(Seed):
         "the amounts of shrinkage to try",
         details="It is added to the mean of the features' products. The headline takes, at each "
         "date, the value that has done best before it, and the middle one for the first 12 "
-        "periods.",
-        default_text="the powers of 10 up to 1000, from 0.00001 for sdf and 0.001 for pooled",
+        "periods. For pooled with structured features it multiplies the penalties that the past "
+        "chose.",
+        default_text="the powers of 10 up to 1000, from 0.00001 for sdf and 0.001 for pooled; 1 "
+        "for pooled with structured features",
     )
     scale_ridge: bool = option(False, Switch(), "multiply the shrinkage by the number of features")
     draws: int | None = option(
@@ -104,6 +106,12 @@ class FitOptions(Seed):
         details="The default is at most the window. While the default window grows, a fit serves "
         "at most a third as many periods as it trained on.",
         default_text="a tenth of the window in whole years, and at least one year",
+    )
+    averages: bool = option(
+        True,
+        Switch(),
+        "give pooled each stock's moving average of its own earlier characteristics",
+        details="It applies to structured features, and to their linear model too.",
     )
     precision: str | None = option(
         None,

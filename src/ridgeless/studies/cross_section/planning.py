@@ -6,8 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
+from ridgeless.engine.cross_section import grouped
+from ridgeless.engine.cross_section.averages import moving_averages
 from ridgeless.engine.cross_section.job import CrossSectionJob, first_twins
 from ridgeless.engine.cross_section.pooled import blocks, refits
+from ridgeless.engine.cross_section.structured import StructuredFeatures
 from ridgeless.engine.problem import RandomFeatures
 from ridgeless.errors import InputError
 from ridgeless.machine.memory import require_memory
@@ -21,7 +24,8 @@ _RANK_SECONDS = 7e-9
 
 def plan_job(data: StockPanel | FactorReturns, settings: CrossSectionSettings) -> CrossSectionJob:
     """The engine's job for the headline."""
-    model = given = None
+    model: RandomFeatures | StructuredFeatures | None = None
+    given = None
     if isinstance(data, FactorReturns):
         data, given = _as_panel(data)
     elif data.characteristics.any():
@@ -34,13 +38,21 @@ def plan_job(data: StockPanel | FactorReturns, settings: CrossSectionSettings) -
     names = ("sizes", "ridge", "scale_ridge", "rerank", "precision", "seed", "refit")
     options = {name: getattr(settings, name) for name in names}
     first, window = window_span(settings.window, settings.frequency)
-    return CrossSectionJob(data, first_twins(data), model, window, first, given=given, **options)
+    averages = moving_averages(data) if settings.averages else None
+    if settings.is_structured and settings.method == "pooled":
+        model = StructuredFeatures(len(settings.characteristics), settings.seed)
+    twins = first_twins(data, averages)
+    return CrossSectionJob(
+        data, twins, model, window, first, given=given, averages=averages, **options
+    )
 
 
-def linear_job(job: CrossSectionJob) -> CrossSectionJob:
+def linear_job(job: CrossSectionJob, method: str) -> CrossSectionJob:
     """The same fit on the characteristics themselves; for ready-made factors, without shrinkage."""
     if job.given is not None:
         return replace(job, sizes=job.sizes[-1:], ridge=(0.0,))
+    if method == "pooled" and isinstance(job.model, StructuredFeatures):
+        return replace(job, sizes=(0,))
     sizes = (job.panel.characteristics.shape[1],)
     return replace(job, model=None, sizes=sizes, precision="float64")
 
@@ -65,6 +77,8 @@ def seconds_per_draw(job: CrossSectionJob, method: str) -> float:
     """The time of one draw on one core, to within a factor of about two."""
     if job.model is None:
         return 0.0
+    if method == "pooled" and isinstance(job.model, StructuredFeatures):
+        return grouped.seconds_per_draw(job)
     rows, predictors = job.panel.characteristics.shape
     size = job.sizes[-1]
     per_value = (predictors + 25) / _SINGLE_RATE
@@ -89,6 +103,8 @@ def check_memory(
         values += tested * len(job.panel.stock_names)
     if settings.method == "sdf":
         values += size * (job.window + job.periods + 2 * tested) + 40 * threads * job.window**2
+    elif settings.is_structured:
+        values += grouped.working_values(job, threads)
     else:
         # Blocks wait for the window to pass them, but only those that it will pass.
         last = refits(job)[-1].start - job.window

@@ -29,9 +29,9 @@ def fit_pooled(job: CrossSectionJob, workers: Workers, draw: int) -> tuple[np.nd
     The scores are forecasts. The ridge value is chosen by the rank correlation.
     """
     if isinstance(job.model, StructuredFeatures):
-        tests, effects = _structured_tests(job, workers, draw)
+        tests = _structured_tests(job, workers, draw)
     else:
-        tests, effects = _fourier_tests(job, workers, draw), {}
+        tests = _fourier_tests(job, workers, draw)
     results, largest, late = zip(*tests, strict=True)
     ic, returns, errors = np.concatenate(results, -1)
     for moves in late:
@@ -41,21 +41,16 @@ def fit_pooled(job: CrossSectionJob, workers: Workers, draw: int) -> tuple[np.nd
     chosen = np.append(np.full(job.gap, chosen[0]), chosen)[: len(chosen)]
     by_row = chosen.repeat(job.counts[job.first :])
     forecasts = np.take_along_axis(np.concatenate(largest, 1), by_row[None], 0)[0]
-    latest = {name: values[chosen[-1]] for name, values in effects.items()}
-    if latest:
-        latest["importance"] = latest.pop("changes").std(1)
-    return record(returns=returns, chosen=chosen, ic=ic, errors=errors, **latest), forecasts
+    return record(returns=returns, chosen=chosen, ic=ic, errors=errors), forecasts
 
 
-def _structured_tests(
-    job: CrossSectionJob, workers: Workers, draw: int
-) -> tuple[Iterable[_Test], dict[str, np.ndarray]]:
-    forecasts, effects = grouped_forecasts(job, workers, draw)
+def _structured_tests(job: CrossSectionJob, workers: Workers, draw: int) -> Iterable[_Test]:
+    forecasts = grouped_forecasts(job, workers, draw)
     stretches = job.stretches(job.tested, _MOST_FORECAST_ROWS)
     edges = [job.rows(periods).start - job.rows(job.tested).start for periods in stretches[1:]]
     parts = np.split(forecasts.reshape(-1, forecasts.shape[-1]), edges, 1)
     tasks = ((_test, *task) for task in zip(stretches, parts, strict=True))
-    return workers.map_here(tasks), effects
+    return workers.map_here(tasks)
 
 
 def _fourier_tests(job: CrossSectionJob, workers: Workers, draw: int) -> Iterable[_Test]:

@@ -18,6 +18,7 @@ _RIDGE = {
     "pooled": tuple(10.0**power for power in range(-3, 4)),
 }
 _SIZES = {"sdf": (4, 12, 36, 120, 800, 2400), "pooled": (6, 20, 60, 200, 600, 2000)}
+_STRUCTURED_POOLED_SIZES = (6, 60, 600)
 _DRAWS = {"sdf": 2, "pooled": 1}
 _READY_MADE_DRAWS = 3
 # The default window grows with the past and never looks at the sample's length, so that a short
@@ -57,6 +58,7 @@ class CrossSectionSettings:
     ready_made: bool
     test_assets: tuple[str, ...] = ()
     features: str = "fourier"  # Results from before there was a choice do not name it.
+    averages: bool = False
 
     @property
     def is_structured(self) -> bool:
@@ -70,13 +72,14 @@ class CrossSectionSettings:
         """
         values = astuple(replace(self, draws=0, cost=0.0, test_assets=()))
         # The paper's method keeps the names that it had as the only one.
-        return values if self.is_structured else values[:-1]
+        return values if self.is_structured else values[:-2]
 
     def fit_options(self, test_assets: str | None) -> FitOptions:
         """The options that give these settings again, with this file of test assets."""
         return FitOptions(
             method=self.method,
             features=self.features,
+            averages=self.averages if self.is_structured and self.method == "pooled" else True,
             window=self.window,
             sizes=self.sizes,
             ridge=self.ridge,
@@ -127,6 +130,13 @@ def with_defaults(
     )
     if settings.is_structured:
         settings = replace(settings, gamma=(), rerank="demean")
+    if settings.is_structured and method == "pooled":
+        settings = replace(
+            settings,
+            sizes=size_grid(request.sizes or _STRUCTURED_POOLED_SIZES),
+            ridge=ridge_grid(request.ridge or 1.0),
+            averages=request.averages,
+        )
     return _for_factors(settings, request) if settings.ready_made else settings
 
 
@@ -156,7 +166,7 @@ def _for_factors(settings: CrossSectionSettings, given: FitOptions) -> CrossSect
 def describe_window(settings: CrossSectionSettings) -> str:
     """The window's length in periods, or its first and last length."""
     first, full = window_span(settings.window, settings.frequency)
-    if settings.is_structured and settings.window is None:
+    if settings.is_structured and settings.method == "sdf" and settings.window is None:
         return f"{first} or more"
     return f"{full:,}" if first == full else f"{first} growing to {full}"
 
