@@ -70,6 +70,15 @@ class Panel:
         names = list(self.sample.returns.columns)
         return [names.index(asset) for asset in job.sample.returns.columns]
 
+    def with_predictors(self) -> Iterator[Sample]:
+        """The whole sample if the predictors are shared, or else each asset with its own."""
+        whole = self.sample
+        if not self.own_columns:
+            yield whole
+        for asset, columns in enumerate(self.own_columns):
+            own = whole.predictors.iloc[:, columns].rename(columns=lambda label: label[1])
+            yield replace(whole, returns=whole.returns.iloc[:, [asset]], predictors=own)
+
     def _samples(self, expanding: bool) -> Iterator[Sample]:
         for sample in self.by_predictors():
             if not expanding:
@@ -86,19 +95,16 @@ class Panel:
 
     def by_predictors(self) -> Iterator[Sample]:
         """The whole sample if its predictors are shared, or else each asset's unbroken parts."""
-        whole = self.sample
         if not self.own_columns:
-            yield whole
-        for asset, columns in enumerate(self.own_columns):
-            own = whole.predictors.iloc[:, columns].rename(columns=lambda label: label[1])
-            returns = whole.returns.iloc[:, [asset]]
+            yield self.sample
+            return
+        for sample in self.with_predictors():
+            own = sample.predictors
             known = own.notna().to_numpy()
             for rows in stretches(known.all(axis=1)):
                 # As for a Series, a column is scaled on all its past, back to its own last gap.
                 starts = [stretches(column[: rows.stop])[-1].start for column in known.T]
-                yield replace(
-                    whole, returns=returns, predictors=_blank_outside(own, starts, rows.stop)
-                )
+                yield replace(sample, predictors=_blank_outside(own, starts, rows.stop))
 
     def _warn_of_assets_left_out(self, jobs: list[BacktestJob]) -> None:
         served = {a for job in jobs for a in job.sample.returns.columns[job.problem.scored.any(1)]}
@@ -112,14 +118,21 @@ class Panel:
             )
 
 
-def align_panel(returns: Returns, predictors: Predictors) -> Panel:
-    """Align a Series, which may have no gap, or a DataFrame, whose columns may."""
+def align_panel(returns: Returns, predictors: Predictors, *, gaps: bool = False) -> Panel:
+    """Align a Series, which may have no gap, or a DataFrame, whose columns may.
+
+    Predictors that the assets share may start late or have gaps only with `gaps`.
+    """
     if not isinstance(returns, pd.DataFrame):
-        return Panel(align(returns, predictors), None)
+        sample = align(returns, predictors, ragged=gaps)
+        if gaps:
+            check_unbroken(sample.returns, "returns")
+        return Panel(sample, None)
     by_asset = _by_asset(numeric_table(returns, "returns").columns, predictors)
     if by_asset is None:
         sample = align(returns, predictors, ragged=True)
-        check_unbroken(sample.predictors, "predictors")
+        if not gaps:
+            check_unbroken(sample.predictors, "predictors")
         return Panel(sample, returns.columns)
     labels = [(asset, name) for asset, table in by_asset.items() for name in table]
     indexes = [table.index for table in by_asset.values()]

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ridgeless.options import Options, declared
+from ridgeless.options.models import Horizon
 from ridgeless.options.settings import TIMING
 from ridgeless.studies.backtest.model_choice import ROLLING_ONLY, ModelChoice
 from ridgeless.studies.backtest.options import RollingOptions
@@ -46,9 +47,11 @@ class Origin:
     has_own_weights: bool = False
 
     @classmethod
-    def of(cls, reading: Reading | None, model: RollingOptions) -> Origin:
+    def of(cls, reading: Reading | None, model: Horizon) -> Origin:
         """The origin of a study of these files, or of tables in memory."""
-        origin = cls(gamma=model.gamma, has_own_weights=model.weights is not None)
+        origin = cls()
+        if isinstance(model, RollingOptions):
+            origin = cls(gamma=model.gamma, has_own_weights=model.weights is not None)
         if reading is None:
             return origin
         return replace(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
@@ -86,7 +86,7 @@ def prepare(
     extend : function, optional
         Adds the periods still to come to the jobs' data. No check sees them.
     """
-    panel = _checked_panel(data, units, one_asset_for, align_panel)
+    panel = _checked_panel(data, units, one_asset_for, gaps=False)
     jobs = (panel if extend is None else extend(panel)).plan(model)
     suspects = _find_leaks([job.sample for job in jobs], len(panel.sample.returns), model)
     return Prepared(panel, jobs, suspects, Origin.of(_reading(data), model))
@@ -98,25 +98,18 @@ def check_data(
     *,
     units: Literal["decimal", "any"] = "decimal",
     one_asset_for: str | None = None,
-    align: Callable[[Returns, Predictors], Panel] = align_panel,
 ) -> Checked:
-    """Align and check the data as `prepare` does, for a model that needs no rolling jobs."""
-    panel = _checked_panel(data, units, one_asset_for, align)
-    suspects = _find_leaks(panel.by_predictors(), len(panel.sample.returns), timing)
-    model = RollingOptions(**timing.values(Horizon))
-    return Checked(panel, suspects, Origin.of(_reading(data), model))
+    """Align and check the data as `prepare` does, for a model whose predictors may have gaps."""
+    panel = _checked_panel(data, units, one_asset_for, gaps=True)
+    suspects = _find_leaks(_by_coverage(panel), len(panel.sample.returns), timing)
+    return Checked(panel, suspects, Origin.of(_reading(data), timing))
 
 
-def _checked_panel(
-    data: TimingData,
-    units: str,
-    one_asset_for: str | None,
-    align: Callable[[Returns, Predictors], Panel],
-) -> Panel:
+def _checked_panel(data: TimingData, units: str, one_asset_for: str | None, gaps: bool) -> Panel:
     returns, predictors = dated_tables(data)
     if one_asset_for is not None:
         returns, predictors = only_asset(returns, predictors, one_asset_for)
-    panel = align(returns, predictors)
+    panel = align_panel(returns, predictors, gaps=gaps)
     # Reading the files has settled the unit already.
     _check_returns(panel.sample, data.check_units and _reading(data) is None, units)
     return panel
@@ -151,6 +144,17 @@ def _check_returns(sample: Sample, check_units: bool, units: str) -> None:
     )
     check_jumps = check_units and not has_other_scale
     check_target(sample.returns, sample.periods_per_year, check_units=check_jumps)
+
+
+def _by_coverage(panel: Panel) -> Iterator[Sample]:
+    """Groups of predictors with equal gaps, so that one's gaps hide no other's leak."""
+    for sample in panel.with_predictors():
+        known = sample.predictors[sample.returns.notna().any(axis=1)].notna().to_numpy()
+        groups: dict[bytes, list[int]] = {}
+        for place, column in enumerate(known.T):
+            groups.setdefault(column.tobytes(), []).append(place)
+        for places in groups.values():
+            yield replace(sample, predictors=sample.predictors.iloc[:, places])
 
 
 def _find_leaks(samples: Iterable[Sample], rows: int, timing: Horizon) -> tuple[str, ...]:
