@@ -14,6 +14,8 @@ from .estimators.fourier import RandomFourierFeatures as RandomFourierFeatures
 from .estimators.ridge import RandomFeatureRidge as RandomFeatureRidge
 from .loading import load as load
 from .stats.trading_rule import TradingRule as TradingRule
+from .studies.adaptive.result import AdaptiveStudy as AdaptiveStudy
+from .studies.adaptive.run import adaptive as adaptive
 from .studies.audit.result import Audit as Audit
 from .studies.audit.run import audit as audit
 from .studies.backtest.result import Study as Study

@@ -17,7 +17,7 @@ def load(path: str | os.PathLike[str]) -> Any:
 
     Returns
     -------
-    Study, CrossSection or estimator
+    Study, AdaptiveStudy, CrossSection or estimator
         Equal to the one saved, wholly in memory.
 
     Raises
@@ -31,8 +31,13 @@ def load(path: str | os.PathLike[str]) -> Any:
 
         return models.load(path)
     from ridgeless.studies import storage
+    from ridgeless.studies.adaptive import result as adaptive
     from ridgeless.studies.backtest import result as backtest
     from ridgeless.studies.cross_section import result as cross_section
 
-    formats: list[storage.Format[object]] = [backtest.FILE_FORMAT, cross_section.FILE_FORMAT]
+    formats: list[storage.Format[object]] = [
+        backtest.FILE_FORMAT,
+        adaptive.file_format(),
+        cross_section.FILE_FORMAT,
+    ]
     return storage.load(path, formats)

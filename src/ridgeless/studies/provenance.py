@@ -1,9 +1,12 @@
 """The record of the device, the inputs and the libraries that gave a result."""
 
+import hashlib
 import platform
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
+
+import pandas as pd
 
 from ridgeless import __version__
 
@@ -15,6 +18,11 @@ class Provenance:
     device: str
     input_hashes: dict[str, str]
     versions: dict[str, str]
+
+
+def table_digest(table: pd.DataFrame) -> str:
+    """The SHA-256 of a table's periods and values."""
+    return hashlib.sha256(table.index.asi8.tobytes() + table.to_numpy().tobytes()).hexdigest()
 
 
 @cache

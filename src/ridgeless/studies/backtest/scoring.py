@@ -23,7 +23,7 @@ from ridgeless.studies.backtest.assets import Panel, joint_settings
 from ridgeless.studies.backtest.job import BacktestJob
 from ridgeless.studies.backtest.result import Study
 from ridgeless.studies.backtest.settings import Settings
-from ridgeless.studies.provenance import Provenance, library_versions
+from ridgeless.studies.provenance import Provenance, library_versions, table_digest
 from ridgeless.studies.solving import Solve
 
 Arrays = dict[str, np.ndarray]
@@ -95,7 +95,7 @@ def solve_and_score(
         )
         dated = {"return_weight": weights[jobs[0].scaled.labels[problem.span :].notna()]}
         return_weights = on_axes(dated, "time", "size", "ridge", "lag")["return_weight"]
-    hashes = {name: _digest(getattr(panel.sample, name)) for name in ("returns", "predictors")}
+    hashes = {name: table_digest(getattr(panel.sample, name)) for name in ("returns", "predictors")}
     own_weights = getattr(problem.model, "own_weights", None)
     if own_weights is not None:
         hashes["weights"] = hashlib.sha256(own_weights).hexdigest()
@@ -204,7 +204,3 @@ def _stacked(by_asset: dict[int, Arrays], count: int) -> Arrays:
     """(assets, ...) arrays, with NaN for the assets that have no statistics."""
     blank = {name: values * np.nan for name, values in next(iter(by_asset.values())).items()}
     return {name: np.stack([by_asset.get(a, blank)[name] for a in range(count)]) for name in blank}
-
-
-def _digest(table: pd.DataFrame) -> str:
-    return hashlib.sha256(table.index.asi8.tobytes() + table.to_numpy().tobytes()).hexdigest()

@@ -1,0 +1,162 @@
+"""Fits the adaptive model to data that have been checked."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ridgeless.data.asset_labels import labels_in
+from ridgeless.data.reading import Reading
+from ridgeless.engine.adaptive import model
+from ridgeless.engine.adaptive.sample import Array, Sample
+from ridgeless.engine.adaptive.volatility import forecast_volatility
+from ridgeless.errors import InputError, OptionError, warn
+from ridgeless.machine.threads import one_blas_thread
+from ridgeless.options.models import Horizon
+from ridgeless.studies.adaptive.evidence import gather_evidence
+from ridgeless.studies.adaptive.explanation import kind_weights
+from ridgeless.studies.adaptive.paths import AdaptiveSettings, Paths
+from ridgeless.studies.adaptive.result import AdaptiveStudy
+from ridgeless.studies.backtest.assets import Panel
+from ridgeless.studies.backtest.options import TimingData
+from ridgeless.studies.backtest.preparation import Checked
+from ridgeless.studies.provenance import Provenance, library_versions, table_digest
+from ridgeless.words import listing
+
+Classes = Mapping[Hashable, str]
+
+
+def fit_adaptive(
+    checked: Checked,
+    timing: Horizon,
+    classes: Classes | None = None,
+    volatility: pd.DataFrame | None = None,
+) -> AdaptiveStudy:
+    """Forecast every period from what was known before it.
+
+    `volatility` may hold, on the panel's calendar, forecasts of each asset's next volatility.
+    """
+    panel = _until_last_return(checked.panel)
+    returns = panel.sample.returns
+    class_names = _class_names(panel, classes)
+    numbers = None if class_names is None else pd.factorize(np.array(class_names))[0]
+    sample = engine_sample(panel, timing, numbers)
+    if volatility is not None:
+        sample = replace(sample, volatility=volatility.reindex_like(returns).to_numpy(float))
+    _require_forecasts(sample, returns)
+    with one_blas_thread():
+        fit = model.fit(sample)
+
+    def table(values: Array) -> pd.DataFrame:
+        return pd.DataFrame(values, returns.index, returns.columns)
+
+    paths = Paths(
+        expected_return=table(fit.expected_return),
+        baseline=table(fit.baseline),
+        deviation=table(fit.deviation),
+        returns=returns,
+        labels=panel.sample.labels,
+    )
+    settings = AdaptiveSettings(
+        horizon=timing.horizon,
+        execution_lag=timing.execution_lag,
+        frequency=panel.sample.frequency,
+        periods_per_year=panel.sample.periods_per_year,
+        predictors=tuple(map(str, _predictor_names(panel))),
+        shared=panel.assets is not None,
+        classes=class_names,
+    )
+    hashes = {name: table_digest(getattr(panel.sample, name)) for name in ("returns", "predictors")}
+    return AdaptiveStudy(
+        paths=paths,
+        settings=settings,
+        weights=kind_weights(fit, paths),
+        evidence=gather_evidence(fit),
+        suspects=checked.suspects,
+        provenance=Provenance("cpu", hashes, dict(library_versions())),
+        origin=checked.origin,
+        fit=fit,
+        checked=checked,
+    )
+
+
+def named_classes(data: TimingData, classes: Classes | str | None) -> Classes | None:
+    """Each asset's class. Text names a column of the long table that was read."""
+    if not isinstance(classes, str):
+        return classes
+    labels = getattr(data.returns, "asset_labels", {}) if isinstance(data.returns, Reading) else {}
+    return dict(labels_in(labels, classes).items())
+
+
+def engine_sample(panel: Panel, timing: Horizon, class_numbers: np.ndarray | None = None) -> Sample:
+    """The panel as arrays. Assets' own predictors are matched by name."""
+    aligned = panel.sample
+    returns = aligned.returns.to_numpy()
+    values = aligned.predictors.to_numpy()
+    predictors = values[:, None, :]
+    if panel.own_columns:
+        places = {name: place for place, name in enumerate(_predictor_names(panel))}
+        columns = np.array([places[name] for _, name in aligned.predictors.columns])
+        predictors = np.full((*returns.shape, len(places)), np.nan)
+        for asset, own in enumerate(panel.own_columns):
+            predictors[:, asset, columns[own]] = values[:, own]
+    if panel.assets is not None and class_numbers is None:
+        class_numbers = np.zeros(returns.shape[1], np.intp)
+    return Sample(
+        returns=returns,
+        predictors=predictors,
+        periods_per_year=aligned.periods_per_year,
+        horizon=timing.horizon,
+        lag=timing.execution_lag,
+        classes=class_numbers,
+    )
+
+
+def _predictor_names(panel: Panel) -> list[Hashable]:
+    labels = panel.sample.predictors.columns
+    return list(dict.fromkeys(name for _, name in labels)) if panel.own_columns else list(labels)
+
+
+def _until_last_return(panel: Panel) -> Panel:
+    sample = panel.sample
+    last = sample.returns.last_valid_index()
+    returns = sample.returns.loc[:last]
+    predictors = sample.predictors.loc[:last]
+    if predictors[returns.notna().any(axis=1)].isna().all(axis=None):
+        raise InputError(
+            "The predictors have no value in the periods of the returns, "
+            f"{returns.first_valid_index()} to {last}. Check their dates."
+        )
+    return replace(panel, sample=replace(sample, returns=returns, predictors=predictors))
+
+
+def _class_names(panel: Panel, classes: Classes | None) -> tuple[str, ...] | None:
+    if classes is None:
+        return None
+    if panel.assets is None:
+        raise OptionError("classes divide several assets, and there is one. Leave it out.")
+    # That module loads xarray, which is slow to import.
+    from ridgeless.studies.many_assets.classes import class_places
+
+    class_places(panel.assets, classes)
+    return tuple(classes[asset] for asset in panel.assets)
+
+
+def _require_forecasts(sample: Sample, returns: pd.DataFrame) -> None:
+    """Refuse data in which no return could be forecast, and warn of assets that have none."""
+    volatility = pd.DataFrame(forecast_volatility(sample)[0], returns.index, returns.columns)
+    is_served = (volatility.shift(1 + sample.lag) + returns).notna().any()
+    if not is_served.any() or sample.delay >= len(returns):
+        raise InputError(
+            "Too few rows: the adaptive model needs about a year of returns that move (two years "
+            "of quarters, or 60 days) before its first forecast, and then the horizon and the "
+            f"execution lag. The returns run from {returns.first_valid_index()} to "
+            f"{returns.index[-1]}. Supply more data."
+        )
+    if not is_served.all():
+        warn(
+            "left_out",
+            f"There is no forecast for {listing(map(repr, returns.columns[~is_served]))}: too few "
+            "of the returns move to estimate their volatility. Supply more data.",
+        )
