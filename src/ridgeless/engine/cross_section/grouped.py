@@ -16,8 +16,8 @@ from ridgeless.engine.cross_section.design import (
 from ridgeless.engine.cross_section.features import place
 from ridgeless.engine.cross_section.job import CrossSectionJob
 from ridgeless.engine.cross_section.pairs import quadratic_form
-from ridgeless.engine.cross_section.penalties import folds, group_penalties
-from ridgeless.engine.cross_section.pooled import ROWS_PER_PRODUCT, blocks, refits, window_sums
+from ridgeless.engine.cross_section.penalties import folds, group_penalties, period_weights
+from ridgeless.engine.cross_section.pooled import ROWS_PER_PRODUCT, blocks, refits
 from ridgeless.engine.cross_section.run import Workers
 from ridgeless.engine.factorise import solve_once
 
@@ -120,25 +120,49 @@ def _fits(
 def _windows(
     job: CrossSectionJob, workers: Workers, design: Design
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Each window's mean Gram matrix, and its periods' moments as they were known at its end."""
-    # Cutting where later windows will start too keeps the rounding the same as periods are added.
+    """Each window's mean Gram matrix and its periods' moments, both weighted by age.
+
+    The Gram matrix of a block of periods is made once, and kept until the window has passed it.
+    """
+    # Cutting where later windows will start too keeps earlier fits the same as periods are added.
     cut = blocks(job, until=job.periods + job.window + job.gap)
     pieces = {block: job.stretches(block, workers.rows_per_task) for block in cut}
-    windows = [job.training(served.start) for served in refits(job)]
-    by_period: list[Moments] = []
+    products = workers.map((_products, design, piece) for each in pieces.values() for piece in each)
+    windows = {job.training(served.start) for served in refits(job)}
+    grams: dict[range, np.ndarray] = {}
+    by_period: dict[int, Moments] = {}
+    for block, own in pieces.items():
+        window = job.training(block.stop + job.gap)
+        grams = {earlier: gram for earlier, gram in grams.items() if earlier.start >= window.start}
+        by_period = {period: by_period[period] for period in by_period if period in window}
+        grams[block] = np.zeros((design.width, design.width))
+        for piece in own:
+            gram, moments = next(products)
+            grams[block] += gram
+            by_period.update(zip(piece, moments, strict=True))
+        if window in windows:
+            known = [_latest(by_period[period], window.stop) for period in window]
+            yield _weighted(job, design, grams, np.stack(known))
 
-    def grams() -> Iterator[np.ndarray]:
-        tasks = ((_products, design, piece) for each in pieces.values() for piece in each)
-        for gram, moments in workers.map(tasks):
-            by_period.extend(moments)
-            yield gram
 
-    for window, total in zip(windows, window_sums(job, pieces, grams()), strict=True):
-        known = [
-            versions[max(since for since in versions if since < window.stop)]
-            for versions in by_period[window.start : window.stop]
-        ]
-        yield total / len(window), np.stack(known)
+def _latest(versions: Moments, stop: int) -> np.ndarray:
+    """A period's moments as they were known before period `stop`."""
+    return versions[max(since for since in versions if since < stop)]
+
+
+def _weighted(
+    job: CrossSectionJob, design: Design, grams: dict[range, np.ndarray], moments: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean Gram matrix and the moments, under weights that are equal within each block."""
+    lengths = np.array([len(block) for block in grams])
+    count, own = len(moments), design.linear
+    ages = (count - lengths.cumsum() + lengths / 2).repeat(lengths)
+    linear = sum(gram[own, own] for gram in grams.values()) / np.float64(count)
+    weights = period_weights(linear, moments[:, 0, own], ages, job.gap + (job.refit + 1) // 2)
+    total = np.zeros((design.width, design.width))
+    for gram, weight in zip(grams.values(), weights[lengths.cumsum() - 1], strict=True):
+        total += gram * (weight / count)
+    return total, moments * weights[:, None, None]
 
 
 def _products(

@@ -1,13 +1,12 @@
-"""The products of all pairs of characteristics, fitted to residuals when they are too many to list.
+"""Products of characteristics, chosen and fitted on residuals when the pairs are too many.
 
-Their moments take one matrix product. Their Gram matrix is never formed: it is taken to be that
+All pairs' moments take one matrix product. Their Gram matrix is never formed: it is taken to be that
 of normal variables with the characteristics' covariance, so this fit is an approximation.
 """
 
 import numpy as np
 from scipy.special import stdtrit
 
-from ridgeless.engine.cross_section.penalties import best_penalty
 from ridgeless.engine.factorise import solve_once
 
 # The chance that any pair stands out when none matters.
@@ -20,13 +19,8 @@ _CHOSEN_PENALTY = 0.3
 def quadratic_form(covariance: np.ndarray, moments: np.ndarray) -> np.ndarray:
     """The symmetric B for which x'Bx forecasts a residual e, from each period's mean of e xx'.
 
-    The pairs that stand out are fitted first, and then all pairs together under one penalty.
+    Only the pairs whose moments stand out across the periods enter it.
     """
-    chosen = _chosen_pairs(covariance, moments)
-    return chosen + _all_pairs(covariance, moments - 2 * covariance @ chosen @ covariance)
-
-
-def _chosen_pairs(covariance: np.ndarray, moments: np.ndarray) -> np.ndarray:
     form = np.zeros_like(covariance)
     count = len(moments)
     if count < 2:
@@ -43,15 +37,3 @@ def _chosen_pairs(covariance: np.ndarray, moments: np.ndarray) -> np.ndarray:
     gram += covariance[np.ix_(i, j)] * covariance[np.ix_(j, i)]
     form[i, j] = solve_once(gram, means[chosen], _CHOSEN_PENALTY) / 2
     return form + form.T
-
-
-def _all_pairs(covariance: np.ndarray, moments: np.ndarray) -> np.ndarray:
-    # The products of principal components are uncorrelated, so ridge needs no solve.
-    variances, vectors = np.linalg.eigh(covariance)
-    rotated = vectors.T @ moments @ vectors
-    first, second = np.triu_indices(len(covariance), 1)
-    eigenvalues = (variances[first] * variances[second]).clip(0)
-    by_period = rotated[:, first, second]
-    form = np.zeros_like(covariance)
-    form[first, second] = by_period.mean(0) / (eigenvalues + best_penalty(eigenvalues, by_period))
-    return vectors @ (form + form.T) @ vectors.T / 2

@@ -1,4 +1,4 @@
-"""The penalty of each group of features, chosen by leaving out one period at a time.
+"""Each group's penalty and each period's weight, chosen by validation within the window.
 
 The stocks of a period share their shocks, so the evidence is counted in periods and not in rows.
 A period is left out of the moments only: the features' Gram matrix stays that of the window.
@@ -8,7 +8,9 @@ import numpy as np
 
 PENALTIES = 10 ** np.arange(-3, 3.1, 0.25)
 # A group is switched off unless its gain exceeds this many standard errors.
-_LEAST_GAIN = 0.5
+_LEAST_GAIN = 0.0
+# How many times the weight of a period may halve from one end of the window to the other.
+_HALVINGS = (0, 0.5, 1, 1.5)
 
 
 def folds(moments: np.ndarray, gap: int) -> np.ndarray:
@@ -56,3 +58,23 @@ def group_penalties(gram: np.ndarray, moments: np.ndarray, groups: np.ndarray) -
         gram = gram[count:, count:] - shared @ shared.T
         moments = moments[:, count:] - (rotated * scales) @ shared.T
     return penalties
+
+
+def period_weights(gram: np.ndarray, moments: np.ndarray, ages: np.ndarray, lag: int) -> np.ndarray:
+    """Weights with a mean of 1, which fall with the periods' `ages` if that would have helped.
+
+    Each period of the later half is forecast from those at least `lag` before it.
+    """
+    count = len(moments)
+    eigenvalues, vectors = np.linalg.eigh(gram)
+    eigenvalues = eigenvalues.clip(0)
+    rotated = moments @ vectors
+    inverses = 1 / (eigenvalues + best_penalty(eigenvalues, rotated, optional=False))
+    tested = np.arange(max(count // 2, lag), count)
+    gains = []
+    for halvings in _HALVINGS:
+        weights = 2 ** (halvings * np.arange(count) / count)[:, None]
+        slopes = ((weights * rotated).cumsum(0) / weights.cumsum(0))[tested - lag] * inverses
+        gains.append((slopes * (2 * rotated[tested] - eigenvalues * slopes)).sum())
+    chosen = 0.5 ** (_HALVINGS[np.argmax(gains)] * ages / count)
+    return chosen / chosen.mean()

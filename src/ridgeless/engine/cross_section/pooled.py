@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ridgeless.engine.arrays import Array, namespace, split, to_numpy
+from ridgeless.engine.arrays import namespace, split, to_numpy
 from ridgeless.engine.cross_section.features import feature_blocks, panel_arrays, place
 from ridgeless.engine.cross_section.halts import late_products
 from ridgeless.engine.cross_section.job import CrossSectionJob
@@ -54,15 +54,13 @@ def blocks(job: CrossSectionJob, until: int | None = None) -> list[range]:
     return [range(start, stop) for start, stop in pairwise(sorted(edges)) if stop <= last]
 
 
-def window_sums(
-    job: CrossSectionJob, pieces: dict[range, list[range]], sums: Iterator[np.ndarray]
-) -> Iterator[np.ndarray]:
-    """Each window's total of `sums`, which has an array for each piece of each block.
-
-    A block is kept only until it is dropped. Each total is overwritten by the next.
-    """
+def _window_means(job: CrossSectionJob, workers: Workers, draw: int) -> Iterator[np.ndarray]:
+    """Each window's mean products. A block is made once, and kept only until it is dropped."""
     stops = [job.training(fit.start).stop for fit in refits(job)]
-    total: Array = 0.0
+    pieces = {block: job.stretches(block, workers.rows_per_task) for block in blocks(job)}
+    late = late_products(job, workers, draw)
+    sums = workers.map((_products, draw, piece) for each in pieces.values() for piece in each)
+    total = np.zeros((job.sizes[-1] + 1,) * 2)
     kept: deque[tuple[int, np.ndarray]] = deque()
     for block, own in pieces.items():
         added = next(sums)
@@ -74,16 +72,7 @@ def window_sums(
         while kept and kept[0][0] < block.stop - job.window:
             total -= kept.popleft()[1]
         if block.stop in stops:
-            yield total
-
-
-def _window_means(job: CrossSectionJob, workers: Workers, draw: int) -> Iterator[np.ndarray]:
-    """Each window's mean products."""
-    pieces = {block: job.stretches(block, workers.rows_per_task) for block in blocks(job)}
-    late = late_products(job, workers, draw)
-    sums = workers.map((_products, draw, piece) for each in pieces.values() for piece in each)
-    for served, total in zip(refits(job), window_sums(job, pieces, sums), strict=True):
-        yield late.add_to_means(job, total / job.window, job.training(served.start).stop)
+            yield late.add_to_means(job, total / job.window, block.stop)
 
 
 def _products(job: CrossSectionJob, device: str, draw: int, periods: range) -> np.ndarray:
