@@ -1,6 +1,6 @@
 """Products of characteristics, chosen and fitted on residuals when the pairs are too many.
 
-All pairs' moments take one matrix product. Their Gram matrix is never formed: it is taken to be that
+All pairs' moments take one matrix product. The Gram matrix of the chosen ones is taken to be that
 of normal variables with the characteristics' covariance, so this fit is an approximation.
 """
 

@@ -8,7 +8,7 @@ import numpy as np
 
 PENALTIES = 10 ** np.arange(-3, 3.1, 0.25)
 # A group is switched off unless its gain exceeds this many standard errors.
-_LEAST_GAIN = 0.0
+_LEAST_GAIN = 0.25
 # How many times the weight of a period may halve from one end of the window to the other.
 _HALVINGS = (0, 0.5, 1, 1.5)
 

@@ -17,8 +17,8 @@ GROUPS = ("linear", "additive", "pairwise", "sparse", "dense")
 # Ranks between -0.5 and 0.5, times this, have a variance of 1.
 UNIT_VARIANCE = math.sqrt(12)
 
-# A curve is the cosine of this many half turns across the ranks. Faster ones are scaled down.
-_HALF_TURNS = (2, 3, 4)
+# The curves are Legendre polynomials of these degrees. Higher ones are scaled down.
+_DEGREES = (2, 3, 4)
 # With more pairs than this, their products are left out of the sequence.
 _MOST_PRODUCTS = 200
 _SPARSE_INPUTS = 3
@@ -45,7 +45,7 @@ class StructuredFeatures:
     @property
     def fixed(self) -> int:
         """The number of features before the first random one."""
-        return self.characteristics * (1 + len(_HALF_TURNS)) + self.pairs.shape[1]
+        return self.characteristics * (1 + len(_DEGREES)) + self.pairs.shape[1]
 
     def groups(self, features: range) -> np.ndarray:
         """Each feature's place in `GROUPS`."""
@@ -60,11 +60,8 @@ class StructuredFeatures:
         inputs = ranks * UNIT_VARIANCE
         fixed = range(features.start, min(features.stop, self.fixed))
         if fixed:
-            parts = [inputs]
-            for turns in _HALF_TURNS:
-                parts.append(xp.cos((ranks + 0.5) * (math.pi * turns)) * (math.sqrt(8) / turns))
             first, second = self.pairs.tolist()
-            parts.append(inputs[first] * inputs[second])
+            parts = [inputs, *_curves(2 * ranks), inputs[first] * inputs[second]]
             block[: len(fixed)] = xp.concat(parts)[fixed.start : fixed.stop]
         random = range(max(features.start - self.fixed, 0), features.stop - self.fixed)
         if random:
@@ -73,6 +70,17 @@ class StructuredFeatures:
             angles = weights[:, :-1] @ inputs
             angles += weights[:, -1:]
             xp.cos(angles, out=block[len(fixed) :])
+
+
+def _curves(x: Array) -> list[Array]:
+    """The curves of values between -1 and 1, by Bonnet's recurrence."""
+    before: Array = 1.0
+    latest = x
+    curves = []
+    for n in _DEGREES:
+        before, latest = latest, x * latest * ((2 * n - 1) / n) - before * ((n - 1) / n)
+        curves.append(latest * (2 * math.sqrt(2 * n + 1) / n))
+    return curves
 
 
 def _is_dense(places: np.ndarray) -> np.ndarray:
