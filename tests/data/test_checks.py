@@ -9,6 +9,7 @@ from ridgeless.data.alignment import align
 from ridgeless.data.checks import headings, leaks, outliers, panels, targets, units
 from ridgeless.data.checks.overlap import overlapping
 from ridgeless.data.checks.prices import padded, price_returns
+from ridgeless.data.checks.rolls import check_rolls
 from ridgeless.data.checks.screening import holds_dates
 from ridgeless.data.public.welch_goyal import welch_goyal
 from ridgeless.errors import InputError
@@ -104,10 +105,10 @@ def test_padding_is_judged_from_the_past():
 def test_only_a_roll_with_a_gap_is_refused():
     moves = noise()
     labels = pd.DataFrame({"label": [f"CL{row // 3}" for row in range(360)]}, moves.index)
-    price_returns(prices_of(moves), 12, labels=labels)
+    check_rolls(moves, lambda _: labels)
     moves.iloc[::3] += 0.03
     with pytest.raises(InputError, match="jumps where 'label' changes"):
-        price_returns(prices_of(moves), 12, labels=labels)
+        check_rolls(moves, lambda _: labels)
 
 
 def test_later_returns_and_prices_are_found_among_predictors():

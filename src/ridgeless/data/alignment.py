@@ -8,6 +8,7 @@ import pandas as pd
 
 from ridgeless.data import meanings
 from ridgeless.data.checks.outliers import without_wild_values
+from ridgeless.data.checks.weeks import check_week_dates
 from ridgeless.data.frames import numeric_table
 from ridgeless.data.holidays import on_common_days
 from ridgeless.data.options import TARGET_FREQUENCIES
@@ -75,6 +76,8 @@ def join(
     sampled = pd.DataFrame(index=every)
     if predictors is not None:
         sampled = _sample_predictors(predictors, calendar, returns.notna(), by_asset)
+        if frequency.name == "daily" and isinstance(predictors.index, pd.DatetimeIndex):
+            _check_weekly(predictors, sampled, returns, calendar)
     return Sample(
         returns.reindex(every),
         sampled,
@@ -82,6 +85,17 @@ def join(
         frequency.name,
         frequency.per_year,
     )
+
+
+def _check_weekly(
+    given: pd.DataFrame, sampled: pd.DataFrame, returns: pd.DataFrame, calendar: Calendar
+) -> None:
+    """Refuse predictors with a value a week that are dated by that week's first day."""
+    advice = "Date it by its week's last day, or index it by weekly periods."
+    weeks = (given.index[-1] - given.index[0]).days / 7
+    for at in np.flatnonzero(given.count().between(2, 1.1 * weeks + 1)):
+        dates = given.iloc[:, at].dropna().index
+        check_week_dates(sampled.iloc[:, at], dates, returns, calendar, advice)
 
 
 def _as_days(index: pd.Index) -> pd.Index:

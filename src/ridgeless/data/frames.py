@@ -9,18 +9,50 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
+from ridgeless.data.checks import headings
 from ridgeless.errors import InputError
 from ridgeless.tables.frames import to_pandas
+from ridgeless.words import listing
 
 _DATE_TYPES = pd.DatetimeIndex | pd.PeriodIndex
+_LEAST_REPEATED_DATES = 0.3
 
 
 def dated(table: object) -> pd.DataFrame | pd.Series:
     """A table of any library with its one column of dates as the index.
 
-    One column beside the dates gives a Series. Anything else is returned as it is.
+    One column beside the dates gives a Series, and a long table a column for each asset. Anything
+    else is returned as it is.
     """
+    frame = _with_date_index(table)
+    long = _by_date_and_asset(frame)
+    if long is None:
+        return frame
+    if long.shape[1] != 1:
+        raise InputError(
+            f"The long table has {long.shape[1]} columns of values ({listing(map(str, long))}). "
+            "Keep one beside the dates and assets, or name the target in ridgeless.read."
+        )
+    return long.iloc[:, 0].unstack().rename_axis(columns=None)
+
+
+def dated_predictors(table: object) -> pd.DataFrame | pd.Series | dict[str, pd.DataFrame]:
+    """Like `dated`, but a long table gives each asset's own predictors."""
+    frame = _with_date_index(table)
+    long = _by_date_and_asset(frame)
+    if long is None:
+        return frame
+    by_date = long.groupby(level=0)
+    if (by_date.nunique() <= 1).all(axis=None):
+        return by_date.first()
+    return {asset: own.droplevel(1) for asset, own in long.groupby(level=1)}
+
+
+def _with_date_index(table: object) -> pd.DataFrame | pd.Series:
     frame = to_pandas(table)
+    if isinstance(frame, pd.DataFrame | pd.Series) and frame.index.nlevels == 2:
+        levels = [level or f"level_{at}" for at, level in enumerate(frame.index.names)]
+        frame = frame.rename_axis(levels).reset_index()
     if not isinstance(frame, pd.DataFrame) or frame.index.dtype.kind not in "iu":
         return frame
     others = (pd.Index(column) for _, column in frame.items() if column.dtype.kind not in "biuf")
@@ -28,6 +60,21 @@ def dated(table: object) -> pd.DataFrame | pd.Series:
     if len(dates) != 1:
         return frame
     return frame.drop(columns=dates[0].name).set_axis(dates[0]).squeeze(axis=1)
+
+
+def _by_date_and_asset(frame: object) -> pd.DataFrame | None:
+    """A long table's values, indexed by date and asset. Any other table gives None."""
+    if not isinstance(frame, pd.DataFrame) or frame.index.is_unique:
+        return None
+    if frame.index.duplicated().mean() < _LEAST_REPEATED_DATES:
+        return None
+    for name, column in frame.items():
+        is_label = column.dtype.kind != "f" or headings.is_label(str(name))
+        if is_label and column.nunique() <= len(frame) / 2:
+            index = pd.MultiIndex.from_arrays([frame.index, column.astype(str)])
+            if index.is_unique:
+                return frame.drop(columns=name).set_axis(index)
+    return None
 
 
 def numeric_table(source: object, what: str) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.data.checks import headings
+from ridgeless.data.checks.rolls import possible_labels
 from ridgeless.data.columns import Column
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.span import span_days
@@ -19,6 +20,8 @@ from ridgeless.tables.headings import key
 from ridgeless.words import listing, option
 
 _LEAST_REPEATED_DATES = 0.3
+_LEAST_REPEATED_GROUPS = 0.1
+_MOST_GROUPS = 100
 _MOST_CELLS = 100_000_000
 # Jensen, Kelly and Pedersen's factor files say how each portfolio was built.
 _PORTFOLIO_FACTS = re.compile(r"nstocks(min)?|ncountries|direction")
@@ -98,8 +101,8 @@ def _split(
     columns: Sequence[Column], identifier: Column, options: ReadOptions, has_target: bool
 ) -> list[Column]:
     table, file = identifier.table, identifier.file
-    labels = _labels(identifier).astype(str).to_numpy()
     rows, days = pd.factorize(table.values.index, sort=True)
+    labels = _asset_names(identifier, rows)
     places, assets = pd.factorize(labels, sort=True)
     _check_rows(identifier, rows * len(assets) + places, labels, options)
     fields = [c for c in columns if c is not identifier and _is_wanted(c, options)]
@@ -123,12 +126,31 @@ def _split(
         takes_asset_name = is_target or (len(fields) == 1 and not has_target)
         names = [asset if takes_asset_name else f"{column.heading}_{asset}" for asset in assets]
         split = _table(column, pd.DataFrame(grid, days, names))
-        for name, asset in zip(names, assets, strict=True):
+        beside = possible_labels(table).groupby(places) if is_target and options.prices else None
+        for place, (name, asset) in enumerate(zip(names, assets, strict=True)):
             own = split
-            if len(assets) == 1:
-                own = replace(split, labels=table.labels)
+            if beside is not None:
+                own = _table(column, split.values[[name]])
+                own_labels = beside.get_group(place)
+                own_labels = own_labels[~own_labels.index.duplicated()].reindex(days)
+                own = replace(own, labels=own_labels)
             wide.append(Column(name, name, file, own, column.heading, asset))
     return wide
+
+
+def _asset_names(identifier: Column, days: np.ndarray) -> np.ndarray:
+    """Each row's asset. A name that recurs on each date, as in two countries, gets a prefix."""
+    names = _labels(identifier).astype(str).to_numpy()
+
+    def repeated(labels: np.ndarray) -> float:
+        return float(pd.MultiIndex.from_arrays([days, labels]).duplicated().mean())
+
+    if repeated(names) > _LEAST_REPEATED_GROUPS:
+        for _, groups in identifier.table.labels.items():
+            joined = groups.astype(str).to_numpy(object) + "_" + names.astype(object)
+            if groups.nunique() <= _MOST_GROUPS and not repeated(joined):
+                return joined
+    return names
 
 
 def _is_wanted(column: Column, options: ReadOptions) -> bool:

@@ -97,7 +97,7 @@ class ReturnOptions(FileOptions):
         Switch(),
         "the target's returns are in percent",
         details="Cells written as `2.9%` need no option. False says that the returns are "
-        "decimals, however large.",
+        "decimals, however large, and with `prices` that every jump is real.",
         default_text="they must look like decimals",
     )
     prices: bool = option(

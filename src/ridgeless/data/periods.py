@@ -113,6 +113,8 @@ def to_periods(index: pd.Index, frequency: Frequency, what: str) -> pd.PeriodInd
             if is_faster and index.is_unique and periods[-1] > period + 1
             else "Keep one."
         )
+        if index.duplicated().mean() > 0.3:
+            advice = "If it is a long table, keep the column that names each row's asset."
         raise InputError(f"The {what} have two rows for {period}, dated {dated}. {advice}")
     return periods
 

@@ -7,6 +7,7 @@ import pandas as pd
 from ridgeless.data import meanings
 from ridgeless.data.checks.leaks import future_predictors
 from ridgeless.data.checks.outliers import without_wild_values
+from ridgeless.data.checks.weeks import check_week_dates
 from ridgeless.data.columns import Column, find, find_all, matches
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.periods import LONGEST_CLOSURE_DAYS, Frequency
@@ -135,6 +136,17 @@ def sample_shared(
                 unit += "s"
             notes.append(Note(f"{column.name!r} is published {lag} {unit} late.", "timing"))
     return sampled
+
+
+def check_weekly(column: Column, found: Sampled, returns: pd.DataFrame, calendar: Calendar) -> None:
+    """Refuse a weekly predictor whose values show that it is dated by its week's first day."""
+    if found.frequency.name == "weekly":
+        advice = (
+            f"If so, pass {option('lags')} {column.name}=1. If each value was known on its date, "
+            f"pass {column.name}=0 there."
+        )
+        values = found.values.loc[returns.index].rename(column.name)
+        check_week_dates(values, column.values().index, returns, calendar, advice)
 
 
 def screen_predictors(

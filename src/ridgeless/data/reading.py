@@ -15,6 +15,7 @@ from ridgeless.data.long_tables import widen
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.per_asset import blank_matches, find_targets, find_templates, own_predictors
 from ridgeless.data.predictors import (
+    check_weekly,
     choose_shared,
     describe_sampling,
     describe_transforms,
@@ -183,6 +184,11 @@ def read(request: ReadRequest) -> Reading:
     first_day = returns.index[0].start_time
     sampled = sample_shared(chosen, lags, transforms, target.calendar, first_day, options, notes)
     predictors = pd.DataFrame({name: s.values for name, s in sampled.items()}, returns.index)
+    for column in chosen:
+        # A row of the target's own table has one date for both, and a lag settles the question.
+        is_settled = column in lags or column.file == roles.targets[0].file
+        if not is_settled and column.name in sampled:
+            check_weekly(column, sampled[column.name], returns, target.calendar)
     predictors = screen_predictors(predictors, returns, options, notes)
     sampled = {name: sampled[name] for name in predictors.columns}
 

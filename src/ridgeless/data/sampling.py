@@ -27,7 +27,7 @@ IRREGULAR = Frequency("irregular", "day", "D", 0, 0, 0, "1111111")
 LONGEST_GAP = {"weekly": 4, "monthly": 3, "quarterly": 1, "annual": 1}
 # Anything but a predictor is carried only over holidays such as Golden Week.
 _HOLIDAY_DAYS = 10
-_FRIDAY = 4
+FRIDAY = 4
 _RECENT_DAYS = 60
 _FEWEST_DATES = 12
 _LATEST_FIRST_TRADING_DAY = 11
@@ -87,6 +87,10 @@ def own_frequency(
         is_multiple = np.abs(steps - typical * np.round(steps / typical)) <= 3
         is_short_gap = is_multiple & (steps < 3 * typical) & (len(steps) < _FEWEST_DATES)
         if (is_usual | is_short_gap).mean() < 0.7:
+            return IRREGULAR
+        is_known = any(f.shortest_step <= typical <= f.longest_step for f in FREQUENCIES.values())
+        # First days of months may name half years, which are known only long after.
+        if not is_known and not are_labels(dates[first:], FREQUENCIES["monthly"]):
             return IRREGULAR
     return find_frequency(index[first:], what, fewest_dates=fewest_dates)
 
@@ -298,12 +302,12 @@ def _week_ends(dates: pd.DatetimeIndex, calendar: Calendar) -> pd.DatetimeIndex:
     if is_weekly and not calendar.has_true_closes and usual == usual_weekday(closes):
         return dates  # Both are dated alike, whichever end of the week that is.
     weekday = dates.day_of_week.to_numpy()
-    to_friday = (_FRIDAY - weekday) % 7
+    to_friday = (FRIDAY - weekday) % 7
     trades_on_weekends = calendar.frequency.name == "daily" and calendar.frequency.week[6] == "1"
-    if usual == _FRIDAY:
+    if usual == FRIDAY:
         days = to_friday
-    elif 0 < usual < _FRIDAY or trades_on_weekends:
+    elif 0 < usual < FRIDAY or trades_on_weekends:
         days = np.full(len(dates), 6)
     else:
-        days = np.where(weekday == _FRIDAY, 6, to_friday)
+        days = np.where(weekday == FRIDAY, 6, to_friday)
     return dates + pd.to_timedelta(days, unit="D")

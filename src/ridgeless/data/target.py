@@ -7,6 +7,7 @@ import pandas as pd
 
 from ridgeless.data import meanings
 from ridgeless.data.checks.prices import price_returns
+from ridgeless.data.checks.rolls import check_rolls
 from ridgeless.data.checks.targets import check_target
 from ridgeless.data.checks.units import check_unit
 from ridgeless.data.columns import WELCH_GOYAL, Column
@@ -22,7 +23,7 @@ from ridgeless.data.periods import (
     period_code,
 )
 from ridgeless.data.risk_free import NO_RATE_NOTE, refuse_excess, risk_free_returns
-from ridgeless.data.sampling import Calendar, days_later, next_trading_days
+from ridgeless.data.sampling import LONGEST_GAP, Calendar, days_later, next_trading_days
 from ridgeless.data.target_rows import TargetRows, target_rows
 from ridgeless.errors import InputError, Note
 from ridgeless.words import listing, option
@@ -184,10 +185,7 @@ def _simple_returns(rows: TargetRows, options: ReadOptions) -> tuple[pd.DataFram
     values = rows.values
     per_year = rows.frequency.per_year
     if options.prices:
-        # A price stands over a holiday, so that the next return spans it.
-        prices = values.ffill(limit_area="inside") if rows.frequency.name == "daily" else values
-        returns = price_returns(prices, per_year, labels=rows.labels)
-        return returns.where(values.notna()), "prices, of which the first gives no return"
+        return _price_returns(rows, options), "prices, of which the first gives no return"
     values = values.where(pd.Series(rows.is_in_span, values.index), axis=0)
     is_alone = len(rows.columns) == 1
     has_signs = np.array([column.has_percent_signs for column in rows.columns])
@@ -203,6 +201,26 @@ def _simple_returns(rows: TargetRows, options: ReadOptions) -> tuple[pd.DataFram
     check_target(returns, per_year, check_units=options.percent is not False)
     unit = "percent" if options.percent or has_signs[0] else "decimal returns"
     return returns, f"log returns ({unit}), and turned into simple ones" if is_log[0] else unit
+
+
+def _price_returns(rows: TargetRows, options: ReadOptions) -> pd.DataFrame:
+    """The returns of prices, which stand over a holiday or a halt so that the next one spans it."""
+    values = rows.values
+    frequency = rows.frequency
+    standing = values.ffill(limit_area="inside")
+    prices = standing if frequency.name == "daily" else values
+    returns = price_returns(prices, frequency.per_year, check_jumps=options.percent is not False)
+    returns = returns.where(values.notna())
+    check_rolls(returns, rows.labels_of)
+    if frequency.name == "daily":
+        return returns
+    places = values.notna().mul(np.arange(len(values)), axis=0).where(values.notna())
+    is_short = places.bfill() - places.ffill() <= LONGEST_GAP[frequency.name] + 1
+    # A period that every asset lacks is a fault of the file, and no halt.
+    is_halted = values.isna() & is_short & values.notna().any(axis=1).to_numpy()[:, None]
+    prices = values.mask(is_halted, standing)
+    spans_halt = is_halted | is_halted.shift(1, fill_value=False)
+    return returns.mask(spans_halt, prices / prices.where(prices > 0).shift(1) - 1)
 
 
 def _is_log(column: Column, options: ReadOptions) -> bool:

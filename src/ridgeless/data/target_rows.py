@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ridgeless.data.checks.rolls import possible_labels
 from ridgeless.data.columns import Column
 from ridgeless.data.options import TARGET_FREQUENCIES, ReadOptions
 from ridgeless.data.periods import (
@@ -30,11 +31,16 @@ class TargetRows:
     values: pd.DataFrame  # By period, NaN where there is none.
     closes: pd.DataFrame  # The day on which each value's period closed.
     is_in_span: np.ndarray  # False for the periods before `start`.
-    labels: pd.DataFrame | None  # A lone column's neighbours of text, such as a contract's name.
     has_later_values: bool  # There are values after `end`.
     last_row: pd.Period  # The last that a file has, even an empty one.
     last_date: pd.Timestamp  # Of the last value, whatever `end` is.
     notes: list[Note]
+
+    def labels_of(self, place: int) -> pd.DataFrame:
+        """What stands beside this column and could name a contract, by period."""
+        labels = possible_labels(self.columns[place].table)
+        periods = labels.index.to_period(self.frequency.code)
+        return labels.set_axis(periods)[~periods.duplicated(keep="last")].reindex(self.values.index)
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,20 +136,11 @@ def _join(parts: list[_ColumnRows], is_alone: bool) -> TargetRows:
         values=table,
         closes=pd.concat(closes, axis=1, sort=True).reindex(table.index),
         is_in_span=is_in_span,
-        labels=_labels(first, table.index) if is_alone else None,
         has_later_values=last_date > max(part.values.index[-1] for part in parts),
         last_row=max(pd.Period(day, frequency.code) for day in last_rows),
         last_date=last_date,
         notes=_notes(first),
     )
-
-
-def _labels(part: _ColumnRows, periods: pd.PeriodIndex) -> pd.DataFrame | None:
-    labels = part.column.table.labels
-    if labels.empty:
-        return None
-    labels = labels[~labels.index.duplicated(keep="last")].reindex(part.values.index)
-    return labels.set_axis(labels.index.to_period(periods.freq)).reindex(periods)
 
 
 def _notes(part: _ColumnRows) -> list[Note]:

@@ -5,6 +5,7 @@ the next period. A split matches a round ratio, and the periods around it are as
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,15 @@ _SMALLEST_MOVE = 0.35  # In logarithms, as all sizes here are.
 _NEIGHBOURS = 30
 _FEWEST_NEIGHBOURS = 10
 _FEW_ASSETS = 10
+_FEW_MOVES = 6
+
+
+class Move(NamedTuple):
+    """One asset's move in one period."""
+
+    row: int
+    column: int
+    size: float
 
 
 class Jump(NamedTuple):
@@ -34,13 +44,15 @@ class Jump(NamedTuple):
     following: float  # The next move.
     moves_after: int
     is_isolated: bool  # Prices moved before it, and calmly on either side. Crashes cluster.
+    unrest: float  # The next few moves' size against the earlier ones'. A split leaves it near 1.
+    is_recent: bool  # The table ends too soon to show how the asset trades on.
 
     @property
     def ratio(self) -> float:
         """The nearest ratio that shares are split in."""
         return round(math.exp(_SPLITS[np.abs(_SPLITS - abs(self.size)).argmin()]), 1)
 
-    def is_round(self, deviations: float = 3) -> bool:
+    def is_round(self, deviations: float = 2.5) -> bool:
         """Whether its size matches a split ratio, to within so many standard deviations."""
         return abs(abs(self.size) - math.log(self.ratio)) < deviations * self.noise
 
@@ -51,11 +63,22 @@ class Jump(NamedTuple):
             return deviations > 14
         if not self.is_round():
             return False
+        # Nobody merges three shares into two, and a bid pins the price where a split does not.
+        if self.size > 0 and (self.ratio < 2 or self.unrest < 0.25):
+            return False
+        if self.size < 0 and self.ratio < 5 and self.unrest > 3:
+            return False
         if not self.is_isolated:
             return deviations > 25
         # Reverse splits are rare, and for a wild asset every ratio looks round.
         is_doubtful = self.size > 0 or self.noise > 0.07
         return deviations > (13 if is_doubtful else 10)
+
+    def could_be_new_unit(self) -> bool:
+        """Whether it is a factor of 100 or 1,000, and not the last fall of a failed stock."""
+        trades_on = self.moves_after >= (1 if self.is_recent and self.is_isolated else _FEW_MOVES)
+        is_round = self.ratio >= 100 and self.is_round(3)
+        return is_round and self.could_be_split() and (trades_on or self.size > 0)
 
     def is_undone(self) -> bool:
         """Whether the next move reverses it."""
@@ -74,9 +97,11 @@ def check_jumps(returns: pd.DataFrame, advice: str = AS_RETURNS) -> None:
             f"A jump is undone in the very next period, as a wrong price is: "
             f"{_describe_jumps(returns, spikes)}. Correct or empty each such price. {advice}"
         )
-    hundredfold = [jump for jump in jumps if jump.ratio >= 100 and jump.is_round()]
-    changes = [jump for jump in hundredfold if jump.could_be_split() and jump.moves_after >= 6]
-    changes = changes or (_splits_among_few(jumps, moves) if is_few else _splits_among_many(jumps))
+    changes: Sequence[Jump | Move] = [jump for jump in jumps if jump.could_be_new_unit()]
+    if is_few:
+        changes = changes or _splits_among_few(jumps, moves)
+    else:
+        changes = changes or _splits_among_many(jumps) or _exact_splits(jumps) or _halvings(moves)
     if changes:
         raise InputError(
             "A price changes by a round factor, as at a split or a change of unit: "
@@ -102,7 +127,12 @@ def _find_jumps(moves: np.ndarray) -> list[Jump]:
     is_stale = (around[:, :_NEIGHBOURS] == 0).mean(axis=1) > 0.4
     is_isolated = (adjacent < 3.3 * noise) & ~is_stale
     is_jump = (counts >= _FEWEST_NEIGHBOURS) & (np.abs(sizes) > 7 * noise)
-    fields = (rows, columns, sizes, noise, after[:, 0], moves_after, is_isolated)
+    soon = np.abs(after[:, :_FEW_MOVES]).mean(axis=1)  # NaN if the asset ends first.
+    earlier = np.abs(around[:, :_NEIGHBOURS])
+    usual = np.nansum(earlier, axis=1) / np.maximum((earlier > 0).sum(axis=1), 1)
+    unrest = soon / np.where(usual > 0, usual, np.nan)
+    is_recent = rows >= len(moves) - _FEW_MOVES
+    fields = (rows, columns, sizes, noise, after[:, 0], moves_after, is_isolated, unrest, is_recent)
     return [Jump(*jump) for jump in zip(*(field[is_jump] for field in fields), strict=True)]
 
 
@@ -140,7 +170,38 @@ def _splits_among_many(jumps: list[Jump]) -> list[Jump]:
     return splits if share > max(chance, 0.5) and len(usual) * divergence > math.log(200) else []
 
 
-def _describe_jumps(returns: pd.DataFrame, jumps: list[Jump]) -> str:
+def _exact_splits(jumps: list[Jump]) -> list[Jump]:
+    """Falls by two thirds or more in calm assets, if every large fall matches a ratio closely."""
+    falls = [j for j in jumps if j.size < -0.5 and j.moves_after >= _FEW_MOVES and j.is_isolated]
+    if not all(jump.is_round() for jump in falls):
+        return []
+    # In a wilder asset every ratio looks round, and any stock can halve.
+    return [j for j in falls if j.ratio >= 3 and j.noise < 0.025 and 0.4 < j.unrest < 2]
+
+
+def _halvings(moves: np.ndarray) -> list[Move]:
+    """Falls by half, if they are far more common than somewhat smaller falls.
+
+    Real falls get rarer as they get larger, so this shows splits even among volatile stocks.
+    """
+    trades_on = np.abs(moves[1:]) > 0
+
+    def near(size: float) -> np.ndarray:
+        return (np.abs(moves[:-1] - size) < 0.1) & trades_on
+
+    is_half = near(-math.log(2))
+    # Periods are counted, since a crash hits many stocks at once. A penny stock doubles as often
+    # as it halves.
+    halves, smaller, doubles = (
+        int(found.any(axis=1).sum()) for found in (is_half, near(-0.49), near(math.log(2)))
+    )
+    others = max(smaller, doubles)
+    if halves - others <= 3 * math.sqrt(halves + others):
+        return []
+    return [Move(row, column, moves[row, column]) for row, column in np.argwhere(is_half)]
+
+
+def _describe_jumps(returns: pd.DataFrame, jumps: Sequence[Jump | Move]) -> str:
     return listing(
         f"{str(returns.columns[jump.column])!r} in {returns.index[jump.row]} "
         f"({math.expm1(jump.size):+,.0%})"

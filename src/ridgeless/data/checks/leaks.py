@@ -15,6 +15,12 @@ _ROWS_EXAMINED = 60
 _FEWEST_ROWS = 24
 _FURTHEST_LEAD = 63
 _MOST_ROWS = 5000
+# Later returns explain under two thirds of even a very strong honest signal.
+_EXPLAINED = 0.8
+_STEPS_EXPLAINED = 0.35
+_ROWS_REGRESSED = 1200
+_ROWS_PER_LEAD = 8
+_MOST_ASSETS = 10
 
 
 def future_predictors(returns: pd.DataFrame, predictors: pd.DataFrame) -> list[str]:
@@ -48,6 +54,55 @@ def _copy_later_returns(predictors: pd.DataFrame, returns: np.ndarray) -> np.nda
     current = _standardised_ranks(pd.DataFrame(returns[:rows]))[:, 0]
     limit = np.maximum(_COPY, np.abs(ranks @ current).max(axis=0))
     return is_varied & (np.abs(ranks @ futures).max(axis=(0, 2)) > limit)
+
+
+def averages_of_future(returns: pd.DataFrame, predictors: pd.DataFrame) -> list[str]:
+    """The predictors that mix several later returns, as a centred mean or a two-sided filter does.
+
+    No one return stands out in them. But together, later returns explain nearly all that earlier
+    ones do not. It takes many rows to see that.
+    """
+    is_future = np.zeros(predictors.shape[1], bool)
+    assets = [own for _, own in returns.iloc[:, :_MOST_ASSETS].items()]
+    if len(assets) > 1:
+        assets.append(returns.mean(axis=1))
+    for own in assets:
+        rows = np.flatnonzero(own.notna() & predictors.notna().any(axis=1))[:_ROWS_REGRESSED]
+        if len(rows) < _ROWS_EXAMINED:
+            continue
+        values = predictors.iloc[rows].to_numpy(float)
+        logs = np.log(np.where((values > 0).all(axis=0), values, 1))
+        changes = np.diff(np.hstack([values, logs]), axis=0, prepend=np.nan)
+        forms = np.hstack([values, changes])
+        own_returns = own.to_numpy(float)[rows]
+        is_explained = _explained_by_future(forms, own_returns, 0.02) > _EXPLAINED
+        if is_explained.any():
+            # Sums of returns can fit a slow series by chance, but not its steps too.
+            steps = np.diff(forms, axis=0, prepend=np.nan)
+            is_explained &= _explained_by_future(steps, own_returns, 0.001) > _STEPS_EXPLAINED
+        is_future |= is_explained.reshape(3, -1).any(axis=0)
+    return [str(name) for name in predictors.columns[is_future]]
+
+
+def _explained_by_future(columns: np.ndarray, returns: np.ndarray, least: float) -> np.ndarray:
+    """Each column's adjusted partial R² on later returns, given the current and earlier ones.
+
+    It is 0 where they explain less than the `least` share of the whole column.
+    """
+    leads = len(returns) // _ROWS_PER_LEAD
+    if returns.min() > -1:
+        returns = np.log1p(returns)
+    windows = np.lib.stride_tricks.sliding_window_view(returns, 2 * leads + 1)
+    basis = np.linalg.qr(np.column_stack([np.ones(len(windows)), windows]))[0]
+    table = pd.DataFrame(columns[leads:-leads])
+    centred = (table - table.mean()).fillna(0).to_numpy()
+    parts = (basis.T @ centred) ** 2
+    total = (centred**2).sum(axis=0)
+    by_future = parts[-leads:].sum(axis=0)
+    left = total - parts.sum(axis=0)
+    freedom = len(windows) - basis.shape[1]
+    ratio = left / np.maximum(left + by_future, 1e-300) * (freedom + leads) / freedom
+    return np.where(by_future > least * total, 1 - ratio, 0)
 
 
 def copies_of_target(
@@ -87,7 +142,7 @@ def _linear_terms(features: pd.DataFrame, target: pd.Series) -> list[str]:
 
 
 def warn_of_leaks(sample: Sample, horizon: int, execution_lag: int) -> tuple[str, ...]:
-    """Warn of each predictor whose level or change nearly is a later return; return the names."""
+    """Warn of each predictor that is nearly made of later returns, and return the names."""
     returns, predictors = sample.returns, sample.predictors
     spans: dict[bytes, list[int]] = {}
     for column, known in enumerate(returns.notna().to_numpy().T):
@@ -107,7 +162,15 @@ def warn_of_leaks(sample: Sample, horizon: int, execution_lag: int) -> tuple[str
             f"of {correlation:.2f} with a later return. A row must hold only what was known at its "
             "period's end. Check the dates, lag the predictor or leave it out.",
         )
-    return tuple(map(str, suspects.index))
+    names = tuple(map(str, suspects.index))
+    averages = [name for name in averages_of_future(returns, predictors) if name not in names]
+    for name in averages:
+        warn(
+            "leak",
+            f"Predictor {name!r} looks like the future: it is made of later returns, as a centred "
+            "average or a two-sided filter is. Compute it from each row's past, or leave it out.",
+        )
+    return (*names, *averages)
 
 
 def _suspicious_correlations(

@@ -15,7 +15,7 @@ _LONGEST_SPAN = 756
 
 
 def overlapping(returns: pd.DataFrame) -> dict[str, int]:
-    """The periods that each overlapping column spans. Many assets are judged together."""
+    """The periods that each overlapping column spans. Many assets are first judged together."""
     values = returns.to_numpy(float)
     if np.nanmin(values, initial=0) >= -1:
         values = np.log1p(np.maximum(values, -0.99))  # Compounded returns add up as logarithms.
@@ -25,7 +25,15 @@ def overlapping(returns: pd.DataFrame) -> dict[str, int]:
         return {name: span for name, span in spans.items() if span > 1}
     # Without their common part, the assets are nearly independent samples.
     span = _overlap_length(table.sub(table.mean(axis=1), axis=0))
-    return dict.fromkeys(map(str, returns.columns), span) if span > 1 else {}
+    if span > 1:
+        return dict.fromkeys(map(str, returns.columns), span)
+    # A few columns may overlap among many that do not. They are then the persistent ones.
+    signs = np.sign(table - table.median())
+    agreement = signs * signs.shift(1)
+    persistent = np.flatnonzero(agreement.sum() > 4 * np.sqrt(agreement.count()))[: 2 * MANY_ASSETS]
+    spans = {str(returns.columns[at]): _overlap_length(table[[at]]) for at in persistent}
+    found = {name: span for name, span in spans.items() if span > 1}
+    return found if 2 * len(found) > len(spans) else {}
 
 
 def persistence(table: pd.DataFrame) -> tuple[float, int]:

@@ -60,7 +60,8 @@ def require_decimals(sample: Sample) -> None:
     advice = "If they are true decimal returns, pass check_units=False."
     check_target(sample.returns, sample.periods_per_year, check_units=False)
     for name, returns in sample.returns.items():
-        if are_too_large(returns, sample.periods_per_year, LARGEST_UNSTATED_MOVE):
+        is_large = are_too_large(returns, sample.periods_per_year, LARGEST_UNSTATED_MOVE)
+        if is_large and not _are_wild_decimals(returns, sample.periods_per_year):
             raise InputError(
                 f"The values of {name!r} ({first_values(returns)}) are too large for "
                 f"{sample.frequency} returns in decimals. Divide percentages by 100, subtract 1 "
@@ -75,7 +76,10 @@ def check_unstated_unit(returns: pd.DataFrame, per_year: int) -> None:
     """Ask for the unit of returns that are too large for decimals, or could be either."""
     returns = returns.loc[:, returns.count() > 0]
     typical: pd.Series = _typical_move(returns, per_year)
-    if names := flagged_names(typical > LARGEST_UNSTATED_MOVE):
+    is_large = typical > LARGEST_UNSTATED_MOVE
+    for at in np.flatnonzero(is_large):
+        is_large.iloc[at] = not _are_wild_decimals(returns.iloc[:, at], per_year)
+    if names := flagged_names(is_large):
         check_levels(returns)
         raise InputError(
             f"{describe_columns(returns, names)} are too large for returns in decimals. "
@@ -86,7 +90,8 @@ def check_unstated_unit(returns: pd.DataFrame, per_year: int) -> None:
     count = returns.count()
     mean = returns.mean()
     gains_too_much = (mean * per_year > 1.5) & (mean * np.sqrt(count) > 3.5 * returns.std())
-    is_coarse = ~((returns - returns.round(3)).abs() > 1e-9).any() & (typical > 0.3)
+    is_coarse = _are_rounded(returns, 2) & (typical > 0.3)
+    is_coarse |= _are_rounded(returns, 3) & (typical > 0.45)
     if names := flagged_names((count >= FEWEST_ROWS) & (gains_too_much | is_coarse)):
         check_levels(returns)
         if overlapping(returns):
@@ -145,6 +150,21 @@ def can_be_decimals(returns: pd.Series) -> bool:
 def place(label: object) -> str:
     """A period, or a period and a stock, as messages name it."""
     return " for ".join(map(str, label)) if isinstance(label, tuple) else str(label)
+
+
+def _are_rounded(returns: pd.DataFrame, decimals: int) -> pd.Series:
+    return ~((returns - returns.round(decimals)).abs() > 1e-9).any()
+
+
+def _are_wild_decimals(returns: pd.Series, per_year: int) -> bool:
+    """Whether large returns are skewed as compounding skews them, which small ones are not."""
+    returns = returns.dropna()
+    is_both_ways = returns.min() > -1 and (returns < 0).mean() > 0.3
+    if per_year > 12 or not is_both_ways or are_too_large(returns, per_year, 1.0):
+        return False
+    logs = np.log1p(returns)
+    # The log of the likelihood ratio of a log-normal distribution to a normal one.
+    return bool(len(returns) * np.log(returns.std() / logs.std()) - logs.sum() > 2)
 
 
 def _typical_move(returns: pd.Series | pd.DataFrame, per_year: int) -> pd.Series | float:

@@ -4,8 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from ridgeless.data.checks import headings, units
+from ridgeless.data.checks.panels import wide_blocks
+from ridgeless.data.checks.rolls import check_rolls
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.stocks import returns
 from ridgeless.data.stocks.assembly import PanelInputs, describe
@@ -120,6 +123,8 @@ def _history(records: Records, roles: Roles, grid: Grid, options: PanelOptions) 
         rate = returns.rate_by_period(column(name), name, records.has_percent_signs(name), grid)
     has_signs = records.has_percent_signs(target)
     history = returns.read_history(values, target, has_signs, rate, grid, options, roles.is_lead)
+    if options.prices:
+        _check_rolls(records, roles, history)
     prices = np.abs(column(roles.price)) if roles.price and not options.prices else None
     if prices is not None:
         history = replace(history, can_hold=prices > 0)
@@ -143,6 +148,30 @@ def _history(records: Records, roles: Roles, grid: Grid, options: PanelOptions) 
             f"The target is taken as next period's return already: see {option('lead')}."
         )
     return history
+
+
+def _check_rolls(records: Records, roles: Roles, history: History) -> None:
+    """Refuse prices that jump where a column of text, or one named as a contract, changes."""
+    grid = history.grid
+    labels = {}
+    for name in records.names:
+        if name in (roles.date, roles.id):
+            continue
+        if records.is_text(name):
+            codes, texts = records.labels(name)
+            labels[name] = np.append(texts, [np.nan])[codes[grid.origins]]
+        elif headings.says_contract(name):
+            labels[name] = records.numbers(name)[grid.origins]
+    if not labels:
+        return
+    table, rows, columns = next(wide_blocks(history.returns, *grid.coordinates))
+
+    def labels_of(column: int) -> pd.DataFrame:
+        own = rows[columns == column]
+        periods = table.index[grid.steps[own]]
+        return pd.DataFrame({name: values[own] for name, values in labels.items()}, periods)
+
+    check_rolls(table, labels_of)
 
 
 def _panel(

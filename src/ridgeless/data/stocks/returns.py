@@ -61,7 +61,7 @@ def read_history(
     if options.prices:
         values = values.copy()
         blank_codes(values)
-        returns, is_relisted, notes = _from_prices(values, grid, options.reused_tickers)
+        returns, is_relisted, notes = _from_prices(values, grid, options)
         is_first = grid.previous(~np.isnan(values)) < 0
         can_hold = (values > 0) & (~np.isnan(returns) | is_first | is_relisted)
         unit = "prices"
@@ -116,15 +116,16 @@ def _are_padded(returns: np.ndarray, grid: Grid) -> np.ndarray:
 
 
 def _from_prices(
-    prices: np.ndarray, grid: Grid, are_reused: bool | None
+    prices: np.ndarray, grid: Grid, options: PanelOptions
 ) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """Returns since each stock's last price, the rows that start another company, and notes."""
     frequency = grid.calendar.frequency
+    are_reused = options.reused_tickers
     returns = np.full(len(prices), np.nan)
     for table, rows, columns in wide_blocks(prices, *grid.coordinates):
         if frequency.name == "daily":  # Else a split on the day after a holiday would be missed.
             table = table.ffill(limit=LONGEST_WEEKEND_DAYS)
-        found = price_returns(table, frequency.per_year)
+        found = price_returns(table, frequency.per_year, check_jumps=options.percent is not False)
         returns[rows] = found.to_numpy()[grid.steps[rows], columns]
     returns[np.isnan(prices)] = np.nan
 

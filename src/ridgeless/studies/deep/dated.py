@@ -10,7 +10,7 @@ import pandas as pd
 
 from ridgeless.data.checks.headings import holds_future
 from ridgeless.data.checks.jumps import check_jumps
-from ridgeless.data.checks.leaks import copies_of_target, future_predictors
+from ridgeless.data.checks.leaks import averages_of_future, copies_of_target, future_predictors
 from ridgeless.data.checks.overlap import overlapping
 from ridgeless.data.checks.smoothing import Echo, serial_dependence
 from ridgeless.data.checks.targets import check_target
@@ -113,7 +113,8 @@ class DatedTarget:
         else:
             found = copies_of_target(numbers, moves, together=self._is_return)
         if (self._is_return or self._is_price) and not self.timeline.subjects.any():
-            found += future_predictors(moves.shift(1).to_frame(), numbers)
+            returns = moves.shift(1).to_frame()
+            found += future_predictors(returns, numbers) + averages_of_future(returns, numbers)
         return list(dict.fromkeys(found))
 
     def _training(self, values: np.ndarray) -> pd.DataFrame:
