@@ -1,5 +1,6 @@
 """Reading a long table, which has a row for each date and stock."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from ridgeless.data.stocks.identifiers import join_spellings
 from ridgeless.data.stocks.options import PanelOptions, Source
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
 from ridgeless.data.stocks.past import past_characteristics
+from ridgeless.data.stocks.preparing import Preparation
 from ridgeless.data.stocks.roles import (
     Roles,
     choose_characteristics,
@@ -40,7 +42,11 @@ from ridgeless.words import listing, option
 
 
 def read_long(
-    source: Source, options: PanelOptions, reading: ReadOptions, threads: int
+    source: Source,
+    options: PanelOptions,
+    reading: ReadOptions,
+    threads: int,
+    carry: Sequence[str] = (),
 ) -> StockPanel | FactorReturns:
     """The panel of a long table, from the rows that `reading` bounds."""
     records, roles, grid, notes = _read_rows(source, options, reading)
@@ -56,7 +62,8 @@ def read_long(
         return factor_returns(compounded.history if compounded else history, options)
     timing = Timing.LEAD if roles.is_lead else Timing.SAME_PERIOD
     first_rows = FirstRows(history)
-    panel = _panel(records, roles, history, timing, first_rows, options, threads)
+    preparation = Preparation.of(records, grid, options, carry)
+    panel = _panel(preparation, roles, history, timing, first_rows, options, threads)
     is_own_frequency = panel.frequency == grid.calendar.frequency.name
     if roles.is_lead:
         pairs = first_rows.pairs(panel.characteristic_names, records, roles)
@@ -66,7 +73,7 @@ def read_long(
         is_lagged, notes = are_lagged(pairs, roles)
         if is_lagged:
             del panel  # Start again in the same memory.
-            panel = _panel(records, roles, history, Timing.LAGGED, first_rows, options, threads)
+            panel = _panel(preparation, roles, history, Timing.LAGGED, first_rows, options, threads)
         panel = replace(panel, notes=(*panel.notes, *notes))
     return replace(panel, notes=(*panel.notes, *describe(panel, options)))
 
@@ -175,7 +182,7 @@ def _check_rolls(records: Records, roles: Roles, history: History) -> None:
 
 
 def _panel(
-    records: Records,
+    preparation: Preparation,
     roles: Roles,
     history: History,
     timing: Timing,
@@ -184,7 +191,8 @@ def _panel(
     threads: int,
 ) -> StockPanel:
     """The ranked panel, with the notes so far."""
-    market_values, size_notes = _market_values(records, roles, history.grid)
+    records = preparation.records
+    market_values, size_notes = _market_values(preparation, roles, history.grid)
     compounded = compound(history, options) if timing is Timing.SAME_PERIOD else None
     if compounded:
         if market_values is not None:
@@ -194,6 +202,7 @@ def _panel(
     grid = history.grid
     holdings = hold(history, timing, options.end is not None)
     usable, choice_notes = own_characteristics(records, roles, options)
+    usable = [name for name in usable if name not in preparation.extras]
     options = replace(options, past_returns=wants_past(usable, roles, options))
     past = past_characteristics(holdings.previous, grid) if options.past_returns else {}
     past = {n: grid.in_file_order(values) for n, values in past.items() if n not in records.names}
@@ -201,12 +210,16 @@ def _panel(
     chosen = choose_characteristics(usable, others, list(past), options)
     if timing is not Timing.SAME_PERIOD and roles.target in chosen:
         raise InputError(f"{roles.target!r} is next period's return, and so no characteristic.")
+    preparation.check_lags([*chosen, roles.market_value, roles.shares])
     codes: dict[str, str] = {}
 
     def read(name: str, rows: np.ndarray) -> np.ndarray:
-        column = records.numbers(name)
+        written = records.numbers(name)
+        column = preparation.lagged(name, written)
         is_signed = name == roles.price or _is_signed(name)
-        first_rows.keep(name, np.abs(column) if is_signed else column)
+        # A return that is lagged here must not pass for a sign that the whole table is lagged.
+        judged = column if roles.is_lead else written
+        first_rows.keep(name, np.abs(judged) if is_signed else judged)
         values = column.take(rows)
         if key(name) in headings.BEFORE_DELISTING or (name == roles.target and not options.prices):
             return returns.without_return_codes(values, options)
@@ -224,10 +237,20 @@ def _panel(
             return read(name, rows)
         return grid.in_file_order(compounded.last_known(read(name, compounded.origins)))[rows]
 
-    inputs = PanelInputs(grid, holdings, market_values, load, options, threads)
+    inputs = PanelInputs(
+        grid,
+        holdings,
+        market_values,
+        load,
+        options,
+        threads,
+        preparation.extra_columns(compounded),
+        preparation.groups,
+        preparation.neutralise,
+    )
     trusted = {*past, roles.price, roles.shares, roles.market_value}
     panel, screen_notes = screened(inputs, chosen, trusted)
-    notes = [*history.notes, *size_notes]
+    notes = [*history.notes, *size_notes, *preparation.notes()]
     if codes:
         coded = listing(f"{codes[name]} in {name!r}" for name in sorted(codes))
         notes.append(Note(f"Read as missing: {coded}.", "missing"))
@@ -239,13 +262,16 @@ def _is_signed(heading: str) -> bool:
 
 
 def _market_values(
-    records: Records, roles: Roles, grid: Grid
+    preparation: Preparation, roles: Roles, grid: Grid
 ) -> tuple[np.ndarray | None, list[str]]:
+    def column(name: str) -> np.ndarray:
+        return preparation.lagged(name, preparation.records.numbers(name))
+
     if roles.market_value:
-        values = records.numbers(roles.market_value)
+        values = column(roles.market_value)
         origin = repr(roles.market_value)
     elif roles.price and roles.shares:
-        values = np.abs(records.numbers(roles.price)) * records.numbers(roles.shares)
+        values = np.abs(column(roles.price)) * column(roles.shares)
         origin = f"the size of {roles.price!r} times {roles.shares!r}"
     else:
         return None, []

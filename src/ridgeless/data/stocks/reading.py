@@ -1,11 +1,14 @@
 """Reading a table of stocks or factors in any layout."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
+from ridgeless.data.options import COLUMNS
 from ridgeless.data.stocks.long import read_long
 from ridgeless.data.stocks.options import PanelOptions, Source
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
@@ -14,6 +17,7 @@ from ridgeless.errors import InputError
 from ridgeless.machine.cores import available_cores
 from ridgeless.machine.options import Threads
 from ridgeless.options import Options, takes
+from ridgeless.options import option as declare
 from ridgeless.tables.frames import to_pandas
 from ridgeless.words import option
 
@@ -29,6 +33,10 @@ class _Table(Options):
 @dataclass(frozen=True, kw_only=True)
 class PanelRequest(PanelOptions, Threads, _Table):
     """The arguments of `read_panel`."""
+
+    carry: Sequence[str] = declare(
+        (), COLUMNS, "further columns of a long table to keep in `extras`, not as characteristics"
+    )
 
 
 @takes(PanelRequest)
@@ -67,17 +75,21 @@ def read_panel(request: PanelRequest) -> StockPanel | FactorReturns:
             "or Arrow."
         )
     threads = min(request.threads or available_cores(), _MOST_THREADS)
-    panel = _read(source, request.part(PanelOptions), threads)
+    panel = _read(source, request.part(PanelOptions), threads, request.carry)
     if isinstance(source, pd.DataFrame):
         return panel
     file = os.fspath(Path(source).expanduser().absolute())
     return replace(panel, origin=replace(panel.origin, files=(file,)))
 
 
-def _read(source: Source, options: PanelOptions, threads: int) -> StockPanel | FactorReturns:
+def _read(
+    source: Source, options: PanelOptions, threads: int, carry: Sequence[str]
+) -> StockPanel | FactorReturns:
     has_levels = isinstance(source, pd.DataFrame) and source.index.nlevels > 1
     is_long = options.layout == "long" or (options.layout != "wide" and (options.id or has_levels))
-    read = read_long if is_long else read_wide
+    if carry and (not is_long or options.layout == "factors"):
+        raise InputError(f"The column {carry[0]!r} needs a long table of stocks. Leave it out.")
+    read = partial(read_long, carry=carry) if is_long else read_wide
     reading = options.read_options()
     try:
         # Past returns and the first return of prices need the rows before the start.

@@ -45,4 +45,4 @@ def screened(
             )
         panel = assemble(inputs, names)[0]
     counts = {"future_characteristics": len(future) - len(dropped), "suspects": len(suspects)}
-    return replace(panel, counts=panel.counts | counts), notes
+    return replace(panel, counts=panel.counts | counts, suspects=doubted), notes
