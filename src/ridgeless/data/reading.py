@@ -3,12 +3,13 @@
 import inspect
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import wraps
 from typing import NamedTuple, ParamSpec, cast
 
 import pandas as pd
 
+from ridgeless.data.asset_labels import asset_labels
 from ridgeless.data.columns import WELCH_GOYAL, Column, Source, find, find_all, load_columns
 from ridgeless.data.coverage import complete_span, last_row
 from ridgeless.data.long_tables import widen
@@ -70,6 +71,8 @@ class Reading:
         The paths that were read, as they were given.
     in_memory : bool
         Whether a table was passed as an object, so that `files` alone cannot repeat the reading.
+    asset_labels : dict
+        For each text column of a long table, such as a class, each target's first label.
     """
 
     returns: pd.Series | pd.DataFrame
@@ -83,6 +86,7 @@ class Reading:
     pinned: ReadOptions
     files: tuple[str, ...] = ()
     in_memory: bool = False
+    asset_labels: dict[str, dict[str, str]] = field(default_factory=dict)
 
     @property
     def notes(self) -> tuple[Note, ...]:
@@ -160,8 +164,8 @@ def read(request: ReadRequest) -> Reading:
     """
     options = request.part(ReadOptions)
     sources = _sources(request.files)
-    columns, notes = load_columns(sources, options)
-    columns = widen(columns, options, notes)
+    loaded, notes = load_columns(sources, options)
+    columns = widen(loaded, options, notes)
     roles = _assign_roles(columns, options, notes)
     target = read_targets(roles.targets, roles.risk_free, options)
     notes += target.notes
@@ -242,6 +246,7 @@ def read(request: ReadRequest) -> Reading:
         Note(f"Sample: {len(kept):,} {frequency.name} periods, {kept[0]} to {kept[-1]}.", "sample"),
     ]
     returns = returns.rename(columns=target.new_names)
+    by_name = {target.new_names.get(column.name, column.name): column for column in roles.targets}
     return Reading(
         returns=returns.iloc[:, 0] if is_single else returns,
         predictors=predictors,
@@ -254,6 +259,7 @@ def read(request: ReadRequest) -> Reading:
         pinned=pinned,
         files=_paths(sources),
         in_memory=any(map(is_table, sources)),
+        asset_labels=asset_labels(loaded, by_name, options.id),
     )
 
 
