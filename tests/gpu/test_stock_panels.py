@@ -20,6 +20,7 @@ PANEL = oracle.planted(20, 40, 3, premium=0.02, ragged=True)
         ("sdf", "rank", "float64", [0, 1]),
         ("pooled", "demean", "float32", [1e-3, 1]),
         ("pooled", "rank", "float64", [1e-3, 1]),
+        ("pooled", None, "float64", [0.5, 1]),
     ],
 )
 def test_tensors_give_the_cpus_results(method, rerank, precision, ridge, monkeypatch):
@@ -49,7 +50,16 @@ def test_tf32_is_off_while_features_are_made_and_restored_after(method, monkeypa
     monkeypatch.setattr(features, "_gpu_filler", watched)
     usual, products.fp32_precision = products.fp32_precision, "tf32"
     try:
-        rl.cross_section(PANEL, device="cuda", method=method, window=16, sizes=4, ridge=1, draws=1)
+        job = {"method": method, "features": "fourier", "window": 16, "sizes": 4, "ridge": 1}
+        rl.cross_section(PANEL, device="cuda", draws=1, **job)
         assert (seen, products.fp32_precision) == ({"ieee"}, "tf32")
     finally:
         products.fp32_precision = usual
+
+
+def test_tensors_find_the_cpus_pairs_among_many_characteristics():
+    panel = oracle.planted(24, 150, 22, premium=0.05)
+    job = {"method": "pooled", "window": 16, "sizes": 8}
+    found, expected = (rl.cross_section(panel, device=name, **job) for name in ("cuda", "cpu"))
+    assert expected.headline["ic"] > 0.2
+    np.testing.assert_allclose(found.history["ic"], expected.history["ic"], atol=1e-3)

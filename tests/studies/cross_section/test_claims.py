@@ -58,7 +58,8 @@ def test_the_default_sdf_window_grows_and_then_rolls(z, monkeypatch):
 def test_the_default_pooled_window_grows_and_then_rolls(monkeypatch):
     monkeypatch.setattr(settings, "_FULL_WINDOW", 36)
     panel = oracle.planted(70, 40, 3, premium=0.02, ragged=True)
-    result = rl.cross_section(panel, method="pooled", sizes=10, ridge=0.01, precision="float64")
+    options = {"method": "pooled", "features": "fourier", "precision": "float64"}
+    result = rl.cross_section(panel, sizes=10, ridge=0.01, **options)
     tables = oracle.features(panel, 10, "demean")
     returns, expected = oracle.by_period(panel, panel.next_returns), []
     for t in range(24, 70):

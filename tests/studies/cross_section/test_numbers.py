@@ -132,7 +132,7 @@ def test_a_linear_premium_is_priced_whatever_shrinkage_trades_best():
 @pytest.mark.parametrize("scale_ridge", [False, True])
 def test_pooled_sizes_and_penalties_down_to_none(scale_ridge):
     sizes, ridge = [3, 8], [0, 1e-14, 1e-3]
-    options = {"method": "pooled", "refit": 20, "scale_ridge": scale_ridge}
+    options = {"method": "pooled", "features": "fourier", "refit": 20, "scale_ridge": scale_ridge}
     result = rl.cross_section(PANEL, sizes=sizes, ridge=ridge, **EXACT, **options)
     total = sum(r.var() * len(r) for r in RETURNS)
     for size, z in product(sizes, ridge):
@@ -289,7 +289,11 @@ def test_the_planted_interaction_is_found_and_linear_models_miss_it(method, size
     assert result.headline["alpha_both_t"] > 6
     if method == "pooled":
         assert 0.035 < result.headline["ic"] < 0.05
-        assert 0.014 < result.headline["expected_return"] / 12 < 0.019
+        inputs, returns = (
+            oracle.by_period(panel, x)[360:-1] for x in (panel.characteristics, panel.next_returns)
+        )
+        spreads = earned([oracle.spread(oracle.interaction(z)) for z in inputs], returns)
+        assert result.headline["expected_return"] / 12 == pytest.approx(np.mean(spreads), rel=0.05)
 
 
 @pytest.mark.parametrize("method", ["sdf", "pooled"])

@@ -23,7 +23,7 @@ PANEL = oracle.planted(30, 60, 3, premium=0.05, ragged=True)
 def job_of(panel, sizes=(10,), ridge=(1.0,), precision="float64", window=WINDOW, gap=0):
     averages = moving_averages(panel)
     model = structured.StructuredFeatures(panel.characteristics.shape[1], 0)
-    twins = first_twins(panel, averages)
+    twins = first_twins(panel)
     job = CrossSectionJob(
         panel, twins, model, window, window, sizes, ridge, False, "demean", precision, 0, REFIT
     )

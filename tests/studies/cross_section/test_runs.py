@@ -164,7 +164,8 @@ def test_a_newer_format_is_refused(tmp_path, monkeypatch):
         ({"threads": 0}, "threads must be"),
         ({"date": "month"}, "already read"),
         ({"sizes": 10**11}, "GiB of memory"),
-        ({"sizes": 10**6, "method": "pooled"}, "GiB of memory"),
+        ({"sizes": 10**6, "method": "pooled", "features": "fourier"}, "GiB of memory"),
+        ({"sizes": 10**6, "method": "pooled"}, "at most 500,000 random features"),
     ],
 )
 def test_bad_options_are_refused(options, message):

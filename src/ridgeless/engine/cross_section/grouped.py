@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ridgeless.engine.arrays import Array, cast, namespace, to_numpy
+from ridgeless.engine.arrays import cast, namespace, to_numpy
 from ridgeless.engine.cross_section.design import (
     Design,
     designs,
@@ -43,18 +43,6 @@ class Fit:
     slopes: np.ndarray  # (outputs,), which turn ranks into returns
     covariance: np.ndarray  # of the characteristics
     forms: np.ndarray | None = None  # (outputs, characteristics, characteristics)
-
-    def forecast(self, ranks: Array, averages: Array, device: str) -> np.ndarray:
-        """Forecasts of returns (outputs, stocks), up to a constant."""
-        table = self.design.columns(ranks, averages)
-        placed = cast(place(self.coefficients, device), table.dtype)
-        # One product for each output rounds alike whatever other outputs there are.
-        forecasts = namespace(table).stack([each @ table for each in placed])
-        if self.forms is not None:
-            inputs = table[self.design.linear]
-            for output, form in enumerate(cast(place(self.forms, device), table.dtype)):
-                forecasts[output] += (form @ inputs * inputs).sum(0)
-        return to_numpy(forecasts) * self.slopes[:, None]
 
 
 def grouped_forecasts(job: CrossSectionJob, workers: Workers, draw: int) -> np.ndarray:
@@ -245,11 +233,23 @@ def _form(
 
 
 def _forecasts(job: CrossSectionJob, device: str, fit: Fit, periods: range) -> np.ndarray:
-    """The forecasts (outputs, rows), with a mean of zero in each period."""
+    """The forecasts of returns (outputs, rows), with a mean of zero in each period."""
+    coefficients = cast(place(fit.coefficients, device), job.precision)
+    forms = None if fit.forms is None else cast(place(fit.forms, device), job.precision)
+    start = fit.design.linear.start
     found = []
     for period in periods:
-        forecasts = fit.forecast(*period_inputs(job, device, period), device)
-        forecasts = forecasts[:, job.twins[job.panel.rows(period)]]
+        table = fit.design.columns(*period_inputs(job, device, period))
+        inputs = table[fit.design.linear]
+        twins = job.twins[job.panel.rows(period)]
+        forecasts = np.empty((len(coefficients), len(twins)))
+        for output, own in enumerate(coefficients):
+            current = own[start:] @ table[start:]
+            if forms is not None:
+                current += (forms[output] @ inputs * inputs).sum(0)
+            # Twins' averages may differ. Unlike a matrix product, a sum rounds equal ones alike.
+            averaged = (own[:start, None] * table[:start]).sum(0)
+            forecasts[output] = to_numpy(current)[twins] + to_numpy(averaged)
         forecasts = forecasts - forecasts[:, :1]  # exactly 0 if all are equal
         found.append(forecasts - forecasts.mean(1, keepdims=True))
-    return np.concatenate(found, 1)
+    return np.concatenate(found, 1) * fit.slopes[:, None]

@@ -10,11 +10,10 @@ from ridgeless.engine.cross_section.structured import StructuredFeatures
 from ridgeless.engine.problem import RandomFeatures
 
 
-def first_twins(panel: StockPanel, averages: np.ndarray | None = None) -> np.ndarray:
+def first_twins(panel: StockPanel) -> np.ndarray:
     """For each row, the place within its period of the first stock with equal characteristics.
 
     A matrix product may round equal stocks differently, which would break ties by their order.
-    With `averages`, those must be equal too.
     """
     twins = np.empty(len(panel.stocks), np.int32)
     mixers = np.random.default_rng(0).integers(1 << 32, size=panel.characteristics.shape[1])
@@ -26,10 +25,7 @@ def first_twins(panel: StockPanel, averages: np.ndarray | None = None) -> np.nda
         _, groups, sizes = np.unique(checksums, return_inverse=True, return_counts=True)
         places, alike = np.arange(len(bits)), np.flatnonzero(sizes[groups] > 1)
         if len(alike) and bits.size:
-            compared = bits[alike]
-            if averages is not None:
-                compared = np.hstack([compared, averages[rows][alike].view(np.uint32)])
-            whole = compared.view(f"V{compared[0].nbytes}").ravel()
+            whole = bits[alike].view(f"V{bits[0].nbytes}").ravel()
             _, first, groups = np.unique(whole, return_index=True, return_inverse=True)
             places[alike] = alike[first][groups]
         twins[rows] = places

@@ -149,7 +149,8 @@ class FitOptions(Seed):
 
     @property
     def _fourier_options(self) -> list[str]:
-        return [name for name in ("gamma", "rerank") if getattr(self, name) is not None]
+        named = [name for name in ("gamma", "rerank") if getattr(self, name) is not None]
+        return [*named, "scale_ridge"] if self.scale_ridge and self.method == "pooled" else named
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -41,7 +41,7 @@ def plan_job(data: StockPanel | FactorReturns, settings: CrossSectionSettings) -
     averages = moving_averages(data) if settings.averages else None
     if settings.is_structured and settings.method == "pooled":
         model = StructuredFeatures(len(settings.characteristics), settings.seed)
-    twins = first_twins(data, averages)
+    twins = first_twins(data)
     return CrossSectionJob(
         data, twins, model, window, first, given=given, averages=averages, **options
     )

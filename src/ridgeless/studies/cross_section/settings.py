@@ -19,6 +19,8 @@ _RIDGE = {
 }
 _SIZES = {"sdf": (4, 12, 36, 120, 800, 2400), "pooled": (6, 20, 60, 200, 600, 2000)}
 _STRUCTURED_POOLED_SIZES = (6, 60, 600)
+# Memory sets no limit there, and the time grows in proportion.
+_LARGEST_POOLED_SIZE = 500_000
 _DRAWS = {"sdf": 2, "pooled": 1}
 _READY_MADE_DRAWS = 3
 # The default window grows with the past and never looks at the sample's length, so that a short
@@ -137,6 +139,11 @@ def with_defaults(
             ridge=ridge_grid(request.ridge or 1.0),
             averages=request.averages,
         )
+        if settings.sizes[-1] > _LARGEST_POOLED_SIZE:
+            raise OptionError(
+                f"sizes go up to {settings.sizes[-1]:,}, and pooled takes at most "
+                f"{_LARGEST_POOLED_SIZE:,} random features. Ask for no more than that."
+            )
     return _for_factors(settings, request) if settings.ready_made else settings
 
 
