@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from ridgeless.machine.options import Machine
-from ridgeless.options import Options, PythonOnly, Several, Switch, Whole, WordOr, option
+from ridgeless.options import Options, Several, Switch, Text, Whole, WordOr, option
 from ridgeless.options.models import BANDWIDTH
 from ridgeless.stats.trading_rule import TradingRule
 from ridgeless.studies.backtest.model_choice import ModelChoice
@@ -21,6 +21,13 @@ class _GammaOrMixture(WordOr):
 
     def __init__(self) -> None:
         super().__init__("auto", Several(BANDWIDTH, keeps_single=True))
+
+
+class _ColumnOrMapping(Text):
+    """A column's name. A mapping from Python is checked later, against the assets."""
+
+    def check(self, name: str, value: object) -> object:  # type: ignore[override]
+        return value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,8 +67,11 @@ class AssetClasses(Options):
     title = "several assets"
     section: ClassVar[str | None] = "trading"
 
-    classes: Mapping[Hashable, str] | None = option(
-        None, PythonOnly(), "the name of each asset's class, for a DataFrame of returns"
+    classes: Mapping[Hashable, str] | str | None = option(
+        None,
+        _ColumnOrMapping("COLUMN"),
+        "the column of a long table that gives each asset's class",
+        details="In Python it may also map each asset to the name of its class.",
     )
 
 

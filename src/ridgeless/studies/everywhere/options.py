@@ -10,6 +10,7 @@ from typing import ClassVar
 from ridgeless.machine.options import Machine
 from ridgeless.options import File, Options, Several, Text, inherited, option
 from ridgeless.stats.trading_rule import TradingRule
+from ridgeless.studies.backtest.model_choice import ModelChoice
 from ridgeless.studies.backtest.options import RollingOptions
 from ridgeless.studies.backtest.presets import preset_options
 
@@ -33,16 +34,25 @@ class PublicAssets(Options):
     classes: Sequence[str] | str | None = option(
         None,
         Several(Text("NAME"), may_be_empty=True),
-        "which of us_equities, international_equities, bonds, commodities, currencies and "
-        "interest_rates to time",
-        default_text="all",
+        "which of us_equities, international_equities, bonds, commodities, currencies, "
+        "interest_rates and futures to time",
+        default_text="all but futures, and those too if their file is named",
+    )
+    futures: str | os.PathLike[str] | None = option(
+        None,
+        File(),
+        "your file of daily futures returns, with the columns date, instrument, asset_class, ret "
+        "and carry",
+        details="It is never downloaded.",
+        default_text="futures_daily.parquet in the folder of data",
     )
 
 
 @dataclass(frozen=True, kw_only=True)
-class EverywhereRequest(PublicAssets, RollingOptions, TradingRule, Machine):
+class EverywhereRequest(PublicAssets, ModelChoice, RollingOptions, TradingRule, Machine):
     """The arguments of `ridgeless.everywhere`. The model's defaults are those of its preset."""
 
+    model: str | None = inherited(ModelChoice, "model", None, "rolling")
     sizes: Sequence[int] | int = inherited(RollingOptions, "sizes", _PRESET["sizes"])
     draws: int = inherited(RollingOptions, "draws", 10)
     gamma: str | float | Sequence[float] = inherited(RollingOptions, "gamma", _PRESET["gamma"])

@@ -21,6 +21,7 @@ from ridgeless.studies.backtest.decision import one_period_returns
 
 if TYPE_CHECKING:
     from ridgeless.studies.backtest.result import Study
+    from ridgeless.studies.backtest.settings import Settings
 
 # The one class of assets that were not divided.
 ALL = "all"
@@ -36,6 +37,10 @@ class Group:
     shifted: Study | None
     rule: TradingRule
     description: str = ""
+
+    @property
+    def settings(self) -> Settings:
+        return self.study.settings
 
     @cached_property
     def forecasts(self) -> dict[str, pd.DataFrame]:

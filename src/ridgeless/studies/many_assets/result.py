@@ -15,12 +15,14 @@ from ridgeless.stats.trading import Trading
 from ridgeless.stats.trading_rule import TradingRule
 from ridgeless.studies.backtest.decision import Claim, holds_levels
 from ridgeless.studies.backtest.origin import timing_recipe
+from ridgeless.studies.evaluate.options import AssetClasses
 from ridgeless.studies.many_assets.classes import ALL, OVERALL, Group, asset_statistics
 from ridgeless.studies.many_assets.statistics import (
     mean_sharpes,
     portfolio_statistics,
     trade_classes,
 )
+from ridgeless.studies.recipe import Recipe
 from ridgeless.studies.result import Result
 
 if TYPE_CHECKING:
@@ -28,10 +30,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from ridgeless.report.findings import Finding
-    from ridgeless.report.page import Page
+    from ridgeless.report.page import Page, Saveable
     from ridgeless.report.tables import Table
     from ridgeless.studies.backtest.result import Study
-    from ridgeless.studies.recipe import Recipe
 
 _Labelled = TypeVar("_Labelled", xr.DataArray, xr.Dataset)
 
@@ -55,6 +56,7 @@ class PanelEvaluation(Result):
 
     classes: Mapping[str, Group]
     missing: Mapping[str, str] = field(default_factory=dict)
+    _class_option: Mapping[Hashable, str] | str | None = None
 
     @property
     def members(self) -> dict[str, list[str]]:
@@ -119,7 +121,7 @@ class PanelEvaluation(Result):
         """A portfolio's `statistics` after costs, with alphas on the one that is always long."""
         trades = self.portfolio(name, strategy)
         long = self.portfolio(name, "always_long")["net"]
-        return Trading(trades.assign(asset=long), self.study.settings.periods_per_year)
+        return Trading(trades.assign(asset=long), self._periods_per_year)
 
     def summary(self) -> pd.DataFrame:
         """By class and strategy: the mean of Sharpe ratios and the portfolio, with 95% intervals.
@@ -194,12 +196,10 @@ class PanelEvaluation(Result):
     def _recipe(self) -> Recipe:
         rule = self._groups(None)[0].rule
         recipe = timing_recipe("backtest", self.study.origin, self.study.settings, rule)
-        if list(self.classes) == [ALL]:
-            return recipe
-        return replace(recipe, in_memory=(*recipe.in_memory, "classes"))
+        return with_classes(recipe, self._class_option)
 
-    def _saved_studies(self) -> dict[str, Study | None]:
-        studies: dict[str, Study | None] = {}
+    def _saved_studies(self) -> dict[str, Saveable | None]:
+        studies: dict[str, Saveable | None] = {}
         for name, group in self.classes.items():
             stem = "study" if name == ALL else name
             studies |= {stem: group.study, f"{stem}_shifted": group.shifted}
@@ -215,12 +215,24 @@ class PanelEvaluation(Result):
         return [self.classes[member] for member in self.members[self._name(name)]]
 
     @property
+    def _periods_per_year(self) -> int:
+        return self._groups(None)[0].settings.periods_per_year
+
+    @property
+    def _is_traded(self) -> bool:
+        return self.study.history is not None
+
+    @property
     def _strategies(self) -> list[str]:
         return list(next(iter(self.classes.values())).forecasts)
 
     @cached_property
     def _by_asset(self) -> pd.DataFrame:
         tables = {name: asset_statistics(group) for name, group in self.classes.items()}
+        return self._by_class_and_asset(tables)
+
+    @staticmethod
+    def _by_class_and_asset(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
         rows = [(name, asset) for name, table in tables.items() for asset in table.index]
         index = pd.MultiIndex.from_tuples(rows, names=["class", "asset"])
         return pd.concat(tables.values()).set_axis(index)
@@ -242,12 +254,23 @@ class PanelEvaluation(Result):
     @cached_property
     def _summary(self) -> pd.DataFrame:
         tables = dict(self._mean_sharpes)
-        if self.study.history is not None:
-            per_year = self.study.settings.periods_per_year
+        if self._is_traded:
+            per_year = self._periods_per_year
             for name in self.members:
                 traded = {strategy: self.trading(name, strategy) for strategy in self._strategies}
                 tables[name] = tables[name].join(portfolio_statistics(traded, per_year))
         return pd.concat(tables, names=["class", "strategy"])
+
+
+def with_classes(recipe: Recipe, classes: Mapping[Hashable, str] | str | None) -> Recipe:
+    """The recipe with the option `classes`, which a command can repeat only as a column's name."""
+    if classes is None:
+        return recipe
+    if not isinstance(classes, str):
+        return replace(recipe, in_memory=(*recipe.in_memory, "classes"))
+    own = Recipe.of(recipe.command, AssetClasses(classes=classes))
+    options = {**recipe.options, **own.options}
+    return replace(recipe, options=options, values={**recipe.values, **own.values})
 
 
 def by_classes(
@@ -260,4 +283,6 @@ def by_classes(
         name: Group(study.select(own), shifted and shifted.select(own), rule)
         for name, own in places.items()
     }
-    return PanelEvaluation(groups)
+    assets = study.returns.indexes["asset"]
+    by_asset = {assets[place]: name for name, own in places.items() for place in own}
+    return PanelEvaluation(groups, _class_option=by_asset)

@@ -24,7 +24,7 @@ _PORTFOLIO_STATISTICS = [
 
 def mean_sharpes(groups: Sequence[Group], skipping: bool = False) -> pd.DataFrame:
     """By strategy, the mean of the assets' Sharpe ratios and the model's lead in it."""
-    settings = groups[0].study.settings
+    settings = groups[0].settings
     strategies = list(groups[0].forecasts)
     per_year = settings.periods_per_year / settings.horizon
     in_means = np.concatenate([group.in_means for group in groups])
@@ -50,14 +50,17 @@ def trade_classes(groups: Sequence[Group], weights: Sequence[pd.DataFrame]) -> p
     """The trades of one portfolio of these classes, from each class's own weights."""
     returns = pd.concat([group.returns for group in groups], axis=1, sort=True)
     costs = [np.full(group.returns.shape[1], group.rule.cost) for group in groups]
-    return trade_portfolio(combine_classes(list(weights)), returns, np.concatenate(costs))
+    held = combine_classes(list(weights))
+    # A strategy with a longer warm-up has no return until it trades.
+    live = returns.where(held.notna().to_numpy()) if held.notna().any(axis=None) else returns
+    return trade_portfolio(held, live, np.concatenate(costs))
 
 
 def portfolio_statistics(portfolios: Mapping[str, Trading], per_year: int) -> pd.DataFrame:
     """By strategy, the portfolio's statistics after costs."""
     rows = [trading.statistics for trading in portfolios.values()]
     table = pd.DataFrame(rows, list(portfolios))[_PORTFOLIO_STATISTICS]
-    net = np.array([trading.trades["net"] for trading in portfolios.values()])
+    net = pd.DataFrame({name: each.trades["net"] for name, each in portfolios.items()}).to_numpy().T
     table[["sharpe_low", "sharpe_high"]] = _interval(resampled_sharpe(net, per_year))
     return table.add_prefix("portfolio_")
 

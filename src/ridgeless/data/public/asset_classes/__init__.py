@@ -1,4 +1,4 @@
-"""Monthly excess returns of six asset classes, from public files. See docs/everywhere.md."""
+"""Monthly excess returns of six public asset classes, and of futures. See docs/everywhere.md."""
 
 import os
 
@@ -6,6 +6,7 @@ from ridgeless.data.public.asset_classes.commodities import commodities
 from ridgeless.data.public.asset_classes.common import AssetClass
 from ridgeless.data.public.asset_classes.currencies import currencies
 from ridgeless.data.public.asset_classes.equities import international_equities, us_equities
+from ridgeless.data.public.asset_classes.futures import FUTURES, FUTURES_FILE, futures
 from ridgeless.data.public.asset_classes.treasuries import bonds, interest_rates
 from ridgeless.data.public.sources import Sources
 from ridgeless.errors import OptionError
@@ -24,10 +25,20 @@ BUILDERS = {
 
 
 def check_class(name: str) -> str:
-    """The name, if it is one of the six."""
-    if name not in BUILDERS:
-        raise OptionError(f"There is no asset class {name!r}. Choose from: {', '.join(BUILDERS)}.")
+    """The name, if it is that of a class."""
+    names = [*BUILDERS, FUTURES]
+    if name not in names:
+        raise OptionError(f"There is no asset class {name!r}. Choose from: {', '.join(names)}.")
     return name
+
+
+def build_class(
+    name: str, sources: Sources, futures_file: str | os.PathLike[str] | None = None
+) -> AssetClass:
+    """A class from its files. The futures' file is by default looked for among the others."""
+    if check_class(name) == FUTURES:
+        return futures(futures_file or sources.find(FUTURES_FILE))
+    return BUILDERS[name](sources)
 
 
 def asset_class(name: str, folder: str | os.PathLike[str] | None = None) -> AssetClass:
@@ -36,10 +47,11 @@ def asset_class(name: str, folder: str | os.PathLike[str] | None = None) -> Asse
     Parameters
     ----------
     name : str
-        ``us_equities``, ``international_equities``, ``bonds``, ``commodities``, ``currencies``
-        or ``interest_rates``.
+        ``us_equities``, ``international_equities``, ``bonds``, ``commodities``, ``currencies``,
+        ``interest_rates`` or ``futures``.
     folder : str or path, optional
         Holds the publishers' files under their own names, at any depth. Default: download them.
+        Futures are never downloaded; their file is ``futures_daily.parquet``.
 
     Returns
     -------
@@ -50,4 +62,4 @@ def asset_class(name: str, folder: str | os.PathLike[str] | None = None) -> Asse
     RidgelessError
         If a file is absent, unreachable or not what was expected.
     """
-    return BUILDERS[check_class(name)](Sources(folder))
+    return build_class(name, Sources(folder))

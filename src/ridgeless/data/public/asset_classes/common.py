@@ -30,6 +30,8 @@ class AssetClass:
         Predictors for every asset of the class.
     execution_lag : int
         The months that a backtest must skip between a signal and its return.
+    sectors : mapping or None
+        Each asset's sector, in a class that has several.
     """
 
     returns: pd.DataFrame
@@ -37,6 +39,7 @@ class AssetClass:
     carry: pd.DataFrame | None = None
     shared: pd.DataFrame | None = None
     execution_lag: int = 0
+    sectors: Mapping[str, str] | None = None
 
     def __post_init__(self) -> None:
         per_year = 12

@@ -22,6 +22,12 @@ _LINES: dict[str, dict[str, Any]] = {
     "shifted": {"color": ORANGE},
     "model": {"color": BLUE},
 }
+_SHARED_LINES: dict[str, dict[str, Any]] = {
+    "always_long": MARKET_LINE,
+    "baseline": _LINES["trailing_mean"],
+    "rolling": {"color": ORANGE},
+    "model": _LINES["model"],
+}
 
 
 def plot_class(result: PanelEvaluation, name: str, ax: Axes | None) -> Figure:
@@ -50,19 +56,18 @@ def curves_chart(result: PanelEvaluation, every_ridge: bool) -> Chart:
     return Chart("complexity", "Mean of Sharpe ratios against model size", note, panels)
 
 
-def growth_chart(result: PanelEvaluation) -> Chart:
+def growth_chart(result: PanelEvaluation, names: dict[str, str] = STRATEGY_NAMES) -> Chart:
     """Each portfolio's cumulative return after costs."""
     strategies = result.summary().index.unique("strategy")
     net = {
         name: pd.DataFrame({s: result.portfolio(name, s)["net"] for s in strategies})
         for name in result.members
     }
-    lines = {
-        s: line | {"label": STRATEGY_NAMES[s]} for s, line in _LINES.items() if s in strategies
-    }
+    styles = _SHARED_LINES if "baseline" in strategies else _LINES
+    lines = {s: line | {"label": names[s]} for s, line in styles.items() if s in strategies}
 
     def draw(ax: Axes, name: str) -> None:
-        draw_growth(ax, net[name], result.study.settings.periods_per_year, lines)
+        draw_growth(ax, net[name], result.trading(name).periods_per_year, lines)
         date_axis(ax)
         ax.set_ylabel("Sum of excess returns")
         ax.set_title(class_name(name), parse_math=False)

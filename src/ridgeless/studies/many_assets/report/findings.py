@@ -35,7 +35,12 @@ def panel_findings(result: PanelEvaluation) -> list[Finding]:
         *_curve(result, whole),
         _portfolio(result, whole) if is_tradable(result) else untradable(result.study),
     ]
-    return findings + [
+    return findings + missing_classes(result)
+
+
+def missing_classes(result: PanelEvaluation) -> list[Finding]:
+    """Why each class that could not run is absent."""
+    return [
         Finding(f"Missing: {class_name(name)}.", reason) for name, reason in result.missing.items()
     ]
 

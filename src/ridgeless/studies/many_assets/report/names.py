@@ -9,6 +9,7 @@ CLASS_NAMES = {
     "commodities": "Commodities",
     "currencies": "Currencies",
     "interest_rates": "Interest rates",
+    "futures": "Futures",
     ALL: "All assets",
     OVERALL: "All classes",
 }
@@ -17,6 +18,14 @@ STRATEGY_NAMES = {
     "always_long": "Always long",
     "trailing_mean": "Trailing mean",
     "shifted": "Shifted predictors",
+}
+SHARED_NAMES = {
+    "model": "Adaptive model",
+    "baseline": "Baseline",
+    "always_long": "Always long",
+    "rolling": "The paper's model",
+    "trailing_mean": "Trailing mean",
+    "shifted": "The paper's, shifted",
 }
 
 

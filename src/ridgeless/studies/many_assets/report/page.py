@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ridgeless.report import text
 from ridgeless.report.page import Block, Facts, Page, Section
+from ridgeless.stats.trading_rule import TradingRule
 from ridgeless.studies.backtest.report.sections import settings_facts
 from ridgeless.studies.many_assets.classes import Group
 from ridgeless.studies.many_assets.report import charts, tables
@@ -25,7 +26,7 @@ _SHIFTED = (
     "and hide real skill."
 )
 _UNSHIFTED = " This report was made from a study alone; ridgeless.evaluate adds shifted predictors."
-_PORTFOLIOS = (
+PORTFOLIOS = (
     "A class gives equal capital to each live asset's position, and is then scaled to the "
     "volatility target by its own last three years. Classes get equal capital while they are live."
 )
@@ -46,7 +47,7 @@ def panel_page(result: PanelEvaluation) -> Page:
     traded = []
     if is_tradable(result):
         portfolios = charts.growth_chart(result), tables.portfolio_table(result)
-        traded.append(Section("Portfolios", [_PORTFOLIOS, *portfolios]))
+        traded.append(Section("Portfolios", [PORTFOLIOS, *portfolios]))
     live = int((result.by_asset()["periods"] > 0).sum())
     return Page(
         "Many assets",
@@ -64,9 +65,14 @@ def panel_page(result: PanelEvaluation) -> Page:
     )
 
 
+def trading_fact(rule: TradingRule) -> str:
+    """A class's trading rule, as a sentence."""
+    return f"Trading: {', '.join(f'{name}={value}' for name, value in vars(rule).items())}."
+
+
 def _class_settings(group: Group) -> str:
     facts = settings_facts(group.study).values
     lines = [f"{name}: {facts[name]}." for name in _BY_CLASS]
     if group.study.is_tradable:
-        lines.append(f"Trading: {', '.join(f'{k}={v}' for k, v in vars(group.rule).items())}.")
+        lines.append(trading_fact(group.rule))
     return " ".join([group.description, *lines]).strip()

@@ -12,7 +12,6 @@ from ridgeless.studies.many_assets.report.names import CLASS_NAMES, STRATEGY_NAM
 if TYPE_CHECKING:
     from ridgeless.studies.many_assets.result import PanelEvaluation
 _CLASS = label("class", "Class", CLASS_NAMES)
-_STRATEGY = label("strategy", "Strategy", STRATEGY_NAMES)
 _SHARPE_HEADINGS = {
     "sharpe_smallest": "Smallest",
     "sharpe_largest": "Largest",
@@ -49,7 +48,7 @@ def lead_table(result: PanelEvaluation) -> Table:
     )
 
 
-def portfolio_table(result: PanelEvaluation) -> Table:
+def portfolio_table(result: PanelEvaluation, names: dict[str, str] = STRATEGY_NAMES) -> Table:
     """Each portfolio's statistics after costs."""
     return _by_strategy(
         result,
@@ -65,6 +64,7 @@ def portfolio_table(result: PanelEvaluation) -> Table:
             percentage("portfolio_max_drawdown", "Drawdown"),
             Column("portfolio_turnover", "Turnover", lambda value: text.number(value, ",.0f")),
         ],
+        names,
     )
 
 
@@ -96,11 +96,12 @@ def _by_strategy(
     note: str,
     intervals: dict[str, str],
     others: list[Column],
+    names: dict[str, str] = STRATEGY_NAMES,
 ) -> Table:
     summary = result.summary()
     prefixes = (*intervals, *(column.key for column in others))
     data = summary.loc[:, summary.columns.str.startswith(prefixes)]
-    columns = [_CLASS, _STRATEGY]
+    columns = [_CLASS, label("strategy", "Strategy", names)]
     for key, heading in intervals.items():
         shown = summary.apply(interval, axis=1, key=key).where(summary[key].notna(), "")
         data = data.assign(**{f"{key}_text": shown})
