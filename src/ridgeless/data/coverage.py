@@ -40,7 +40,7 @@ def complete_span(
         if name != needed.columns[-1]:
             advice = (
                 "Only a short gap is filled in: supply the values, leave the column out with "
-                f"{option('exclude')}, "
+                f"{option('exclude')}, pass {option('ragged')} for the adaptive model, "
             )
         raise InputError(
             f"{name!r} has no value for {holes[0]} ({len(holes):,} missing in all, the last in "
@@ -71,6 +71,15 @@ def _lost_periods_note(side: str, lost: pd.PeriodIndex, is_known: pd.Series, uni
         f"{option('exclude')} such a predictor.",
         "sample",
     )
+
+
+def describe_missing(predictors: pd.DataFrame, unit: str) -> list[Note]:
+    """A note on any values that the kept periods lack."""
+    missing = predictors.isna().sum()
+    if not missing.any():
+        return []
+    counts = listing(f"{name} {count:,}" for name, count in missing.items() if count)
+    return [Note(f"Kept despite {unit}s without a value: {counts}.", "missing")]
 
 
 def last_row(

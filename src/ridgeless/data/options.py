@@ -205,6 +205,13 @@ class ReadOptions(ReturnOptions):
         "add each target's momentum over 1 to 12 months, in place of its own return",
         details="Several targets get it anyway if there is no other predictor.",
     )
+    ragged: bool = option(
+        False,
+        Switch(),
+        "keep predictors that start late or have gaps, without shortening the sample",
+        details="Their missing values stay missing, which only the adaptive model can take. The "
+        "commands turn this on for that model.",
+    )
     lags: Mapping[str, int] = option(
         {}, ByName(_Lag(0), "cpi=1"), "a predictor is published N of its own periods late"
     )

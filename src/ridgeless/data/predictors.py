@@ -111,7 +111,7 @@ def sample_shared(
                 f"{option('exclude')}."
             )
         notes.append(Note(f"Left out for having no values: {listing(empty)}.", "left_out"))
-    if starts and not options.predictors:
+    if starts and not (options.predictors or options.ragged):
         begins = max(first_day, min(starts.values()))
         late = {c: day for c, day in starts.items() if day > begins + _LONGEST_WAIT}
         if late:
@@ -119,7 +119,7 @@ def sample_shared(
             message = (
                 f"Left out for starting over a year after {begins:%Y-%m}: {listed}. To use them "
                 f"on a shorter sample, pass {option('start')} {max(late.values()):%Y-%m} or name "
-                f"the {option('predictors')}."
+                f"the {option('predictors')}. For the adaptive model, pass {option('ragged')}."
             )
             notes.append(warn("left_out", message))
             starts = {column: day for column, day in starts.items() if column not in late}

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ridgeless.data.asset_labels import asset_labels
 from ridgeless.data.columns import WELCH_GOYAL, Column, Source, find, find_all, load_columns
-from ridgeless.data.coverage import complete_span, last_row
+from ridgeless.data.coverage import complete_span, describe_missing, last_row
 from ridgeless.data.long_tables import widen
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.per_asset import blank_matches, find_targets, find_templates, own_predictors
@@ -51,14 +51,15 @@ class Reading:
     returns : pandas.Series or DataFrame
         Decimal excess returns on a `PeriodIndex`. Only several targets may have gaps.
     predictors : pandas.DataFrame, or a dict of them by target
-        On the same index: what was known at each period's end. No shared value is missing.
+        On the same index: what was known at each period's end. No shared value is missing,
+        unless they were read as `ragged`.
     account : tuple of Note
         Sentences on the frequency, span and units, and on what was left out and why.
     last_period : pandas.Period
         The last finished period that the files have a row for, complete or not.
     incomplete : tuple of str
         The columns that have no value in `last_period`. If there are any, `returns` and
-        `predictors` end earlier, and a forecast from their last row would be out of date.
+        `predictors` end earlier unless `ragged`, and a forecast would lack the latest values.
     last_date : pandas.Timestamp
         The last date of the target or a faster predictor. It may lie in the next period.
     codes : dict
@@ -208,7 +209,8 @@ def read(request: ReadRequest) -> Reading:
     any_target = returns.mean(axis=1).ffill(limit_area="inside").rename("any target")
     needed = pd.concat([predictors, returns if is_single else any_target], axis=1)
     codes = {c.name: c.table.codes[c.heading] for c in columns if c.heading in c.table.codes}
-    kept = complete_span(needed, target, codes, notes)
+    kept = complete_span(needed.iloc[:, -1:] if options.ragged else needed, target, codes, notes)
+    notes += describe_missing(predictors.loc[kept], frequency.unit)
     last_period, incomplete = last_row(needed, sampled, target, options)
     notes += describe_transforms(chosen, transforms)
     notes += describe_sampling(sampled, kept, frequency)

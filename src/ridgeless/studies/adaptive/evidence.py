@@ -49,7 +49,19 @@ def gather_evidence(fit: Fit) -> Evidence:
         "timing": significance.timing_test(fit).p_value,
     }
     longest = max([common, *own], key=lambda echo: echo.periods)
-    return Evidence(p_values, significance.missable_r2(fit), longest, int(skipped.max()))
+    return Evidence(p_values, _missable_r2(fit), longest, int(skipped.max()))
+
+
+def _missable_r2(fit: Fit) -> float:
+    """The engine's figure, raised for the returns at which a typical predictor has no value."""
+    sample = fit.sample
+    traded = np.isfinite(sample.returns)
+    if sample.predictors.shape[1] == 1:
+        traded = traded.sum(axis=1, keepdims=True)
+    covered = np.einsum("ta,tap->p", traded.astype(float), np.isfinite(sample.predictors))
+    share = np.median(covered[covered > 0]) / traded.sum()
+    r2 = significance.missable_r2(fit)
+    return float(r2 / (r2 + share * (1 - r2)))
 
 
 def decide(

@@ -100,7 +100,8 @@ def curves_chart(study: AdaptiveStudy) -> Chart | None:
     limit = 1.1 * max(curve.abs().max() for curve in curves)
     note = (
         "What each predictor adds to the forecast at typical volatility, with the others at "
-        "neutral values. Drifting slopes are left out. The pictures share one scale."
+        "neutral values. One that acts only in a pair is flat here, and drifting slopes are left "
+        "out. The pictures share one scale."
     )
     panels = [partial(_draw_curve, curve, limit) for curve in curves]
     return Chart("adaptive_curves", "The fitted curves", note, panels, data=study.curves)
