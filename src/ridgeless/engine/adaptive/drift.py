@@ -18,7 +18,7 @@ STRENGTH_MULTIPLES = (0.6, 2.0)
 
 @dataclass(frozen=True)
 class Path:
-    """A candidate's log prior, its forecast of every row, and its last slopes (asset, predictor)."""
+    """A candidate's log prior, its forecasts by row, and its last slopes (asset, predictor)."""
 
     prior: float
     forecasts: Array

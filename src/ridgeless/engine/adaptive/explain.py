@@ -7,6 +7,7 @@ import numpy as np
 from ridgeless.engine.adaptive.inputs import LEVEL
 from ridgeless.engine.adaptive.model import Fit
 from ridgeless.engine.adaptive.sample import Array, Indices
+from ridgeless.machine.threads import one_blas_thread
 
 IMPORTANCE_ROWS = 120
 
@@ -26,6 +27,7 @@ def evaluate(fit: Fit, values: Array, assets: Indices) -> Array:
     return fit.posterior_weight * fit.posterior.predict(inputs)
 
 
+@one_blas_thread()
 def contributions(fit: Fit, chosen: Indices) -> Array:
     """Each predictor's part (row, predictor) in what the last model makes of the chosen rows.
 

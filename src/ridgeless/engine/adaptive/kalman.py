@@ -1,12 +1,12 @@
 """Regressions whose coefficients drift, by the Kalman filter."""
 
 import numpy as np
-from numba import njit
 
 from ridgeless.engine.adaptive.sample import Array, Floats, Indices
+from ridgeless.engine.cpu.compiling import kernel
 
 
-@njit(nogil=True, cache=True, error_model="numpy", fastmath={"contract", "reassoc"})
+@kernel
 def _filter(
     features: Floats,
     outcome: Array,

@@ -9,9 +9,12 @@ from scipy.special import expit, softmax
 from ridgeless.engine.adaptive.candidates import Kind
 from ridgeless.engine.adaptive.drift import gains_by_period, mean_paths, mix, slope_paths
 from ridgeless.engine.adaptive.inputs import History, build_history
+from ridgeless.engine.adaptive.limits import require_room
 from ridgeless.engine.adaptive.posterior import Posterior, refit
 from ridgeless.engine.adaptive.rows import Rows, build_rows, pooled_mean
 from ridgeless.engine.adaptive.sample import Array, Sample, shift
+from ridgeless.errors import InputError
+from ridgeless.machine.threads import one_blas_thread
 
 # The mean alone, a drifting mean, drifting slopes, and constant coefficients.
 PRIOR = np.array([0.2, 0.03, 0.17, 0.6])
@@ -84,11 +87,13 @@ def calibrated_deviation(sample: Sample, errors: Array, risk: Array) -> Array:
     return risk * np.sqrt(pooled_mean(shift(squares, sample.delay), 1))
 
 
+@one_blas_thread()
 def fit(sample: Sample) -> Fit:
     """Forecast every period from what was known in it."""
+    require_room(sample)
     rows = build_rows(sample)
     if not len(rows.period):
-        raise ValueError("The returns are too few, or too nearly constant, to estimate volatility.")
+        raise InputError("The returns are too few, or too nearly constant, to estimate volatility.")
     history = build_history(sample, rows)
     means = mix(sample, rows, rows.residual, mean_paths(sample, rows))
     paths = slope_paths(sample, rows, history, rows.residual, by_asset=False)

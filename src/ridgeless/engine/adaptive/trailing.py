@@ -1,12 +1,12 @@
 """Averages of the past that skip missing values."""
 
 import numpy as np
-from numba import njit
 
 from ridgeless.engine.adaptive.sample import Array
+from ridgeless.engine.cpu.compiling import kernel
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel
 def _smooth(values: Array, decay: float, means: Array, counts: Array, out: Array) -> None:
     for t in range(values.shape[0]):
         for k in range(values.shape[1]):
