@@ -5,22 +5,34 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
+from scipy.special import expit
 
 from ridgeless.engine.adaptive.candidates import MOST_FOR_DENSE, strength_prior
 from ridgeless.engine.adaptive.inputs import History
 from ridgeless.engine.adaptive.kalman import drifting_fit
 from ridgeless.engine.adaptive.rows import Rows
-from ridgeless.engine.adaptive.sample import Array, Indices, Sample, shift
+from ridgeless.engine.adaptive.sample import Array, Floats, Indices, Sample, shift
 
-MEMORY_YEARS = (2.5, 10)
-STRENGTH_MULTIPLES = (0.6, 2.0)
+NO_EVIDENCE = -1e30
+# Settings are (memory in years, multiple of the typical strength), with their prior probabilities.
+Settings = dict[tuple[float, float], float]
+DRIFTING: Settings = {(2.5, 0.6): 0.2, (2.5, 2): 0.2, (10, 0.6): 0.25, (10, 2): 0.3, (5, 12): 0.05}
+BY_ASSET: Settings = {(np.inf, multiple): 1 / 3 for multiple in (0.3, 1.5, 8)}
+MOMENTUM: Settings = dict.fromkeys(product((0.5, 2.5, 10), (0.6, 2)), 1 / 6)
+# The prior probabilities of slopes on one predictor, on a few, and on all.
+ONE, FEW, EVERY = 0.3, 0.4, 0.3
+EXPECTED_FEW = 2
+# The prior probability that a fitted signal changes in size, and by how much and how slowly.
+FADES = 0.15
+FADING_VARIANCE = 0.7
+FADING_YEARS = 20
 
 
 @dataclass(frozen=True)
 class Path:
     """A candidate's log prior, its forecasts by row, and its last slopes (asset, predictor)."""
 
-    prior: float
+    prior: Array | float
     forecasts: Array
     predictors: Indices
     slopes: Array
@@ -45,7 +57,7 @@ def gains_by_period(sample: Sample, rows: Rows, forecasts: Array, outcome: Array
 def mix(sample: Sample, rows: Rows, outcome: Array, paths: Iterable[Path]) -> Mixture:
     """Average paths by prior times likelihood so far, holding one in memory at a time."""
     forecasts = np.zeros(len(rows.period))
-    evidence = np.full(len(sample.returns), -1e30)
+    evidence = np.full(len(sample.returns), NO_EVIDENCE)
     slopes = np.zeros(sample.returns.shape[1:] + sample.predictors.shape[2:])
     for path in paths:
         score = path.prior + gains_by_period(sample, rows, path.forecasts, outcome).cumsum()
@@ -66,40 +78,81 @@ def mean_paths(sample: Sample, rows: Rows) -> Iterator[Path]:
     """A mean that drifts for each asset, which is time-series momentum."""
     ones = np.ones((len(rows.period), 1), np.float32)
     weight = (rows.weight > 0) * rows.loading**2 / sample.horizon
-    settings = list(product((0.5, *MEMORY_YEARS), STRENGTH_MULTIPLES))
-    prior = -np.log(len(settings))
     data = (ones, rows.residual / rows.loading, weight, rows.period, rows.asset, sample.delay)
-    for years, multiple in settings:
+    for (years, multiple), probability in MOMENTUM.items():
         variance = multiple * typical_strength(sample)
         forecasts, _ = drifting_fit(*data, sample.returns.shape[1], sample.periods(years), variance)
-        yield Path(prior, forecasts, np.empty(0, np.intp), np.empty((1, 0)))
+        yield Path(np.log(probability), forecasts, np.empty(0, np.intp), np.empty((1, 0)))
 
 
 def slope_paths(
     sample: Sample, rows: Rows, history: History, outcome: Array, by_asset: bool
 ) -> Iterator[Path]:
-    """Slopes on one predictor or on all: shared and drifting, or constant for each asset."""
-    count = len(history.scores)
+    """Slopes on one predictor, a few or all: shared and drifting, or constant for each asset.
+
+    A predictor counts from the period in which it first varies, so one that is constant or has
+    not yet started changes nothing.
+    """
     if by_asset:
         group = rows.asset
         groups = sample.returns.shape[1]
         weight = (rows.weight > 0) / sample.horizon
-        settings = list(product([np.inf], (0.3, 1.5, 8.0)))
+        settings = BY_ASSET
     else:
         group = np.zeros_like(rows.asset)
         groups = 1
         weight = rows.weight
-        settings = list(product(MEMORY_YEARS, STRENGTH_MULTIPLES))
-    subsets = [(np.array([k]), 0.5 / count) for k in range(count)]
-    if count <= MOST_FOR_DENSE:
-        subsets.append((np.arange(count), 0.5))
+        settings = DRIFTING
     data = (outcome / rows.loading, weight * rows.loading**2, rows.period, group, sample.delay)
     strength = typical_strength(sample)
-    for predictors, probability in subsets:
-        features = np.ascontiguousarray(history.scores[predictors].T)
-        prior = np.log(probability / len(settings))
-        for years, multiple in settings:
+
+    def average(features: Floats, predictors: Indices) -> Mixture:
+        paths = []
+        for (years, multiple), probability in settings.items():
             memory = years * sample.periods_per_year
-            variance = multiple * strength / len(predictors)
-            forecasts, slopes = drifting_fit(features, *data, groups, memory, variance)
-            yield Path(prior, forecasts, predictors, slopes)
+            forecasts, slopes = drifting_fit(features, *data, groups, memory, multiple * strength)
+            paths.append(Path(np.log(probability), forecasts, predictors, slopes))
+        return mix(sample, rows, outcome, paths)
+
+    varies = history.scores != 0
+    starts = np.where(varies.any(axis=1), rows.period[varies.argmax(axis=1)], len(sample.returns))
+    started = np.argsort(starts, kind="stable")[: varies.any(axis=1).sum()]
+    periods = np.arange(len(sample.returns))
+    count = np.maximum(np.searchsorted(starts[started], periods, side="right"), 1)
+
+    few_forecasts = np.zeros(len(rows.period))
+    few_slopes = np.zeros((sample.returns.shape[1], len(starts)))
+    for k in started:
+        alone = average(history.scores[k, :, None], np.array([k]))
+        prior = np.where(periods >= starts[k], np.log(ONE / count), -np.inf)
+        yield Path(prior, alone.forecasts, np.array([k]), alone.slopes[:, [k]])
+        included = expit(alone.evidence + np.log(EXPECTED_FEW / count))
+        few_forecasts += included[rows.period] * alone.forecasts
+        few_slopes += included[-1] * alone.slopes
+    yield Path(np.log(FEW), few_forecasts, np.arange(len(starts)), few_slopes)
+
+    if len(started):
+        first = started[:MOST_FOR_DENSE]
+        size = np.sqrt(np.minimum(count, MOST_FOR_DENSE))[rows.period, None]
+        every = average(np.ascontiguousarray(history.scores[first].T / size, np.float32), first)
+        prior = np.where(count <= MOST_FOR_DENSE, np.log(EVERY), -np.inf)
+        yield Path(prior, every.forecasts, first, every.slopes[:, first] / size[-1])
+
+
+def fading(sample: Sample, rows: Rows, forecasts: Array) -> tuple[Array, Array]:
+    """A drifting multiple of some forecasts, by row, and the log evidence it adds, by period.
+
+    It follows a signal that fades, grows or turns round while keeping its shape.
+    """
+    left = rows.residual - rows.loading * forecasts
+    features = forecasts[:, None].astype(np.float32)
+    group = np.zeros_like(rows.asset)
+    data = (left / rows.loading, rows.weight * rows.loading**2, rows.period, group, sample.delay)
+    change, _ = drifting_fit(features, *data, 1, sample.periods(FADING_YEARS), FADING_VARIANCE)
+    evidence = gains_by_period(sample, rows, change, left).cumsum()
+    share = expit(evidence + np.log(FADES / (1 - FADES)))
+    used = features[:, 0] != 0
+    multiple = 1 + share[rows.period] * np.divide(
+        change, features[:, 0], where=used, out=0 * change
+    )
+    return multiple, np.logaddexp(np.log(1 - FADES), np.log(FADES) + evidence)

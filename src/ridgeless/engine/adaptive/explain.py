@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ridgeless.engine.adaptive.candidates import Kind
 from ridgeless.engine.adaptive.inputs import LEVEL
 from ridgeless.engine.adaptive.model import Fit
 from ridgeless.engine.adaptive.sample import Array, Indices
@@ -91,6 +92,8 @@ def strongest_pairs(fit: Fit) -> list[tuple[int, int, float]]:
     paired = members[:, 0] != members[:, 1]
     predictors = np.sort(fit.posterior.scaling.predictor[members[paired]], axis=1)
     pairs, positions = np.unique(predictors, axis=0, return_inverse=True)
-    totals = fit.posterior_weight * np.bincount(positions, fit.posterior.inclusion[paired])
+    totals = fit.weights[-1, Kind.ONE_LINE :].sum() * np.bincount(
+        positions, fit.posterior.inclusion[paired]
+    )
     found = [(int(i), int(j), min(float(p), 1)) for (i, j), p in zip(pairs, totals, strict=True)]
     return sorted((pair for pair in found if pair[0] != pair[1]), key=lambda pair: -pair[2])

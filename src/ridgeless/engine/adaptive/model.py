@@ -7,11 +7,18 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from ridgeless.engine.adaptive.candidates import Kind
-from ridgeless.engine.adaptive.drift import gains_by_period, mean_paths, mix, slope_paths
+from ridgeless.engine.adaptive.drift import (
+    NO_EVIDENCE,
+    fading,
+    gains_by_period,
+    mean_paths,
+    mix,
+    slope_paths,
+)
 from ridgeless.engine.adaptive.inputs import History, build_history
 from ridgeless.engine.adaptive.limits import require_room
 from ridgeless.engine.adaptive.posterior import Posterior, refit
-from ridgeless.engine.adaptive.rows import Rows, build_rows, pooled_mean
+from ridgeless.engine.adaptive.rows import PRIOR_ROWS, Rows, build_rows
 from ridgeless.engine.adaptive.sample import Array, Sample, shift
 from ridgeless.errors import InputError
 from ridgeless.machine.threads import one_blas_thread
@@ -19,9 +26,9 @@ from ridgeless.machine.threads import one_blas_thread
 # The mean alone, a drifting mean, drifting slopes, and constant coefficients.
 PRIOR = np.array([0.2, 0.03, 0.17, 0.6])
 ASSETS_DIFFER = 0.2
-# How much the sample grows between refits.
+# How much the sample grows between refits. A young one is refitted more than once a year.
 GROWTH = 0.04
-NO_EVIDENCE = -1e30
+EARLY_GROWTH = 0.2
 
 
 @dataclass(frozen=True)
@@ -52,9 +59,11 @@ class Fit:
 
 def schedule(sample: Sample, first: int) -> Iterator[tuple[int, int]]:
     """The periods that each refit serves. Refits thin out, so their total cost is linear."""
-    start = first + sample.delay + int(np.clip(sample.periods(2), 12, 120))
+    start = first + sample.delay + int(np.clip(sample.periods(1), 12, 120))
+    year = int(np.clip(sample.periods(1), 2, 60))
     while start < len(sample.returns):
-        stop = start + max(int(np.clip(sample.periods(1), 2, 60)), int(GROWTH * (start - first)))
+        age = start - first
+        stop = start + max(min(year, int(EARLY_GROWTH * age)), int(GROWTH * age))
         yield start, stop
         start = stop
 
@@ -82,9 +91,16 @@ def constant_path(
 
 
 def calibrated_deviation(sample: Sample, errors: Array, risk: Array) -> Array:
-    """Risk, corrected by the size of the errors known so far in its units."""
-    squares = np.minimum((errors / risk) ** 2, 25)
-    return risk * np.sqrt(pooled_mean(shift(squares, sample.delay), 1))
+    """Risk, corrected by the size of the errors known so far in its units.
+
+    An error counts by the number of those before it, since early ones come from a model that had
+    yet to learn.
+    """
+    squares = shift(np.minimum((errors / risk) ** 2, 25), sample.delay)
+    known = np.isfinite(squares).sum(axis=1)
+    age = known.cumsum() + PRIOR_ROWS
+    total = np.cumsum(age * np.nansum(squares, axis=1)) + PRIOR_ROWS**2
+    return risk * np.sqrt(total / (np.cumsum(age * known) + PRIOR_ROWS**2))[:, None]
 
 
 @one_blas_thread()
@@ -99,6 +115,9 @@ def fit(sample: Sample) -> Fit:
     paths = slope_paths(sample, rows, history, rows.residual, by_asset=False)
     drifts = mix(sample, rows, rows.residual, paths)
     constant, evidence, kinds, posterior = constant_path(sample, rows, history)
+    multiple, added = fading(sample, rows, constant)
+    constant *= multiple
+    evidence += added
 
     scores = np.log(PRIOR) + np.column_stack(
         [np.zeros_like(evidence), means.evidence, drifts.evidence, evidence]
@@ -137,7 +156,7 @@ def fit(sample: Sample) -> Fit:
         weights=weights,
         asset_weight=asset_weight,
         posterior=posterior,
-        posterior_weight=float(shares[-1, 3]),
+        posterior_weight=float(shares[-1, 3] * multiple[-1]),
         slopes=slopes,
         sample=sample,
         rows=rows,

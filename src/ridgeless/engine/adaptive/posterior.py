@@ -10,7 +10,7 @@ from ridgeless.engine.adaptive.ridge import RidgeBank
 from ridgeless.engine.adaptive.rows import Rows, residuals_as_of
 from ridgeless.engine.adaptive.sample import Array, Indices, Sample
 
-MOST_TERMS = 6
+MOST_TERMS = 20
 # The prior odds of one more term in a sum.
 ANOTHER_TERM = 0.4
 NEGLIGIBLE = 4.0

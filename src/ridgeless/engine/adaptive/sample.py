@@ -53,7 +53,7 @@ class Sample:
 
 def shift(values: Array, periods: int, fill: float = np.nan) -> Array:
     """Values moved later along the first axis, or earlier if `periods` is negative."""
-    moved = np.full(values.shape, fill)
+    moved = np.full(values.shape, fill, np.float64)
     kept = max(len(values) - abs(periods), 0)
     if periods >= 0:
         moved[len(values) - kept :] = values[:kept]

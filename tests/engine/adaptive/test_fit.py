@@ -7,11 +7,13 @@ import pytest
 from scipy.stats import multivariate_normal
 
 from ridgeless.engine.adaptive import explain
+from ridgeless.engine.adaptive.candidates import Kind
 from ridgeless.engine.adaptive.kalman import drifting_fit
 from ridgeless.engine.adaptive.model import fit
 from ridgeless.engine.adaptive.ridge import RidgeBank
 from ridgeless.engine.adaptive.sample import Sample
 from ridgeless.engine.adaptive.significance import predictors_test
+from ridgeless.errors import LimitError
 
 
 def test_ridge_bank_is_a_gaussian_process():
@@ -106,3 +108,65 @@ def test_classes_may_have_opposite_slopes():
     assert np.corrcoef(tilt[120:].ravel(), truth[120:].ravel())[0, 1] > 0.85
     parts = explain.latest_parts(result)
     assert np.abs(parts.other).max() < 0.2 * np.abs(parts.predictors).max()
+
+
+def planted(seed, periods, count, signal):
+    """A series with unit noise, and the true forecast made in each period."""
+    rng = np.random.default_rng(seed)
+    x = rng.standard_normal((periods, count))
+    truth = signal(x)
+    returns = np.roll(truth, 1) + rng.standard_normal(periods)
+    return Sample(returns[:, None], x[:, None]), truth
+
+
+def captured(result, truth):
+    """The share of the true forecast's variance that is forecast in the second half."""
+    late = slice(len(truth) // 2, None)
+    return 1 - np.mean((result.expected_return[late, 0] - truth[late]) ** 2) / truth[late].var()
+
+
+@pytest.mark.parametrize("unit", [1e-3, 100])
+def test_the_units_of_returns_change_nothing(unit):
+    sample, _ = planted(5, 200, 3, lambda x: 0.3 * x[:, 0])
+    plain = fit(sample)
+    scaled = fit(replace(sample, returns=unit * sample.returns))
+    assert scaled.expected_return[20:] / unit == pytest.approx(plain.expected_return[20:], abs=1e-4)
+    assert predictors_test(plain).statistic > 2
+    assert predictors_test(scaled).statistic == pytest.approx(
+        predictors_test(plain).statistic, 1e-3
+    )
+
+
+def test_constant_and_empty_predictors_change_nothing():
+    sample, _ = planted(6, 200, 3, lambda x: 0.3 * x[:, 0])
+    idle = np.broadcast_to([0.1, np.nan], (200, 1, 2))
+    padded = fit(replace(sample, predictors=np.concatenate([idle, sample.predictors], axis=2)))
+    np.testing.assert_allclose(padded.expected_return, fit(sample).expected_return, atol=1e-9)
+
+
+def test_duplicated_predictors_are_not_counted_twice():
+    sample, truth = planted(7, 400, 2, lambda x: 0.5 * x[:, 0])
+    assert captured(fit(replace(sample, predictors=np.tile(sample.predictors, 4))), truth) > 0.9
+
+
+def test_a_very_strong_signal_is_not_flattened():
+    sample, truth = planted(8, 300, 3, lambda x: 3 * x[:, 0])
+    assert captured(fit(sample), truth) > 0.98
+
+
+def test_many_relevant_predictors_are_all_used():
+    sample, _ = planted(9, 720, 30, lambda x: 0.25 * x[:, :20].sum(axis=1))
+    importance = explain.importance(fit(sample))
+    assert importance[:20].min() > importance[20:].max()
+
+
+def test_a_slope_that_turns_round_is_followed():
+    sample, truth = planted(10, 600, 3, lambda x: 0.6 * np.cos(np.arange(600) / 60) * x[:, 0])
+    result = fit(sample)
+    assert captured(result, truth) > 0.5
+    assert result.weights[-1, Kind.DRIFTING_SLOPES] > 0.5
+
+
+def test_too_many_predictors_are_refused():
+    with pytest.raises(LimitError, match="at most 1,000 predictors, and was given 1,001"):
+        fit(Sample(np.zeros((50, 1)), np.zeros((50, 1, 1001))))
