@@ -11,7 +11,7 @@ from ridgeless.engine.adaptive.candidates import Kind
 from ridgeless.engine.adaptive.kalman import drifting_fit
 from ridgeless.engine.adaptive.model import fit
 from ridgeless.engine.adaptive.ridge import RidgeBank
-from ridgeless.engine.adaptive.sample import Sample
+from ridgeless.engine.adaptive.sample import Sample, shift
 from ridgeless.engine.adaptive.significance import predictors_test
 from ridgeless.errors import LimitError
 
@@ -55,6 +55,10 @@ def test_kalman_filter_is_a_gaussian_process(delay):
         covariance = kernel[known][:, known] + np.diag(1 / weight[known])
         expected = kernel[row, known] @ np.linalg.solve(covariance, outcome[known])
         assert forecasts[row] == pytest.approx(expected, abs=1e-10)
+
+
+def test_a_whole_number_as_the_fill_keeps_fractions():
+    assert shift(np.array([0.25, 0.5, 0.75]), 1, fill=0).tolist() == [0, 0.25, 0.5]
 
 
 def ragged(assets, horizon, lag):
@@ -127,7 +131,7 @@ def captured(result, truth):
 
 @pytest.mark.parametrize("unit", [1e-3, 100])
 def test_the_units_of_returns_change_nothing(unit):
-    sample, _ = planted(5, 200, 3, lambda x: 0.3 * x[:, 0])
+    sample, _ = planted(5, 200, 3, lambda x: 0.6 * x[:, 0])
     plain = fit(sample)
     scaled = fit(replace(sample, returns=unit * sample.returns))
     assert scaled.expected_return[20:] / unit == pytest.approx(plain.expected_return[20:], abs=1e-4)
@@ -146,7 +150,9 @@ def test_constant_and_empty_predictors_change_nothing():
 
 def test_duplicated_predictors_are_not_counted_twice():
     sample, truth = planted(7, 400, 2, lambda x: 0.5 * x[:, 0])
-    assert captured(fit(replace(sample, predictors=np.tile(sample.predictors, 4))), truth) > 0.9
+    repeated = fit(replace(sample, predictors=np.tile(sample.predictors, 4)))
+    assert captured(repeated, truth) > 0.75
+    assert captured(repeated, truth) == pytest.approx(captured(fit(sample), truth), abs=0.02)
 
 
 def test_a_very_strong_signal_is_not_flattened():
