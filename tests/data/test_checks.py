@@ -153,10 +153,11 @@ def test_blocks_give_every_row_back(monkeypatch):
 
 
 def test_names_and_dates():
-    assert headings.lead_periods("63D") == 63
-    assert headings.lead_periods("mom12m") is None
-    assert headings.says_log("logRet")
-    assert not headings.says_log("catalog")
+    assert headings.says_lead("63D")
+    assert headings.says_lead("ret_nxt")
+    assert not headings.says_lead("mom12m")
+    assert headings.is_log_return("logRet")
+    assert not headings.is_log_return("catalog")
     assert headings.matches("ret[m]_*", "RET[m]_a")
     assert holds_dates(np.array([20131031.0, 20200229, 99991231]))
     assert not holds_dates(np.array([20131031.0, 20201329, 20050131]))

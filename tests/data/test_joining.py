@@ -10,8 +10,8 @@ import pytest
 import tomli_w
 
 import ridgeless as rl
-from ridgeless.data import meanings
 from ridgeless.data.alignment import align
+from ridgeless.data.checks import headings
 
 pytestmark = pytest.mark.filterwarnings("ignore::ridgeless.RidgelessWarning")
 
@@ -119,8 +119,8 @@ def test_a_predictor_named_as_a_later_return_is_left_out():
 
 @pytest.mark.parametrize("name", ["Lead", "Next", "bund_future_ret", "forward_pe", "VOD LN Equity"])
 def test_names_of_assets_say_nothing(name):
-    assert not meanings.is_later_return(name)
-    assert not meanings.is_log_return(name)
+    assert not headings.is_later_return(name)
+    assert not headings.is_log_return(name)
 
 
 @pytest.mark.parametrize(("name", "stated"), [("log_return", None), ("logret", None), ("r", True)])

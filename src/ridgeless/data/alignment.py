@@ -6,7 +6,7 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from ridgeless.data import meanings
+from ridgeless.data.checks import headings
 from ridgeless.data.checks.outliers import without_wild_values
 from ridgeless.data.checks.weeks import check_week_dates
 from ridgeless.data.frames import numeric_table
@@ -112,12 +112,12 @@ def _refuse_other_returns(names: pd.Index) -> None:
     They cannot be converted here: pandas keeps a name through `shift` and `expm1`, so the
     name does not show what has been done already.
     """
-    if all(map(meanings.is_next_return, names)):
+    if all(map(headings.is_next_return, names)):
         raise InputError(
             f"By its name, {names[0]!r} holds the next period's return, but a row must hold its "
             "own period's. Pass returns.shift(1) under another name, or let ridgeless.read move it."
         )
-    if logs := [name for name in names if meanings.is_log_return(name)]:
+    if logs := [name for name in names if headings.is_log_return(name)]:
         raise InputError(
             f"By its name, {logs[0]!r} holds log returns, but simple returns are needed. Pass "
             "numpy.expm1(returns) under another name, or let ridgeless.read convert them."
@@ -126,7 +126,7 @@ def _refuse_other_returns(names: pd.Index) -> None:
 
 def _without_later_returns(predictors: pd.DataFrame) -> pd.DataFrame:
     names = [_own_name(label) for label in predictors.columns]
-    is_later = np.array([meanings.is_later_return(name) for name in names], bool)
+    is_later = np.array([headings.is_later_return(name) for name in names], bool)
     if not is_later.any():
         return predictors
     later = [str(name) for name in dict.fromkeys(np.array(names, object)[is_later])]
@@ -136,7 +136,7 @@ def _without_later_returns(predictors: pd.DataFrame) -> pd.DataFrame:
             f"By their names, these predictors hold later returns: {listing(later)}. Drop them, "
             "or rename any that was known at its date."
         )
-    warn("leak", meanings.later_returns_note(later))
+    warn("leak", headings.later_returns_note(later))
     return predictors.loc[:, ~is_later].dropna(how="all")
 
 

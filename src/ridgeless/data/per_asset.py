@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ridgeless.data import meanings
+from ridgeless.data.checks import headings
 from ridgeless.data.columns import BAR_FIELDS, WELCH_GOYAL, Column, find, find_all, matches
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.own_past import own_past, while_live
@@ -115,7 +115,7 @@ def find_templates(
         names = [
             name
             for name, measure in measures.items()
-            if key(measure) not in BAR_FIELDS and not meanings.is_later_return(measure)
+            if key(measure) not in BAR_FIELDS and not headings.is_later_return(measure)
         ]
     excluded = {spellings.get(name) for name in options.exclude}
     names = [name for name in dict.fromkeys(names) if name not in excluded]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ridgeless.data import meanings
+from ridgeless.data.checks import headings
 from ridgeless.data.checks.leaks import future_predictors
 from ridgeless.data.checks.outliers import without_wild_values
 from ridgeless.data.checks.weeks import check_week_dates
@@ -35,8 +35,8 @@ def choose_shared(
         chosen = [column for column in columns if column.is_data]
     others = set(taken)
     chosen = [column for column in chosen if column not in others]
-    if later := [column for column in chosen if meanings.is_later_return(column.name)]:
-        notes.append(warn("leak", meanings.later_returns_note(column.name for column in later)))
+    if later := [column for column in chosen if headings.is_later_return(column.name)]:
+        notes.append(warn("leak", headings.later_returns_note(column.name for column in later)))
     return [column for column in chosen if column not in later]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ridgeless.data import meanings
+from ridgeless.data.checks import headings
 from ridgeless.data.checks.prices import price_returns
 from ridgeless.data.checks.rolls import check_rolls
 from ridgeless.data.checks.targets import check_target
@@ -53,7 +53,7 @@ class Target:
 
 def read_targets(columns: list[Column], risk_free: Column | None, options: ReadOptions) -> Target:
     """Read the targets onto one calendar. A period closes when the first of them closes."""
-    is_lead = not options.prices and all(meanings.is_next_return(c.field) for c in columns)
+    is_lead = not options.prices and all(headings.is_next_return(c.field) for c in columns)
     groups = target_rows(columns, options, is_lead)
     parts = [_excess_returns(rows, risk_free, options) for rows in groups]
     frequency, notes = parts[0].frequency, parts[0].notes
@@ -225,7 +225,7 @@ def _price_returns(rows: TargetRows, options: ReadOptions) -> pd.DataFrame:
 
 def _is_log(column: Column, options: ReadOptions) -> bool:
     if options.log_returns is None:
-        return meanings.is_log_return(column.field)
+        return headings.is_log_return(column.field)
     return options.log_returns
 
 
@@ -234,10 +234,10 @@ def _new_names(columns: list[Column]) -> dict[str, str]:
     new_names = {}
     for column in columns:
         words = []
-        if meanings.is_later_return(column.name) or meanings.is_next_return(column.name):
-            words.append(meanings.REALISED)
-        if meanings.is_log_return(column.name):
-            words.append(meanings.SIMPLE)
+        if headings.is_later_return(column.name) or headings.is_next_return(column.name):
+            words.append(headings.REALISED)
+        if headings.is_log_return(column.name):
+            words.append(headings.SIMPLE)
         if words:
             new_names[column.name] = f"{column.name} ({', '.join(words)})"
     return new_names

@@ -26,6 +26,7 @@ RECORD = "record.json"
 _ESTIMATORS = {
     "DeepEnsembleClassifier": "ridgeless.estimators.deep",
     "DeepEnsembleRegressor": "ridgeless.estimators.deep",
+    "LevelForecaster": "ridgeless.estimators.levels",
     "RandomConvolutionFeatures": "ridgeless.estimators.convolution",
     "TableEncoder": "ridgeless.estimators.table_encoder",
     "Pipeline": "sklearn.pipeline",

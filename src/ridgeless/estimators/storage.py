@@ -13,6 +13,7 @@ from sklearn.pipeline import Pipeline
 from ridgeless.errors import FileError, InputError
 from ridgeless.estimators.convolution import RandomConvolutionFeatures
 from ridgeless.estimators.deep import DeepEnsembleClassifier, DeepEnsembleRegressor
+from ridgeless.estimators.levels import LevelForecaster
 from ridgeless.estimators.saving import FORMAT, FORMAT_VERSION, RECORD, STATES, is_fitted_name, save
 from ridgeless.estimators.table_encoder import TableEncoder
 from ridgeless.files import read_bytes
@@ -25,6 +26,7 @@ _ESTIMATORS = {
     for kind in (
         DeepEnsembleClassifier,
         DeepEnsembleRegressor,
+        LevelForecaster,
         RandomConvolutionFeatures,
         TableEncoder,
         Pipeline,

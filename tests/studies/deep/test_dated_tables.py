@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from ridgeless import InputError, ReadOptions
+from ridgeless.estimators import storage
 from ridgeless.studies.deep import run
 from ridgeless.studies.deep.report.findings import deep_findings
 from ridgeless.studies.deep.table import table_examples
@@ -64,8 +65,20 @@ def test_a_level_is_scored_against_its_last_value():
     changes = PRICES["close"].diff()[-len(actual) :]
     expected = 1 - ((actual - predicted) ** 2).sum() / (changes**2).sum()
     assert study.headline["score"] == pytest.approx(expected)
-    assert expected < 0.05
+    assert -0.1 < expected < 0.05
     assert not study.has_evidence
+
+
+def test_a_level_is_forecast_beyond_its_training_range(tmp_path):
+    changes = 0.05 + RETURNS + np.roll(NOISE, 1)
+    frame = PRICES.assign(close=100 + changes.cumsum())
+    study = study_of(frame, "close")
+    predicted = study.predictions["predicted"]
+    assert study.has_evidence
+    # The drift and the signal explain 72% of the squared changes.
+    assert study.headline["score"] == pytest.approx(0.72, abs=0.12)
+    saved = storage.load(storage.save(study.model, tmp_path / "model.npz"))
+    np.testing.assert_allclose(saved.predict(frame[-len(predicted) - 1 : -1]), predicted)
 
 
 def test_a_panels_level_is_scored_against_each_stocks_last_value():

@@ -1,7 +1,12 @@
-"""What a heading says about its column, in the layouts that stock panels come in."""
+"""What a heading says about its column.
+
+The rules for dated tables are narrower than those for panels of stocks, since "Lead" is also a
+metal and "future" a contract, and a target that is moved by mistake would be forecast from its own
+period.
+"""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from ridgeless.errors import OptionError
@@ -25,9 +30,16 @@ BEFORE_DELISTING = ("ret", "retx")
 # Negative where CRSP gives the mean of bid and ask.
 SIGNED_PRICES = (*ROLES["price"], "altprc", "bidlo", "askhi", "openprc")
 
+_RETURN = r"(r|ret|rets|return|returns|retx|exret|logret|lret)"
+_FILLER = r"(log|ln|exc|excess|total|1|one|d|w|m|q|day|week|month|quarter|period)"
+_LATER = r"(next|nxt|ahead|fwd|forward|future|lead|t \+ \d+|tp \d+)"
+_SURELY_LATER = r"\b(next (day|week|month|quarter|period|ret|returns?)|ahead|t \+ \d+|lead \d+)\b"
+_ENDS_LATER = rf"\b{_RETURN}( {_FILLER}| \d+)* (next|nxt|fwd|forward)\b"
+# `ridgeless.read` adds these words to the name of a target that it has converted.
+REALISED = "realised"
+SIMPLE = "simple"
 _LEAD = re.compile(
-    r"\b(lead|next|future|ahead|fwd|forward)(ret|returns?)?\b(?! (p ?e|eps|earnings|yield|rate)\b)"
-    r"|\b(ret|return)(lead|next|fwd)\b|\bt ?\+ ?\d|\btp \d|^r \d+ m usd$"
+    rf"\b{_LATER}\b(?! (p ?e|eps|earnings|yield|rate)\b)|\bt ?\+ ?\d|\btp \d|^r \d+ m usd$"
     r"|^(\d+ d|period \d+)$"  # Alphalens' forward returns.
 )
 # What CRSP and Jensen, Kelly and Pedersen record later: delistings, and factors for later splits.
@@ -45,7 +57,6 @@ _LABELS = re.compile(
     r"|shrflg|[ve]wret[dx]|sprtrn"
 )
 _LABEL_WORD = re.compile(r"\b(id|identifier|code|key|dt|date)$|^id\b")
-_LOG = re.compile(r"\b(log|ln)(ret|rets|returns?|r)?\b|\b(ret|returns?)(log|ln)\b|^l ?ret\b")
 _YIELD = re.compile(
     r"^(dgs|gs|dtb|tb|dfii) \d+( mo| ms| wk)?$|^(riflgfc|irltlt|ir \d tib|sveny|t \d+ y)"
     r"|^(d?fedfunds|dff|effr|tbl|lty|d?aaa|d?baa|tnx|tyx|fvx|irx)$|^(us|de|gb|jp)? ?\d+ (y|yr)$"
@@ -56,20 +67,45 @@ _CONTRACT = re.compile(r"\b(contract|expiry|expiration|delivery|maturity|symbol|
 _RATE = re.compile(r"rf|rfree|riskfree(rate)?")
 
 
+def is_next_return(name: Hashable) -> bool:
+    """Whether the name says that a row holds a later period's return, as ``ret_next`` does."""
+    words = _words(name)
+    if REALISED in words or not re.search(rf"\b{_RETURN}\b", words):
+        return False
+    says_no_more = re.fullmatch(rf"(({_RETURN}|{_FILLER}|{_LATER}|\d+) )+", f"{words} ")
+    if says_no_more:
+        return bool(re.search(rf"\b{_LATER}\b", words))
+    return bool(re.search(f"{_SURELY_LATER}|{_ENDS_LATER}", words))
+
+
+def is_later_return(name: Hashable) -> bool:
+    """Whether a predictor of this name is a return that was not yet known at its date."""
+    words = _words(name)
+    if REALISED in words or re.search(r"\b(expected|exp|forecast|predicted|pred|lag)", words):
+        return False
+    return is_next_return(name) or bool(re.search(rf"\b(fwd|forward) {_RETURN}\b", words))
+
+
+def is_log_return(name: Hashable) -> bool:
+    """Whether the name says that a column holds log returns."""
+    words = _words(name)
+    says_log = re.search(rf"\b(d?log|d?ln|logarithmic)\b|\b(log|ln|l){_RETURN}\b(?<!\blr)", words)
+    # LOG and LN are also a ticker and an exchange's code, as in "VOD LN Equity".
+    is_ticker = re.search(r"\b(LN|LOG)\b", str(name)) and not re.search(rf"\b{_RETURN}\b", words)
+    return bool(says_log) and not is_ticker and SIMPLE not in words
+
+
+def later_returns_note(names: Iterable[str]) -> str:
+    """The message that these predictors are left out."""
+    return (
+        f"Left out for being named as later returns: {listing(names)}. Rename any that was known "
+        "at its date."
+    )
+
+
 def says_lead(heading: str) -> bool:
-    """Whether the heading says that the column belongs to a later period."""
-    return bool(_LEAD.search(spaced_words(heading)))
-
-
-def lead_periods(heading: str) -> int | None:
-    """How many periods ahead a heading such as ``ret_lead6m`` or ``63D`` reaches, if it says."""
-    number = re.search(r"\d+", heading)
-    return int(number[0]) if number and says_lead(heading) else None
-
-
-def says_log(heading: str) -> bool:
-    """Whether the heading says that the column holds logarithms."""
-    return bool(_LOG.search(spaced_words(heading)))
+    """Whether a column of a panel, of any kind, belongs to a later period by its heading."""
+    return is_next_return(heading) or bool(_LEAD.search(_words(heading)))
 
 
 def says_yield(heading: str) -> bool:
@@ -119,3 +155,10 @@ def matching(headings: Sequence[str], names: Iterable[str]) -> list[str]:
         else:
             raise OptionError(f"No column matches {name!r}. The columns are: {listing(headings)}.")
     return list(dict.fromkeys(found))
+
+
+def _words(name: Hashable) -> str:
+    """The name's words, with run-together ones such as ``nextret`` taken apart."""
+    words = spaced_words(str(name))
+    words = re.sub(r"\b(next|fwd|forward|lead)(ret|returns?)\b", r"\1 \2", words)
+    return re.sub(r"\b(ret|return)(next|fwd|lead|log)\b", r"\1 \2", words)

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.data.checks import units
+from ridgeless.data.checks.headings import is_log_return
 from ridgeless.data.checks.jumps import check_jumps
 from ridgeless.data.checks.panels import wide_blocks, wide_sample
 from ridgeless.data.checks.prices import padded, price_returns
 from ridgeless.data.checks.targets import check_target
 from ridgeless.data.checks.units import check_unit
 from ridgeless.data.columns import Column
-from ridgeless.data.meanings import is_log_return
 from ridgeless.data.options import ReturnOptions
 from ridgeless.data.periods import LONGEST_WEEKEND_DAYS
 from ridgeless.data.risk_free import NO_RATE_NOTE, risk_free_returns

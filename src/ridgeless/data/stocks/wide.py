@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.data.checks import headings
+from ridgeless.data.checks.headings import is_log_return
 from ridgeless.data.columns import Column, find, load_columns
-from ridgeless.data.meanings import is_log_return
 from ridgeless.data.options import ReadOptions
 from ridgeless.data.stocks.assembly import PanelInputs, assemble, describe
 from ridgeless.data.stocks.compounding import compound

@@ -63,7 +63,7 @@ class DatedTarget:
         """Refuse returns that overlap, and prices that jump as no traded price does."""
         if self.has_classes or not self.timeline.can_follow:
             return
-        if self._is_price:
+        if self.is_price:
             returns = self.values / np.where(self.last > 0, self.last, np.nan) - 1
             check_jumps(self.timeline.table(returns, self._labels, self.name), _IF_JUMPS_ARE_REAL)
         # A level is a fair target here, so only overlap is left to the other commands' check.
@@ -78,7 +78,7 @@ class DatedTarget:
             return Echo()
         echo = serial_dependence(self._training(self._moves))
         # The changes of any noisy measurement reverse, and only a price's cannot be acted on.
-        if self.is_level and echo.autocorrelation < 0 and not self._is_price:
+        if self.is_level and echo.autocorrelation < 0 and not self.is_price:
             return Echo()
         return echo
 
@@ -90,7 +90,7 @@ class DatedTarget:
         by_name = [name for name in others if holds_future(name) and name not in named]
         by_value = self._leaks(others.drop(columns=by_name).select_dtypes("number"))
         chosen = [name for name in by_value if name in named]
-        if chosen and (self._is_return or self._is_price):
+        if chosen and (self._is_return or self.is_price):
             raise InputError(
                 f"These columns contain the {self.name!r} that they are to predict: "
                 f"{listing(chosen)}. Leave them out of --predictors."
@@ -112,7 +112,7 @@ class DatedTarget:
             found = copies_of_target(changes, moves) + copies_of_target(numbers, moves)
         else:
             found = copies_of_target(numbers, moves, together=self._is_return)
-        if (self._is_return or self._is_price) and not self.timeline.subjects.any():
+        if (self._is_return or self.is_price) and not self.timeline.subjects.any():
             returns = moves.shift(1).to_frame()
             found += future_predictors(returns, numbers) + averages_of_future(returns, numbers)
         return list(dict.fromkeys(found))
@@ -139,7 +139,8 @@ class DatedTarget:
         return max(round(365.25 * len(self.times) / (self.times[-1] - self.times[0]).days), 1)
 
     @property
-    def _is_price(self) -> bool:
+    def is_price(self) -> bool:
+        """Whether it is a level that is named as a traded price."""
         is_named = _PRICE.fullmatch(key(self.name)) is not None
         return self.is_level and is_named and self.values.min() >= 0
 

@@ -44,7 +44,8 @@ class Examples:
 
     A table has the `encoder` that made its inputs. If its rows are in time order, it has a
     `test_timeline`, and its target may have an `echo`. If it `is_lagged`, each target has the
-    inputs of the row before.
+    inputs of the row before. If it `fits_changes`, the training targets are a level's changes.
+    Lagged rows then hold its last value, in the `level_column`.
     """
 
     train: Part
@@ -58,6 +59,14 @@ class Examples:
     test_timeline: Timeline | None = None
     echo: Echo = field(default_factory=Echo)
     is_lagged: bool = False
+    fits_changes: bool = False
+    level_column: str | None = None
+
+    def forecasts(self, outputs: np.ndarray, test: Part) -> np.ndarray:
+        """A fitted model's outputs for these test rows, as forecasts of their targets."""
+        if self.fits_changes and test.last is not None:
+            return np.asarray(test.last + outputs)
+        return outputs
 
     @property
     def is_ordered(self) -> bool:
@@ -66,6 +75,8 @@ class Examples:
     @property
     def constant(self) -> str:
         """The best forecast that never changes, in words."""
+        if self.fits_changes:
+            return "the last value plus the mean change"
         return "the commonest class" if self.has_classes else "the training mean"
 
     @property

@@ -55,7 +55,8 @@ def double_descent(examples: Examples, train: Part, test: Part, seed: int) -> pd
     for size in sizes:
         sample = Part(inputs[:, :size], train.targets)
         flat = FlatRidge(sample, examples.has_classes, allow_zero=True)
-        predictions = (flat.predict(new[:, :size], ridge) for ridge in (flat.ridge, 0))
+        outputs = (flat.predict(new[:, :size], ridge) for ridge in (flat.ridge, 0))
+        predictions = (examples.forecasts(output, test) for output in outputs)
         scores = (example_scores(examples, test, column).mean() for column in predictions)
         rows.append((size, len(train), len(test), *scores))
     return pd.DataFrame(rows, columns=["features", "trained_on", "tested_on", "ridge", "ridgeless"])

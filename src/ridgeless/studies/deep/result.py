@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from ridgeless.estimators import storage
+from ridgeless.estimators.levels import LevelForecaster
 from ridgeless.files import write_file
 from ridgeless.report.tables import Table, to_csv
 from ridgeless.stats.statistics import SIGNIFICANT_T
@@ -66,11 +67,14 @@ class DeepStudy(Result):
     resumed: bool
 
     @property
-    def model(self) -> Estimator | Pipeline:
+    def model(self) -> Estimator | Pipeline | LevelForecaster:
         """What predicts new data: a table's estimator comes after its encoder."""
         if self.examples.encoder is None:
             return self.estimator
-        return Pipeline([("encoder", self.examples.encoder), ("ensemble", self.estimator)])
+        pipeline = Pipeline([("encoder", self.examples.encoder), ("ensemble", self.estimator)])
+        if self.examples.level_column is None:
+            return pipeline
+        return LevelForecaster(pipeline, self.examples.level_column)
 
     @property
     def headline(self) -> pd.Series:

@@ -120,6 +120,7 @@ def table_examples(
     notes += check_targets(targets[~is_test], targets[is_test], has_classes)
     is_training = ~is_test
     is_level = False
+    fits_changes = False
     echo = Echo()
     if is_ordered:
         dated = DatedTarget(
@@ -134,6 +135,8 @@ def table_examples(
         dated.check()
         inputs = dated.without_future(inputs, named, notes)
         is_level = dated.is_level
+        # Other columns may explain a level in their own row, and then say little of its change.
+        fits_changes = is_level and not has_classes and (lag or dated.is_price)
         echo = dated.echo()
     if is_level:
         is_test = is_test & pd.notna(last)
@@ -144,10 +147,16 @@ def table_examples(
             )
         text = f"{target!r} is a level, so forecasts are scored against its last value."
         notes.append(Note(text, "model"))
+    fitted = targets
+    if fits_changes:
+        is_training = is_training & pd.notna(last)
+        fitted = targets - last
+        text = f"The model forecasts the change in {target!r}, which is added to its last value."
+        notes.append(Note(text, "model"))
     encoder = _fit_encoder(inputs, ~is_training, notes)
     notes.append(_describe_task(target, has_classes, lag))
     return Examples(
-        train=Part(encoder.transform(inputs[is_training]), targets[is_training]),
+        train=Part(encoder.transform(inputs[is_training]), fitted[is_training]),
         test=Part(
             encoder.transform(inputs[is_test]),
             targets[is_test],
@@ -162,6 +171,8 @@ def table_examples(
         test_timeline=timeline[is_test] if is_ordered else None,
         echo=echo,
         is_lagged=lag,
+        fits_changes=fits_changes,
+        level_column=target if fits_changes and lag else None,
     )
 
 
