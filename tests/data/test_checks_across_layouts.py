@@ -93,7 +93,7 @@ def test_a_strong_signal_dated_on_fridays_is_kept(frequency):
 def test_a_change_of_unit_in_the_last_rows_is_refused(rows, factor):
     prices = prices_of(noise(assets=30))
     prices.iloc[-rows:, 7] *= factor
-    with pytest.raises(rl.InputError, match="round factor.*'S7'"):
+    with pytest.raises(rl.InputError, match=r"round factor.*'S7'"):
         rl.read(prices, "S*", prices=True)
     accepted = rl.read(prices, "S*", prices=True, percent=False).returns
     np.testing.assert_allclose(accepted, prices.pct_change()[1:])
@@ -114,14 +114,14 @@ def test_splits_among_many_stocks_are_found_where_values_tell():
         moves = calm.copy()
         moves.iloc[400, 7] += np.log(size)
         if is_split:
-            with pytest.raises(rl.InputError, match="round factor.*'S7'"):
+            with pytest.raises(rl.InputError, match=r"round factor.*'S7'"):
                 check_jumps(np.expm1(moves))
         else:
             check_jumps(np.expm1(moves))
     wild = noise(assets=30, scale=0.09)
     check_jumps(np.expm1(wild))
     for stock in range(30):
-        wild.iloc[7 * stock + 5, stock] -= np.log(2)
+        wild.iloc[[3 * stock + 5, 3 * stock + 125], stock] -= np.log(2)
     with pytest.raises(rl.InputError, match="round factor"):
         check_jumps(np.expm1(wild))
 

@@ -15,8 +15,8 @@ from ridgeless.errors import InputError
 from ridgeless.words import listing
 
 AS_RETURNS = (
-    "If the data are right, give them as decimal returns with percent=False (--no-percent), or "
-    "with check_units=False where a function takes returns."
+    "If the data are right, pass percent=False (--no-percent) with prices or decimal returns, or "
+    "check_units=False where a function takes returns."
 )
 _SPLITS = np.log([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 100, 1000])
 _SMALLEST_MOVE = 0.35  # In logarithms, as all sizes here are.

@@ -71,7 +71,7 @@ def averages_of_future(returns: pd.DataFrame, predictors: pd.DataFrame) -> list[
         if len(rows) < _ROWS_EXAMINED:
             continue
         values = predictors.iloc[rows].to_numpy(float)
-        logs = np.log(np.where((values > 0).all(axis=0), values, 1))
+        logs = np.log(np.where((values <= 0).any(axis=0), 1, values))
         changes = np.diff(np.hstack([values, logs]), axis=0, prepend=np.nan)
         forms = np.hstack([values, changes])
         own_returns = own.to_numpy(float)[rows]
