@@ -163,7 +163,7 @@ def test_a_late_predictor_hides_no_leak():
 def test_smoothing_is_not_evidence(many):
     index = pd.period_range("1970-01", periods=500, freq="M")
     returns = pd.DataFrame(np.random.default_rng(0).normal(0, NOISE, (500, 3)), index)
-    returns[0] = returns[0].rolling(2, min_periods=1).mean()
+    returns[0] += 0.4 * returns[0].shift(1).fillna(0)
     own = {name: column.to_frame("last") for name, column in returns.items()}
     study = rl.adaptive(returns, own) if many else rl.adaptive(returns[0], own[0])
     assert study.p_values["predictors"] < 0.01
@@ -191,9 +191,7 @@ def test_classes_can_have_opposite_slopes():
     noise = np.random.default_rng(1).normal(size=means.shape)
     returns = pd.DataFrame(NOISE * (means + noise), predictors.index, list(CLASSES))
     study = rl.adaptive(returns, predictors, classes=CLASSES)
-    assert (
-        study.statistics["r2_baseline"] > rl.adaptive(returns, predictors).statistics["r2_baseline"]
-    )
+    assert study.weights["by_class"].iloc[-1] > 0.5
     signs = np.sign(study.latest_parts["value"] * predictors["value"].iloc[-1])
     np.testing.assert_array_equal(signs, np.sign(slopes))
 
