@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ridgeless.data.stocks.ranking import ranks
 from ridgeless.engine.arrays import split
 from ridgeless.engine.cross_section.ranks import assign_by_rank, centred_ranks
 from ridgeless.stats.trading import earn
@@ -17,13 +18,21 @@ GROSS_EXPOSURE = 2.0
 _PERIODS_AT_ONCE = 32
 
 
+def exact_ranks(values: np.ndarray) -> np.ndarray:
+    """Centred ranks in float64. Unlike `centred_ranks`, it is as fast on heavy tails as on any."""
+    if not len(values):
+        return np.empty(0)
+    halves = 2 * len(values)
+    return np.rint(ranks(values[None].astype(float))[0].astype(float) * halves) / halves
+
+
 def rank_correlations(scores: np.ndarray, returns: np.ndarray) -> np.ndarray:
     """Spearman's correlation of each row of scores with the returns; NaN if one is constant."""
-    ranks = centred_ranks(scores.copy())
-    outcome = centred_ranks(returns[None].copy())[0]
+    ranked = centred_ranks(scores.copy())
+    outcome = exact_ranks(returns)
     varies = (np.ptp(scores, axis=1) > 0) & (np.ptp(returns) > 0)
-    scales = np.sqrt(np.vecdot(ranks, ranks) * (outcome @ outcome))
-    return ranks @ outcome / np.where(varies, scales, np.nan)
+    scales = np.sqrt(np.vecdot(ranked, ranked) * (outcome @ outcome))
+    return ranked @ outcome / np.where(varies, scales, np.nan)
 
 
 def decile_shares(scores: np.ndarray, decile: int) -> np.ndarray:
@@ -56,8 +65,8 @@ def quantile_groups(values: np.ndarray, groups: int) -> np.ndarray:
     known = ~np.isnan(values)
     found = np.full(len(values), -1)
     if known.any():
-        ranks = np.round((centred_ranks(values[None, known])[0] + 0.5) * 2 * known.sum())
-        found[known] = ranks.astype(int) * groups // (2 * known.sum())
+        halves = np.round((exact_ranks(values[known]) + 0.5) * 2 * known.sum())
+        found[known] = halves.astype(int) * groups // (2 * known.sum())
     return found
 
 

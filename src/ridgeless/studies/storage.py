@@ -29,8 +29,6 @@ from ridgeless.studies.trial_read import is_safe_to_read
 if TYPE_CHECKING:
     import h5netcdf
 
-# Dimensions whose labels are text.
-_NAMED = ("model", "group")
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _CF_UNITS = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
 
@@ -183,7 +181,11 @@ def _encode_field(field: xr.Dataset | xr.DataArray) -> tuple[xr.Dataset, Record]
     if "asset" in field.indexes:
         layout["assets"] = [_encode_label(label) for label in field.indexes["asset"].tolist()]
         field = field.drop_vars(list(field.xindexes.get_all_coords("asset")))
-    labels = {name: field.indexes[name].tolist() for name in _NAMED if name in field.indexes}
+    labels = {
+        name: index.tolist()
+        for name, index in field.indexes.items()
+        if index.inferred_type == "string"
+    }
     if labels:
         layout["labels"] = labels
         field = field.drop_vars(list(labels))

@@ -116,9 +116,9 @@ def test_python_writes_the_commands_folder_and_json(file, tmp_path):
     shell = tmp_path / "shell"
     found, _ = run_json("cross-section", "--settings", python, "--out", shell)
     assert {
-        key: found[key] for key in found.keys() - {"report", "next_weights"}
+        key: found[key] for key in found.keys() - {"report", "next_weights", "scores"}
     } == result.to_dict()
-    for name in ("settings.toml", "next_weights.csv", "tables/summary.csv"):
+    for name in ("settings.toml", "next_weights.csv", "scores.parquet", "tables/summary.csv"):
         assert (shell / name).read_bytes() == (python / name).read_bytes()
     loaded = rl.load(python / "studies" / "study.nc")
     assert loaded.to_dict() == result.to_dict()

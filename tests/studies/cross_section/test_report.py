@@ -8,7 +8,6 @@ from cli.test_own_signals import HOSTILE
 from stock_oracle import planted
 
 import ridgeless as rl
-from ridgeless.data.checks.screening import SUSPICION
 from ridgeless.studies.cross_section.report import charts
 from ridgeless.studies.cross_section.report.findings import cross_section_findings, verdict
 
@@ -47,7 +46,9 @@ def test_the_plot_shows_the_metrics(result):
 
 def test_the_verdict_follows_the_numbers(result):
     assert verdict(result).claim.startswith("There is evidence that the complex model adds")
-    assert "rises with model size." in claims(result)
+    # A structured pooled fit finds the planted pair at any size.
+    ending = "." if result.settings.method == "sdf" else ", by less than one standard error."
+    assert f"rises with model size{ending}" in claims(result)
     options = QUICK | {"method": result.settings.method}
     noise = rl.cross_section(planted(160, 80, predictors=3, signal=lambda z: 0), **options)
     assert verdict(noise).claim.startswith("There is no evidence")
@@ -66,5 +67,5 @@ def test_doubts_about_the_data_are_findings(result):
     assert "No stock ever leaves" in claims(result, counts=counts)
     leaving = claims(result, counts=counts | {"next_returns_filled": 9, "departures": 9})
     assert "9% of the next returns are missing" in leaving and "ever leaves" not in leaving
-    leaky = replace(result, counts={"future_characteristics": 1}, notes=(f"{SUSPICION}: y.",))
-    assert "cannot be trusted" in verdict(leaky).claim and verdict(leaky).evidence.endswith(": y.")
+    leaky = replace(result, counts={"future_characteristics": 1}, suspects={"y": 0.95})
+    assert "cannot be trusted" in verdict(leaky).claim and "y (0.95)" in verdict(leaky).evidence

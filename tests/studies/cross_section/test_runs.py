@@ -1,6 +1,6 @@
 """What must not change a cross-sectional result, what must, and how it is kept."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -130,23 +130,34 @@ def test_a_saved_result_loads_as_it_was(method, tmp_path):
     pd.testing.assert_frame_equal(loaded.next_weights, result.next_weights)
 
 
-def test_the_first_format_still_loads():
-    """Made by the call below."""
-    stored = rl.load(FIXTURE)
-    assert all(getattr(stored, field.name) is not None for field in fields(stored))
+@pytest.mark.parametrize(("version", "method"), [(1, "sdf"), (2, "pooled")])
+def test_each_format_still_loads(version, method, tmp_path):
+    """Each file was made by the call below, and the first before there were scores."""
+    loaded = rl.load(FIXTURE.with_name(f"cross_section_format_{version}.nc"))
     panel = oracle.planted(8, 12, 2, ragged=True)
-    job = {"window": 4, "sizes": [2, 6], "ridge": [1e-3, 1], "precision": "float64"}
-    fresh = rl.cross_section(panel, draws=2, return_weights=True, **job)
-    assert_same(stored, fresh, xr.testing.assert_allclose)
-    assert stored.settings == fresh.settings
+    job = {"window": 4, "sizes": [2, 6], "ridge": [1e-3, 1], "precision": "float64", "draws": 2}
+    fresh = rl.cross_section(panel, method=method, features="fourier", return_weights=True, **job)
+    for name in ("metrics", "linear_metrics", "history", "statistics", "latest", "groups"):
+        kept = getattr(loaded, name)
+        xr.testing.assert_allclose(kept, getattr(fresh, name)[list(kept.data_vars)])
+    xr.testing.assert_allclose(loaded.weights, fresh.weights)
+    assert loaded.settings == fresh.settings and loaded.verdict == fresh.verdict
+    if version == 1:
+        assert loaded.scores is None and loaded.horizons is None and loaded.drivers is None
+        assert loaded.to_dict()["quantiles"] is None
+        assert "Net Sharpe" in loaded.report(tmp_path / "report.html").read_text("utf-8")
+    else:
+        xr.testing.assert_allclose(loaded.scores, fresh.scores)
+        for name in ("horizons", "quantiles", "curves"):
+            pd.testing.assert_frame_equal(getattr(loaded, name), getattr(fresh, name), atol=1e-3)
 
 
 def test_a_newer_format_is_refused(tmp_path, monkeypatch):
     result = rl.load(FIXTURE)
     with monkeypatch.context() as patch:
-        patch.setattr(stored, "FILE_FORMAT", replace(stored.FILE_FORMAT, version=2))
+        patch.setattr(stored, "FILE_FORMAT", replace(stored.FILE_FORMAT, version=3))
         result.save(tmp_path / "new.nc")
-    with pytest.raises(rl.InputError, match="reads up to version 1"):
+    with pytest.raises(rl.InputError, match="reads up to version 2"):
         rl.load(tmp_path / "new.nc")
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ridgeless.data.stocks.options import PanelOptions
 from ridgeless.machine.options import Threads
 from ridgeless.studies.command import Call, Command
-from ridgeless.studies.cross_section.options import WEIGHTS_FILE, CrossSectionRequest
+from ridgeless.studies.cross_section.options import SCORES_FILE, WEIGHTS_FILE, CrossSectionRequest
 
 if TYPE_CHECKING:
     from ridgeless.studies.cross_section.result import CrossSection
@@ -38,7 +38,7 @@ COMMAND = Command(
     run=run,
     files="one",
     files_help="CSV or other text (also zipped or gzipped), xlsx, xls, Parquet or a folder of it",
-    writes=("report.html", "studies/study.nc", WEIGHTS_FILE),
-    json_paths={"next_weights": WEIGHTS_FILE, "report": "report.html"},
+    writes=("report.html", "studies/study.nc", WEIGHTS_FILE, SCORES_FILE),
+    json_paths={"next_weights": WEIGHTS_FILE, "scores": SCORES_FILE, "report": "report.html"},
     closing=lambda result, folder: f"Weights for {result.next_period}: {folder / WEIGHTS_FILE}",
 )

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from ridgeless.data.stocks.panel import FactorReturns, StockPanel
 
 WEIGHTS_FILE = "next_weights.csv"
+SCORES_FILE = "scores.parquet"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,9 @@ import xarray as xr
 
 from ridgeless.data.stocks.panel import PanelOrigin
 from ridgeless.files import write_file
-from ridgeless.studies.cross_section.options import WEIGHTS_FILE, PortfolioOptions
+from ridgeless.studies.cross_section.analysis import mean_and_t
+from ridgeless.studies.cross_section.options import SCORES_FILE, WEIGHTS_FILE, PortfolioOptions
+from ridgeless.studies.cross_section.score_table import score_table, write_scores
 from ridgeless.studies.cross_section.settings import CrossSectionSettings, describe_window
 from ridgeless.studies.cross_section.verdict import Outcome, decide
 from ridgeless.studies.provenance import Provenance
@@ -52,11 +55,11 @@ class CrossSection(Result):
         The same for the linear model.
     history : xarray.Dataset (time, model)
         Returns `gross` and `net` of costs, the value `traded`, the gross `exposure`, the `ridge`
-        chosen (the median over draws), the `market` and the number of `stocks`. The SDF adds
-        its unscaled `sdf_exposure`. Pooled forecasts add `ic`, `decile_return`, the return of
-        weights `proportional` to the forecasts, and with market values `decile_return_value` and
-        the `value_weighted` spread. These are NaN in a period without the market values, as
-        `ic` is where all forecasts or all returns are equal. Statistics leave such periods out.
+        chosen (the median over draws), the `ic`, `decile_return`, the `market` and the number of
+        `stocks`. The SDF adds its unscaled `sdf_exposure`, and pooled forecasts the return of
+        weights `proportional` to them. Market values add `decile_return_value` and the pooled
+        `value_weighted` spread. These are NaN in a period without the market values, as `ic` is
+        where all forecasts or all returns are equal. Statistics leave such periods out.
     statistics : xarray.Dataset (model)
         What `headline`, `linear` and `market` show.
     latest : xarray.Dataset
@@ -65,6 +68,11 @@ class CrossSection(Result):
         What `size_groups` shows.
     weights : xarray.DataArray (time, asset) or None
         The headline's weights, if asked for; NaN where a stock is not in the panel.
+    scored, persistence, sectors, attribution : xarray.Dataset or None
+        What `scores`; `ic`, `autocorrelation`, `horizons` and `quantiles`; `by_group`; and
+        `drivers` and `curves` show. All are None in a result that release 0.1.0 saved.
+    suspects : dict
+        The characteristics that look like the future, and their rank correlations with it.
     notes, counts
         How the panel was read, and what was filled in or left out.
     origin, test_assets_file
@@ -78,6 +86,11 @@ class CrossSection(Result):
     latest: xr.Dataset
     groups: xr.Dataset | None = None
     weights: xr.DataArray | None = None
+    scored: xr.Dataset | None = None
+    persistence: xr.Dataset | None = None
+    sectors: xr.Dataset | None = None
+    attribution: xr.Dataset | None = None
+    suspects: dict[str, float] = field(default_factory=dict)
     settings: CrossSectionSettings
     provenance: Provenance
     notes: tuple[str, ...]
@@ -95,6 +108,9 @@ class CrossSection(Result):
         the two at once; a pooled linear model counts as its spread and its `proportional`
         portfolio. `turnover` is the value traded in a year as a share of capital. `hjd`
         takes its own penalty at each date: the one whose SDF has had the least mean square.
+
+        If `alpha_both` is weaker without the periods of huge moves, it leaves them out, and
+        `alpha_both_left_out` counts them.
 
         If the returns look smoothed or bounce, `skipped_autocorrelation` shows it, and the other
         `skipped_` statistics are of the same scores traded `skipped_periods` later.
@@ -134,6 +150,78 @@ class CrossSection(Result):
         """The same scores, not refitted, traded within each third by market value."""
         return None if self.groups is None else self.groups.to_dataframe()
 
+    @cached_property
+    def scores(self) -> xr.DataArray | None:
+        """The headline's scores (time, asset), laid out as `weights`. See `next_weights`."""
+        return None if self.scored is None else score_table(self.scored)
+
+    @property
+    def ic(self) -> pd.DataFrame | None:
+        """Each period's rank IC, with a column for each horizon that starts with that period."""
+        return self._through_time("ic")
+
+    @property
+    def autocorrelation(self) -> pd.DataFrame | None:
+        """The rank correlation of each period's scores with earlier ones, a column for each lag."""
+        return self._through_time("autocorrelation")
+
+    @property
+    def horizons(self) -> pd.DataFrame | None:
+        """The mean `ic`, its `ic_t` and `ic_ir`, and the mean `autocorrelation`, by horizon."""
+        ic, autocorrelation = self.ic, self.autocorrelation
+        if ic is None or autocorrelation is None:
+            return None
+        rows = [mean_and_t(ic[horizon].to_numpy(), int(horizon)) for horizon in ic.columns]
+        table = pd.DataFrame(rows, ic.columns, ["ic", "ic_t"])
+        return table.assign(ic_ir=ic.mean() / ic.std(), autocorrelation=autocorrelation.mean())
+
+    @property
+    def quantiles(self) -> pd.DataFrame | None:
+        """Each decile's annual `expected_return`, that `over_market`, and its `turnover`."""
+        turnover = self._through_time("turnover")
+        if turnover is None:
+            return None
+        returns = self.history["decile_return"].sel(model="headline").mean("time").to_series()
+        table = pd.DataFrame({"expected_return": returns * self.settings.periods_per_year})
+        table["over_market"] = table["expected_return"] - self.market["expected_return"]
+        return table.assign(turnover=turnover.mean())
+
+    @property
+    def by_group(self) -> pd.DataFrame | None:
+        """The rank IC within each sector or other `groups`, and the headline's part in each."""
+        return None if self.sectors is None else self.sectors.to_dataframe()
+
+    @property
+    def drivers(self) -> pd.DataFrame | None:
+        """The parts of the rank `ic`, largest first, by `term` and `kind`.
+
+        A kind is a characteristic's "line" or "curve", the product of a "pair", or the "rest".
+        """
+        if self.attribution is None:
+            return None
+        parts = {name: values.to_numpy() for name, values in self.attribution.items()}
+        names = self.settings.characteristics
+        pairs = [
+            f"{names[a]} × {names[b]}" for a, b in zip(parts["first"], parts["second"], strict=True)
+        ]
+        terms = {"line": names, "curve": names, "pair": pairs, "rest": ["rest"]}
+        table = pd.concat(
+            pd.DataFrame({"term": own, "kind": kind, "ic": parts[f"{kind}_ic"]})
+            for kind, own in terms.items()
+            if own
+        )
+        return table.sort_values("ic", ascending=False, kind="stable", ignore_index=True)
+
+    @property
+    def curves(self) -> pd.DataFrame | None:
+        """The score, in standard deviations, against each characteristic's rank from 0 to 1."""
+        if self.attribution is None:
+            return None
+        curves = self.attribution["curve"]
+        return pd.DataFrame(
+            curves.to_numpy().T, curves.indexes["rank"], self.settings.characteristics
+        )
+
     @property
     def next_weights(self) -> pd.DataFrame:
         """Each stock's `weight` and `score` for `next_period`, best first.
@@ -156,6 +244,9 @@ class CrossSection(Result):
     def _table(self) -> pd.DataFrame:
         return self.statistics.to_dataframe()
 
+    def _through_time(self, name: str) -> pd.DataFrame | None:
+        return None if self.persistence is None else self.persistence[name].to_series().unstack()
+
     def summary(self) -> pd.DataFrame:
         """The main statistics of the headline, the linear model and the market."""
         return self._table.filter(_SUMMARY)
@@ -168,7 +259,12 @@ class CrossSection(Result):
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the result as netCDF, for `ridgeless.load`."""
-        record = {"settings": asdict(self.settings), "notes": self.notes, "counts": self.counts}
+        record = {
+            "settings": asdict(self.settings),
+            "notes": self.notes,
+            "counts": self.counts,
+            "suspects": self.suspects,
+        }
         return save(self, FILE_FORMAT, record, path)
 
     def _findings(self) -> list[Finding]:
@@ -189,6 +285,7 @@ class CrossSection(Result):
     def _json(self) -> dict[str, object]:
         time = self.history.indexes["time"]
         groups = self.size_groups
+        by_row = {"horizons": self.horizons, "quantiles": self.quantiles, "by_group": self.by_group}
         return {
             "method": self.settings.method,
             "periods": len(time),
@@ -200,6 +297,10 @@ class CrossSection(Result):
             "market": self.market,
             "curves": self.metrics.mean("draw").to_dataframe().reset_index(),
             "size_groups": None if groups is None else groups.to_dict("index"),
+            **{
+                name: table if table is None else table.reset_index()
+                for name, table in by_row.items()
+            },
             "characteristics": self.settings.characteristics,
             "counts": self.counts,
             "next_period": self.next_period,
@@ -226,6 +327,8 @@ class CrossSection(Result):
         from ridgeless.studies.cross_section.report.tables import next_weights
 
         write_file(folder / WEIGHTS_FILE, to_csv(next_weights(self)))
+        if self.scored is not None:
+            write_scores(self.scored, folder / SCORES_FILE)
 
     def __repr__(self) -> str:
         settings = self.settings
@@ -241,9 +344,14 @@ class CrossSection(Result):
 
 
 def _from_saved(fields: Record, record: Record) -> CrossSection:
-    settings = CrossSectionSettings(**with_tuples(record["settings"]))
-    notes = tuple(record["notes"])
-    return CrossSection(**fields, settings=settings, notes=notes, counts=record["counts"])
+    """The result. Any field or setting that an earlier format lacks takes its default."""
+    return CrossSection(
+        **fields,
+        settings=CrossSectionSettings(**with_tuples(record["settings"])),
+        notes=tuple(record["notes"]),
+        counts=record["counts"],
+        suspects=record.get("suspects", {}),
+    )
 
 
-FILE_FORMAT = Format("ridgeless cross section", 1, _from_saved)
+FILE_FORMAT = Format("ridgeless cross section", 2, _from_saved)

@@ -3,11 +3,12 @@
 import numpy as np
 
 from ridgeless.engine.cross_section.job import CrossSectionJob
-from ridgeless.stats.statistics import alpha_scores, hac_alpha_t, sharpe_ratio
+from ridgeless.stats.statistics import sharpe_ratio
 from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
 from ridgeless.studies.cross_section.scores import Period, with_earlier_scores
 from ridgeless.studies.cross_section.smoothing import panel_echo
 from ridgeless.studies.cross_section.trading import Strategy, market_returns, proportional_returns
+from ridgeless.studies.cross_section.verdict import alpha_over_both
 
 
 def skipping_statistics(
@@ -31,8 +32,7 @@ def skipping_statistics(
         benchmarks = [strategy.history(linear)["gross"], market_returns(headline)]
         if strategy.by_decile:
             benchmarks.append(proportional_returns(linear))
-        found["alpha_both"] = float(alpha_scores(series["gross"], *benchmarks)[0]) * per_year
-        found["alpha_both_t"] = float(hac_alpha_t(series["gross"], *benchmarks))
+        found |= alpha_over_both(series["gross"], benchmarks, per_year)
         found["net_sharpe"] = float(sharpe_ratio(series["net"], per_year))
         found["net_expected_return"] = float(series["net"].mean()) * per_year
     return {f"skipped_{name}": value for name, value in found.items()}

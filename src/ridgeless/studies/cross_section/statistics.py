@@ -13,15 +13,17 @@ from ridgeless.stats.statistics import (
     alpha_scores,
     forecast_statistics,
     hac_alpha_t,
-    hac_mean_t,
     holding_statistics,
     sharpe_ratio,
 )
 from ridgeless.stats.stocks import DECILES, GROSS_EXPOSURE, decile_numbers, rank_correlations
 from ridgeless.stats.trading import Trading, return_statistics
+from ridgeless.studies.cross_section.analysis import by_group, mean_and_t, persistence
+from ridgeless.studies.cross_section.attribution import attribute
 from ridgeless.studies.cross_section.fitting import Fits
 from ridgeless.studies.cross_section.methods import best_pricing_returns
 from ridgeless.studies.cross_section.result import CrossSection
+from ridgeless.studies.cross_section.score_table import score_rows
 from ridgeless.studies.cross_section.scores import SIZE_GROUPS, FittedModel, Period, by_size
 from ridgeless.studies.cross_section.settings import CrossSectionSettings
 from ridgeless.studies.cross_section.skipping import skipping_statistics
@@ -31,6 +33,7 @@ from ridgeless.studies.cross_section.trading import (
     market_returns,
     proportional_returns,
 )
+from ridgeless.studies.cross_section.verdict import alpha_over_both
 
 Arrays = dict[str, np.ndarray]
 
@@ -59,6 +62,11 @@ def build_result(
         groups=None if panel.market_values is None else _size_groups(fits, strategy),
         latest=_latest(headline, weights[-1], strategy),
         weights=_weight_table(headline, weights, index) if return_weights else None,
+        scored=_scored(headline, strategy, index),
+        persistence=persistence(headline.realised, panel, headline.times),
+        sectors=by_group(headline.realised, weights, panel, headline.times),
+        attribution=attribute(headline.realised, panel, headline.times),
+        suspects=panel.suspects,
         settings=settings,
         provenance=fits.provenance,
         notes=(*panel.notes, *_partial_spans(series["headline"], index)),
@@ -85,9 +93,9 @@ def _statistics(fits: Fits, strategy: Strategy, series: dict[str, Arrays]) -> xr
     if strategy.by_decile:
         linear.append(series["linear"]["proportional"])
     gains = series["headline"]["gross"]
-    for name, benchmarks in (("linear", linear), ("both", [*linear, market])):
-        table["headline"][f"alpha_{name}"] = float(alpha_scores(gains, *benchmarks)[0]) * per_year
-        table["headline"][f"alpha_{name}_t"] = float(hac_alpha_t(gains, *benchmarks))
+    table["headline"]["alpha_linear"] = float(alpha_scores(gains, *linear)[0]) * per_year
+    table["headline"]["alpha_linear_t"] = float(hac_alpha_t(gains, *linear))
+    table["headline"] |= alpha_over_both(gains, [*linear, market], per_year)
     table["headline"] |= skipping_statistics(
         job, strategy, fits.headline.realised, fits.linear.realised
     )
@@ -157,16 +165,17 @@ def _series(fitted: FittedModel, weights: list[np.ndarray], strategy: Strategy) 
     """A model's series over its realised periods, given its weights in all the tested ones."""
     periods = fitted.realised
     series = strategy.history(periods, weights[: len(periods)])
-    if strategy.by_decile:
-        series["ic"] = _rank_ic(periods)
+    series["ic"] = _rank_ic(periods)
     series["ridge"] = fitted.ridge[: len(periods)]
-    if not strategy.by_decile:
-        return series | {"sdf_exposure": fitted.recorded("exposure").mean(0)}
-    series["proportional"] = proportional_returns(periods)
+    if strategy.by_decile:
+        series["proportional"] = proportional_returns(periods)
+    else:
+        series["sdf_exposure"] = fitted.recorded("exposure").mean(0)
     series["decile_return"], by_value = decile_returns(periods)
     if fitted.job.panel.market_values is not None:
         series["decile_return_value"] = by_value
-        series["value_weighted"] = by_value[:, -1] - by_value[:, 0]
+        if strategy.by_decile:
+            series["value_weighted"] = by_value[:, -1] - by_value[:, 0]
     return series
 
 
@@ -177,13 +186,8 @@ def _rank_ic(periods: list[Period]) -> np.ndarray:
 
 def _ic_statistics(ic: np.ndarray) -> Arrays:
     """The mean and t-statistic of (..., time), over the periods that have a correlation."""
-    means, t = np.full((2, *ic.shape[:-1], 1), np.nan)
-    for cell in np.ndindex(ic.shape[:-1]):
-        known = ic[cell][~np.isnan(ic[cell])]
-        if len(known):
-            means[cell] = known.mean()
-            t[cell] = hac_mean_t(known)
-    return {"ic": means[..., 0], "ic_t": t[..., 0]}
+    found = np.apply_along_axis(lambda row: np.array(mean_and_t(row)), -1, ic)
+    return {"ic": found[..., 0], "ic_t": found[..., 1]}
 
 
 def _portfolio_statistics(series: Arrays, market: np.ndarray, per_year: int) -> dict[str, float]:
@@ -241,8 +245,7 @@ def _size_groups(fits: Fits, strategy: Strategy) -> xr.Dataset:
             continue
         market = market_returns(headline)
         series = strategy.history(headline)
-        if strategy.by_decile:
-            series["ic"] = _rank_ic(headline)
+        series["ic"] = _rank_ic(headline)
         found = _portfolio_statistics(series, market, per_year)
         table[name] = {key: found[key] for key in _GROUP_STATISTICS if key in found}
         linear_returns = strategy.history(linear)["gross"]
@@ -262,17 +265,30 @@ def _latest(fitted: FittedModel, weights: np.ndarray, strategy: Strategy) -> xr.
     panel = fitted.job.panel
     scores = fitted.periods[-1].scores
     stocks = fitted.periods[-1].stocks
-    columns = {"weight": weights, "score": scores}
+    columns = {"weight": weights, "score": _shown_scores(fitted, fitted.periods[-1], strategy)}
     if strategy.by_decile:
         columns["decile"] = decile_numbers(scores)
-    else:
-        columns["score"] = scores * fitted.records["exposure"][:, -1].mean() / GROSS_EXPOSURE
     order = np.argsort(-scores, kind="stable")
     return xr.Dataset(
         {name: ("asset", values[order]) for name, values in columns.items()}
         | {"ridge": ("time", fitted.ridge[-1:])},
         {"asset": _names(fitted, stocks[order]), "time": panel.return_periods[-1:]},
     )
+
+
+def _shown_scores(fitted: FittedModel, period: Period, strategy: Strategy) -> np.ndarray:
+    """The forecasts, or the SDF's weights at their own scale."""
+    if strategy.by_decile:
+        return period.scores
+    exposure = float(fitted.records["exposure"][:, period.time].mean())
+    return period.scores * exposure / GROSS_EXPOSURE
+
+
+def _scored(fitted: FittedModel, strategy: Strategy, index: pd.PeriodIndex) -> xr.Dataset:
+    """The scores of the realised periods."""
+    scores = [_shown_scores(fitted, period, strategy) for period in fitted.realised]
+    assets = _names(fitted, np.arange(len(fitted.job.panel.stock_names)))
+    return score_rows(scores, [period.stocks for period in fitted.realised], index, assets)
 
 
 def _weight_table(

@@ -110,7 +110,7 @@ def decile_chart(result: CrossSection) -> Chart:
         draw_zero(ax)
         ax.set_xticks(heights.index)
         ax.yaxis.set_major_formatter(FuncFormatter(lambda y, _: text.number(100 * y, ".4g") + "%"))
-        ax.set(xlabel="Decile of the forecast, lowest first", ylabel="Excess return a year")
+        ax.set(xlabel="Decile of the score, lowest first", ylabel="Excess return a year")
         ax.set_title(_WEIGHTINGS[field])
 
     return Chart(

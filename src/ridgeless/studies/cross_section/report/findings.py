@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ridgeless.data.checks.screening import SUSPICION
 from ridgeless.report import text
 from ridgeless.report.findings import Finding
 from ridgeless.report.text import SIGNIFICANT_T, number
@@ -41,11 +40,12 @@ def verdict(result: CrossSection) -> Finding:
     if outcome is Outcome.LEAK:
         return Finding("These results cannot be trusted.", _suspicion(result))
     if outcome is Outcome.UNDECIDABLE:
-        return Finding(
-            "These data allow no verdict.",
-            f"It takes at least {FEWEST_FORECASTS} periods out of sample, and a portfolio whose "
-            f"returns vary apart from its rivals'. There are {periods:,} periods.",
+        cause = (
+            "The headline's return is the same in every period, as when all its scores are equal."
         )
+        if periods < FEWEST_FORECASTS:
+            cause = f"It takes {FEWEST_FORECASTS} periods out of sample, and there are {periods:,}."
+        return Finding("These data allow no verdict.", cause)
     subject = "shrinkage" if result.settings.ready_made else "the complex model"
     both = text.listed(names.rivals(result))
     t = row["alpha_both_t"]
@@ -57,13 +57,34 @@ def verdict(result: CrossSection) -> Finding:
         claim = f"{subject.capitalize()} adds to {both} before costs, but loses money after them."
     else:
         claim = f"There is evidence that {subject} adds to {both}."
+    if math.isnan(t):
+        return Finding(claim, _same_as_rivals(result))
     size = text.counted(result.settings.sizes[-1], names.size_unit(result))
     return Finding(
         claim,
         f"The headline has {size}, and takes its shrinkage at each date from earlier results. Its "
         f"alpha over the two at once is {text.percent(row['alpha_both'], 1)} a year before costs, "
         f"with a Newey-West t-statistic of {number(t)}. Evidence takes {SIGNIFICANT_T} or above, "
-        f"and more if other settings were tried.{_skipping(result)}",
+        f"and more if other settings were tried.{_huge_moves(result)}{_skipping(result)}",
+    )
+
+
+def _same_as_rivals(result: CrossSection) -> str:
+    """Why the alpha has no t-statistic."""
+    cause = "Its rivals' returns explain the headline's entirely, so it has no alpha to test."
+    if len(result.settings.characteristics) == 1:
+        cause += " With one characteristic, both models can put the stocks in the same order."
+    return cause + _huge_moves(result)
+
+
+def _huge_moves(result: CrossSection) -> str:
+    """A sentence on the periods that the alpha leaves out, if any."""
+    count = int(result.headline.get("alpha_both_left_out", 0))
+    if not count:
+        return ""
+    return (
+        f" This leaves out {text.counted(count, 'period')} with a huge move in the headline or a "
+        "rival, which would have made the result look stronger. Check the largest returns."
     )
 
 
@@ -170,7 +191,7 @@ def _by_size(result: CrossSection) -> list[Finding]:
 def _caveats(result: CrossSection) -> list[Finding]:
     counts = result.counts
     found = []
-    if counts.get("suspects") and not counts.get("future_characteristics"):
+    if counts.get("suspects") and result.outcome is not Outcome.LEAK:
         found.append(Finding("A characteristic may hold the future.", _suspicion(result)))
     if result.settings.ready_made:
         hindsight = (
@@ -199,5 +220,11 @@ def _caveats(result: CrossSection) -> list[Finding]:
 
 
 def _suspicion(result: CrossSection) -> str:
-    """The note that names the suspect columns. A saved result keeps only its notes' text."""
-    return " ".join(note for note in result.notes if note.startswith(SUSPICION))
+    """Sentences on the characteristics that look like the future."""
+    suspects = [f"{name} ({number(value)})" for name, value in result.suspects.items()]
+    # The first format of file names them only in its notes.
+    named = text.listed(suspects) if suspects else "the characteristics that the notes name"
+    return (
+        f"The rank correlation with next period's return is suspiciously high for {named}. Check "
+        "that each was known at the end of its row's period, and lag or exclude any that was not."
+    )

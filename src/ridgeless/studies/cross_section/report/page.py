@@ -8,6 +8,7 @@ from ridgeless.report import text
 from ridgeless.report.page import Block, Facts, Page, Section
 from ridgeless.studies.cross_section.report import charts, names, tables
 from ridgeless.studies.cross_section.report.findings import cross_section_findings
+from ridgeless.studies.cross_section.report.scores import score_sections
 from ridgeless.studies.cross_section.settings import describe_window
 
 if TYPE_CHECKING:
@@ -44,13 +45,14 @@ def cross_section_page(result: CrossSection) -> Page:
     method = _FACTORS if settings.ready_made else _METHODS[settings.method]
     portfolios: list[Block] = [charts.growth_chart(result), tables.trading_table(result)]
     if is_pooled:
-        portfolios[:0] = [charts.decile_chart(result), tables.spread_table(result)]
+        portfolios.insert(0, tables.spread_table(result))
     groups = result.size_groups
     if groups is not None:
         portfolios.append(tables.size_table(groups))
     sections = [
         Section("The model", [method, tables.summary_table(result), tables.alpha_table(result)]),
         Section("Complexity", [charts.complexity_chart(result)]),
+        *score_sections(result),
         Section("Portfolios", portfolios),
         Section("The next period", [tables.position_table(result)]),
     ]
