@@ -43,7 +43,7 @@ GRID = {"--sizes": ["2", "8"], "--draws": ["2"], "--threads": ["1"]}
 # Options that a command with this word gets, unless it has them already.
 SMALL = {
     "audit": GRID,
-    "backtest": GRID,
+    "backtest": {"--draws": ["1"], "--threads": ["1"]},
     "cross-section": GRID,
     "demo": {"--draws": ["1"], "--threads": ["1"]},
     "everywhere": GRID | {"--classes": ["bonds"]},

@@ -81,8 +81,8 @@ def dated(table):
     return table.set_axis(table.index.astype(str)).reset_index()
 
 
-def timing(study):
-    return lambda table: study(one_asset(table)["y"], one_asset(table)[["x"]], **SMALL)
+def timing(study, model=SMALL):
+    return lambda table: study(one_asset(table)["y"], one_asset(table)[["x"]], **model)
 
 
 PYTHON = {
@@ -90,6 +90,9 @@ PYTHON = {
     "backtest of many": lambda table: rl.backtest(table, one_asset(table)[["x"]], **SMALL),
     "evaluate": timing(rl.evaluate),
     "forecast": timing(rl.forecast),
+    "evaluate, adaptive": timing(rl.evaluate, {}),
+    "evaluate of many, adaptive": lambda table: rl.evaluate(table, one_asset(table)[["x"]]),
+    "forecast, adaptive": timing(rl.forecast, {}),
     "audit": timing(rl.audit),
     "everywhere": lambda _: rl.everywhere(".", "bonds", **SMALL),
     "cross-section": lambda table: rl.cross_section(
@@ -103,6 +106,9 @@ SHELL = {
     "backtest": (one_asset, "in.csv --target y"),
     "backtest of many": (pd.DataFrame, "in.csv --target S*"),
     "forecast": (one_asset, "in.csv --target y"),
+    "backtest, adaptive": (one_asset, "in.csv --target y"),
+    "backtest of many, adaptive": (pd.DataFrame, "in.csv --target S*"),
+    "forecast, adaptive": (one_asset, "in.csv --target y"),
     "audit": (one_asset, "in.csv --target y"),
     "everywhere": (pd.DataFrame, "--data . --classes bonds"),
     "cross-section": (long_table, "in.csv --id id --target y"),
@@ -135,14 +141,15 @@ def supply(tmp_path, monkeypatch):
 def run_command(entry, table, *extra):
     layout, arguments = SHELL[entry]
     layout(table).to_csv("in.csv")
-    model = [] if entry == "deep" else SMALL_FLAGS
+    model = [] if entry == "deep" or "adaptive" in entry else SMALL_FLAGS
     return cli.main([command_of(entry), *arguments.split(), *model, *extra])
 
 
 def test_every_command_is_in_the_tables():
     commands = {command.name for command in cli.COMMANDS}
     assert set(map(command_of, SHELL)) == commands - WITHOUT_INPUT
-    assert set(SHELL) <= set(PYTHON)
+    # In Python, the adaptive model is behind `evaluate` and not `backtest`.
+    assert {re.sub("backtest(?=.*adaptive)", "evaluate", name) for name in SHELL} <= set(PYTHON)
 
 
 @pytest.mark.parametrize(("entry", "fault"), cases(PYTHON))
@@ -166,7 +173,9 @@ def test_the_shell_stops_on_prices(entry, fault, supply, capsys):
     assert FAULTS[fault].cause in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("entry", ["backtest", "forecast", "cross-section", "deep"])
+@pytest.mark.parametrize(
+    "entry", ["backtest", "forecast", "forecast, adaptive", "cross-section", "deep"]
+)
 def test_the_clean_twin_passes(entry):
     assert PYTHON[entry](target_with(None)) is not None
 
@@ -183,6 +192,14 @@ def test_a_later_return_is_left_out(entry, supply, capsys):
     with_later_return(layout(target_with(None))).to_csv("in.csv")
     # The window is too long to fit, so each command ends once it has read the file.
     assert cli.main([entry, *arguments.split(), "--window", "1000"]) == 2
+    assert re.search(r"Left out for containing .* return: peek", "".join(capsys.readouterr()))
+
+
+@pytest.mark.parametrize("entry", ["backtest, adaptive", "forecast, adaptive"])
+def test_the_adaptive_model_leaves_out_a_later_return(entry, supply, capsys):
+    # The lag is too long to fit, so each command ends once it has read the file.
+    with_later_return(one_asset(target_with(None))).to_csv("in.csv")
+    assert cli.main([command_of(entry), "in.csv", "--target", "y", "--execution-lag", "1000"]) == 2
     assert re.search(r"Left out for containing .* return: peek", "".join(capsys.readouterr()))
 
 

@@ -194,14 +194,14 @@ class Study(Result):
     def _traded(
         self, rule: TradingRule, classes: Mapping[Any, str] | None = None
     ) -> Evaluation | PanelEvaluation:
-        from ridgeless.studies.evaluate.result import Evaluation
+        from ridgeless.studies.evaluate.rolling import RollingEvaluation
         from ridgeless.studies.many_assets.classes import class_places
         from ridgeless.studies.many_assets.result import by_classes
 
         if self._has_many_assets:
             places = class_places(self.returns.indexes["asset"], classes)
             return by_classes(self, None, rule, places)
-        return Evaluation(self, rule)
+        return RollingEvaluation(self, rule)
 
     def _evaluation(self) -> Evaluation | PanelEvaluation | None:
         """What the report describes. None for one asset loaded from format 1."""

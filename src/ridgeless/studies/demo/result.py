@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from ridgeless.report.findings import Finding
-from ridgeless.studies.evaluate.result import Evaluation
+from ridgeless.studies.evaluate.rolling import RollingEvaluation
 
 if TYPE_CHECKING:
     from ridgeless.report.page import Page
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Demo(Evaluation):
+class Demo(RollingEvaluation):
     """An `Evaluation` of the US market, which says that its predictors are not the paper's."""
 
     source: str = field(kw_only=True)

@@ -12,6 +12,7 @@ from ridgeless.studies.backtest.command_line import (
     read_and_describe,
     with_preset,
 )
+from ridgeless.studies.backtest.model_choice import with_model
 from ridgeless.studies.command import Call, Command
 from ridgeless.studies.evaluate.options import EvaluateRequest
 
@@ -23,7 +24,7 @@ def run(call: Call) -> Output:
     """Read the files, say how they were read, and call `ridgeless.evaluate`."""
     from ridgeless.studies.evaluate.run import evaluate
 
-    call = with_preset(call)
+    call = with_model(with_preset(call))
     return evaluate(read_and_describe(call), **call.keywords(EvaluateRequest))
 
 

@@ -1,47 +1,30 @@
-"""A backtest of one asset as positions after costs, beside simpler rules on the same dates."""
+"""What an evaluation of one asset holds, whichever model is its headline."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from ridgeless.data.periods import last_days
+from ridgeless.errors import InputError
 from ridgeless.stats.bootstrap import resampled_sharpe
-from ridgeless.stats.selection import YEARS_BEFORE_CHOOSING, best_so_far
-from ridgeless.stats.statistics import against_benchmark
-from ridgeless.stats.trading import Trading, positions, return_statistics, trade
+from ridgeless.stats.trading import Trading, return_statistics
 from ridgeless.stats.trading_rule import TradingRule
-from ridgeless.stats.trailing import delayed
-from ridgeless.studies.backtest.decision import decide
-from ridgeless.studies.backtest.origin import timing_recipe
 from ridgeless.studies.result import PathLike, Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from ridgeless.report.findings import Finding
-    from ridgeless.report.page import Page
-    from ridgeless.report.tables import Table
+    from ridgeless.studies.adaptive.result import AdaptiveStudy
     from ridgeless.studies.backtest.result import Study
     from ridgeless.studies.evaluate.options import ComparisonOptions
-    from ridgeless.studies.recipe import Recipe
-
-_GAMMA_FILES: dict[str | float, str] = {"auto": "gamma_auto", 2: "gamma_2"}
-
-
-class _Selection(NamedTuple):
-    """The models that the real-time choice could pick, and its picks."""
-
-    models: pd.DataFrame  # Each one's gamma, window, size and ridge. The headline is last.
-    forecasts: np.ndarray  # (models, time)
-    chosen: np.ndarray  # For each period, a row of the other two.
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -49,33 +32,38 @@ class Evaluation(Result):
     """One asset's forecasts, traded and compared. `evaluate` and `Study.evaluate` return it.
 
     The strategies are `model` (the headline), `real_time`, `linear`, `trailing_mean`,
-    `historical_mean` and `buy_and_hold`. All but the last are traded by `rule`.
+    `historical_mean` and `buy_and_hold`. The adaptive model adds its `baseline`, and `rolling`,
+    which is the paper's model. All but `buy_and_hold` are traded by `rule`.
 
     Attributes
     ----------
-    study : Study
+    study : Study or None
+        The paper's rolling model. None if the adaptive model ran on data that do not allow it.
     rule : TradingRule
     linear : Study or None
         Ridge on the predictors themselves.
     other_gammas : mapping to Study
         The backtest at "auto" and at 2, where `study` is not that already.
     longer_window : Study or None
-        The headline model with a window five times as long, where the sample allows.
+        The rolling model with a window five times as long, where the sample allows.
     candidates : tuple of Study
         The other gammas and windows that the real-time choice could pick.
     importance : pandas.DataFrame or None
-        How much lower the headline's statistics are without each predictor.
+        How much lower the rolling model's statistics are without each predictor. The adaptive
+        model adds its own importance as the column `adaptive`, and orders the rows by it.
     by_predictor_count : pandas.DataFrame or None
-        The headline's statistics with only the first few predictors.
-    subset_draws : int
-        The draws behind those two tables.
+        The rolling model's statistics with only the first few predictors.
+    subset_draws, subset_size : int
+        The draws and the features behind those two tables.
     checks : pandas.DataFrame or None
-        The rows `market`, `momentum` and `shifted_predictors` of `ridgeless.audit(...).tests`.
+        The rows `market`, `momentum` and `shifted_predictors` of the rolling model's audit.
     comparisons : ComparisonOptions or None
         The further backtests that were asked for. None if it was made from a study alone.
+    adaptive : AdaptiveStudy or None
+        The adaptive model's forecasts, tests and explanations, if it is the headline.
     """
 
-    study: Study
+    study: Study | None
     rule: TradingRule = field(default_factory=TradingRule)
     linear: Study | None = None
     gamma_is_auto: bool = False
@@ -87,44 +75,46 @@ class Evaluation(Result):
     checks: pd.DataFrame | None = None
     longer_window: Study | None = None
     comparisons: ComparisonOptions | None = None
-
-    @cached_property
-    def forecasts(self) -> pd.DataFrame:
-        """Each strategy's forecasts, in scaled units."""
-        columns = {"model": self.study.forecasts.values[:, -1, -1]}
-        chosen = self._selection.chosen
-        columns["real_time"] = self._selection.forecasts[chosen, np.arange(len(chosen))]
-        if self.linear is not None:
-            columns["linear"] = self.linear.forecasts.values[:, -1, -1]
-        means = self._history[["trailing_mean", "historical_mean"]]
-        return pd.DataFrame(columns | dict(means.items()), means.index)
+    adaptive: AdaptiveStudy | None = None
+    subset_size: float = 0
 
     @property
+    @abstractmethod
+    def model(self) -> str:
+        """The name of the headline model: "adaptive" or "rolling"."""
+
+    @property
+    @abstractmethod
+    def forecasts(self) -> pd.DataFrame:
+        """Each strategy's forecasts, in scaled units."""
+
+    @property
+    @abstractmethod
     def choices(self) -> pd.DataFrame:
         """The `gamma`, `window`, `size` and `ridge` that the real-time choice used each period."""
-        return self._selection.models.iloc[self._selection.chosen].set_axis(self._history.index)
 
-    @cached_property
+    @property
+    @abstractmethod
     def strategies(self) -> dict[str, Trading]:
         """Each strategy's trades. `.trades` has its positions and returns by period."""
-        held = {name: self._positions(column.to_numpy()) for name, column in self.forecasts.items()}
-        # Models differ in scale by orders of magnitude, so each is sized by its own past.
-        for model in np.unique(self._selection.chosen):
-            when = self._selection.chosen == model
-            held["real_time"][when] = self._positions(self._selection.forecasts[model])[when]
-        held["buy_and_hold"] = np.ones(len(self._history))
-        return {name: self._trade(position) for name, position in held.items()}
+
+    @abstractmethod
+    def net_alpha_t(self, skipped: int = 0) -> float:
+        """The Newey-West t(alpha) of the model after costs, if it trades `skipped` periods late."""
+
+    @abstractmethod
+    def plot(self, kind: str = "wealth", ax: Axes | None = None) -> Figure:
+        """Draw "wealth", "drawdown", "position", "map", "importance" or "predictor_count"."""
+
+    @property
+    @abstractmethod
+    def _summary(self) -> pd.DataFrame: ...
 
     @property
     def returns(self) -> pd.Series:
         """The model's decimal excess returns after costs, on a `DatetimeIndex`."""
         net = self.strategies["model"].trades["net"].rename("model")
         return net.set_axis(last_days(net.index)) if isinstance(net.index, pd.PeriodIndex) else net
-
-    def net_alpha_t(self, skipped: int = 0) -> float:
-        """The Newey-West t(alpha) of the model after costs, if it trades `skipped` periods late."""
-        held = self._positions(delayed(self.forecasts["model"].to_numpy(), skipped))
-        return self._trade(held).statistics["alpha_t_hac"]
 
     def summary(self) -> pd.DataFrame:
         """A row for each strategy: statistics after costs, 95% intervals and forecast tests."""
@@ -134,10 +124,10 @@ class Evaluation(Result):
         """The model's statistics after costs in each calendar decade, beside holding's Sharpe."""
         net = self.strategies["model"].trades["net"]
         held = self.strategies["buy_and_hold"].trades["net"]
-        per_year = self.study.settings.periods_per_year
+        per_year = self.strategies["model"].periods_per_year
         rows = {}
         for decade, gains in net.groupby(net.index.year // 10 * 10):
-            asset = self._history["period_return"][gains.index]
+            asset = self.strategies["model"].trades["asset"][gains.index]
             rows[decade] = {
                 "periods": len(gains),
                 **return_statistics(gains, asset, per_year),
@@ -145,144 +135,25 @@ class Evaluation(Result):
             }
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("decade")
 
-    @property
-    def has_evidence(self) -> bool:
-        """Whether `verdict` claims evidence."""
-        return decide(self.study, self.longer_window).claim.is_evidence
-
-    @property
-    def verdict(self) -> str:
-        """The report's first paragraph."""
-        from ridgeless.studies.evaluate.report.verdict import verdict
-
-        # The other findings would cost a bootstrap and the drawing libraries.
-        return str(verdict(self.study, self))
-
-    def plot(self, kind: str = "wealth", ax: Axes | None = None) -> Figure:
-        """Draw "wealth", "drawdown", "position", "map", "importance" or "predictor_count"."""
-        from ridgeless.studies.evaluate.report.page import plot_evaluation
-
-        return plot_evaluation(self, kind, ax)
-
     def save(self, path: PathLike) -> Path:
-        """Write `study` as netCDF, for `ridgeless.load`. `write` also keeps the comparisons."""
+        """Write `study` as netCDF, for `ridgeless.load`. `write` also keeps the other models."""
+        if self.study is None:
+            raise InputError("These data allow no rolling study. Call adaptive.save or write.")
         return self.study.save(path)
 
     def __repr__(self) -> str:
         return f"<Evaluation: {self.verdict}>"
 
-    def _findings(self) -> Sequence[Finding]:
-        from ridgeless.studies.evaluate.report.page import backtest_findings
 
-        return backtest_findings(self.study, self)
-
-    def _page(self) -> Page:
-        from ridgeless.studies.evaluate.report.page import backtest_page
-
-        return backtest_page(self.study, self)
-
-    def _main_tables(self) -> Sequence[Table]:
-        from ridgeless.studies.evaluate.report.page import main_tables
-
-        return main_tables(self)
-
-    def _recipe(self) -> Recipe:
-        groups = [self.rule] if self.comparisons is None else [self.rule, self.comparisons]
-        return timing_recipe("backtest", self.study.origin, self.study.settings, *groups)
-
-    def _saved_studies(self) -> Mapping[str, Study | None]:
-        studies = {_GAMMA_FILES[gamma]: study for gamma, study in self.other_gammas.items()}
-        return {
-            **studies,
-            "study": self.study,
-            "linear": self.linear,
-            "longer_window": self.longer_window,
-        }
-
-    def _json(self) -> Mapping[str, object]:
-        study = self.study
-        time = study.forecasts.indexes["time"]
-        longer = None
-        if self.longer_window is not None:
-            longer = {"window": self.longer_window.settings.window, **_headline(self.longer_window)}
-        return {
-            "periods": len(time),
-            "start": time[0],
-            "end": time[-1],
-            "headline": _headline(study),
-            "net": self._summary.loc["model"],
-            "market": study.market.to_pandas(),
-            "strategies": self._summary.to_dict("index"),
-            "gamma": study.settings.gamma,
-            "other_gammas": [
-                {"gamma": other.settings.gamma, **_headline(other)}
-                for other in self.other_gammas.values()
-            ],
-            "longer_window": longer,
-            "importance": None if self.importance is None else self.importance.to_dict("index"),
-            "checks": None if self.checks is None else self.checks.to_dict("index"),
-            "suspects": study.suspects,
-        }
-
-    @cached_property
-    def _history(self) -> pd.DataFrame:
-        assert self.study.history is not None
-        return self.study.history.to_pandas()
-
-    def _positions(self, forecasts: np.ndarray) -> np.ndarray:
-        settings = self.study.settings
-        volatility = self._history["volatility"].to_numpy()
-        per_year = settings.periods_per_year
-        return positions(forecasts, volatility, per_year, self.rule, settings.horizon)
-
-    def _trade(self, position: np.ndarray) -> Trading:
-        per_year = self.study.settings.periods_per_year
-        return trade(position, self._history["period_return"], per_year, self.rule.cost)
-
-    @cached_property
-    def _selection(self) -> _Selection:
-        settings = self.study.settings
-        periods = len(self._history)
-        studies = (*self.candidates, self.study)
-        models = pd.DataFrame(
-            [
-                {"gamma": s.gamma, "window": s.window, "size": size, "ridge": ridge}
-                for s in (study.settings for study in studies)
-                for size in s.sizes
-                for ridge in s.ridge
-            ]
-        )
-        # All studies end together. They are judged from the date when the last of them begins.
-        parts = [s.forecasts.values.reshape(len(s.returns), -1)[-periods:].T for s in studies]
-        start = periods - min(part.shape[1] for part in parts)
-        grid = np.vstack([np.pad(part, [(0, 0), (periods - part.shape[1], 0)]) for part in parts])
-        gains = (grid * self.study.returns.values)[:, start:]
-        headline = len(grid) - 1
-        chosen = np.full(periods, headline)
-        least = YEARS_BEFORE_CHOOSING * settings.periods_per_year
-        chosen[start:] = best_so_far(gains, settings.gap + 1, least, fallback=headline)
-        return _Selection(models, grid, chosen)
-
-    @cached_property
-    def _summary(self) -> pd.DataFrame:
-        settings = self.study.settings
-        realised = self.study.returns.values
-        rows = {name: trading.statistics for name, trading in self.strategies.items()}
-        table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("strategy")
-        net = np.array([trading.trades["net"] for trading in self.strategies.values()])
-        sharpe = resampled_sharpe(net, settings.periods_per_year)
-        for name, values in (("sharpe", sharpe), ("sharpe_gain", sharpe - sharpe[-1])):
-            table[[f"{name}_low", f"{name}_high"]] = np.quantile(values, [0.025, 0.975], axis=1).T
-        # Holding has no alpha on itself; what is left is the cost of its first purchase.
-        relative = ["alpha", "information_ratio", "alpha_t", "alpha_t_hac", "break_even_cost"]
-        table.loc["buy_and_hold", [*relative, "sharpe_gain_low", "sharpe_gain_high"]] = np.nan
-        mean = self.forecasts["historical_mean"].to_numpy()
-        tests = {
-            name: against_benchmark(forecasts.to_numpy(), mean, realised, settings.horizon)
-            for name, forecasts in self.forecasts.drop(columns="historical_mean").items()
-        }
-        return table.join(pd.DataFrame.from_dict(tests, orient="index"))
-
-
-def _headline(study: Study) -> dict[str, float]:
-    return {str(name): float(value) for name, value in study.headline.data_vars.items()}
+def strategy_statistics(strategies: Mapping[str, Trading]) -> pd.DataFrame:
+    """The statistics and 95% intervals of strategies on the same dates, `buy_and_hold` last."""
+    rows = {name: trading.statistics for name, trading in strategies.items()}
+    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("strategy")
+    net = np.array([trading.trades["net"] for trading in strategies.values()])
+    sharpe = resampled_sharpe(net, strategies["buy_and_hold"].periods_per_year)
+    for name, values in (("sharpe", sharpe), ("sharpe_gain", sharpe - sharpe[-1])):
+        table[[f"{name}_low", f"{name}_high"]] = np.quantile(values, [0.025, 0.975], axis=1).T
+    # Holding has no alpha on itself; what is left is the cost of its first purchase.
+    relative = ["alpha", "information_ratio", "alpha_t", "alpha_t_hac", "break_even_cost"]
+    table.loc["buy_and_hold", [*relative, "sharpe_gain_low", "sharpe_gain_high"]] = np.nan
+    return table

@@ -8,6 +8,7 @@ from ridgeless.data.options import ReadOptions
 from ridgeless.options.settings import TIMING
 from ridgeless.studies.audit.options import AuditOptions
 from ridgeless.studies.backtest.command_line import FILES_HELP, Preset, read_files, with_preset
+from ridgeless.studies.backtest.model_choice import with_model
 from ridgeless.studies.command import Call, Command
 from ridgeless.studies.evaluate.options import ComparisonOptions
 from ridgeless.studies.forecast.options import FORECAST_FILE, ForecastRequest
@@ -20,7 +21,7 @@ def run(call: Call) -> Output:
     """Read the files, call `ridgeless.forecast`, and say how they were read."""
     from ridgeless.studies.forecast.run import forecast
 
-    call = with_preset(call)
+    call = with_model(with_preset(call))
     reading = read_files(call)
     # A year's windows are solved too quickly to be worth keeping or showing.
     keywords = call.keywords(ForecastRequest)

@@ -1,9 +1,11 @@
 """The next period's forecast and position, as a program and a reader get them."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -17,6 +19,10 @@ from ridgeless.studies.recipe import Recipe
 from ridgeless.studies.result import Output, PathLike
 from ridgeless.words import listing
 
+if TYPE_CHECKING:
+    from ridgeless.studies.adaptive.paths import AdaptiveSettings
+    from ridgeless.studies.adaptive.result import AdaptiveStudy
+
 # A forecast is often written in its backtest's folder, whose settings it must leave alone.
 _SETTINGS_FILE = "forecast.toml"
 _FORMATS = {"position": "{:+.3f}", "expected_return": "{:+.3%}", "forecast": "{:+.6g}"}
@@ -26,7 +32,7 @@ _FORMATS = {"position": "{:+.3f}", "expected_return": "{:+.3%}", "forecast": "{:
 class Forecast(Output):
     """The headline model's forecast of the next period, and the position to hold in it.
 
-    For a DataFrame of returns the three numbers are Series by asset, NaN for one that has stopped
+    For a DataFrame of returns the numbers are Series by asset, NaN for one that has stopped
     or is warming up. Each position is then what the asset would get if it were traded alone.
 
     Attributes
@@ -36,12 +42,12 @@ class Forecast(Output):
     period : pandas.Period
         The period forecast, or the first of the horizon. For daily data, holidays are not known.
     forecast : float
-        In scaled units: what `Study.forecasts` will later show at the largest size and ridge.
+        In scaled units: what `Evaluation.forecasts` will later show for `model`.
     expected_return : float
         The same as a decimal excess return over the horizon.
     position : float
         The share of capital to hold in the asset during `period`.
-    settings : Settings
+    settings : Settings or AdaptiveSettings
     missing : dict
         By asset, why it has no forecast.
     suspects : tuple of str
@@ -50,6 +56,11 @@ class Forecast(Output):
         What to know if the returns look smoothed or bounce; otherwise empty.
     last_date : pandas.Timestamp or None
         The latest date in the files, if the data came from `ridgeless.read`.
+    baseline, deviation : float or None
+        The adaptive model's forecast of the mean alone, and the standard deviation of the return
+        about `expected_return`. Both are decimals.
+    adaptive : AdaptiveStudy or None
+        The fit behind an adaptive forecast, with its verdict and each predictor's part.
     recipe : Recipe
         How to repeat the run.
     """
@@ -59,12 +70,20 @@ class Forecast(Output):
     forecast: float | pd.Series
     expected_return: float | pd.Series
     position: float | pd.Series
-    settings: Settings
+    settings: Settings | AdaptiveSettings
     missing: dict[Hashable, str] = field(default_factory=dict)
     suspects: tuple[str, ...] = ()
     smoothing: str = ""
     last_date: pd.Timestamp | None = field(default=None, repr=False)
+    baseline: float | pd.Series | None = None
+    deviation: float | pd.Series | None = None
+    adaptive: AdaptiveStudy | None = field(default=None, repr=False, compare=False)
     recipe: Recipe = field(kw_only=True, repr=False, compare=False)
+
+    @property
+    def model(self) -> str:
+        """The model that made the forecast: "adaptive" or "rolling"."""
+        return "rolling" if self.adaptive is None else "adaptive"
 
     @property
     def is_past(self) -> bool:
@@ -102,7 +121,9 @@ class Forecast(Output):
     def to_dict(self) -> dict[str, Any]:
         """What the command prints with `--json`. The expected return is in the file's units."""
         in_percent = self.recipe.values.get("percent")
+        unit = 100 if in_percent else 1
         values: dict[str, object] = {
+            "model": self.model,
             "is_past": self.is_past,
             "warnings": self.warnings,
             "as_of": self.as_of,
@@ -110,10 +131,12 @@ class Forecast(Output):
             "period_has_begun": self.period_has_begun,
             "horizon": self.settings.horizon,
             "forecast": self.forecast,
-            "expected_return": self.expected_return * (100 if in_percent else 1),
+            "expected_return": self.expected_return * unit,
             "units": "percent" if in_percent else "decimal",
             "position": self.position,
         }
+        if self.baseline is not None and self.deviation is not None:
+            values |= {"baseline": self.baseline * unit, "deviation": self.deviation * unit}
         if isinstance(self.position, pd.Series):
             values["missing"] = self.missing
         return json_ready(values)
@@ -156,11 +179,15 @@ class Forecast(Output):
         return [warning]
 
     def _one_asset(self) -> list[str]:
-        return [
+        lines = [
             f"  position         {self.position:+.3f} of capital",
             f"  expected return  {self.expected_return:+.3%}",
             f"  forecast         {self.forecast:+.6g} in scaled units",
         ]
+        if self.baseline is not None:
+            lines.append(f"  baseline         {self.baseline:+.3%} without the predictors")
+            lines.append(f"  deviation        {self.deviation:.3%}")
+        return lines
 
     def _many_assets(self) -> list[str]:
         table = pd.DataFrame({name: getattr(self, name) for name in _FORMATS})

@@ -20,7 +20,7 @@ from ridgeless.studies.backtest.report.sections import draw_statistic
 
 if TYPE_CHECKING:
     from ridgeless.studies.backtest.result import Study
-    from ridgeless.studies.evaluate.result import Evaluation
+    from ridgeless.studies.evaluate.rolling import RollingEvaluation
 
 _MOST_BARS = 16
 _LONGEST_LABEL = 20
@@ -29,7 +29,7 @@ _ROOM_FOR_LABELS = 0.24
 _FIRST_MISSING_GLYPH = "\u0500"
 
 
-def by_gamma(evaluation: Evaluation) -> dict[str, Study]:
+def by_gamma(evaluation: RollingEvaluation) -> dict[str, Study]:
     """The backtests at each gamma, under the names that readers see. The headline is first."""
     studies = {_gamma_name(evaluation.study, evaluation.gamma_is_auto): evaluation.study}
     for gamma, study in evaluation.other_gammas.items():
@@ -42,7 +42,7 @@ def _gamma_name(study: Study, is_auto: bool) -> str:
     return f"gamma auto ({gamma:.3g})" if is_auto else f"gamma {text.gammas(gamma)}"
 
 
-def gamma_findings(evaluation: Evaluation) -> list[Finding]:
+def gamma_findings(evaluation: RollingEvaluation) -> list[Finding]:
     """The finding on the other bandwidths, if any was tried."""
     (first, _), *others = by_gamma(evaluation).items()
     results = [
@@ -54,7 +54,7 @@ def gamma_findings(evaluation: Evaluation) -> list[Finding]:
     return [Finding(f"Those figures are for {first}.", " ".join(results))] if others else []
 
 
-def sections(evaluation: Evaluation) -> list[Section]:
+def sections(evaluation: RollingEvaluation) -> list[Section]:
     """A section for each kind of refit that was made."""
     windows = window_table(evaluation)
     blocks: dict[str, list[Block]] = {
@@ -65,7 +65,7 @@ def sections(evaluation: Evaluation) -> list[Section]:
     return [Section(title, content) for title, content in blocks.items() if content]
 
 
-def draw_importance(ax: Axes, evaluation: Evaluation) -> None:
+def draw_importance(ax: Axes, evaluation: RollingEvaluation) -> None:
     """The Sharpe ratio lost without each predictor."""
     loss = _computed(evaluation.importance, "importance=True and two or more predictors")["sharpe"]
     names = [_bar_label(name, rank) for rank, name in enumerate(loss.index[:_MOST_BARS], 1)]
@@ -77,7 +77,7 @@ def draw_importance(ax: Axes, evaluation: Evaluation) -> None:
     ax.set_title("Sharpe ratio lost without it")
 
 
-def draw_predictor_count(ax: Axes, evaluation: Evaluation) -> None:
+def draw_predictor_count(ax: Axes, evaluation: RollingEvaluation) -> None:
     """The headline's Sharpe ratio against the number of predictors."""
     sharpe = _computed(evaluation.by_predictor_count, "predictor_counts=True")["sharpe"]
     ax.plot(sharpe.index, sharpe, color=BLUE, marker="o", markersize=3)
@@ -87,7 +87,7 @@ def draw_predictor_count(ax: Axes, evaluation: Evaluation) -> None:
     ax.set_title("Sharpe ratio")
 
 
-def window_table(evaluation: Evaluation) -> Table | None:
+def window_table(evaluation: RollingEvaluation) -> Table | None:
     """The headline beside the same model with a longer window."""
     if evaluation.longer_window is None:
         return None
@@ -116,7 +116,7 @@ def window_table(evaluation: Evaluation) -> Table | None:
     )
 
 
-def _bandwidth(evaluation: Evaluation) -> list[Block]:
+def _bandwidth(evaluation: RollingEvaluation) -> list[Block]:
     studies = by_gamma(evaluation)
     if len(studies) == 1:
         return []
@@ -150,10 +150,13 @@ def _bandwidth(evaluation: Evaluation) -> list[Block]:
     ]
 
 
-def _predictors(evaluation: Evaluation) -> list[Block]:
+def _predictors(evaluation: RollingEvaluation) -> list[Block]:
     blocks: list[Block] = []
+    model = "The headline model"
+    if evaluation.subset_size != evaluation.study.settings.sizes[-1]:
+        model = f"A model of {evaluation.subset_size:,} features"
     method = (
-        f"The headline model before costs, on {text.counted(evaluation.subset_draws, 'draw')} "
+        f"{model} before costs, on {text.counted(evaluation.subset_draws, 'draw')} "
         "with the same gamma and random weights."
     )
     columns = [SHARPE, ALPHA_COLUMNS[0]]

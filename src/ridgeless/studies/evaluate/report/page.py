@@ -27,12 +27,10 @@ from ridgeless.studies.evaluate.report.verdict import allows_verdict, untradable
 
 if TYPE_CHECKING:
     from ridgeless.studies.backtest.result import Study
-    from ridgeless.studies.evaluate.result import Evaluation
+    from ridgeless.studies.evaluate.rolling import RollingEvaluation
 
-_PLOTS: dict[str, Callable[[Axes, Evaluation], None]] = {
-    "wealth": trading.draw_wealth,
-    "drawdown": trading.draw_drawdown,
-    "position": trading.draw_position,
+_PLOTS: dict[str, Callable[[Axes, RollingEvaluation], None]] = {
+    **trading.PLOTS,
     "map": lambda ax, evaluation: draw_map(ax, evaluation.study),
     "importance": comparisons.draw_importance,
     "predictor_count": comparisons.draw_predictor_count,
@@ -43,7 +41,7 @@ _FROM_A_STUDY = (
 )
 
 
-def backtest_findings(study: Study, evaluation: Evaluation | None) -> list[Finding]:
+def backtest_findings(study: Study, evaluation: RollingEvaluation | None) -> list[Finding]:
     """The verdict and, if there are enough forecasts to claim anything, the other conclusions."""
     findings = [verdict(study, evaluation)]
     if not allows_verdict(study):
@@ -58,7 +56,7 @@ def backtest_findings(study: Study, evaluation: Evaluation | None) -> list[Findi
     return findings
 
 
-def main_tables(evaluation: Evaluation) -> list[Table]:
+def main_tables(evaluation: RollingEvaluation) -> list[Table]:
     """The tables that a terminal and a notebook show."""
     tables = [size_table(evaluation.study), comparisons.window_table(evaluation)]
     if evaluation.study.is_tradable:
@@ -66,12 +64,13 @@ def main_tables(evaluation: Evaluation) -> list[Table]:
     return [table for table in tables if table is not None]
 
 
-def backtest_page(study: Study, evaluation: Evaluation | None) -> Page:
+def backtest_page(study: Study, evaluation: RollingEvaluation | None) -> Page:
     """The report of a study, with its trades and comparisons if there is an evaluation."""
     sections = [size_section(study)]
     facts = study.origin.facts | settings_facts(study).values
     if evaluation is not None and study.is_tradable:
-        sections.append(trading.trading_section(evaluation))
+        rule = trading.rolling_rule_in_words(evaluation)
+        sections.append(trading.trading_section(evaluation, rule))
         facts["Trading"] = ", ".join(f"{k}={v}" for k, v in evaluation.rule.values().items())
     else:
         sections.append(headline_section(study))
@@ -86,8 +85,13 @@ def backtest_page(study: Study, evaluation: Evaluation | None) -> Page:
     return Page("Out-of-sample backtest", span(study), findings, sections)
 
 
-def plot_evaluation(evaluation: Evaluation, kind: str, ax: Axes | None) -> Figure:
+def plot_evaluation(evaluation: RollingEvaluation, kind: str, ax: Axes | None) -> Figure:
     """One of the report's panels."""
+    check_plot_name(kind)
+    return single_figure(lambda ax: _PLOTS[kind](ax, evaluation), ax)
+
+
+def check_plot_name(kind: str) -> None:
+    """Refuse a name that no panel has."""
     if kind not in _PLOTS:
         raise OptionError(f"There is no plot named {kind!r}. Choose one of: {', '.join(_PLOTS)}.")
-    return single_figure(lambda ax: _PLOTS[kind](ax, evaluation), ax)

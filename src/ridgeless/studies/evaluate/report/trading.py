@@ -23,49 +23,45 @@ from ridgeless.stats.trading_rule import TradingRule
 
 if TYPE_CHECKING:
     from ridgeless.studies.evaluate.result import Evaluation
+    from ridgeless.studies.evaluate.rolling import RollingEvaluation
 
 _NAMES = {
     "model": "Headline model",
+    "baseline": "Baseline",
+    "rolling": "Paper's model",
     "real_time": "Real-time choice",
     "linear": "Linear ridge",
     "trailing_mean": "Trailing mean",
     "historical_mean": "Historical mean",
     "buy_and_hold": "Buy and hold",
 }
-_STRATEGY = label("strategy", "Strategy", _NAMES)
 _LINES: dict[str, dict[str, Any]] = {
     "buy_and_hold": MARKET_LINE,
     "historical_mean": {"color": ORANGE, "linewidth": 0.9},
     "linear": {"color": GREEN, "linewidth": 0.9},
     "model": {"color": BLUE},
 }
+_LINES_BESIDE_A_BASELINE: dict[str, dict[str, Any]] = {
+    "buy_and_hold": MARKET_LINE,
+    "rolling": {"color": GREEN, "linewidth": 0.9},
+    "baseline": {"color": ORANGE, "linewidth": 0.9},
+    "model": {"color": BLUE},
+}
 
 
-def trading_findings(evaluation: Evaluation) -> list[Finding]:
+def trading_findings(evaluation: RollingEvaluation) -> list[Finding]:
     """The position after costs against holding, and against the simpler forecasts."""
-    table = evaluation.summary()
-    model = table.loc["model"]
-    sharpe = table["sharpe"]
-    if pd.isna(model["sharpe"]):
+    sharpe = evaluation.summary()["sharpe"]
+    if pd.isna(sharpe["model"]):
         return []
-    verb = text.compared(model["sharpe"], sharpe["buy_and_hold"], "beats", "ties with", "trails")
-    ruin = evaluation.strategies["model"].ruin
-    ruined = "" if ruin is None else f" It loses all its capital in {text.date(ruin)}."
     simple = sharpe.drop(["model", "real_time", "buy_and_hold"])
-    if (simple.round(2) < round(model["sharpe"], 2)).all():
+    if (simple.round(2) < round(sharpe["model"], 2)).all():
         standing = "It is ahead of each simpler forecast."
     else:
         standing = "A simpler forecast does as well."
     rivals = text.listed(f"{number(value)} for {_NAMES[k].lower()}" for k, value in simple.items())
     return [
-        Finding(
-            f"Traded with costs, the model {verb} buy-and-hold in this sample.",
-            f"Its Sharpe ratio is {number(model['gross_sharpe'])} before costs and "
-            f"{number(model['sharpe'])} after {_cost(evaluation.rule)}, against "
-            f"{number(sharpe['buy_and_hold'])}. The 95% interval of the difference is "
-            f"{_interval(model, 'sharpe_gain')}. It trades {model['turnover']:.1f} times its "
-            f"capital a year.{ruined}",
-        ),
+        against_holding(evaluation),
         Finding(
             standing,
             f"Traded alike, the Sharpe ratio is {rivals}. Choosing the model's settings in real "
@@ -74,7 +70,25 @@ def trading_findings(evaluation: Evaluation) -> list[Finding]:
     ]
 
 
-def trading_section(evaluation: Evaluation) -> Section:
+def against_holding(evaluation: Evaluation) -> Finding:
+    """The position after costs against buy-and-hold."""
+    table = evaluation.summary()
+    model = table.loc["model"]
+    held = table.loc["buy_and_hold", "sharpe"]
+    verb = text.compared(model["sharpe"], held, "beats", "ties with", "trails")
+    ruin = evaluation.strategies["model"].ruin
+    ruined = "" if ruin is None else f" It loses all its capital in {text.date(ruin)}."
+    return Finding(
+        f"Traded with costs, the model {verb} buy-and-hold in this sample.",
+        f"Its Sharpe ratio is {number(model['gross_sharpe'])} before costs and "
+        f"{number(model['sharpe'])} after {_cost(evaluation.rule)}, against "
+        f"{number(held)}. The 95% interval of the difference is "
+        f"{_interval(model, 'sharpe_gain')}. It trades {model['turnover']:.1f} times its "
+        f"capital a year.{ruined}",
+    )
+
+
+def trading_section(evaluation: Evaluation, rule_in_words: str) -> Section:
     """The rule, each strategy's statistics, and wealth and positions over time."""
     trades = evaluation.strategies["model"].trades
     chart = Chart(
@@ -86,21 +100,26 @@ def trading_section(evaluation: Evaluation) -> Section:
         data=trades.reset_index(),
     )
     tables = [strategy_table(evaluation), _test_table(evaluation)]
-    return Section(
-        "After costs", [_rule_in_words(evaluation), *tables, chart, _decade_table(evaluation)]
-    )
+    return Section("After costs", [rule_in_words, *tables, chart, _decade_table(evaluation)])
 
 
 def strategy_table(evaluation: Evaluation) -> Table:
     """Every strategy as a position in the asset."""
+    table = evaluation.summary()
+    dates_note = "on the same dates"
+    counts = []
+    if "periods" in table and table["periods"].nunique() > 1:
+        dates_note = "over each strategy's own periods, since the rolling models start later"
+        counts = [Column("periods", "Periods", "{:,}".format)]
     return Table(
         "strategies",
         "Each strategy as a position in the asset, after costs",
-        "Annualised excess returns on the same dates. Turnover is in times capital a year. The "
+        f"Annualised excess returns {dates_note}. Turnover is in times capital a year. The "
         "break-even cost, in basis points of the value traded, leaves a mean return of zero.",
-        evaluation.summary().reset_index(),
+        table.reset_index(),
         [
-            _STRATEGY,
+            label("strategy", "Strategy", _names(evaluation)),
+            *counts,
             percentage("expected_return", "Return", 1),
             percentage("volatility", "Volatility", 1),
             SHARPE,
@@ -113,7 +132,8 @@ def strategy_table(evaluation: Evaluation) -> Table:
 
 def draw_wealth(ax: Axes, evaluation: Evaluation) -> None:
     """What one unit grows to, on a log scale. A ruined strategy's line ends."""
-    _draw_lines(ax, evaluation, tuple(_LINES), lambda net: wealth(net).where(lambda w: w > 0))
+    names = tuple(_lines(evaluation))
+    _draw_lines(ax, evaluation, names, lambda net: wealth(net).where(lambda w: w > 0))
     low, high = ax.dataLim.intervaly
     if high > 4 * low:
         ax.set_yscale("log")
@@ -139,6 +159,9 @@ def draw_position(ax: Axes, evaluation: Evaluation) -> None:
     ax.set_title("Position, as a share of capital")
 
 
+PLOTS = {"wealth": draw_wealth, "drawdown": draw_drawdown, "position": draw_position}
+
+
 def _draw_lines(
     ax: Axes,
     evaluation: Evaluation,
@@ -148,20 +171,39 @@ def _draw_lines(
     for name in names:
         if name in evaluation.strategies:
             net = evaluation.strategies[name].trades["net"]
-            ax.plot(dates(net.index), curve(net), label=_NAMES[name], **_LINES[name])
+            style = _lines(evaluation)[name]
+            ax.plot(dates(net.index), curve(net), label=_names(evaluation)[name], **style)
     ax.margins(x=0)
 
 
-def _rule_in_words(evaluation: Evaluation) -> str:
+def _lines(evaluation: Evaluation) -> dict[str, dict[str, Any]]:
+    return _LINES_BESIDE_A_BASELINE if "baseline" in evaluation.strategies else _LINES
+
+
+def _names(evaluation: Evaluation) -> dict[str, str]:
+    if evaluation.model == "rolling":
+        return _NAMES
+    return _NAMES | {"model": f"{evaluation.model.capitalize()} model"}
+
+
+def limits_in_words(rule: TradingRule, horizon: int) -> str:
+    """The sentences that every position rule ends with."""
+    staggered = f"The position averages the last {horizon} of these. " if horizon > 1 else ""
+    return (
+        f"{staggered}The position is capped at {rule.max_leverage:g} times capital, "
+        f"{'long only' if rule.long_only else 'long or short'}, and pays {_cost(rule)}."
+    )
+
+
+def rolling_rule_in_words(evaluation: RollingEvaluation) -> str:
+    """How the rolling model's forecasts become positions."""
     rule = evaluation.rule
     horizon = evaluation.study.settings.horizon
-    staggered = f" The position averages the last {horizon} of these." if horizon > 1 else ""
     among = "gamma, window, size and shrinkage" if evaluation.candidates else "size and shrinkage"
     return (
         "Each forecast is divided by the root mean square of the last year's forecasts, and sized "
         f"for {rule.volatility_target * 100:g}% annual volatility by the asset's volatility over "
-        f"the year before.{staggered} The position is capped at {rule.max_leverage:g} times "
-        f"capital, {'long only' if rule.long_only else 'long or short'}, and pays {_cost(rule)}. "
+        f"the year before. {limits_in_words(rule, horizon)} "
         f"The real-time choice takes the {among} with the best out-of-sample Sharpe ratio so far, "
         f"and the headline until there are {YEARS_BEFORE_CHOOSING} years to judge by. Nothing here "
         "uses later data."
@@ -181,7 +223,7 @@ def _test_table(evaluation: Evaluation) -> Table:
         "holding the asset. R² and Clark-West compare forecasts with the historical mean.",
         table.assign(**intervals).reset_index(),
         [
-            _STRATEGY,
+            label("strategy", "Strategy", _names(evaluation)),
             Column("sharpe_interval", "Sharpe", str),
             Column("sharpe_gain_interval", "Sharpe less holding's", str),
             Column("alpha_t_hac", "Newey-West t(alpha)"),

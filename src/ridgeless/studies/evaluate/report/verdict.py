@@ -18,7 +18,7 @@ from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
 
 if TYPE_CHECKING:
     from ridgeless.studies.backtest.result import Study
-    from ridgeless.studies.evaluate.result import Evaluation
+    from ridgeless.studies.evaluate.rolling import RollingEvaluation
 
 _NOT_THE_CAUSE = " It does not show that the predictors, rather than past returns, are the cause."
 
@@ -57,7 +57,7 @@ def withheld(claim: Claim, suspects: Sequence[str]) -> Finding | None:
     return None
 
 
-def verdict(study: Study, evaluation: Evaluation | None = None) -> Finding:
+def verdict(study: Study, evaluation: RollingEvaluation | None = None) -> Finding:
     """The verdict on one asset. It rests on the headline's alpha against holding, and no more."""
     longer = evaluation.longer_window if evaluation else None
     decision = decide(study, longer)

@@ -1,0 +1,78 @@
+"""The adaptive model on one asset, with as much of the paper's model as a comparison needs."""
+
+import math
+from dataclasses import replace
+
+import pandas as pd
+
+from ridgeless.data.alignment import check_unbroken
+from ridgeless.errors import InputError
+from ridgeless.options.models import Horizon
+from ridgeless.stats.trading_rule import TradingRule
+from ridgeless.studies.adaptive.fitting import fit_adaptive
+from ridgeless.studies.backtest.options import RollingOptions
+from ridgeless.studies.backtest.origin import adaptive_recipe
+from ridgeless.studies.backtest.preparation import Checked, Prepared, check_data
+from ridgeless.studies.backtest.settings import DEFAULT_DRAWS
+from ridgeless.studies.evaluate.adaptive_headline import AdaptiveHeadline
+from ridgeless.studies.evaluate.options import ComparisonOptions, EvaluateRequest
+from ridgeless.studies.evaluate.rolling_run import evaluate_rolling
+from ridgeless.studies.evaluate.traded import TradedForecasts
+
+# The largest rolling model hardly varies by draw, so a comparison needs few.
+_SHARE_OF_DRAWS = 0.02
+_REFIT_SIZE = {"daily": 100, "weekly": 100, "monthly": 600, "quarterly": 600}
+# Ranking the predictors takes a rolling backtest for each.
+_MOST_RANKED_BY_DEFAULT = 20
+
+
+def evaluate_adaptive(request: EvaluateRequest) -> TradedForecasts:
+    """`ridgeless.evaluate` for a Series of returns and the adaptive model."""
+    timing = request.part(Horizon)
+    rule = request.part(TradingRule)
+    checked = check_data(request, timing)
+    study = fit_adaptive(checked, timing)
+
+    lighter = _for_comparison(request, checked)
+    why_no_rolling = ""
+    try:
+        ready = _prepared(checked, lighter.part(RollingOptions))
+    except InputError as refusal:
+        rolling = None
+        why_no_rolling = str(refusal)
+    else:
+        rolling = evaluate_rolling(lighter, ready, _REFIT_SIZE[study.settings.frequency])
+
+    groups = (request.part(RollingOptions), rule, request.part(ComparisonOptions))
+    recipe = adaptive_recipe("backtest", checked.origin, *groups)
+    result = TradedForecasts.of(AdaptiveHeadline.of(study, timing), rule, recipe, rolling)
+    importance = None
+    if request.importance is not False and len(study.settings.predictors) > 1:
+        importance = _joined(study.importance, result.importance)
+    return replace(result, adaptive=study, importance=importance, why_no_rolling=why_no_rolling)
+
+
+def _for_comparison(request: EvaluateRequest, checked: Checked) -> EvaluateRequest:
+    """The request with defaults that keep the rolling model quick."""
+    sample = checked.panel.sample
+    draws = request.draws or math.ceil(DEFAULT_DRAWS[sample.frequency] * _SHARE_OF_DRAWS)
+    importance = request.importance
+    if importance is None:
+        importance = sample.predictors.shape[1] <= _MOST_RANKED_BY_DEFAULT
+    return replace(request, draws=draws, importance=importance)
+
+
+def _prepared(checked: Checked, model: RollingOptions) -> Prepared:
+    """The rolling job, which needs a longer sample than the adaptive model, and no gap."""
+    check_unbroken(checked.panel.sample.returns, "returns")
+    check_unbroken(checked.panel.sample.predictors, "predictors")
+    origin = replace(checked.origin, gamma=model.gamma)
+    return Prepared(checked.panel, checked.panel.plan(model), checked.suspects, origin)
+
+
+def _joined(adaptive: pd.Series, rolling: pd.DataFrame | None) -> pd.DataFrame:
+    """Both models' measures of each predictor's importance, in the adaptive model's order."""
+    ranked = adaptive.sort_values(ascending=False, kind="stable").rename_axis("predictor")
+    if rolling is None:
+        rolling = pd.DataFrame(columns=["sharpe", "information_ratio"], dtype=float)
+    return rolling.reindex(ranked.index).assign(adaptive=ranked)

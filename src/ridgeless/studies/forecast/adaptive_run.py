@@ -1,0 +1,88 @@
+"""The adaptive model's forecast of the next period, and the position on it."""
+
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from ridgeless.errors import InputError
+from ridgeless.options.models import Horizon
+from ridgeless.stats.trading import risk_positions
+from ridgeless.stats.trading_rule import TradingRule
+from ridgeless.studies.adaptive.fitting import fit_adaptive, named_classes
+from ridgeless.studies.adaptive.result import AdaptiveStudy
+from ridgeless.studies.backtest.origin import adaptive_recipe
+from ridgeless.studies.backtest.preparation import check_data
+from ridgeless.studies.evaluate.options import AssetClasses
+from ridgeless.studies.forecast.last_row import check_last_row, smoothing, why_missing
+from ridgeless.studies.forecast.options import ForecastRequest
+from ridgeless.studies.forecast.result import Forecast
+
+_TOO_SHORT = "It has too few returns so far: the model takes about a year of them."
+
+
+def forecast_adaptive(request: ForecastRequest) -> Forecast:
+    """`ridgeless.forecast` for the adaptive model, which all the assets share."""
+    timing = request.part(Horizon)
+    rule = request.part(TradingRule)
+    checked = check_data(request, timing)
+    panel = checked.panel
+    check_last_row(panel)
+    study = fit_adaptive(checked, timing, named_classes(request, request.classes))
+
+    latest = study.latest.set_axis(panel.sample.returns.columns)
+    latest["forecast"] = latest["expected_return"] / latest["deviation"]
+    latest["position"] = [_position(study, place, rule) for place in range(len(latest))]
+    absent = latest["forecast"].isna().to_numpy()
+    for place in np.flatnonzero(~absent) if panel.own_columns else []:
+        absent[place] = panel.sample.predictors.iloc[-1, panel.own_columns[place]].isna().any()
+    if absent.all():
+        raise InputError(
+            f"No asset has a forecast for {study.next_period}: each lacks a value in the last "
+            "row, or has under a year of returns. Supply the values, or end the data earlier."
+        )
+    latest.loc[absent] = np.nan
+    missing: dict[Hashable, str] = {
+        latest.index[place]: why_missing(panel, place) or _TOO_SHORT
+        for place in np.flatnonzero(absent).tolist()
+    }
+
+    def values(name: str) -> float | pd.Series:
+        if panel.assets is None:
+            return float(latest[name].iloc[0])
+        return pd.Series(latest[name].to_numpy(), panel.assets)
+
+    return Forecast(
+        as_of=study.as_of,
+        period=study.next_period,
+        forecast=values("forecast"),
+        expected_return=values("expected_return"),
+        position=values("position"),
+        settings=study.settings,
+        missing=missing,
+        suspects=checked.suspects,
+        smoothing=smoothing(panel.sample.returns, timing.execution_lag),
+        baseline=values("baseline"),
+        deviation=values("deviation"),
+        adaptive=study,
+        recipe=adaptive_recipe(
+            "forecast", checked.origin, timing, rule, request.part(AssetClasses)
+        ),
+    )
+
+
+def _position(study: AdaptiveStudy, place: int, rule: TradingRule) -> float:
+    """An asset's position, from the forecasts that a later backtest will have traded."""
+    paths = study.paths
+    settings = study.settings
+    ahead = 1 + settings.execution_lag
+    # A row is dated when its forecast was made. The last ones are for returns still to come.
+    has_return = paths.returns.iloc[ahead:, place].notna().to_numpy()
+    expected = paths.expected_return.iloc[:, place].to_numpy()
+    deviation = paths.deviation.iloc[:, place].to_numpy()
+    traded = np.pad(has_return, (0, ahead), constant_values=True) & ~np.isnan(expected)
+    if not traded[-1]:
+        return np.nan
+    per_year = settings.periods_per_year
+    held = risk_positions(expected[traded], deviation[traded], per_year, rule, settings.horizon)
+    return float(held[-1])

@@ -1,0 +1,111 @@
+"""The rolling model's next forecast and position, from only the windows that they need."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ridgeless.data.sampling import next_trading_days
+from ridgeless.engine.problem import GivenColumns, Problem
+from ridgeless.errors import InputError
+from ridgeless.stats.portfolio import asset_positions
+from ridgeless.stats.trading import forecasts_per_position
+from ridgeless.stats.trading_rule import TradingRule
+from ridgeless.studies.backtest.assets import Panel, joint_settings
+from ridgeless.studies.backtest.job import BacktestJob
+from ridgeless.studies.backtest.origin import timing_recipe
+from ridgeless.studies.backtest.preparation import prepare
+from ridgeless.studies.forecast.last_row import (
+    check_last_row,
+    smoothing,
+    why_missing,
+)
+from ridgeless.studies.forecast.options import ForecastRequest
+from ridgeless.studies.forecast.result import Forecast
+from ridgeless.studies.solving import Solve, solver
+
+_TOO_SHORT = "Its last unbroken stretch does not yet outlast the warm-up and the window."
+
+
+def forecast_rolling(request: ForecastRequest) -> Forecast:
+    """`ridgeless.forecast` for the paper's model."""
+    extend = partial(_with_future, periods=request.horizon + request.execution_lag)
+    ready = prepare(request, request, extend=extend)
+    panel = ready.panel
+    returns = panel.sample.returns
+    period = ready.jobs[0].sample.returns.index[-request.horizon]
+    jobs = [job for job in ready.jobs if job.scaled.labels[-1] == period]
+    if not jobs:
+        raise InputError(
+            f"No asset has a forecast for {period}: each lacks a value in the last row, or has "
+            "too short a stretch before it. Supply the values, or end the data earlier."
+        )
+
+    settings = joint_settings(jobs)
+    rule = request.part(TradingRule)
+    values = np.full((3, returns.shape[1]), np.nan)
+    with solver(request, settings.draws * len(jobs)) as solve:
+        for job in jobs:
+            values[:, panel.places(job)] = _latest(job, settings.draws, rule, solve)
+    scaled, expected_return, position = (
+        float(row[0]) if panel.assets is None else pd.Series(row, panel.assets) for row in values
+    )
+    absent = np.flatnonzero(np.isnan(values[0])).tolist()
+    return Forecast(
+        as_of=returns.index[-1],
+        period=period,
+        forecast=scaled,
+        expected_return=expected_return,
+        position=position,
+        settings=settings,
+        missing={returns.columns[i]: why_missing(panel, i) or _TOO_SHORT for i in absent},
+        suspects=ready.suspects,
+        smoothing=smoothing(returns, request.execution_lag),
+        recipe=timing_recipe("forecast", ready.origin, settings, rule),
+    )
+
+
+def _latest(job: BacktestJob, draws: int, rule: TradingRule, solve: Solve) -> np.ndarray:
+    """The last forecast, expected return and position of a job's assets, as (3, assets)."""
+    per_year = job.settings.periods_per_year
+    horizon = job.settings.horizon
+    count = min(forecasts_per_position(per_year, horizon), job.problem.windows)
+    forecasts = solve(_last_windows(job.problem, count), draws).forecasts
+    recent = forecasts[: job.problem.targets.shape[1], -1, -1].T
+    held = asset_positions(recent, job.scaled.volatility[-count:], per_year, rule, horizon)
+    return np.array([recent[-1], recent[-1] * job.scaled.return_scale[-1], held[-1]])
+
+
+def _with_future(panel: Panel, periods: int) -> Panel:
+    """The data with placeholders for the returns to come. No window or scale uses them."""
+    check_last_row(panel)
+    sample = panel.sample
+    known = sample.returns.index
+    future = pd.period_range(known[-1] + 1, periods=min(periods, len(known)))
+    if sample.frequency == "daily":
+        future = next_trading_days(known.to_timestamp(), len(future)).to_period("D")
+    calendar = known.append(future)
+    extended = replace(
+        sample,
+        # A large one would be warned of as a broken peg, and zeros as a stale series.
+        returns=sample.returns.reindex(calendar, fill_value=1e-9),
+        predictors=sample.predictors.reindex(calendar),
+        labels=calendar.to_series(),
+    )
+    return replace(panel, sample=extended)
+
+
+def _last_windows(problem: Problem, count: int) -> Problem:
+    """The problem cut down to its last `count` forecasts."""
+    skipped = problem.windows - count
+    model = problem.model
+    if problem.expanding:
+        return replace(problem, window=problem.window + skipped)
+    if isinstance(model, GivenColumns):
+        # A user's feature may depend on any earlier row.
+        make = model.make
+        model = GivenColumns(lambda _, draw: make(problem.inputs, draw)[skipped:])
+    return replace(
+        problem, inputs=problem.inputs[skipped:], targets=problem.targets[skipped:], model=model
+    )
