@@ -53,7 +53,8 @@ def test_the_explanation_is_the_planted_one(planted):
     assert list(planted.importance.index[[0, -1]]) == ["value", "noise"]
     assert planted.importance["value"] == pytest.approx(NOISE * 0.7 * 0.6, rel=0.25)
     assert set(planted.pairs.loc[0, ["first", "second"]]) == {"carry", "trend"}
-    assert planted.pairs.loc[0, "probability"] > 0.9
+    assert planted.pairs.loc[0, "strength"] == pytest.approx(NOISE * 0.3, rel=0.3)
+    assert planted.pairs.loc[1, "strength"] < NOISE * 0.05
     curve = planted.curve("value").loc[-2:2]
     np.testing.assert_allclose(curve, NOISE * 0.7 * (abs(curve.index) - 0.8), atol=0.007)
     np.testing.assert_allclose(planted.weights.sum(axis=1), 1)
@@ -175,6 +176,8 @@ def test_assets_share_one_model(shared):
     returns, _ = panel()
     assert shared.has_evidence
     assert shared.importance.index[0] == "value"
+    curve = shared.curve("value")
+    assert np.polyfit(curve.index, curve, 1)[0] == pytest.approx(NOISE * 0.4, rel=0.4)
     assert shared.forecasts.index.names == ["period", "asset"]
     assert shared.forecasts.notna().all(axis=None)
     by_asset = shared.outcomes.unstack()[returns.columns]

@@ -1,6 +1,7 @@
 """What the model of the last period has learned, in the returns' units."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -58,17 +59,37 @@ def latest_parts(fit: Fit) -> Parts:
     return Parts(parts, fit.expected_return[-1] - fit.baseline[-1] - parts.sum(axis=1))
 
 
+def spread_rows(fit: Fit) -> Indices:
+    count = len(fit.rows.period)
+    return np.linspace(0, count - 1, min(count, IMPORTANCE_ROWS)).astype(np.intp)
+
+
 def importance(fit: Fit) -> Array:
     """The standard deviation of each predictor's part, over rows spread through the sample."""
-    count = len(fit.rows.period)
-    chosen = np.linspace(0, count - 1, min(count, IMPORTANCE_ROWS)).astype(np.intp)
-    return contributions(fit, chosen).std(axis=0)
+    return contributions(fit, spread_rows(fit)).std(axis=0)
+
+
+def pair_strengths(fit: Fit, pairs: list[tuple[int, int]]) -> Array:
+    """The standard deviation of what each pair adds to the effects of its two members alone."""
+    if fit.posterior is None:
+        return np.zeros(len(pairs))
+    chosen = spread_rows(fit)
+    scaling = fit.posterior.scaling
+    values = scaling.select(fit.history, chosen)
+    unit = (fit.rows.risk * fit.rows.loading)[chosen]
+
+    @cache
+    def effect(*predictors: int) -> Array:
+        kept = np.isin(scaling.predictor, predictors)[:, None]
+        return unit * evaluate(fit, np.where(kept, values, np.nan), fit.rows.asset[chosen])
+
+    return np.array([np.std(effect(i, j) - effect(i) - effect(j) + effect()) for i, j in pairs])
 
 
 def fitted_curve(fit: Fit, predictor: int, view: int = LEVEL) -> tuple[Array, Array]:
     """A predictor's values and its effect alone, at typical risk and averaged over the assets.
 
-    Drifting slopes are left out. Both arrays are empty if this view of the predictor is not in use.
+    A drifting slope counts at its last value. Both arrays are empty if this view is not in use.
     """
     if fit.posterior is None:
         return np.empty(0), np.empty(0)
@@ -81,6 +102,9 @@ def fitted_curve(fit: Fit, predictor: int, view: int = LEVEL) -> tuple[Array, Ar
     values = np.full((len(scaling.prior), len(assets) * len(grid)), np.nan)
     values[used[0]] = np.tile(grid, len(assets))
     effects = evaluate(fit, values, np.repeat(assets, len(grid))).reshape(len(assets), -1)
+    if view == LEVEL:
+        scores = (grid - scaling.centre[used[0]]) / scaling.spread[used[0]]
+        effects += np.outer(fit.slopes[assets, predictor], scores.clip(-3, 3))
     return grid, effects.mean(axis=0) * np.median(fit.rows.risk * fit.rows.loading)
 
 

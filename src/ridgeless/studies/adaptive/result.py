@@ -149,7 +149,10 @@ class AdaptiveStudy(Result):
 
     @property
     def pairs(self) -> pd.DataFrame:
-        """The `probability` that the `first` and `second` predictors interact, highest first."""
+        """The `strength` of the `first` and `second` predictors' interaction, largest first.
+
+        It is the standard deviation of what the two add together beyond their effects alone.
+        """
         return self._explanation.pairs
 
     @property
@@ -193,11 +196,14 @@ class AdaptiveStudy(Result):
         return save(arrays, file_format(), record, path)
 
     def __repr__(self) -> str:
+        from ridgeless.report.text import date
+
         periods = self.weights.index
         return (
             f"<AdaptiveStudy: {len(self._rows):,} {self.settings.frequency} forecasts, "
-            f"{periods[0]} to {periods[-1]}. R2 {self.statistics['r2_baseline']:z.2%} against the "
-            f"baseline, p = {self.p_values['predictors']:.3g}>"
+            f"{date(periods[0])} to {date(periods[-1])}. "
+            f"R2 {self.statistics['r2_baseline']:z.2%} against the baseline, "
+            f"p = {self.p_values['predictors']:.3g}>"
         )
 
     @cached_property

@@ -54,13 +54,13 @@ def forecast_chart(study: AdaptiveStudy) -> Chart:
     gains = (gains / rows["deviation"] ** 2).groupby("period").mean().dropna()
     means = rows.groupby("period").mean()
     note = (
-        "The second line rises in periods when the model's squared error is smaller than the "
-        "baseline's, in units of the forecast variance."
+        "The first line rises while the model forecasts better than the baseline, which expects "
+        "the average return. It sums the squared error saved, in units of the forecast variance."
     )
     if study.settings.shared:
         note += " Both pictures average over the assets."
-    panels = [partial(_draw_forecasts, means), partial(_draw_gains, gains)]
-    return Chart("adaptive_forecasts", "The forecasts", note, panels, data=rows.reset_index())
+    panels = [partial(_draw_gains, gains), partial(_draw_forecasts, means)]
+    return Chart("adaptive_forecasts", "The forecasts against the baseline", note, panels, data=rows.reset_index())
 
 
 def weights_chart(study: AdaptiveStudy) -> Chart:
@@ -68,7 +68,7 @@ def weights_chart(study: AdaptiveStudy) -> Chart:
     note = (
         "Each kind of model starts with a fixed weight, and gains or loses by how well it "
         "explains the returns so far. The complex models are random features and quadratics of "
-        "all the predictors. A sum adds up to six of the other kinds."
+        "all the predictors. A sum adds several simpler terms together."
     )
     return Chart(
         "adaptive_weights",
@@ -100,8 +100,8 @@ def curves_chart(study: AdaptiveStudy) -> Chart | None:
     limit = 1.1 * max(curve.abs().max() for curve in curves)
     note = (
         "What each predictor adds to the forecast at typical volatility, with the others at "
-        "neutral values. One that acts only in a pair is flat here, and drifting slopes are left "
-        "out. The pictures share one scale."
+        "neutral values. One that acts only in a pair is flat here, and a drifting slope is at its "
+        "last value. The pictures share one scale."
     )
     panels = [partial(_draw_curve, curve, limit) for curve in curves]
     return Chart("adaptive_curves", "The fitted curves", note, panels, data=study.curves)
@@ -113,8 +113,11 @@ def pairs_chart(study: AdaptiveStudy) -> Chart | None:
         return None
     top = study.pairs.head(_MOST_BARS)
     names = top["first"].map(_short) + " × " + top["second"].map(_short)
-    note = "The probability that the effect of one predictor depends on the value of the other."
-    panel = partial(_draw_pairs, top["probability"].set_axis(names))
+    note = (
+        "The standard deviation of what two predictors add together beyond their effects alone. "
+        "The scale reaches to the effect of the most important predictor."
+    )
+    panel = partial(_draw_pairs, top["strength"].set_axis(names), study.importance.iloc[0])
     return Chart("adaptive_pairs", "The strongest pairs", note, [panel], True, study.pairs)
 
 
@@ -161,7 +164,7 @@ def _draw_gains(gains: pd.Series, ax: Axes) -> None:
     ax.plot(dates(gains.index), gains.cumsum(), color=BLUE)
     draw_zero(ax)
     date_axis(ax)
-    ax.set_title("Squared error saved, summed")
+    ax.set_title("Gain over the baseline so far")
 
 
 def _draw_curve(curve: pd.Series, limit: float, ax: Axes) -> None:
@@ -202,10 +205,9 @@ def _draw_bars(values: pd.Series, title: str, ax: Axes) -> None:
     ax.set_title(title)
 
 
-def _draw_pairs(probabilities: pd.Series, ax: Axes) -> None:
-    _draw_bars(probabilities, "Probability of acting together", ax)
-    ax.set_xlim(0, 1)
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+def _draw_pairs(strengths: pd.Series, reach: float, ax: Axes) -> None:
+    _draw_bars(strengths, "Typical joint effect on the forecast", ax)
+    ax.set_xlim(0, max(ax.get_xlim()[1], reach))
 
 
 def _short(name: str, most: int = _LONGEST_NAME) -> str:

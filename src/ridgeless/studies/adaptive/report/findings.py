@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 _MOST_NAMED = 3
 # A predictor is named if it has this share of the most important one's importance.
 _WORTH_NAMING = 0.25
+# The same share for the strongest pair.
+_STRONG_PAIR = 0.5
 _LIKELY = 0.5
 _COMPLEXITY = {
     kinds.NO_PREDICTOR: "The model still leans on no predictor, so complexity has not helped yet.",
@@ -50,10 +52,13 @@ def verdict(study: AdaptiveStudy) -> Finding:
         )
     p_value = study.p_values["predictors"]
     if study.has_evidence:
+        caveat = ""
+        if study.statistics["r2_baseline"] <= 0:
+            caveat = ", but the forecasts have been no more accurate than the average return"
         return Finding(
-            "There is evidence that the predictors forecast returns.",
-            f"{_record(study)} Useless predictors would seldom point the right way so often "
-            f"({p_statement(p_value)}).{_smoothing(study)}",
+            f"There is evidence that the predictors forecast returns{caveat}.",
+            f"{_record(study)} Weighing each period by its risk, useless predictors would seldom "
+            f"point the right way so often ({p_statement(p_value)}).{_smoothing(study)}",
         )
     if p_value < LEVEL:
         return Finding(
@@ -162,8 +167,8 @@ def _drivers(study: AdaptiveStudy) -> Finding:
     named = importance[importance >= _WORTH_NAMING * importance.iloc[0]].head(_MOST_NAMED)
     sizes = text.listed(f"{amount(size)} for {name}" for name, size in named.items())
     evidence = f"A typical effect on the forecast, in the units of the returns, is {sizes}."
-    if len(study.pairs) and study.pairs["probability"].iloc[0] >= _LIKELY:
-        first, second, probability = study.pairs.iloc[0]
-        evidence += f" The probability that {first} and {second} act together is "
-        evidence += f"{percent(min(probability, 0.99))}."
+    if len(study.pairs) and study.pairs["strength"].iloc[0] >= _STRONG_PAIR * named.iloc[0]:
+        first, second, strength = study.pairs.iloc[0]
+        evidence += f" In the model, {first} and {second} act together, with a joint effect of "
+        evidence += f"{amount(strength)}."
     return Finding(f"The forecasts rest most on {text.listed(named.index)}.", evidence)

@@ -8,7 +8,7 @@ from ridgeless.report import text
 from ridgeless.report.page import Block, Facts, Page, Section
 from ridgeless.studies.adaptive.report import charts
 from ridgeless.studies.adaptive.report.findings import findings
-from ridgeless.studies.adaptive.report.tables import accuracy_table
+from ridgeless.studies.adaptive.report.tables import accuracy_table, latest_table
 from ridgeless.words import listing
 
 if TYPE_CHECKING:
@@ -22,7 +22,10 @@ def adaptive_page(study: AdaptiveStudy) -> Page:
         f"{study.settings.frequency.capitalize()} forecasts out of sample, "
         f"{text.date(periods[0])} to {text.date(periods[-1])}"
     )
-    sections = [*model_sections(study), Section("Settings", [Facts(settings_facts(study))])]
+    sections = model_sections(study)
+    if study.settings.shared:
+        sections.append(Section("The latest forecasts", [latest_table(study)]))
+    sections.append(Section("Settings", [Facts(settings_facts(study))]))
     return Page("The adaptive model", subtitle, findings(study), sections)
 
 
@@ -38,7 +41,7 @@ def model_sections(study: AdaptiveStudy) -> list[Section]:
     if not study.has_evidence:
         learned.insert(0, "The verdict claims no evidence, so do not rely on these patterns.")
     return [
-        Section("How well it forecast", [accuracy_table(study), charts.forecast_chart(study)]),
+        Section("How well it forecast", [charts.forecast_chart(study), accuracy_table(study)]),
         Section("What it has learned", [block for block in learned if block is not None]),
     ]
 

@@ -6,7 +6,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ridgeless.report import text
-from ridgeless.report.tables import Column, Table, percentage
+from ridgeless.report.tables import Column, Table, label, percentage
+from ridgeless.studies.adaptive.report.findings import amount
 
 if TYPE_CHECKING:
     from ridgeless.studies.adaptive.result import AdaptiveStudy
@@ -29,3 +30,19 @@ def accuracy_table(study: AdaptiveStudy) -> Table:
         Column("p_value", "p-value", text.p_value),
     ]
     return Table("adaptive_accuracy", "Accuracy out of sample", note, study.summary(), columns)
+
+
+def latest_table(study: AdaptiveStudy) -> Table:
+    """Each asset's forecast for the period after the last row."""
+    latest = study.latest.dropna()
+    data = latest.reset_index(drop=True)
+    data.insert(0, "asset", list(map(str, latest.index)))
+    columns = [
+        label("asset", "Asset"),
+        Column("expected_return", "Expected return", amount),
+        Column("baseline", "Baseline", amount),
+        Column("deviation", "Typical error", amount),
+    ]
+    note = "In the units of the returns. An asset with no return in the last period is left out."
+    title = f"Forecasts for {text.date(study.next_period)}"
+    return Table("adaptive_forecasts_by_asset", title, note, data, columns)
