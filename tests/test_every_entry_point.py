@@ -24,7 +24,7 @@ SMALL_FLAGS = ["--window", "24", "--sizes", "4", "--draws", "1"]
 # They read no target of the user's.
 WITHOUT_INPUT = {"demo", "replicate", "theory"}
 # In Python they charge no costs, and so take returns on any scale.
-ANY_SCALE = {"backtest", "audit"}
+ANY_SCALE = {"adaptive", "backtest", "audit"}
 
 
 def scaled(moves, factor, stop=None):
@@ -86,6 +86,8 @@ def timing(study, model=SMALL):
 
 
 PYTHON = {
+    "adaptive": lambda table: rl.adaptive(one_asset(table)["y"], one_asset(table)[["x"]]),
+    "adaptive of many": lambda table: rl.adaptive(table, one_asset(table)[["x"]]),
     "backtest": timing(rl.backtest),
     "backtest of many": lambda table: rl.backtest(table, one_asset(table)[["x"]], **SMALL),
     "evaluate": timing(rl.evaluate),

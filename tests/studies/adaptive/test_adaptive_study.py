@@ -172,6 +172,32 @@ def test_smoothing_is_not_evidence(many):
     assert "look smoothed" in study.verdict
 
 
+@pytest.mark.parametrize("horizon", [1, 3])
+def test_a_bounce_is_not_evidence(horizon):
+    index = pd.bdate_range("2000", periods=600)
+    moves, spreads = np.random.default_rng(0).normal(0, 0.01, (2, 600))
+    returns = pd.Series(moves + np.diff(spreads, prepend=0), index)
+    study = rl.adaptive(returns, returns.rename("last"), horizon=horizon)
+    assert study.p_values["predictors"] < 0.01
+    assert not study.has_evidence
+    assert "bid and ask" in study.verdict
+
+
+def test_a_long_table_gives_each_asset_its_predictors(shared):
+    returns, own = panel()
+    long = pd.concat(own).swaplevel().sort_index()
+    study = rl.adaptive(returns, long, classes=CLASSES)
+    assert_frame_equal(study.forecasts, shared.forecasts)
+
+
+def test_a_predictor_that_has_stopped_is_named():
+    returns, predictors = world(rows=100)
+    predictors.iloc[-10:, 1] = np.nan
+    with pytest.warns(rl.RidgelessWarning, match="no value of 'value' for 1978-04"):
+        study = rl.adaptive(returns, predictors)
+    assert study.latest_parts["value"].item() == pytest.approx(0)
+
+
 def test_assets_share_one_model(shared):
     returns, _ = panel()
     assert shared.has_evidence
@@ -209,6 +235,8 @@ def test_bad_input_is_explained():
         rl.adaptive(returns, predictors, classes=CLASSES)
     with pytest.raises(rl.InputError, match="Map every asset"):
         rl.adaptive(*panel(), classes={"a": "bonds"})
+    with pytest.raises(rl.InputError, match="at most 1,000"):
+        rl.adaptive(returns, pd.DataFrame(np.eye(len(returns), 1001), returns.index))
     assert "too few forecasts" in rl.adaptive(returns[:30], predictors).verdict
 
 
@@ -228,6 +256,7 @@ def test_format_1_still_opens():
     np.testing.assert_allclose(study.paths.returns, returns)
     assert study.settings.classes == tuple(CLASSES.values())
     assert study.forecasts.index[-1] == (returns.index[-1], "d")
+    assert study.pairs["strength"].is_monotonic_decreasing
     assert study.importance.index[0] == "value"
     assert study.has_evidence
 

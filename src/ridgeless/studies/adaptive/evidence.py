@@ -16,6 +16,8 @@ from ridgeless.studies.backtest.decision import Claim
 from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
 
 LEVEL = 0.05
+# Strong smoothing leaves a faint tail after any wait, so what survives must be clearer.
+LEVEL_AFTER_ECHO = 0.005
 INTERVAL = 0.9
 
 
@@ -24,13 +26,14 @@ class Evidence:
     """The tests' p-values, and what they rest on.
 
     `skipped` is the most periods of smoothing or bounce that outlast the execution lag in any
-    asset, and `echo` describes them.
+    asset, and `echo` describes them. The test after skipping must pass at `level`.
     """
 
     p_values: dict[str, float]
     missable_r2: float
     echo: Echo
     skipped: int
+    level: float
 
 
 def gather_evidence(fit: Fit) -> Evidence:
@@ -49,7 +52,9 @@ def gather_evidence(fit: Fit) -> Evidence:
         "timing": significance.timing_test(fit).p_value,
     }
     longest = max([common, *own], key=lambda echo: echo.periods)
-    return Evidence(p_values, _missable_r2(fit), longest, int(skipped.max()))
+    # Among many assets some echo by chance, so only what they share counts here.
+    level = LEVEL_AFTER_ECHO if common.is_strong and common.periods > fit.sample.lag else LEVEL
+    return Evidence(p_values, _missable_r2(fit), longest, int(skipped.max()), level)
 
 
 def _missable_r2(fit: Fit) -> float:
@@ -74,7 +79,8 @@ def decide(
         return Claim.NO_VERDICT
     if any(are_levels(column.dropna()) for _, column in returns.items()):
         return Claim.LEVELS
-    if max(evidence.p_values["predictors"], evidence.p_values["after_skipping"]) < LEVEL:
+    p_values = evidence.p_values
+    if p_values["predictors"] < LEVEL and p_values["after_skipping"] < evidence.level:
         return Claim.EVIDENCE
     return Claim.NO_EVIDENCE
 

@@ -63,7 +63,7 @@ def fit_adaptive(
         execution_lag=timing.execution_lag,
         frequency=panel.sample.frequency,
         periods_per_year=panel.sample.periods_per_year,
-        predictors=tuple(map(str, _predictor_names(panel))),
+        predictors=tuple(map(str, panel.predictor_names)),
         shared=panel.assets is not None,
         classes=class_names,
     )
@@ -96,7 +96,7 @@ def engine_sample(panel: Panel, timing: Horizon, class_numbers: np.ndarray | Non
     values = aligned.predictors.to_numpy()
     predictors = values[:, None, :]
     if panel.own_columns:
-        places = {name: place for place, name in enumerate(_predictor_names(panel))}
+        places = {name: place for place, name in enumerate(panel.predictor_names)}
         columns = np.array([places[name] for _, name in aligned.predictors.columns])
         predictors = np.full((*returns.shape, len(places)), np.nan)
         for asset, own in enumerate(panel.own_columns):
@@ -111,11 +111,6 @@ def engine_sample(panel: Panel, timing: Horizon, class_numbers: np.ndarray | Non
         lag=timing.execution_lag,
         classes=class_numbers,
     )
-
-
-def _predictor_names(panel: Panel) -> list[Hashable]:
-    labels = panel.sample.predictors.columns
-    return list(dict.fromkeys(name for _, name in labels)) if panel.own_columns else list(labels)
 
 
 def _until_last_return(panel: Panel) -> Panel:

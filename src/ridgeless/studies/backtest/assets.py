@@ -106,6 +106,12 @@ class Panel:
                 starts = [stretches(column[: rows.stop])[-1].start for column in known.T]
                 yield replace(sample, predictors=_blank_outside(own, starts, rows.stop))
 
+    @property
+    def predictor_names(self) -> list[Hashable]:
+        """Each predictor's name once, however many assets have their own values of it."""
+        labels = self.sample.predictors.columns
+        return list(dict.fromkeys(name for _, name in labels) if self.own_columns else labels)
+
     def _warn_of_assets_left_out(self, jobs: list[BacktestJob]) -> None:
         served = {a for job in jobs for a in job.sample.returns.columns[job.problem.scored.any(1)]}
         left_out = [repr(asset) for asset in self.sample.returns if asset not in served]

@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
+import pandas as pd
+
 from ridgeless.data.checks.leaks import future_predictors, warn_of_leaks
 from ridgeless.data.checks.targets import check_target
 from ridgeless.data.checks.units import LARGEST_UNSTATED_MOVE, are_too_large, require_decimals
-from ridgeless.data.frames import dated
+from ridgeless.data.frames import dated, dated_predictors
 from ridgeless.data.periods import Sample
 from ridgeless.data.reading import Reading
-from ridgeless.errors import OptionError, warn
+from ridgeless.errors import InputError, OptionError, warn
 from ridgeless.options.models import Horizon
 from ridgeless.studies.backtest.assets import (
     Panel,
@@ -29,6 +31,10 @@ from ridgeless.studies.solving import Solve
 
 if TYPE_CHECKING:
     from ridgeless.studies.backtest.result import Study
+
+# The adaptive model's limits. It keeps about 50 bytes for each period, asset and predictor.
+MOST_PREDICTORS = 1000
+MOST_VALUES = 100_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +107,7 @@ def check_data(
 ) -> Checked:
     """Align and check the data as `prepare` does, for a model whose predictors may have gaps."""
     panel = _checked_panel(data, units, one_asset_for, gaps=True)
+    _check_size(panel)
     suspects = _find_leaks(_by_coverage(panel), len(panel.sample.returns), timing)
     return Checked(panel, suspects, Origin.of(_reading(data), timing))
 
@@ -113,6 +120,22 @@ def _checked_panel(data: TimingData, units: str, one_asset_for: str | None, gaps
     # Reading the files has settled the unit already.
     _check_returns(panel.sample, data.check_units and _reading(data) is None, units)
     return panel
+
+
+def _check_size(panel: Panel) -> None:
+    predictors = len(panel.predictor_names)
+    if predictors > MOST_PREDICTORS:
+        raise InputError(
+            f"There are {predictors:,} predictors, and the adaptive model takes at most "
+            f'{MOST_PREDICTORS:,}. Leave some out, or choose model="rolling" (--model rolling).'
+        )
+    values = panel.sample.returns.size * predictors
+    if values > MOST_VALUES:
+        raise InputError(
+            f"The periods times the assets times the predictors come to {values:,}, and the "
+            f"adaptive model takes at most {MOST_VALUES:,}. Use fewer of them, or a lower "
+            "frequency."
+        )
 
 
 def _reading(data: TimingData) -> Reading | None:
@@ -130,7 +153,13 @@ def dated_tables(data: TimingData) -> tuple[Returns, Predictors]:
             "There are no predictors. Pass them after the returns, or pass what ridgeless.read "
             "gives in place of both."
         )
-    return dated(data.returns), dated(data.predictors)
+    returns = dated(data.returns)
+    if isinstance(returns, pd.DataFrame):
+        # A long table's labels name either the assets or the predictors.
+        own = dated_predictors(data.predictors)
+        if not isinstance(own, dict) or returns.columns.isin(list(own)).any():
+            return returns, own
+    return returns, dated(data.predictors)
 
 
 def _check_returns(sample: Sample, check_units: bool, units: str) -> None:

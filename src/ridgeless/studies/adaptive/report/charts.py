@@ -60,7 +60,13 @@ def forecast_chart(study: AdaptiveStudy) -> Chart:
     if study.settings.shared:
         note += " Both pictures average over the assets."
     panels = [partial(_draw_gains, gains), partial(_draw_forecasts, means)]
-    return Chart("adaptive_forecasts", "The forecasts against the baseline", note, panels, data=rows.reset_index())
+    return Chart(
+        "adaptive_forecasts",
+        "The forecasts against the baseline",
+        note,
+        panels,
+        data=rows.reset_index(),
+    )
 
 
 def weights_chart(study: AdaptiveStudy) -> Chart:

@@ -140,9 +140,12 @@ def _smoothing(study: AdaptiveStudy) -> str:
         return ""
     subject = "Some assets' returns" if study.settings.shared else "The returns"
     periods = study.echo.periods
+    test = p_statement(study.p_values["after_skipping"])
+    if study.evidence.level < LEVEL:
+        test += f", where evidence needs less than {study.evidence.level}"
     return (
         f" {study.echo.describe(subject)} That cannot be traded, so only what survives waiting "
-        f"for it to pass counts ({p_statement(study.p_values['after_skipping'])}). For figures "
+        f"for it to pass counts ({test}). For figures "
         f"without it, run with execution_lag={periods} (--execution-lag {periods})."
     )
 
