@@ -37,7 +37,7 @@ def late_products(job: CrossSectionJob, workers: Workers, draw: int) -> LateProd
     formed = job.panel.offsets.searchsorted(late.rows, side="right") - 1
     pairs = np.unique(np.column_stack([formed, late.periods]), axis=0)
     sums = workers.map((_period_sums, draw, int(period)) for period in np.unique(formed))
-    none = np.empty((0, job.sizes[-1]))
+    none = np.empty((0, job.width))
     return LateProducts(pairs[:, 0], pairs[:, 1], np.concatenate([none, *sums]))
 
 
@@ -51,7 +51,7 @@ def _period_sums(job: CrossSectionJob, device: str, draw: int, period: int) -> n
     if job.centred:
         returns -= returns.mean(0)
     placed = cast(place(returns, device), job.precision)
-    sums = np.empty((job.sizes[-1], len(known)))
-    for part, block in feature_blocks(job, device, draw, period, range(job.sizes[-1])):
+    sums = np.empty((job.width, len(known)))
+    for part, block in feature_blocks(job, device, draw, period, range(job.width)):
         sums[part] = to_numpy(block @ placed)
     return sums.T

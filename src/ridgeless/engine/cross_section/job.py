@@ -59,6 +59,10 @@ class CrossSectionJob:
     refit: int = 1
     given: np.ndarray | None = None  # (periods, factors)
     averages: np.ndarray | None = None  # from `moving_averages`, for a structured pooled fit
+    # How an SDF takes its penalty: "record" by its past results, "single" by leaving periods out,
+    # or "universal" as a blend.
+    shrinkage: str = "record"
+    keeps_leverage: bool = False  # Whether an SDF's exposure varies as it was fitted.
     gap: int = 0  # The periods before a pooled fit whose returns it may not see.
 
     @property
@@ -69,6 +73,12 @@ class CrossSectionJob:
     def tested(self) -> range:
         """The periods that get weights. The last may have no returns yet."""
         return range(self.first, self.periods)
+
+    @property
+    def width(self) -> int:
+        """The number of features of the largest size, which counts only the random ones."""
+        fixed = self.model.fixed if isinstance(self.model, StructuredFeatures) else 0
+        return fixed + self.sizes[-1]
 
     @property
     def centred(self) -> bool:
@@ -101,6 +111,12 @@ class CrossSectionJob:
     def mean_returns(self) -> np.ndarray:
         """Each period's mean next return."""
         return np.add.reduceat(self.panel.next_returns, self.panel.offsets[:-1]) / self.counts
+
+    @cached_property
+    def dispersions(self) -> np.ndarray:
+        """The standard deviation of each period's next returns: exactly 0 if all are equal."""
+        by_period = np.split(self.panel.next_returns, self.panel.offsets[1:-1])
+        return np.array([np.std(returns - returns[0]) for returns in by_period])
 
     @cached_property
     def market(self) -> np.ndarray:

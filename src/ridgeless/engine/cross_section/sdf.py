@@ -27,7 +27,7 @@ _WINDOWS_PER_TASK = {"cpu": 64, "cuda": 512}
 
 def managed_factors(job: CrossSectionJob, workers: Workers, draw: int) -> np.ndarray:
     """The factors (periods, features): S'R over the root of the number of stocks, 0 if unknown."""
-    factors = np.zeros((job.periods, job.sizes[-1]))
+    factors = np.zeros((job.periods, job.width))
     pieces = _pieces(job, workers, range(job.panel.realised))
     results = workers.map((_factor_piece, draw, *piece) for piece in pieces)
     for (periods, features), result in zip(pieces, results, strict=True):
@@ -92,7 +92,7 @@ def stock_weights(
 
 def _pieces(job: CrossSectionJob, workers: Workers, periods: range) -> list[tuple[range, range]]:
     """Each task's periods and features. Features change slowest, so weights are made once."""
-    size, step = job.sizes[-1], workers.features_per_task
+    size, step = job.width, workers.features_per_task
     features = [range(size)[start : start + step] for start in range(0, size, step)]
     stretches = job.stretches(periods, workers.rows_per_task)
     return [(periods, part) for part, periods in product(features, stretches)]

@@ -3,27 +3,18 @@
 The method is that of Kelly, Malamud, Pourmohammadi and Trojani, "Universal Portfolio Shrinkage".
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 # As a share of the largest eigenvalue. Smaller eigenvalues and penalties are lost in rounding.
 _ROUNDING = 1e-13
-
-
-class Portfolios(NamedTuple):
-    """Weights on factors, fitted on one window."""
-
-    ridge: np.ndarray  # (penalties, factors)
-    shares: np.ndarray  # (penalties,): the blend is `shares @ ridge`
-    leading: int  # The penalty whose portfolio carries most of the blend's risk.
-    single: np.ndarray  # (factors,): the one penalty with the best Sharpe ratio when left out
+# The risk that the regression gives to a portfolio whose mean has a t-statistic of about 2.
+_CAUTIOUS_RISK = 2.0
 
 
 class RidgePortfolios:
     """The ridge regressions of the constant 1 on factor returns (periods, factors).
 
-    A penalty is added to the mean of the factors' products. The returns must not all be zero.
+    A penalty is added to the mean of the factors' products.
     """
 
     def __init__(self, returns: np.ndarray, penalties: np.ndarray) -> None:
@@ -34,7 +25,7 @@ class RidgePortfolios:
         is_kept = values > _ROUNDING * values[-1]
         self._returns = returns
         self._values = values[is_kept]
-        self._penalties = np.maximum(penalties, _ROUNDING * values[-1])
+        self._penalties = np.maximum(penalties, _ROUNDING * (values[-1] or 1))
         # (eigenvalues, penalties)
         self._inverses = 1 / (self._values[:, None] + self._penalties)
         # The left singular vectors of the returns.
@@ -65,31 +56,39 @@ class RidgePortfolios:
         diagonal[is_outside] += outside[is_outside, None]
         return 1 - residuals / diagonal
 
-    def keeping_variance(self, shares: np.ndarray) -> np.ndarray:
-        """The shares, scaled so that the shrunk second moments keep the sample's trace."""
-        return shares * (1 / (self._inverses @ shares)).sum() / self._values.sum()
+    def variance_scale(self, shares: np.ndarray) -> float:
+        """The multiple of a blend whose shrunk second moments keep the sample's trace."""
+        if not shares.any():
+            return 0.0
+        return float((1 / (self._inverses @ shares)).sum() / self._values.sum())
 
 
-def shrink(returns: np.ndarray, penalties: np.ndarray) -> Portfolios:
-    """Fit the portfolios of one window of factor returns (periods, factors). Penalties rise."""
+def best_alone(left_out: np.ndarray) -> np.ndarray:
+    """Shares as from `blend`, all in the portfolio with the best Sharpe ratio when left out."""
+    norms = np.linalg.norm(left_out, axis=0)
+    ratios = left_out.sum(0) / np.where(norms > 0, norms, np.inf)
+    shares = np.zeros(norms.shape)
+    shares.flat[ratios.argmax()] = norms.any()
+    return shares
+
+
+def blend(left_out: np.ndarray, caution: float = 0.0) -> np.ndarray:
+    """The shares (models, penalties) whose blend of these left-out returns is nearest to 1.
+
+    `left_out` is (periods, models, penalties), with rising penalties. With `caution` the shares
+    are drawn towards equal risks in each model's most shrunk portfolio.
+    """
     from scipy.optimize import nnls
 
-    count = len(penalties)
-    if not returns.any():
-        nothing = np.zeros((count, returns.shape[1]))
-        return Portfolios(nothing, np.zeros(count), count - 1, nothing[0])
-    fits = RidgePortfolios(returns, penalties)
-    weights = fits.weights()
-    left_out = fits.left_out_returns()
+    periods, models, _ = left_out.shape
     # Penalties differ by many powers of ten, and so would the columns of the regression.
     norms = np.linalg.norm(left_out, axis=0)
     norms[norms == 0] = np.inf
-    left_out /= norms
-    risks = nnls(left_out, np.ones(len(returns)), maxiter=100 * count)[0]
-    alone = np.eye(count)
-    shares = risks / norms
-    if not shares.any():
-        # Nothing earned when left out, so the most cautious portfolio stands in.
-        risks = shares = alone[-1]
-    single = fits.keeping_variance(alone[left_out.sum(0).argmax()]) @ weights
-    return Portfolios(weights, fits.keeping_variance(shares), int(risks.argmax()), single)
+    cautious = np.zeros(norms.shape)
+    cautious[:, -1] = _CAUTIOUS_RISK / models
+    columns = (left_out / norms).reshape(periods, -1)
+    design = np.vstack([columns, caution**0.5 * np.eye(norms.size)])
+    target = np.append(np.ones(periods), caution**0.5 * cautious)
+    risks = nnls(design, target, maxiter=100 * norms.size)[0].reshape(norms.shape)
+    # If nothing earned when left out, the cautious portfolios stand in.
+    return (risks if risks.any() else cautious) / norms

@@ -8,6 +8,7 @@ import numpy as np
 from ridgeless.engine.cross_section import sdf
 from ridgeless.engine.cross_section.job import CrossSectionJob
 from ridgeless.engine.cross_section.run import Workers, record
+from ridgeless.engine.cross_section.universal import universal_blends
 from ridgeless.engine.weights import draw_keys, normal_weights
 from ridgeless.stats.selection import best_so_far
 from ridgeless.stats.stocks import GROSS_EXPOSURE
@@ -36,7 +37,8 @@ def best_pricing_returns(returns: np.ndarray) -> np.ndarray:
 def fit_sdf(job: CrossSectionJob, workers: Workers, draw: int) -> tuple[np.ndarray, np.ndarray]:
     """One draw of the stochastic discount factor: its record and its scores.
 
-    The scores are weights at one gross exposure, so that draws and penalties count alike.
+    The scores are weights at one gross exposure, so that draws and penalties count alike. If the
+    job keeps its leverage, only the first period's have that exposure.
     """
     if job.given is None:
         factors = sdf.managed_factors(job, workers, draw)
@@ -44,15 +46,25 @@ def fit_sdf(job: CrossSectionJob, workers: Workers, draw: int) -> tuple[np.ndarr
         keys = draw_keys(job.seed, [draw], job.given.shape[1])
         order = normal_weights(keys, 0, 1)[0, 0].argsort()
         factors = job.given[:, order]
-    returns = sdf.sdf_returns(job, workers, factors)
-    chosen = choose_ridge(returns[-1])
+    if job.shrinkage == "record":
+        returns = sdf.sdf_returns(job, workers, factors)
+        chosen = choose_ridge(returns[-1])
+        penalties = job.penalties(job.sizes[-1])[chosen]
+        coefficients = sdf.factor_weights(job, workers, factors, penalties)
+        recorded = {"returns": returns, "chosen": chosen}
+    else:
+        blends = universal_blends(job, workers, draw, factors)
+        coefficients = blends.coefficients.T
+        recorded = {"returns": blends.returns, "chosen": blends.chosen, "priced": blends.priced}
     counts = job.counts[job.first :]
-    coefficients = sdf.factor_weights(job, workers, factors, job.penalties(job.sizes[-1])[chosen])
     if job.given is None:
         weights = sdf.stock_weights(job, workers, draw, coefficients)
     else:
         columns = order.argsort()[job.panel.stocks[job.rows(job.tested)]]
         weights = coefficients[np.arange(len(counts)).repeat(counts), columns]
     exposure = np.add.reduceat(np.abs(weights), counts.cumsum() - counts)
-    weights *= (GROSS_EXPOSURE / np.where(exposure > 0, exposure, np.inf)).repeat(counts)
-    return record(returns=returns, chosen=chosen, exposure=exposure), weights
+    divisors = np.where(exposure > 0, exposure, np.inf)
+    if job.keeps_leverage:
+        divisors[:] = divisors[(exposure > 0).argmax()]
+    weights *= (GROSS_EXPOSURE / divisors).repeat(counts)
+    return record(**recorded, exposure=exposure), weights

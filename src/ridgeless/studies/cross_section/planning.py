@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
-from ridgeless.engine.cross_section import grouped
+from ridgeless.engine.cross_section import grouped, whitening
 from ridgeless.engine.cross_section.averages import moving_averages
 from ridgeless.engine.cross_section.job import CrossSectionJob, first_twins
 from ridgeless.engine.cross_section.pooled import blocks, refits
@@ -39,8 +39,11 @@ def plan_job(data: StockPanel | FactorReturns, settings: CrossSectionSettings) -
     options = {name: getattr(settings, name) for name in names}
     first, window = window_span(settings.window, settings.frequency)
     averages = moving_averages(data) if settings.averages else None
-    if settings.is_structured and settings.method == "pooled":
+    if settings.is_structured and given is None:
         model = StructuredFeatures(len(settings.characteristics), settings.seed)
+    if settings.is_universal:
+        window = settings.window or len(data.periods)
+        options |= {"shrinkage": "universal", "keeps_leverage": settings.keeps_leverage}
     twins = first_twins(data)
     return CrossSectionJob(
         data, twins, model, window, first, given=given, averages=averages, **options
@@ -48,7 +51,12 @@ def plan_job(data: StockPanel | FactorReturns, settings: CrossSectionSettings) -
 
 
 def linear_job(job: CrossSectionJob, method: str) -> CrossSectionJob:
-    """The same fit on the characteristics themselves; for ready-made factors, without shrinkage."""
+    """The same fit on the characteristics themselves.
+
+    For ready-made factors it is ridge with one penalty against a blend, or else no shrinkage.
+    """
+    if job.given is not None and job.shrinkage == "universal":
+        return replace(job, sizes=job.sizes[-1:], shrinkage="single")
     if job.given is not None:
         return replace(job, sizes=job.sizes[-1:], ridge=(0.0,))
     if method == "pooled" and isinstance(job.model, StructuredFeatures):
@@ -80,7 +88,7 @@ def seconds_per_draw(job: CrossSectionJob, method: str) -> float:
     if method == "pooled" and isinstance(job.model, StructuredFeatures):
         return grouped.seconds_per_draw(job)
     rows, predictors = job.panel.characteristics.shape
-    size = job.sizes[-1]
+    size = job.width
     per_value = (predictors + 25) / _SINGLE_RATE
     if job.rerank == "rank":
         per_value += _RANK_SECONDS
@@ -101,7 +109,12 @@ def check_memory(
     values = 12 * rows + 8 * cells * tested * settings.draws
     if keeps_weights:
         values += tested * len(job.panel.stock_names)
-    if settings.method == "sdf":
+    if settings.is_universal:
+        longest = min(job.window, job.periods)
+        block = min(job.width, job.width - size + whitening.BLOCK)
+        values += job.width * (block + 2 * job.periods + 2 * tested + 3 * threads * longest)
+        values += threads * block * (2 * whitening.SAMPLE_ROWS + int(job.counts.max()) + 3 * block)
+    elif settings.method == "sdf":
         values += size * (job.window + job.periods + 2 * tested) + 40 * threads * job.window**2
     elif settings.is_structured:
         values += grouped.working_values(job, threads)

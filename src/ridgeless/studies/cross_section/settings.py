@@ -18,6 +18,10 @@ _RIDGE = {
     "pooled": tuple(10.0**power for power in range(-3, 4)),
 }
 _SIZES = {"sdf": (4, 12, 36, 120, 800, 2400), "pooled": (6, 20, 60, 200, 600, 2000)}
+_STRUCTURED_SDF_SIZES = (12, 120, 1200)
+# A structured SDF's factors are correlations, and ready-made ones are decimal returns.
+_STRUCTURED_SDF_RIDGE = tuple(10.0**power for power in range(-4, 3))
+_READY_MADE_RIDGE = tuple(10.0**power for power in range(-10, 0))
 _STRUCTURED_POOLED_SIZES = (6, 60, 600)
 # Memory sets no limit there, and the time grows in proportion.
 _LARGEST_POOLED_SIZE = 500_000
@@ -66,6 +70,16 @@ class CrossSectionSettings:
     def is_structured(self) -> bool:
         """Whether the features are structured, and not those of the paper."""
         return self.features == "structured"
+
+    @property
+    def is_universal(self) -> bool:
+        """Whether this is an SDF that blends its penalties."""
+        return self.is_structured and self.method == "sdf"
+
+    @property
+    def keeps_leverage(self) -> bool:
+        """Whether the exposure varies as published, which takes windows of one length."""
+        return self.is_universal and self.ready_made and self.window is not None
 
     def essentials(self) -> tuple[object, ...]:
         """The values that name a checkpoint.
@@ -132,6 +146,14 @@ def with_defaults(
     )
     if settings.is_structured:
         settings = replace(settings, gamma=(), rerank="demean")
+    if settings.is_universal:
+        usual = _READY_MADE_RIDGE if settings.ready_made else _STRUCTURED_SDF_RIDGE
+        settings = replace(
+            settings,
+            sizes=size_grid(request.sizes or _STRUCTURED_SDF_SIZES),
+            ridge=ridge_grid(request.ridge or usual),
+            draws=request.draws or 1,
+        )
     if settings.is_structured and method == "pooled":
         settings = replace(
             settings,
@@ -173,7 +195,7 @@ def _for_factors(settings: CrossSectionSettings, given: FitOptions) -> CrossSect
 def describe_window(settings: CrossSectionSettings) -> str:
     """The window's length in periods, or its first and last length."""
     first, full = window_span(settings.window, settings.frequency)
-    if settings.is_structured and settings.method == "sdf" and settings.window is None:
+    if settings.is_universal and settings.window is None:
         return f"{first} or more"
     return f"{full:,}" if first == full else f"{first} growing to {full}"
 
