@@ -38,7 +38,10 @@ def test_no_public_function_hides_its_options(name):
 def test_results_have_one_shape(name):
     result = getattr(rl, name)
     assert issubclass(result, Result)
-    assert not inspect.isabstract(result)
+    # `Evaluation` has a subclass for each kind of model.
+    kinds = result.__subclasses__() if result is rl.Evaluation else [result]
+    assert kinds
+    assert not any(map(inspect.isabstract, kinds))
 
 
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.name)

@@ -89,14 +89,21 @@ def test_the_documented_members_work(tmp_path):
     assert_allclose(trades["net"], result.returns)
 
 
-def test_data_that_the_papers_model_refuses_are_still_judged(tmp_path):
-    returns, predictors = world(0.03)
-    predictors.iloc[100:110, 0] = np.nan
-    with pytest.warns(rl.RidgelessWarning, match="has a gap"):
-        result = rl.evaluate(returns, predictors)
-    assert (result.has_evidence, result.study) == (True, None)
+@pytest.mark.filterwarnings("ignore:Periods in which a predictor has a gap")
+def test_the_papers_model_leaves_out_the_predictors_that_it_cannot_take():
+    returns, predictors = (table[:100] for table in world(0.03))
+    late = predictors["noise"][70:] ** 2
+    gappy = predictors["noise"].drop(MONTHS[60:70])
+    result = rl.evaluate(returns, predictors.assign(noise=gappy, late=late), draws=1)
+    assert result.study.settings.predictors == ("value",)
+    assert set(result.importance.index) == {"noise", "value", "late"}
+
+
+def test_data_that_the_papers_model_refuses_are_still_judged():
+    result = rl.evaluate(*(table[:48] for table in world(0.03)))
+    assert (len(result.returns), result.study) == (35, None)
     assert list(result.summary().index) == ["model", "baseline", "buy_and_hold"]
-    assert "could not run" in result.report(tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "could not run" in result._page().sections[-2].blocks[0]
 
 
 def test_a_model_that_found_nothing_stays_near_its_baseline():

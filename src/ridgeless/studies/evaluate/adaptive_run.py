@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ridgeless.data.alignment import check_unbroken
 from ridgeless.errors import InputError
 from ridgeless.options.models import Horizon
 from ridgeless.stats.trading_rule import TradingRule
@@ -63,11 +62,17 @@ def _for_comparison(request: EvaluateRequest, checked: Checked) -> EvaluateReque
 
 
 def _prepared(checked: Checked, model: RollingOptions) -> Prepared:
-    """The rolling job, which needs a longer sample than the adaptive model, and no gap."""
-    check_unbroken(checked.panel.sample.returns, "returns")
-    check_unbroken(checked.panel.sample.predictors, "predictors")
+    """The rolling job, without any predictor that has a gap or would halve its sample."""
+    sample = checked.panel.sample
+    known = sample.predictors[sample.returns.iloc[:, 0].notna()].notna()
+    is_inside = known.cummax() & known[::-1].cummax()[::-1]
+    is_usable = (known == is_inside).all() & (known.sum() >= known.sum().max() / 2)
+    if not is_usable.any():
+        raise InputError("It cannot take a predictor that has a gap.")
+    usable = replace(sample, predictors=sample.predictors.loc[:, is_usable])
+    panel = replace(checked.panel, sample=usable)
     origin = replace(checked.origin, gamma=model.gamma)
-    return Prepared(checked.panel, checked.panel.plan(model), checked.suspects, origin)
+    return Prepared(panel, panel.plan(model), checked.suspects, origin)
 
 
 def _joined(adaptive: pd.Series, rolling: pd.DataFrame | None) -> pd.DataFrame:

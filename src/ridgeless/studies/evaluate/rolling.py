@@ -1,4 +1,4 @@
-"""A rolling backtest of one asset as positions after costs, beside simpler rules on the same dates."""
+"""A rolling backtest of one asset as positions after costs, beside simpler rules."""
 
 from __future__ import annotations
 

@@ -11,6 +11,7 @@ from ridgeless.stats.trading import risk_positions
 from ridgeless.stats.trading_rule import TradingRule
 from ridgeless.studies.adaptive.fitting import fit_adaptive, named_classes
 from ridgeless.studies.adaptive.result import AdaptiveStudy
+from ridgeless.studies.backtest.assets import Panel
 from ridgeless.studies.backtest.origin import adaptive_recipe
 from ridgeless.studies.backtest.preparation import check_data
 from ridgeless.studies.evaluate.options import AssetClasses
@@ -33,9 +34,7 @@ def forecast_adaptive(request: ForecastRequest) -> Forecast:
     latest = study.latest.set_axis(panel.sample.returns.columns)
     latest["forecast"] = latest["expected_return"] / latest["deviation"]
     latest["position"] = [_position(study, place, rule) for place in range(len(latest))]
-    absent = latest["forecast"].isna().to_numpy()
-    for place in np.flatnonzero(~absent) if panel.own_columns else []:
-        absent[place] = panel.sample.predictors.iloc[-1, panel.own_columns[place]].isna().any()
+    absent = latest["forecast"].isna().to_numpy() | _lacks_latest_value(panel)
     if absent.all():
         raise InputError(
             f"No asset has a forecast for {study.next_period}: each lacks a value in the last "
@@ -69,6 +68,13 @@ def forecast_adaptive(request: ForecastRequest) -> Forecast:
             "forecast", checked.origin, timing, rule, request.part(AssetClasses)
         ),
     )
+
+
+def _lacks_latest_value(panel: Panel) -> np.ndarray:
+    """By asset, whether one of its own predictors has begun and has no value in the last row."""
+    known = panel.sample.predictors.notna().to_numpy()
+    is_lacking = known.any(axis=0) & ~known[-1]
+    return np.array([is_lacking[own].any() for own in panel.own_columns] or [False])
 
 
 def _position(study: AdaptiveStudy, place: int, rule: TradingRule) -> float:

@@ -25,17 +25,16 @@ def verdict(evaluation: TradedForecasts) -> Finding:
     gross_t = evaluation.gain_t("gross", skipped)
     net_t = evaluation.gain_t("net", skipped)
     if net_t >= SIGNIFICANT_T:
-        costs = "Trading on it beats the baseline, after costs too."
+        costs = "Trading on them pays, after costs too."
     elif gross_t >= SIGNIFICANT_T:
-        costs = "Trading on it beats the baseline, though only before costs."
+        costs = "Trading on them pays, though only before costs."
     else:
-        costs = "Trading on it is not shown to beat the baseline, even before costs."
+        costs = "Trading on them is not shown to pay, even before costs."
     late = f" Traded {text.counted(skipped, 'period')} late, the" if skipped else " The"
     return Finding(
         f"{found.claim} {costs}",
-        f"{found.evidence}{late} position's alpha against the baseline's and holding has a "
-        f"Newey-West t-statistic of {number(gross_t)} before costs and {number(net_t)} after "
-        f"them, where a gain takes {SIGNIFICANT_T}.",
+        f"{found.evidence}{late} gain over investing without them has a t-statistic of "
+        f"{number(gross_t)} before costs and {number(net_t)} after; {SIGNIFICANT_T} is enough.",
     )
 
 
@@ -58,7 +57,7 @@ def _against_baseline(evaluation: TradedForecasts) -> Finding:
     baseline = evaluation.strategies["baseline"].statistics
     verb = text.compared(model["sharpe"], baseline["sharpe"], "beats", "ties with", "trails")
     return Finding(
-        f"It {verb} its baseline, which uses no predictor.",
+        f"It {verb} its baseline, which always expects the average return.",
         f"Traded alike, the baseline has a Sharpe ratio of {number(baseline['sharpe'])} after "
         f"costs, and trades {baseline['turnover']:.1f} times its capital a year.",
     )

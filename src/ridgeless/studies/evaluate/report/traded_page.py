@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from matplotlib.axes import Axes
@@ -17,6 +16,7 @@ from ridgeless.studies.backtest.report.sections import size_section, span
 from ridgeless.studies.evaluate.report import comparisons, trading
 from ridgeless.studies.evaluate.report.page import check_plot_name
 from ridgeless.studies.evaluate.report.traded_findings import findings
+from ridgeless.words import listing
 
 if TYPE_CHECKING:
     from ridgeless.studies.evaluate.traded import TradedForecasts
@@ -31,7 +31,7 @@ def page(evaluation: TradedForecasts) -> Page:
     sections = [
         trading.trading_section(evaluation, _rule_in_words(evaluation)),
         *headline.sections(),
-        *_rolling_sections(evaluation),
+        _rolling_section(evaluation),
         Section("How to reproduce it", [Facts(headline.facts() | {"Trading": rule})]),
     ]
     time = headline.table.index
@@ -54,22 +54,20 @@ def plot(evaluation: TradedForecasts, kind: str, ax: Axes | None) -> Figure:
     return evaluation.rolling.plot(kind, ax)
 
 
-def _rolling_sections(evaluation: TradedForecasts) -> list[Section]:
+def _rolling_section(evaluation: TradedForecasts) -> Section:
     rolling = evaluation.rolling
     if rolling is None:
-        return [Section(_PAPER, [f"It could not run on these data. {evaluation.why_no_rolling}"])]
+        return Section(_PAPER, [f"It could not run on these data. {evaluation.why_no_rolling}"])
     settings = rolling.study.settings
     introduction = (
-        f"Ridge regression on random features, refitted on the last {settings.window} periods and "
+        f"Ridge regression on random features of {listing(settings.predictors)}, "
+        f"refitted on the last {settings.window} periods and "
         f"averaged over {text.counted(settings.draws, 'draw')} from seed {settings.seed}: "
         f"{span(rolling.study)}. From here on, the headline means its largest size with the most "
         f"shrinkage. {trading.rolling_rule_in_words(rolling)}"
     )
-    others = [
-        replace(section, title=f"{_PAPER}: {section.title.lower()}")
-        for section in comparisons.sections(rolling)
-    ]
-    return [Section(_PAPER, [introduction, *size_section(rolling.study).blocks]), *others]
+    parts = [size_section(rolling.study), *comparisons.sections(rolling)]
+    return Section(_PAPER, [introduction, *(block for part in parts for block in part.blocks)])
 
 
 def _rule_in_words(evaluation: TradedForecasts) -> str:

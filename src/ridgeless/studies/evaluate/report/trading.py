@@ -89,7 +89,7 @@ def against_holding(evaluation: Evaluation) -> Finding:
 
 
 def trading_section(evaluation: Evaluation, rule_in_words: str) -> Section:
-    """The rule, each strategy's statistics, and wealth and positions over time."""
+    """Wealth and positions over time, the rule, and each strategy's statistics."""
     trades = evaluation.strategies["model"].trades
     chart = Chart(
         "trades",
@@ -100,7 +100,7 @@ def trading_section(evaluation: Evaluation, rule_in_words: str) -> Section:
         data=trades.reset_index(),
     )
     tables = [strategy_table(evaluation), _test_table(evaluation)]
-    return Section("After costs", [rule_in_words, *tables, chart, _decade_table(evaluation)])
+    return Section("After costs", [chart, rule_in_words, *tables, _decade_table(evaluation)])
 
 
 def strategy_table(evaluation: Evaluation) -> Table:
@@ -183,7 +183,11 @@ def _lines(evaluation: Evaluation) -> dict[str, dict[str, Any]]:
 def _names(evaluation: Evaluation) -> dict[str, str]:
     if evaluation.model == "rolling":
         return _NAMES
-    return _NAMES | {"model": f"{evaluation.model.capitalize()} model"}
+    return _NAMES | {
+        "model": f"{evaluation.model.capitalize()} model",
+        "real_time": "Paper's, best so far",
+        "linear": "Paper's, linear",
+    }
 
 
 def limits_in_words(rule: TradingRule, horizon: int) -> str:
