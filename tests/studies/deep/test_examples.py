@@ -66,7 +66,8 @@ def test_a_time_series_is_lagged_and_split_by_time_whatever_its_order(read):
     examples = read(MONTHLY.sample(frac=1, random_state=0), exclude="kind")
     assert examples.test_names["date"].tolist() == MONTHLY.date[40:].tolist()
     np.testing.assert_allclose(examples.train.inputs, PLAIN[["x", "y"]][:39])
-    np.testing.assert_allclose(examples.train.targets, PLAIN.y[1:40])
+    # The wave is a level, so its changes are fitted.
+    np.testing.assert_allclose(examples.train.targets, PLAIN.y.diff()[1:40])
     np.testing.assert_allclose(examples.test.inputs, PLAIN[["x", "y"]][39:49])
     unlagged = read(MONTHLY, predictors="x", lag=False)
     np.testing.assert_allclose(
@@ -79,7 +80,7 @@ def test_a_time_series_is_lagged_and_split_by_time_whatever_its_order(read):
 
 def test_a_missing_target_drops_its_row_after_the_lag(read):
     examples = read(MONTHLY.assign(y=PLAIN.y.mask(ROWS == 2)))
-    np.testing.assert_allclose(examples.train.targets[:3], PLAIN.y[[1, 3, 4]])
+    np.testing.assert_allclose(examples.train.targets[:3], np.diff(PLAIN.y[[0, 1, 3, 4]]))
     np.testing.assert_allclose(examples.train.inputs[:3, 0], PLAIN.x[[0, 2, 3]])
 
 
