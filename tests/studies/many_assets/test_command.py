@@ -79,7 +79,9 @@ def test_targets_alone_use_their_own_past_and_their_names_stay_text(tmp_path):
     assert pd.read_csv(tmp_path / "tables" / "assets.csv")["asset"][0] == f"'{HOSTILE}"
     assert r"\textless{}b" in (tmp_path / "tables" / "assets.tex").read_text()
     returns = rl.read(tmp_path / "prices.csv", "*", prices=True).returns["r3"]
-    assert list(returns.index[returns.isna()]) == list(RETURNS.index[75:77])
+    # The price stands over its blank month, and the next month earns the move across it.
+    across = prices["r3"].iloc[76] / prices["r3"].iloc[74] - 1
+    assert list(returns[RETURNS.index[75:77]]) == pytest.approx([0, across])
 
 
 def test_the_past_return_of_several_targets_is_explicit(file, tmp_path):
