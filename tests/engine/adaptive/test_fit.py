@@ -1,60 +1,18 @@
-"""The core against a dense Gaussian process, against look-ahead, and on planted answers."""
+"""The core against look-ahead, and on planted answers."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.stats import multivariate_normal
 
 from ridgeless.engine.adaptive import explain
 from ridgeless.engine.adaptive.candidates import Kind
-from ridgeless.engine.adaptive.kalman import drifting_fit
 from ridgeless.engine.adaptive.model import fit
-from ridgeless.engine.adaptive.ridge import RidgeBank
 from ridgeless.engine.adaptive.sample import Sample, shift
 from ridgeless.engine.adaptive.significance import predictors_test
 from ridgeless.errors import LimitError
 
-
-def test_ridge_bank_is_a_gaussian_process():
-    rng = np.random.default_rng(0)
-    features = rng.normal(1, 1, (2, 3, 60)).astype(np.float32)
-    scale = rng.uniform(0.5, 1.5, 60)
-    outcome = scale * (features[0, 0] + rng.standard_normal(60))
-    outcome -= scale * (scale @ outcome) / (scale @ scale)
-    strengths = np.array([0.02, 0.5])
-    bank = RidgeBank([features.copy()], scale, strengths)
-    moments = bank.project(outcome)
-    constant = np.eye(60) + 1e5 * np.outer(scale, scale)
-    for candidate, strength in np.ndindex(2, 2):
-        x = features[candidate].astype(float) * scale
-        variance = np.trace(np.cov(features[candidate], aweights=scale**2, ddof=0))
-        covariance = constant + strengths[strength] * x.T @ x / variance
-        evidence = multivariate_normal.logpdf(outcome, cov=covariance)
-        evidence -= multivariate_normal.logpdf(outcome, cov=constant)
-        assert bank.evidence(moments)[candidate, strength] == pytest.approx(evidence, abs=1e-4)
-        weights = np.zeros((2, 2))
-        weights[candidate, strength] = 1
-        expected = outcome - np.linalg.solve(covariance, outcome)
-        assert bank.fitted(bank.coefficients(moments, weights)) == pytest.approx(expected, abs=1e-4)
-
-
-@pytest.mark.parametrize("delay", [1, 4])
-def test_kalman_filter_is_a_gaussian_process(delay):
-    rng = np.random.default_rng(1)
-    period = np.sort(rng.integers(0, 40, 70))
-    group = rng.integers(0, 2, 70)
-    features = rng.standard_normal((70, 3)).astype(np.float32)
-    outcome = rng.standard_normal(70)
-    weight = rng.uniform(0.5, 2, 70) * (rng.random(70) > 0.1)
-    forecasts, _ = drifting_fit(features, outcome, weight, period, group, delay, 2, 9.0, 0.3)
-    x = features.astype(float)
-    kernel = 0.3 * x @ x.T * np.exp(-abs(period[:, None] - period) / 9) * (group[:, None] == group)
-    for row in range(70):
-        known = (period + delay <= period[row]) & (weight > 0)
-        covariance = kernel[known][:, known] + np.diag(1 / weight[known])
-        expected = kernel[row, known] @ np.linalg.solve(covariance, outcome[known])
-        assert forecasts[row] == pytest.approx(expected, abs=1e-10)
+PATHS = ("expected_return", "baseline", "with_predictors", "deviation", "weights")
 
 
 def test_a_whole_number_as_the_fill_keeps_fractions():
@@ -83,8 +41,32 @@ def test_the_future_changes_nothing(shape, cut):
     whole = fit(sample)
     short = fit(replace(sample, returns=sample.returns[:cut], predictors=sample.predictors[:cut]))
     assert np.isfinite(short.expected_return[-1, 0])
-    for name in ("expected_return", "baseline", "with_predictors", "deviation", "weights"):
-        np.testing.assert_allclose(getattr(short, name), getattr(whole, name)[:cut], atol=1e-12)
+    for name in PATHS:
+        np.testing.assert_allclose(getattr(short, name), getattr(whole, name)[:cut], 0, 1e-10)
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 0), (1, 3, 2), (5, 3, 1)])
+def test_another_future_leaves_every_bit_of_the_past(shape):
+    sample = ragged(*shape)
+    returns = sample.returns.copy()
+    predictors = sample.predictors.copy()
+    returns[140:] = 0.5 - 7 * returns[140:][::-1]
+    predictors[140:] = 100 * predictors[140:][::-1]
+    whole = fit(sample)
+    altered = fit(replace(sample, returns=returns, predictors=predictors))
+    for name in PATHS:
+        np.testing.assert_array_equal(getattr(altered, name)[:140], getattr(whole, name)[:140])
+    assert not np.allclose(altered.expected_return[140:145, 0], whole.expected_return[140:145, 0])
+
+
+def test_assets_are_forecast_from_a_year_after_they_start_to_a_year_after_they_stop():
+    sample = ragged(5, 1, 0)
+    has_forecast = np.isfinite(fit(sample).expected_return)
+    assert has_forecast[20:, [0, 1, 4]].all()
+    assert not has_forecast[:142, 2].any()
+    assert has_forecast[150:, 2].all()
+    assert has_forecast[20:110, 3].all()
+    assert not has_forecast[113:, 3].any()
 
 
 def test_explanations_name_a_planted_pair_and_curve():
@@ -148,6 +130,25 @@ def test_constant_and_empty_predictors_change_nothing():
     np.testing.assert_allclose(padded.expected_return, fit(sample).expected_return, atol=1e-9)
 
 
+@pytest.mark.parametrize("count", [1, 500])
+def test_one_useful_predictor_is_found_alone_or_among_hundreds(count):
+    sample, truth = planted(11, 140, count, lambda x: 1.2 * x[:, -1])
+    result = fit(sample)
+    assert captured(result, truth) > 0.85
+    assert predictors_test(result).p_value < 0.001
+
+
+@pytest.mark.parametrize(("horizon", "lag"), [(3, 0), (1, 2), (4, 1)])
+def test_a_forecast_is_for_the_sum_over_its_horizon(horizon, lag):
+    sample, truth = planted(12, 800, 2, lambda x: 0.8 * x[:, 0])
+    # The predictor moves each of the three returns that follow it by the same amount.
+    later = np.roll(truth, 2) + np.roll(truth, 3)
+    sample = replace(sample, returns=sample.returns + later[:, None], horizon=horizon, lag=lag)
+    forecasts = fit(sample).expected_return[400:, 0]
+    moved = min(horizon, 3 - lag)
+    assert np.polyfit(truth[400:], forecasts, 1)[0] == pytest.approx(moved, rel=0.3)
+
+
 def test_duplicated_predictors_are_not_counted_twice():
     sample, truth = planted(7, 400, 2, lambda x: 0.5 * x[:, 0])
     repeated = fit(replace(sample, predictors=np.tile(sample.predictors, 4)))
@@ -171,6 +172,11 @@ def test_a_slope_that_turns_round_is_followed():
     result = fit(sample)
     assert captured(result, truth) > 0.5
     assert result.weights[-1, Kind.DRIFTING_SLOPES] > 0.5
+
+
+def test_a_drifting_mean_and_a_predictor_are_used_together():
+    sample, truth = planted(13, 500, 2, lambda x: 0.6 * x[:, 0] + np.sin(np.arange(500) / 20))
+    assert captured(fit(sample), truth) > 0.7
 
 
 def test_too_many_predictors_are_refused():

@@ -16,7 +16,8 @@ SCREENED_PAIRS = 10
 MOST_FOR_QUADRATIC = 12
 MOST_FOR_DENSE = 32
 MOST_CLASS_SLOPES = 160
-WAVES = 64
+# Random frequencies for one monthly series, and for the larger samples of days or many assets.
+FEW_WAVES, MANY_WAVES = 32, 64
 ALL = -1
 
 
@@ -77,15 +78,17 @@ def screen(inputs: Inputs, prior: Array, weighted: Array) -> tuple[Indices, Indi
     regime = (pulled @ np.sign(inputs.normal).T) ** 2
     surface = (pulled @ bent.T) ** 2
     best = np.maximum(np.maximum(product, regime), surface - 2)
-    first, second = np.triu_indices(len(prior), 1)
+    first, second = features.pairs(len(prior))
     score = np.maximum(best, best.T)[first, second] / 2 + np.log(prior[first] * prior[second])
     top = np.argpartition(-score, min(SCREENED_PAIRS, len(score)) - 1)[:SCREENED_PAIRS]
     return chosen, first[top], second[top]
 
 
 @cache
-def frequencies(position: int) -> Array:
-    return np.random.default_rng(position).standard_normal(WAVES)
+def frequencies(waves: int, count: int) -> Array:
+    """Random frequencies (wave, input), at bandwidths from smooth to wiggly."""
+    draws = [np.random.default_rng(k).standard_normal(waves) for k in range(count)]
+    return np.column_stack(draws) * np.geomspace(0.7, 2, waves)[:, None] / np.sqrt(count)
 
 
 def single_families(prior: Array, chosen: Indices) -> list[Family]:
@@ -128,7 +131,7 @@ def dense_family(kind: Kind, build: Callable[[Inputs], Floats], mass: float) -> 
     return Family(kind, build, np.array([mass]), np.array([[ALL, ALL]]))
 
 
-def dense_families(main: Indices) -> list[Family]:
+def dense_families(sample: Sample, main: Indices) -> list[Family]:
     count = len(main)
     if count < 2:
         return []
@@ -136,8 +139,8 @@ def dense_families(main: Indices) -> list[Family]:
     if count <= MOST_FOR_QUADRATIC:
         families.append(dense_family(Kind.COMPLEX, partial(features.quadratic, chosen=main), 0.07))
     if count <= MOST_FOR_DENSE:
-        bandwidths = np.geomspace(0.7, 2, WAVES) / np.sqrt(count)
-        draws = np.column_stack([frequencies(k) for k in range(count)]) * bandwidths[:, None]
+        is_large = sample.shared or sample.periods_per_year > 12
+        draws = frequencies(MANY_WAVES if is_large else FEW_WAVES, count)
         waves = partial(features.random_features, chosen=main, frequencies=draws)
         families.append(dense_family(Kind.COMPLEX, waves, 0.07))
         families.append(
@@ -158,12 +161,14 @@ def class_families(scaling: Scaling, chosen: Indices, labels: Indices) -> list[F
     return families
 
 
-def choose_families(scaling: Scaling, inputs: Inputs, weighted: Array) -> list[Family]:
+def choose_families(
+    sample: Sample, scaling: Scaling, inputs: Inputs, weighted: Array
+) -> list[Family]:
     """The candidates for one refit, given the past's weighted residuals."""
     chosen, first, second = screen(inputs, scaling.prior, weighted)
     return [
         *single_families(scaling.prior, chosen),
         *pair_families(scaling.prior, first, second),
-        *dense_families(scaling.main),
+        *dense_families(sample, scaling.main),
         *class_families(scaling, chosen, np.unique(inputs.classes)),
     ]

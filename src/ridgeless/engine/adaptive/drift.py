@@ -19,8 +19,9 @@ Settings = dict[tuple[float, float], float]
 DRIFTING: Settings = {(2.5, 0.6): 0.2, (2.5, 2): 0.2, (10, 0.6): 0.25, (10, 2): 0.3, (5, 12): 0.05}
 BY_ASSET: Settings = {(np.inf, multiple): 1 / 3 for multiple in (0.3, 1.5, 8)}
 MOMENTUM: Settings = dict.fromkeys(product((0.5, 2.5, 10), (0.6, 2)), 1 / 6)
+MEAN_DRIFTS = 0.13
 # The prior probabilities of slopes on one predictor, on a few, and on all.
-ONE, FEW, EVERY = 0.3, 0.4, 0.3
+ONE, FEW, EVERY = 0.2, 0.4, 0.4
 EXPECTED_FEW = 2
 # The prior probability that a fitted signal changes in size, and by how much and how slowly.
 FADES = 0.15
@@ -69,20 +70,33 @@ def mix(sample: Sample, rows: Rows, outcome: Array, paths: Iterable[Path]) -> Mi
     return Mixture(forecasts, evidence, slopes)
 
 
+def weigh(prior: float, evidence: Array) -> tuple[Array, Array]:
+    """The probability of an optional part of the model, and the log evidence that it adds."""
+    share = expit(evidence + np.log(prior / (1 - prior)))
+    return share, np.logaddexp(np.log(1 - prior), np.log(prior) + evidence)
+
+
 def typical_strength(sample: Sample) -> float:
     strengths, logs = strength_prior(sample)
     return float(np.exp(np.exp(logs) @ np.log(strengths)))
 
 
-def mean_paths(sample: Sample, rows: Rows) -> Iterator[Path]:
+def mean_paths(sample: Sample, rows: Rows, outcome: Array) -> Iterator[Path]:
     """A mean that drifts for each asset, which is time-series momentum."""
     ones = np.ones((len(rows.period), 1), np.float32)
     weight = (rows.weight > 0) * rows.loading**2 / sample.horizon
-    data = (ones, rows.residual / rows.loading, weight, rows.period, rows.asset, sample.delay)
+    data = (ones, outcome / rows.loading, weight, rows.period, rows.asset, sample.delay)
     for (years, multiple), probability in MOMENTUM.items():
         variance = multiple * typical_strength(sample)
         forecasts, _ = drifting_fit(*data, sample.returns.shape[1], sample.periods(years), variance)
         yield Path(np.log(probability), forecasts, np.empty(0, np.intp), np.empty((1, 0)))
+
+
+def drifting_mean(sample: Sample, rows: Rows, outcome: Array) -> tuple[Array, Array, Array]:
+    """A mean that may drift: its forecasts by row, and its probability and evidence by period."""
+    means = mix(sample, rows, outcome, mean_paths(sample, rows, outcome))
+    share, evidence = weigh(MEAN_DRIFTS, means.evidence)
+    return share[rows.period] * means.forecasts, share, evidence
 
 
 def slope_paths(
@@ -150,9 +164,9 @@ def fading(sample: Sample, rows: Rows, forecasts: Array) -> tuple[Array, Array]:
     data = (left / rows.loading, rows.weight * rows.loading**2, rows.period, group, sample.delay)
     change, _ = drifting_fit(features, *data, 1, sample.periods(FADING_YEARS), FADING_VARIANCE)
     evidence = gains_by_period(sample, rows, change, left).cumsum()
-    share = expit(evidence + np.log(FADES / (1 - FADES)))
+    share, added = weigh(FADES, evidence)
     used = features[:, 0] != 0
     multiple = 1 + share[rows.period] * np.divide(
         change, features[:, 0], where=used, out=0 * change
     )
-    return multiple, np.logaddexp(np.log(1 - FADES), np.log(FADES) + evidence)
+    return multiple, added

@@ -1,5 +1,7 @@
 """Basis functions. Each returns an array (candidate, feature, row), zero for a missing input."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.special import ndtri
 
@@ -10,6 +12,12 @@ STEPS = ndtri([0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9]).astype(np.float32)
 STEP_SHARES = np.float32([0.9, 0.8, 0.65, 0.5, 0.35, 0.2, 0.1])
 SWITCHES = np.float32([-0.7, -0.25, 0, 0.25, 0.7])
 CORNERS = 4
+
+
+@lru_cache(maxsize=4)
+def pairs(count: int) -> tuple[Indices, ...]:
+    """The first and the second member of every pair."""
+    return np.triu_indices(count, 1)
 
 
 def bend(normal: Floats, present: Mask) -> Floats:
@@ -91,7 +99,7 @@ def all_curves(inputs: Inputs, chosen: Indices) -> Floats:
 
 def quadratic(inputs: Inputs, chosen: Indices) -> Floats:
     normal = inputs.normal[chosen]
-    first, second = np.triu_indices(len(chosen), 1)
+    first, second = pairs(len(chosen))
     squares = (normal**2 - inputs.present[chosen]) * 0.5**0.5
     linear = normal * (len(chosen) / 4) ** 0.5
     return np.concatenate([linear, squares, normal[first] * normal[second]])[None]

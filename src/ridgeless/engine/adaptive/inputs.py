@@ -133,13 +133,15 @@ def fit_scaling(history: History, rows: Rows, past: Indices) -> Scaling:
     lowest = np.where(tied, QUANTILES, 1).min(axis=2)
     highest = np.where(tied, QUANTILES, 0).max(axis=2)
     trimmed = np.clip(ordered[usable], knots[:, :1], knots[:, -1:])
+    known = np.isfinite(trimmed)
+    centre = trimmed.mean(axis=1, where=known, keepdims=True)
     return Scaling(
         view=view,
         predictor=predictor,
         prior=prior[view, predictor] / prior[view, predictor].sum(),
         main=np.flatnonzero(view == np.where(trending[predictor], GAP, LEVEL)),
-        centre=np.nanmean(trimmed, axis=1),
-        spread=np.nanstd(trimmed, axis=1),
+        centre=centre[:, 0],
+        spread=trimmed.std(axis=1, where=known, mean=centre),
         knots=knots,
         knot_scores=ndtri((lowest + highest) / 2),
     )

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import softmax
 
 from ridgeless.engine.adaptive.candidates import Kind
 from ridgeless.engine.adaptive.drift import (
     NO_EVIDENCE,
+    drifting_mean,
     fading,
     gains_by_period,
-    mean_paths,
     mix,
     slope_paths,
+    weigh,
 )
 from ridgeless.engine.adaptive.inputs import History, build_history
 from ridgeless.engine.adaptive.limits import require_room
@@ -23,12 +24,14 @@ from ridgeless.engine.adaptive.sample import Array, Sample, shift
 from ridgeless.errors import InputError
 from ridgeless.machine.threads import one_blas_thread
 
-# The mean alone, a drifting mean, drifting slopes, and constant coefficients.
-PRIOR = np.array([0.2, 0.03, 0.17, 0.6])
+# No predictors, drifting slopes, and constant coefficients.
+PRIOR = np.array([0.23, 0.17, 0.6])
 ASSETS_DIFFER = 0.2
 # How much the sample grows between refits. A young one is refitted more than once a year.
-GROWTH = 0.04
-EARLY_GROWTH = 0.2
+GROWTH = 0.1
+EARLY_GROWTH = 0.4
+# Assets keep joining a shared model, so its rows grow faster than its age.
+SHARED_GROWTH = 0.05
 
 
 @dataclass(frozen=True)
@@ -61,9 +64,10 @@ def schedule(sample: Sample, first: int) -> Iterator[tuple[int, int]]:
     """The periods that each refit serves. Refits thin out, so their total cost is linear."""
     start = first + sample.delay + int(np.clip(sample.periods(1), 12, 120))
     year = int(np.clip(sample.periods(1), 2, 60))
+    growth = SHARED_GROWTH if sample.shared else GROWTH
     while start < len(sample.returns):
         age = start - first
-        stop = start + max(min(year, int(EARLY_GROWTH * age)), int(GROWTH * age))
+        stop = start + max(min(year, int(EARLY_GROWTH * age)), int(growth * age))
         yield start, stop
         start = stop
 
@@ -111,7 +115,6 @@ def fit(sample: Sample) -> Fit:
     if not len(rows.period):
         raise InputError("The returns are too few, or too nearly constant, to estimate volatility.")
     history = build_history(sample, rows)
-    means = mix(sample, rows, rows.residual, mean_paths(sample, rows))
     paths = slope_paths(sample, rows, history, rows.residual, by_asset=False)
     drifts = mix(sample, rows, rows.residual, paths)
     constant, evidence, kinds, posterior = constant_path(sample, rows, history)
@@ -119,23 +122,30 @@ def fit(sample: Sample) -> Fit:
     constant *= multiple
     evidence += added
 
-    scores = np.log(PRIOR) + np.column_stack(
-        [np.zeros_like(evidence), means.evidence, drifts.evidence, evidence]
-    )
-    shares = softmax(scores, axis=1)
-    parts = np.column_stack([means.forecasts, drifts.forecasts, constant])
-    signal = np.vecdot(shares[rows.period, 1:], parts)
-    committed = np.vecdot(softmax(scores[:, 2:], axis=1)[rows.period], parts[:, 1:])
-    momentum = expit(scores[:, 1] - scores[:, 0])[rows.period] * means.forecasts
-    weights = shares[:, 3:] * kinds
-    weights[:, :3] = shares[:, :3]
-    slopes = shares[-1, 2] * drifts.slopes
+    # The mean may drift with or without the predictors, so it is fitted to what each model leaves.
+    momentum, mean_drifts, mean_evidence = drifting_mean(sample, rows, rows.residual)
+    forecasts = [momentum]
+    scores = [mean_evidence]
+    for path, own_evidence in ((drifts.forecasts, drifts.evidence), (constant, evidence)):
+        mean, _, added = drifting_mean(sample, rows, rows.residual - rows.loading * path)
+        forecasts.append(path + mean)
+        scores.append(own_evidence + added)
+    parts = np.column_stack(forecasts)
+    log_weights = np.log(PRIOR) + np.column_stack(scores)
+    shares = softmax(log_weights, axis=1)
+    signal = np.vecdot(shares[rows.period], parts)
+    committed = np.vecdot(softmax(log_weights[:, 1:], axis=1)[rows.period], parts[:, 1:])
+    weights = shares[:, 2:] * kinds
+    weights[:, Kind.MEAN] = shares[:, 0] * (1 - mean_drifts)
+    weights[:, Kind.DRIFTING_MEAN] = shares[:, 0] * mean_drifts
+    weights[:, Kind.DRIFTING_SLOPES] = shares[:, 1]
+    slopes = shares[-1, 1] * drifts.slopes
 
     asset_weight = np.zeros(len(evidence))
     if sample.shared:
         left = rows.residual - rows.loading * signal
         own = mix(sample, rows, left, slope_paths(sample, rows, history, left, by_asset=True))
-        asset_weight = expit(own.evidence + np.log(ASSETS_DIFFER / (1 - ASSETS_DIFFER)))
+        asset_weight, _ = weigh(ASSETS_DIFFER, own.evidence)
         signal += asset_weight[rows.period] * own.forecasts
         committed += asset_weight[rows.period] * own.forecasts
         slopes += asset_weight[-1] * own.slopes
@@ -156,7 +166,7 @@ def fit(sample: Sample) -> Fit:
         weights=weights,
         asset_weight=asset_weight,
         posterior=posterior,
-        posterior_weight=float(shares[-1, 3] * multiple[-1]),
+        posterior_weight=float(shares[-1, 2] * multiple[-1]),
         slopes=slopes,
         sample=sample,
         rows=rows,

@@ -1,6 +1,7 @@
 """One refit: the average of the candidates with constant coefficients, and of their sums."""
 
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from ridgeless.engine.adaptive.candidates import Family, Kind, choose_families, 
 from ridgeless.engine.adaptive.inputs import History, Inputs, Scaling, fit_scaling
 from ridgeless.engine.adaptive.ridge import RidgeBank
 from ridgeless.engine.adaptive.rows import Rows, residuals_as_of
-from ridgeless.engine.adaptive.sample import Array, Indices, Sample
+from ridgeless.engine.adaptive.sample import Array, Floats, Indices, Sample
 
 MOST_TERMS = 20
 # The prior odds of one more term in a sum.
@@ -56,9 +57,9 @@ def average_sums(
     best of the shorter sums. This bounds the sum's evidence from below, prior included, so the
     search cannot flatter itself.
     """
-    subjects = np.unique(members[:, 0] * (members.max() + 2) + members[:, 1], return_inverse=True)[
-        1
-    ]
+    # Candidates on the same inputs have one subject, which a sum uses once.
+    codes = members[:, 0] * (members.max() + 2) + members[:, 1]
+    _, subjects = np.unique(codes, return_inverse=True)
     log_prior = log_prior.copy()
     fixed_evidence = 0.0
     fixed_coefficients = np.zeros(len(bank.means))
@@ -88,6 +89,23 @@ def average_sums(
     return np.array(evidence), np.array(coefficients), np.array(inclusion)
 
 
+def build_blocks(
+    families: list[Family], inputs: Inputs
+) -> tuple[list[Family], list[Floats], Indices]:
+    """The families by width, their features, and where each family's coefficients start.
+
+    Families of equal width are joined in one block, because many small solves are slow.
+    """
+    built = [(family, family.build(inputs)) for family in families]
+    built.sort(key=lambda pair: pair[1].shape[1])
+    sizes = np.array([block.shape[0] * block.shape[1] for _, block in built])
+    blocks = []
+    for _, group in groupby((block for _, block in built), lambda block: block.shape[1]):
+        alike = list(group)
+        blocks.append(np.concatenate(alike) if len(alike) > 1 else alike[0])
+    return [family for family, _ in built], blocks, np.cumsum(sizes) - sizes
+
+
 def refit(sample: Sample, rows: Rows, history: History, period: int) -> Posterior | None:
     """The posterior from the outcomes known in `period`, or None with nothing to learn from."""
     past = np.flatnonzero(rows.weight[: rows.before(period - sample.delay + 1)] > 0)
@@ -102,9 +120,10 @@ def refit(sample: Sample, rows: Rows, history: History, period: int) -> Posterio
         return None
 
     inputs = scaling.apply(scaling.select(history, past), sample.asset_classes[rows.asset[past]])
-    families = choose_families(scaling, inputs, scale * outcome)
+    families = choose_families(sample, scaling, inputs, scale * outcome)
+    families, blocks, starts = build_blocks(families, inputs)
     strengths, strength_logs = strength_prior(sample)
-    bank = RidgeBank([family.build(inputs) for family in families], scale, strengths)
+    bank = RidgeBank(blocks, scale, strengths)
     if sample.shared or sample.horizon > 1:
         # The rows' weights assume the worst. An input that differs across assets, or changes
         # faster than the horizon, is measured better than that.
@@ -124,7 +143,7 @@ def refit(sample: Sample, rows: Rows, history: History, period: int) -> Posterio
     return Posterior(
         scaling=scaling,
         families=families,
-        coefficients=[average[span] for span in bank.spans],
+        coefficients=np.split(average, starts[1:]),
         intercept=-float(average @ bank.means),
         evidence=total,
         kinds=kinds,

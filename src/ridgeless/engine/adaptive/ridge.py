@@ -55,7 +55,8 @@ class RidgeBank:
         for block in self.blocks:
             scores = np.add.reduceat(block * outcome.astype(np.float32), firsts, axis=2)
             flat = block.reshape(len(block), -1)
-            observed = (scores**2).sum(axis=(1, 2))
+            # The scores' mean is signal, which would otherwise be counted as noise.
+            observed = len(firsts) * scores.var(axis=2).sum(axis=1)
             noise.append(observed / np.maximum(np.vecdot(flat, flat), 1e-6))
         return (len(firsts) * np.concatenate(noise) + PRIOR_BLOCKS) / (len(firsts) + PRIOR_BLOCKS)
 

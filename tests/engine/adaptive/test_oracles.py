@@ -1,0 +1,118 @@
+"""The fits against dense Gaussian processes and plain loops."""
+
+import numpy as np
+import pytest
+from scipy.special import logsumexp, softmax
+from scipy.stats import multivariate_normal, norm
+
+from ridgeless.engine.adaptive import posterior
+from ridgeless.engine.adaptive.candidates import strength_prior
+from ridgeless.engine.adaptive.drift import Path, mix
+from ridgeless.engine.adaptive.inputs import build_history
+from ridgeless.engine.adaptive.kalman import drifting_fit
+from ridgeless.engine.adaptive.ridge import RidgeBank
+from ridgeless.engine.adaptive.rows import build_rows, residuals_as_of
+from ridgeless.engine.adaptive.sample import Sample
+
+
+def test_ridge_bank_is_a_gaussian_process():
+    rng = np.random.default_rng(0)
+    features = rng.normal(1, 1, (2, 3, 60)).astype(np.float32)
+    scale = rng.uniform(0.5, 1.5, 60)
+    outcome = scale * (features[0, 0] + rng.standard_normal(60))
+    outcome -= scale * (scale @ outcome) / (scale @ scale)
+    strengths = np.array([0.02, 0.5])
+    bank = RidgeBank([features.copy()], scale, strengths)
+    moments = bank.project(outcome)
+    constant = np.eye(60) + 1e5 * np.outer(scale, scale)
+    for candidate, strength in np.ndindex(2, 2):
+        x = features[candidate].astype(float) * scale
+        variance = np.trace(np.cov(features[candidate], aweights=scale**2, ddof=0))
+        covariance = constant + strengths[strength] * x.T @ x / variance
+        evidence = multivariate_normal.logpdf(outcome, cov=covariance)
+        evidence -= multivariate_normal.logpdf(outcome, cov=constant)
+        assert bank.evidence(moments)[candidate, strength] == pytest.approx(evidence, abs=1e-4)
+        weights = np.zeros((2, 2))
+        weights[candidate, strength] = 1
+        expected = outcome - np.linalg.solve(covariance, outcome)
+        assert bank.fitted(bank.coefficients(moments, weights)) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("delay", [1, 4])
+def test_kalman_filter_is_a_gaussian_process(delay):
+    rng = np.random.default_rng(1)
+    period = np.sort(rng.integers(0, 40, 70))
+    group = rng.integers(0, 2, 70)
+    features = rng.standard_normal((70, 3)).astype(np.float32)
+    outcome = rng.standard_normal(70)
+    weight = rng.uniform(0.5, 2, 70) * (rng.random(70) > 0.1)
+    forecasts, _ = drifting_fit(features, outcome, weight, period, group, delay, 2, 9.0, 0.3)
+    x = features.astype(float)
+    kernel = 0.3 * x @ x.T * np.exp(-abs(period[:, None] - period) / 9) * (group[:, None] == group)
+    for row in range(70):
+        known = (period + delay <= period[row]) & (weight > 0)
+        covariance = kernel[known][:, known] + np.diag(1 / weight[known])
+        expected = kernel[row, known] @ np.linalg.solve(covariance, outcome[known])
+        assert forecasts[row] == pytest.approx(expected, abs=1e-10)
+
+
+def curved_sample(lag=0):
+    rng = np.random.default_rng(2)
+    x = rng.standard_normal((70, 1, 2))
+    returns = np.roll(np.abs(x[:, :, 0]), 1) + rng.standard_normal((70, 1))
+    return Sample(returns, x, lag=lag)
+
+
+def test_a_refit_averages_gaussian_processes_by_their_likelihood(monkeypatch):
+    monkeypatch.setattr(posterior, "MOST_TERMS", 1)
+    sample = curved_sample()
+    rows = build_rows(sample)
+    history = build_history(sample, rows)
+    fitted = posterior.refit(sample, rows, history, 60)
+    every = np.arange(len(rows.period))
+    inputs = fitted.scaling.apply(fitted.scaling.select(history, every), rows.asset)
+
+    past = np.flatnonzero(rows.period < 60)
+    outcome = residuals_as_of(sample, rows, past, 60) / rows.loading[past]
+    precision = rows.weight[past] * rows.loading[past] ** 2
+    outcome -= np.average(outcome, weights=precision)
+    noise = np.diag(1 / precision)
+    constant = 1e6
+
+    def log_likelihood(covariance):
+        quadratic = outcome @ np.linalg.solve(covariance, outcome)
+        return -(np.linalg.slogdet(covariance)[1] + quadratic) / 2
+
+    scores = []
+    forecasts = []
+    for family in fitted.families:
+        for features, prior in zip(family.build(inputs).astype(float), family.prior, strict=True):
+            variance = np.trace(
+                np.atleast_2d(np.cov(features[:, past], aweights=precision, ddof=0))
+            )
+            for strength, log_prior in zip(*strength_prior(sample), strict=True):
+                kernel = constant + strength * features.T @ features[:, past] / max(variance, 0.05)
+                scores.append(np.log(prior) + log_prior + log_likelihood(kernel[past] + noise))
+                forecasts.append(kernel @ np.linalg.solve(kernel[past] + noise, outcome))
+    evidence = logsumexp(scores) - log_likelihood(constant + noise)
+    assert fitted.evidence == pytest.approx(evidence + np.log(1 - posterior.ANOTHER_TERM), abs=1e-3)
+    expected = softmax(scores) @ np.array(forecasts)
+    assert expected.std() > 0.05
+    assert fitted.predict(inputs) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("lag", [0, 2])
+def test_paths_are_weighted_by_the_likelihood_of_outcomes_already_known(lag):
+    sample = curved_sample(lag)
+    rows = build_rows(sample)
+    forecasts = np.random.default_rng(3).normal(0, 0.3, (3, len(rows.period)))
+    priors = np.log([0.5, 0.3, 0.2])
+    no_slopes = (np.empty(0, np.intp), np.empty((1, 0)))
+    paths = [Path(prior, path, *no_slopes) for prior, path in zip(priors, forecasts, strict=True)]
+    mixed = mix(sample, rows, rows.residual, paths)
+    for row, period in enumerate(rows.period):
+        known = rows.period + 1 + lag <= period
+        means = (rows.loading * forecasts)[:, known]
+        likelihoods = norm.logpdf(rows.residual[known], means, rows.weight[known] ** -0.5)
+        weights = softmax(priors + likelihoods.sum(axis=1))
+        assert mixed.forecasts[row] == pytest.approx(weights @ forecasts[:, row], abs=1e-10)
