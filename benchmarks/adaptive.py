@@ -10,6 +10,7 @@ import argparse
 
 import numpy as np
 import pandas as pd
+from adaptive_held_out import HELD_OUT_KINDS
 from adaptive_rivals import TRAINING, information_ratio, is_found, lightgbm, ridge, yearly_refits
 from adaptive_worlds import DESIGN_KINDS, NULLS, plant
 from common import print_header, print_row
@@ -76,6 +77,8 @@ def main():
     seeds = range(arguments.seed, arguments.seed + arguments.samples)
     if "design" in arguments.parts:
         planted(DESIGN_KINDS, seeds, arguments.r2)
+    if "held-out" in arguments.parts:
+        planted(HELD_OUT_KINDS, seeds, arguments.r2)
     if "nulls" in arguments.parts:
         nulls(seeds)
 
