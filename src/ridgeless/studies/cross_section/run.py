@@ -57,7 +57,7 @@ def cross_section(request: CrossSectionRequest) -> CrossSection:
         settings = replace(settings, test_assets=tuple(test_assets))
 
     fits = fit_models(job, settings, request.part(Machine), test_assets)
-    strategy = Strategy(settings.method == "pooled", job.centred, settings.cost)
+    strategy = Strategy(settings.method == "pooled", job.centred, settings.cost, job.keeps_leverage)
     result = build_result(fits, strategy, settings, request.return_weights)
     if isinstance(request.test_assets, str):
         file = Path(request.test_assets).expanduser().absolute()

@@ -204,7 +204,11 @@ def _portfolio_statistics(series: Arrays, market: np.ndarray, per_year: int) -> 
 
 
 def _sdf_statistics(fitted: FittedModel, series: Arrays, assets: np.ndarray) -> dict[str, float]:
-    error = pricing_error(best_pricing_returns(fitted.recorded("returns")[:, -1]), assets).mean()
+    if fitted.job.shrinkage == "record":
+        returns = best_pricing_returns(fitted.recorded("returns")[:, -1])
+    else:
+        returns = fitted.recorded("priced")
+    error = pricing_error(returns, assets).mean()
     return {"hjd": float(error), "sdf_exposure": float(series["sdf_exposure"].mean())}
 
 
@@ -281,6 +285,8 @@ def _shown_scores(fitted: FittedModel, period: Period, strategy: Strategy) -> np
     if strategy.by_decile:
         return period.scores
     exposure = float(fitted.records["exposure"][:, period.time].mean())
+    if strategy.keeps_leverage:
+        return period.scores * exposure / (np.abs(period.scores).sum() or 1)
     return period.scores * exposure / GROSS_EXPOSURE
 
 

@@ -39,6 +39,7 @@ class Strategy:
     by_decile: bool  # Buy the top decile and sell the bottom one. Otherwise follow the scores.
     centred: bool  # Stay as short as long, within any group of stocks.
     cost: float
+    keeps_leverage: bool = False  # Hold the scores as they are, at whatever exposure.
 
     def weights(self, periods: list[Period]) -> list[np.ndarray]:
         """The weights held in each of these periods, in the order of its stocks."""
@@ -62,6 +63,8 @@ class Strategy:
             return np.zeros(len(scores))
         if self.by_decile:
             return spread_weights(scores[None])[0]
+        if self.keeps_leverage:
+            return scores
         return at_gross_exposure(scores - scores.mean() if self.centred else scores)
 
 

@@ -21,12 +21,15 @@ STATISTICS = {
 def models(result: CrossSection) -> dict[str, str]:
     """Labels for legends and tables."""
     if result.settings.ready_made:
-        return {"headline": "Headline", "linear": "No shrinkage", "market": "Equal weights"}
+        rival = "One penalty" if result.settings.is_universal else "No shrinkage"
+        return {"headline": "Headline", "linear": rival, "market": "Equal weights"}
     return {"headline": "Headline", "linear": "Linear model", "market": "Equal-weighted market"}
 
 
 def rivals(result: CrossSection) -> tuple[str, str]:
     """The linear model and the market, as a sentence names them."""
+    if result.settings.ready_made and result.settings.is_universal:
+        return "ridge with one penalty", "equal weights"
     if result.settings.ready_made:
         return "the portfolio without shrinkage", "equal weights"
     return "the linear model", "the equal-weighted market"
