@@ -176,7 +176,7 @@ def test_the_shell_stops_on_prices(entry, fault, supply, capsys):
 
 
 @pytest.mark.parametrize(
-    "entry", ["backtest", "forecast", "forecast, adaptive", "cross-section", "deep"]
+    "entry", ["adaptive", "backtest", "forecast", "forecast, adaptive", "cross-section", "deep"]
 )
 def test_the_clean_twin_passes(entry):
     assert PYTHON[entry](target_with(None)) is not None

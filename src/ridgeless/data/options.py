@@ -209,8 +209,7 @@ class ReadOptions(ReturnOptions):
         False,
         Switch(),
         "keep predictors that start late or have gaps, without shortening the sample",
-        details="Their missing values stay missing, which only the adaptive model can take. The "
-        "commands turn this on for that model.",
+        details="Their missing values stay missing, which only the adaptive model can take.",
     )
     lags: Mapping[str, int] = option(
         {}, ByName(_Lag(0), "cpi=1"), "a predictor is published N of its own periods late"

@@ -258,7 +258,8 @@ def test_format_1_still_opens():
     assert study.forecasts.index[-1] == (returns.index[-1], "d")
     assert study.pairs["strength"].is_monotonic_decreasing
     assert study.importance.index[0] == "value"
-    assert study.has_evidence
+    assert study.p_values["predictors"] == pytest.approx(0.0024479, rel=1e-4)
+    assert "(p = 0.002)" in study.verdict
 
 
 def test_the_folder_draws_every_explanation_and_its_settings_repeat_the_study(tmp_path, capsys):

@@ -1,9 +1,10 @@
 """What the model of the last period has learned, in the returns' units."""
 
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ridgeless.engine.adaptive.candidates import Kind
 from ridgeless.engine.adaptive.inputs import LEVEL
@@ -29,6 +30,27 @@ def evaluate(fit: Fit, values: Array, assets: Indices) -> Array:
     return fit.posterior_weight * fit.posterior.predict(inputs)
 
 
+def partial_effects(fit: Fit, chosen: Indices) -> Callable[[ArrayLike], Array]:
+    """The posterior's part at the chosen rows, as a function of the predictors that are kept."""
+    posterior = fit.posterior
+    assert posterior is not None
+    scaling = posterior.scaling
+    classes = fit.sample.asset_classes[fit.rows.asset[chosen]]
+    inputs = scaling.apply(scaling.select(fit.history, chosen), classes)
+
+    def effect(predictors: ArrayLike) -> Array:
+        kept = np.isin(scaling.predictor, predictors)[:, None]
+        masked = replace(
+            inputs,
+            standard=inputs.standard * kept,
+            normal=inputs.normal * kept,
+            present=inputs.present & kept,
+        )
+        return fit.posterior_weight * posterior.predict(masked)
+
+    return effect
+
+
 @one_blas_thread()
 def contributions(fit: Fit, chosen: Indices) -> Array:
     """Each predictor's part (row, predictor) in what the last model makes of the chosen rows.
@@ -39,14 +61,12 @@ def contributions(fit: Fit, chosen: Indices) -> Array:
     assets = fit.rows.asset[chosen]
     parts = fit.slopes[assets] * fit.history.scores[:, chosen].T
     if fit.posterior is not None:
-        scaling = fit.posterior.scaling
-        values = scaling.select(fit.history, chosen)
-        whole = evaluate(fit, values, assets) - evaluate(fit, np.full_like(values, np.nan), assets)
-        for predictor in np.unique(scaling.predictor):
-            own = (scaling.predictor == predictor)[:, None]
-            alone = evaluate(fit, np.where(own, values, np.nan), assets)
-            others = evaluate(fit, np.where(own, np.nan, values), assets)
-            parts[:, predictor] += (alone + whole - others) / 2
+        effect = partial_effects(fit, chosen)
+        used = np.unique(fit.posterior.scaling.predictor)
+        whole = effect(used) - effect([])
+        for predictor in used:
+            others = effect(used[used != predictor])
+            parts[:, predictor] += (effect(predictor) + whole - others) / 2
     return parts * (fit.rows.risk * fit.rows.loading)[chosen, None]
 
 
@@ -74,16 +94,11 @@ def pair_strengths(fit: Fit, pairs: list[tuple[int, int]]) -> Array:
     if fit.posterior is None:
         return np.zeros(len(pairs))
     chosen = spread_rows(fit)
-    scaling = fit.posterior.scaling
-    values = scaling.select(fit.history, chosen)
     unit = (fit.rows.risk * fit.rows.loading)[chosen]
-
-    @cache
-    def effect(*predictors: int) -> Array:
-        kept = np.isin(scaling.predictor, predictors)[:, None]
-        return unit * evaluate(fit, np.where(kept, values, np.nan), fit.rows.asset[chosen])
-
-    return np.array([np.std(effect(i, j) - effect(i) - effect(j) + effect()) for i, j in pairs])
+    effect = partial_effects(fit, chosen)
+    neither = effect([])
+    joint = (effect([i, j]) - effect(i) - effect(j) + neither for i, j in pairs)
+    return np.array([np.std(unit * each) for each in joint])
 
 
 def fitted_curve(fit: Fit, predictor: int, view: int = LEVEL) -> tuple[Array, Array]:
