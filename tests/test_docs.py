@@ -92,6 +92,9 @@ def example_files(tmp_path_factory):
     panel = noise("ret", "size", "value", index=rows).reset_index()
     panel.to_csv(folder / "panel.csv", index=False)
     panel.to_parquet(folder / "panel.parquet")
+    panel.assign(sector=np.where(panel["ticker"] % 2, "oil", "tech")).to_parquet(
+        folder / "stocks.parquet"
+    )
     futures = panel[panel["ticker"] < 10_003].rename(columns={"ticker": "instrument"})
     later = futures.assign(date=(pd.PeriodIndex(futures["date"], freq="M") + 48).astype(str))
     pd.concat([futures, later]).to_parquet(folder / "futures.parquet")

@@ -46,10 +46,11 @@ def test_the_plot_shows_the_metrics(result):
 
 def test_the_verdict_follows_the_numbers(result):
     assert verdict(result).claim.startswith("There is evidence that the complex model adds")
-    # A structured pooled fit finds the planted pair at any size.
-    ending = "." if result.settings.method == "sdf" else ", by less than one standard error."
-    assert f"rises with model size{ending}" in claims(result)
     options = QUICK | {"method": result.settings.method}
+    # Structured features find the planted pair at any size.
+    assert "rises with model size." in claims(
+        rl.cross_section(PANEL, features="fourier", **options)
+    )
     noise = rl.cross_section(planted(160, 80, predictors=3, signal=lambda z: 0), **options)
     assert verdict(noise).claim.startswith("There is no evidence")
     assert "loses money after" in verdict(rl.cross_section(PANEL, cost=0.05, **options)).claim

@@ -10,7 +10,6 @@ import numpy as np
 from ridgeless.data.stocks.panel import StockPanel
 from ridgeless.data.stocks.ranking import ranks
 
-SUSPICION = "Suspiciously high rank correlation with next period's return"
 _PERIODS_EXAMINED = 24
 _FEWEST_PERIODS = 3
 _MOST_STOCKS = 500

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ridgeless.data.checks.screening import SUSPICION, future_columns
+from ridgeless.data.checks.screening import future_columns
 from ridgeless.data.stocks.assembly import PanelInputs, assemble
 from ridgeless.data.stocks.panel import StockPanel
 from ridgeless.errors import InputError, Note, warn
@@ -34,7 +34,10 @@ def screened(
     doubted = suspects | {name: value for name, value in future.items() if name not in dropped}
     if doubted:
         shown = listing(f"{name} ({correlation:+.2f})" for name, correlation in doubted.items())
-        message = f"{SUSPICION}: {shown}. Check that each was known at the end of its row's period."
+        message = (
+            f"Suspiciously high rank correlation with next period's return: {shown}. Check that "
+            "each was known at the end of its row's period."
+        )
         notes.append(warn("leak", message))
     if identifiers or dropped:
         del panel  # They had a say in which rows are in, so start again, in the same memory.

@@ -20,8 +20,8 @@ def mean_and_t(values: np.ndarray, horizon: int = 1) -> tuple[float, float]:
     if not len(known):
         return np.nan, np.nan
     lags = newey_west_lags(len(known)) + 2 * (horizon - 1)
-    # With lags as long as the sample, Newey and West's variance tends to zero.
-    is_too_short = horizon > 1 and len(known) <= 2 * lags
+    # Newey and West's variance is too small if its lags span much of the sample.
+    is_too_short = horizon > 1 and len(known) <= 4 * lags
     return float(known.mean()), np.nan if is_too_short else float(hac_mean_t(known, lags))
 
 
@@ -37,6 +37,7 @@ def persistence(periods: list[Period], panel: StockPanel, times: slice) -> xr.Da
     ic, autocorrelation = np.full((2, len(periods), len(horizons)), np.nan)
     turnover = np.full((len(periods), DECILES), np.nan)
     count = len(panel.stock_names)
+    resumed = _moves_across_halts(periods)
     deciles = [decile_numbers(period.scores) - 1 for period in periods]
 
     for time, period in enumerate(periods):
@@ -47,6 +48,8 @@ def persistence(periods: list[Period], panel: StockPanel, times: slice) -> xr.Da
                 break
             # A stock that leaves earns nothing more. To drop it would use hindsight.
             growth[later.stocks] *= 1 + later.returns
+            for stock, move in resumed[time + ahead] if ahead else ():
+                growth[stock] *= 1 + move
             if ahead + 1 in horizons:
                 outcome = exact_ranks(growth[period.stocks])
                 ic[time, horizons.index(ahead + 1)] = _correlation(ranked, outcome)
@@ -102,6 +105,17 @@ def by_group(
         {name: ("group", values) for name, values in columns.items()}, {"group": names}
     )
     return table.isel(group=totals["stocks"] > 0)
+
+
+def _moves_across_halts(periods: list[Period]) -> list[list[tuple[int, float]]]:
+    """For each period, the halted stocks that trade again in it, with their moves."""
+    resumed: list[list[tuple[int, float]]] = [[] for _ in periods]
+    for period in periods:
+        if period.late is not None:
+            late = period.late.tocoo()
+            for row, time, move in zip(late.row, late.col, late.data, strict=True):
+                resumed[time].append((period.stocks[row], move))
+    return resumed
 
 
 def _by_stock(values: np.ndarray, period: Period, count: int) -> np.ndarray:

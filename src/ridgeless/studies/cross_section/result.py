@@ -109,8 +109,8 @@ class CrossSection(Result):
         portfolio. `turnover` is the value traded in a year as a share of capital. `hjd`
         takes its own penalty at each date: the one whose SDF has had the least mean square.
 
-        If `alpha_both` is weaker without the periods of huge moves, it leaves them out, and
-        `alpha_both_left_out` counts them.
+        If a significant `alpha_both` is weaker without periods of huge moves, it omits them, and
+        `alpha_both_left_out` counts them. So does `alpha_linear`.
 
         If the returns look smoothed or bounce, `skipped_autocorrelation` shows it, and the other
         `skipped_` statistics are of the same scores traded `skipped_periods` later.

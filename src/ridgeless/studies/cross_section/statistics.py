@@ -10,9 +10,7 @@ from ridgeless.engine.cross_section.pooled import refits
 from ridgeless.machine.threads import one_blas_thread
 from ridgeless.stats.pricing import pricing_error
 from ridgeless.stats.statistics import (
-    alpha_scores,
     forecast_statistics,
-    hac_alpha_t,
     holding_statistics,
     sharpe_ratio,
 )
@@ -33,7 +31,7 @@ from ridgeless.studies.cross_section.trading import (
     market_returns,
     proportional_returns,
 )
-from ridgeless.studies.cross_section.verdict import alpha_over_both
+from ridgeless.studies.cross_section.verdict import alpha_statistics
 
 Arrays = dict[str, np.ndarray]
 
@@ -58,7 +56,7 @@ def build_result(
         metrics=_metrics(headline, fits.test_assets),
         linear_metrics=_metrics(fits.linear, fits.test_assets).isel(size=0, draw=0, drop=True),
         history=_history(headline, series, index),
-        statistics=_statistics(fits, strategy, series),
+        statistics=_statistics(fits, strategy, series, settings),
         groups=None if panel.market_values is None else _size_groups(fits, strategy),
         latest=_latest(headline, weights[-1], strategy),
         weights=_weight_table(headline, weights, index) if return_weights else None,
@@ -74,7 +72,9 @@ def build_result(
     )
 
 
-def _statistics(fits: Fits, strategy: Strategy, series: dict[str, Arrays]) -> xr.Dataset:
+def _statistics(
+    fits: Fits, strategy: Strategy, series: dict[str, Arrays], settings: CrossSectionSettings
+) -> xr.Dataset:
     """The statistics of the headline, the linear model and the market."""
     job = fits.headline.job
     per_year = job.panel.periods_per_year
@@ -93,9 +93,10 @@ def _statistics(fits: Fits, strategy: Strategy, series: dict[str, Arrays]) -> xr
     if strategy.by_decile:
         linear.append(series["linear"]["proportional"])
     gains = series["headline"]["gross"]
-    table["headline"]["alpha_linear"] = float(alpha_scores(gains, *linear)[0]) * per_year
-    table["headline"]["alpha_linear_t"] = float(hac_alpha_t(gains, *linear))
-    table["headline"] |= alpha_over_both(gains, [*linear, market], per_year)
+    # That fit learns from the ranks of the returns.
+    is_robust = settings.is_structured and settings.method == "pooled"
+    for name, rivals in (("alpha_linear", linear), ("alpha_both", [*linear, market])):
+        table["headline"] |= alpha_statistics(name, gains, rivals, per_year, is_robust)
     table["headline"] |= skipping_statistics(
         job, strategy, fits.headline.realised, fits.linear.realised
     )

@@ -1,6 +1,5 @@
 """The decision that a cross-sectional study's verdict puts into words."""
 
-import math
 from collections.abc import Mapping
 from enum import Enum, auto
 
@@ -15,6 +14,7 @@ from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
 # distribution with the same 90th percentile of distances, so that huge moves cannot raise it.
 _HUGE_DEVIATIONS = 6
 _NORMAL_90TH_DISTANCE = 1.645
+_DOMINANT_SHARE = 0.8
 
 
 class Outcome(Enum):
@@ -28,31 +28,45 @@ class Outcome(Enum):
     EVIDENCE = auto()
 
 
-def alpha_over_both(
-    gains: np.ndarray, benchmarks: list[np.ndarray], per_year: int
+def alpha_statistics(
+    name: str,
+    gains: np.ndarray,
+    benchmarks: list[np.ndarray],
+    per_year: int,
+    is_robust: bool = True,
 ) -> dict[str, float]:
-    """The verdict's alpha and t-statistic, which may not rest on a few huge moves.
+    """An alpha and its t-statistic, which may not rest on a few huge moves.
 
     One such period decides the regression's slopes and leaves no residual, so the error misses it.
-    The regression is repeated without those periods, and the weaker result counts.
+    A significant result is repeated without those periods, and the weaker of the two counts.
+
+    Unless the fit `is_robust`, a move that outweighs all the others also spoils the later fits, and
+    the linear model's most. The periods after it are then left out too.
     """
     series = np.array([gains, *benchmarks])
     distances = np.abs(series - np.median(series, axis=1, keepdims=True))
     deviations = np.quantile(distances, 0.9, axis=1, keepdims=True) / _NORMAL_90TH_DISTANCE
     is_huge = ((distances > _HUGE_DEVIATIONS * deviations) & (deviations > 0)).any(0)
+    if not is_robust:
+        squares = distances**2
+        dominates = (squares > _DOMINANT_SHARE * squares.sum(1, keepdims=True)).any(0)
+        is_huge |= np.logical_or.accumulate(dominates & is_huge)
 
     def regress(table: np.ndarray) -> dict[str, float]:
         alpha = float(alpha_scores(*table)[0]) * per_year
-        return {"alpha_both": alpha, "alpha_both_t": float(hac_alpha_t(*table))}
+        return {name: alpha, f"{name}_t": float(hac_alpha_t(*table))}
 
     whole = regress(series)
-    if not is_huge.any():
+    t = whole[f"{name}_t"]
+    if not (is_huge.any() and abs(t) >= SIGNIFICANT_T):
         return whole
-    calm = regress(series[:, ~is_huge])
-    t, calm_t = whole["alpha_both_t"], calm["alpha_both_t"]
-    if math.isnan(t) or 0 < t <= calm_t or (t <= 0 and abs(t) <= abs(calm_t)):
-        return whole
-    return calm | {"alpha_both_left_out": float(is_huge.sum())}
+    calm = dict.fromkeys(whole, np.nan)
+    if 2 * (~is_huge).sum() >= min(len(gains), FEWEST_FORECASTS):
+        calm = regress(series[:, ~is_huge])
+    calm_t = calm[f"{name}_t"]
+    # To leave out a huge loss may soften a negative alpha, but never turns it into evidence.
+    is_weaker = not calm_t >= t if t > 0 else t < calm_t < min(-t, SIGNIFICANT_T)
+    return calm | {f"{name}_left_out": float(is_huge.sum())} if is_weaker else whole
 
 
 def echo_of(headline: pd.Series) -> Echo:

@@ -58,23 +58,28 @@ def verdict(result: CrossSection) -> Finding:
     else:
         claim = f"There is evidence that {subject} adds to {both}."
     if math.isnan(t):
-        return Finding(claim, _same_as_rivals(result))
-    size = text.counted(result.settings.sizes[-1], names.size_unit(result))
+        return Finding(claim, _no_statistic(result))
+    alpha = row["alpha_both"]
+    luck = "more than luck readily explains" if t >= SIGNIFICANT_T else "within the reach of luck"
+    if t <= -SIGNIFICANT_T:
+        luck = "a clear shortfall"
     return Finding(
         claim,
-        f"The headline has {size}, and takes its shrinkage at each date from earlier results. Its "
-        f"alpha over the two at once is {text.percent(row['alpha_both'], 1)} a year before costs, "
-        f"with a Newey-West t-statistic of {number(t)}. Evidence takes {SIGNIFICANT_T} or above, "
-        f"and more if other settings were tried.{_huge_moves(result)}{_skipping(result)}",
+        f"Before costs, its portfolio (the headline) earned {text.percent(abs(alpha), 1)} a year "
+        f"{'less' if alpha < 0 else 'more'} than the mix of those two that best matches it. That "
+        f"is {luck}: the t-statistic of this alpha is {number(t)}. Evidence takes {SIGNIFICANT_T} "
+        f"or above, and more if other settings were tried.{_huge_moves(result)}{_skipping(result)}",
     )
 
 
-def _same_as_rivals(result: CrossSection) -> str:
+def _no_statistic(result: CrossSection) -> str:
     """Why the alpha has no t-statistic."""
+    if "alpha_both_left_out" in result.headline:
+        return f"Its alpha cannot be measured on the periods that remain.{_huge_moves(result)}"
     cause = "Its rivals' returns explain the headline's entirely, so it has no alpha to test."
     if len(result.settings.characteristics) == 1:
         cause += " With one characteristic, both models can put the stocks in the same order."
-    return cause + _huge_moves(result)
+    return cause
 
 
 def _huge_moves(result: CrossSection) -> str:
@@ -83,8 +88,8 @@ def _huge_moves(result: CrossSection) -> str:
     if not count:
         return ""
     return (
-        f" This leaves out {text.counted(count, 'period')} with a huge move in the headline or a "
-        "rival, which would have made the result look stronger. Check the largest returns."
+        f" This leaves out {text.counted(count, 'period')} in which a huge move in the headline or "
+        "a rival would have exaggerated the t-statistic. Check the largest returns."
     )
 
 
@@ -153,14 +158,17 @@ def _curve(result: CrossSection) -> list[Finding]:
     doubt = ", by less than one standard error" if is_small else ""
     evidence = (
         f"From {sizes[0]:,} to {sizes[-1]:,} {names.size_unit(result)}s it goes from "
-        f"{number(first)} to {number(last)}, at the shrinkage that the headline chose most often "
-        f"(z = {text.penalty(ridge)}), which only hindsight could have held throughout."
+        f"{number(first)} to {number(last)}."
     )
     count = len(result.settings.ridge)
     if count > 1:
         means = result.metrics["sharpe"].mean("draw")
         rises = int((means.isel(size=-1) > means.isel(size=0)).sum())
-        evidence += f" The ratio rises at {rises} of the {count} shrinkages."
+        evidence += (
+            f" That is at the shrinkage that the headline chose most often (z = "
+            f"{text.penalty(ridge)}), which only hindsight could have held throughout. The ratio "
+            f"rises at {rises} of the {count} shrinkages."
+        )
     if "hjd" in ends:
         least = result.metrics["hjd"].mean("draw").min("ridge").to_numpy()
         first, last = (number(value, ".3f") for value in least[[0, -1]])

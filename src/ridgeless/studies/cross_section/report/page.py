@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ridgeless.studies.cross_section.result import CrossSection
 
 _SDF = (
-    "Each random feature of the ranked characteristics weights the stocks, and so makes a factor. "
+    "Each feature of the ranked characteristics weights the stocks, and so makes a factor. "
     "Ridge regression finds the mix of those factors that prices them best in the window: the "
     "stochastic discount factor (SDF). The linear model does the same with the characteristics "
     "themselves. An SDF's leverage is arbitrary, so both are traded with weights whose absolute "
@@ -28,11 +28,12 @@ _FACTORS = (
     "curves show it as fitted."
 )
 _POOLED = (
-    "One ridge regression on random features of the ranked characteristics forecasts every "
+    "One ridge regression on many features of the ranked characteristics forecasts every "
     "stock's next return. The portfolio buys the top tenth and sells the bottom tenth. The linear "
     "model does the same with the characteristics themselves. The rank IC is the correlation of "
     "the forecasts' order with that of the returns, averaged over periods."
 )
+_HEADLINE = "The headline is the largest model, with every choice made from earlier periods."
 _METHODS = {"sdf": _SDF, "pooled": _POOLED}
 
 
@@ -43,16 +44,21 @@ def cross_section_page(result: CrossSection) -> Page:
     stocks = result.history["stocks"]
     is_pooled = settings.method == "pooled"
     method = _FACTORS if settings.ready_made else _METHODS[settings.method]
-    portfolios: list[Block] = [charts.growth_chart(result), tables.trading_table(result)]
+    portfolios: list[Block] = [tables.trading_table(result)]
     if is_pooled:
         portfolios.insert(0, tables.spread_table(result))
     groups = result.size_groups
     if groups is not None:
         portfolios.append(tables.size_table(groups))
+    evidence: list[Block] = [
+        charts.growth_chart(result),
+        tables.summary_table(result),
+        tables.alpha_table(result),
+    ]
     sections = [
-        Section("The model", [method, tables.summary_table(result), tables.alpha_table(result)]),
-        Section("Complexity", [charts.complexity_chart(result)]),
+        Section("The result", evidence),
         *score_sections(result),
+        Section("The model", [f"{method} {_HEADLINE}", charts.complexity_chart(result)]),
         Section("Portfolios", portfolios),
         Section("The next period", [tables.position_table(result)]),
     ]

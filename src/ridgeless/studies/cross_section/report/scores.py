@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ridgeless.studies.cross_section.result import CrossSection
 
 _MOST_ROWS = 30
-_MOST_TERMS = 12
+_TERMS_OF_A_KIND = 6
 _COLOURS = (BLUE, ORANGE, GREEN, PURPLE)
 _THREE_PLACES = partial(text.number, spec=".3f")
 _FOUR_PLACES = partial(text.number, spec=".4f")
@@ -142,14 +142,14 @@ def _driver_tables(result: CrossSection, drivers: pd.DataFrame) -> list[Block]:
         "One regression over all the tested periods describes the headline's ranked scores by a "
         "line and a curve in each characteristic, and by the products of a few pairs. It explains "
         f"{explained} of their variance. Of the rank IC, lines carry {lines}, curves {curves} and "
-        f"pairs {pairs}. The rest, {rest}, comes from other shapes and from changes in the model "
-        "through time."
+        f"pairs {pairs}. The rest, {rest}, comes from other shapes, from earlier values of the "
+        "characteristics, and from changes in the model through time."
     )
     table = Table(
         "drivers",
-        "The largest parts of the rank IC",
+        "The lines, curves and pairs with the largest parts of the rank IC",
         "They describe the past, and are no test. Characteristics that move together share a part.",
-        drivers[drivers["kind"] != "rest"].head(_MOST_TERMS),
+        drivers[drivers["kind"] != "rest"].groupby("kind").head(_TERMS_OF_A_KIND),
         [label("term", "Term"), label("kind", "Kind"), Column("ic", "Part of IC", _FOUR_PLACES)],
     )
     return [summary, table]

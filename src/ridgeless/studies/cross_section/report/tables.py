@@ -56,6 +56,8 @@ def alpha_table(result: CrossSection) -> Table:
     note = "A year, before costs, from a regression on the returns of the rival."
     if result.settings.method == "pooled":
         note += " The linear model enters as its decile spread and in proportion to its forecasts."
+    if "alpha_both_left_out" in row or "alpha_linear_left_out" in row:
+        note += " The last two rows leave out periods of huge moves that would strengthen them."
     return Table(
         "alpha",
         "The headline's alpha",
