@@ -27,11 +27,10 @@ from ridgeless.machine.threads import one_blas_thread
 # No predictors, drifting slopes, and constant coefficients.
 PRIOR = np.array([0.23, 0.17, 0.6])
 ASSETS_DIFFER = 0.2
-# How much the sample grows between refits. A young one is refitted more than once a year.
-GROWTH = 0.1
-EARLY_GROWTH = 0.4
+# How much the sample ages between refits: within a year while it is young, and later.
+SERIES_GROWTH = (0.4, 0.1)
 # Assets keep joining a shared model, so its rows grow faster than its age.
-SHARED_GROWTH = 0.05
+SHARED_GROWTH = (0.2, 0.04)
 
 
 @dataclass(frozen=True)
@@ -64,10 +63,10 @@ def schedule(sample: Sample, first: int) -> Iterator[tuple[int, int]]:
     """The periods that each refit serves. Refits thin out, so their total cost is linear."""
     start = first + sample.delay + int(np.clip(sample.periods(1), 12, 120))
     year = int(np.clip(sample.periods(1), 2, 60))
-    growth = SHARED_GROWTH if sample.shared else GROWTH
+    early_growth, growth = SHARED_GROWTH if sample.shared else SERIES_GROWTH
     while start < len(sample.returns):
         age = start - first
-        stop = start + max(min(year, int(EARLY_GROWTH * age)), int(growth * age))
+        stop = start + max(min(year, int(early_growth * age)), int(growth * age))
         yield start, stop
         start = stop
 
