@@ -27,7 +27,7 @@ SPANS = {"2011-2014": slice(48), "2015-2018": slice(48, 96), "All": slice(None)}
 
 
 def boosted(panel, inputs, threads):
-    """LightGBM's rank IC and decile spread in each tested month."""
+    """LightGBM's scores, for each tested month."""
     returns = np.split(panel.next_returns, panel.offsets[1:-1])[: panel.realised]
     ranks = np.concatenate([(rankdata(each) - 0.5) / len(each) - 0.5 for each in returns])
     months = []
@@ -36,10 +36,25 @@ def boosted(panel, inputs, threads):
             past = slice(panel.offsets[period - WINDOW], panel.offsets[period])
             data = lightgbm.Dataset(inputs[past], ranks[past])
             model = lightgbm.train(TREES | {"num_threads": threads}, data, 400)
-        scores = model.predict(inputs[panel.rows(period)], num_threads=threads)[None]
-        ic = rank_correlations(scores, returns[period])[0]
-        months.append({"ic": ic, "gross": spread_weights(scores)[0] @ returns[period]})
+        months.append(model.predict(inputs[panel.rows(period)], num_threads=threads))
+    return months
+
+
+def tested(panel, scores):
+    """The rank IC and the decile spread of each month's scores."""
+    months = []
+    for period, own in enumerate(scores, WINDOW):
+        returns = panel.next_returns[panel.rows(period)]
+        ic = rank_correlations(own[None], returns)[0]
+        months.append({"ic": ic, "gross": spread_weights(own[None])[0] @ returns})
     return pd.DataFrame(months)
+
+
+def write_scores(path, panel, scores):
+    rows = slice(panel.offsets[WINDOW], panel.offsets[panel.realised])
+    dates = panel.periods.astype(str).repeat(np.diff(panel.offsets))
+    keys = {"date": dates[rows], "stock": panel.stock_names[panel.stocks[rows]]}
+    pd.DataFrame(keys | {"score": np.concatenate(scores)}).to_parquet(path)
 
 
 def print_model(name, months, seconds=None, cpu_seconds=None):
@@ -65,6 +80,7 @@ def main():
     parser.add_argument("--threads", type=int, default=available_cores())
     parser.add_argument("--all", action="store_true", help="also run the variants of both models")
     parser.add_argument("--sizes", type=int, nargs="+", help="also give the rank IC at these sizes")
+    parser.add_argument("--scores", help="a Parquet file in which to keep LightGBM's scores")
     given = parser.parse_args()
     reading = COLUMNS | {"end": given.end, "threads": given.threads}
     options = reading | {"method": "pooled", "window": WINDOW, "refit": REFIT}
@@ -87,7 +103,10 @@ def main():
             [panel.characteristics, moving_averages(panel)]
         )
     for name, inputs in tables.items():
-        print_model(name, *measured(boosted, panel, inputs, given.threads))
+        scores, *times = measured(boosted, panel, inputs, given.threads)
+        if given.scores and name == "LightGBM":
+            write_scores(given.scores, panel, scores)
+        print_model(name, tested(panel, scores), *times)
 
     if given.sizes:
         seconds, result = timed(rl.cross_section, given.file, sizes=given.sizes, **options)

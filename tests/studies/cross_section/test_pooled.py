@@ -218,3 +218,35 @@ def test_features_of_tensors_are_those_of_arrays():
     columns = design.Design(structured.StructuredFeatures(3, 0), True, 0, range(8)).columns
     tensor = torch.tensor(ranks)
     assert_allclose(columns(tensor, tensor / 2).numpy(), columns(ranks, ranks / 2), atol=1e-5)
+
+
+def themed_panel(periods):
+    """Returns follow the product of two traits, each of which has 12 noisy readings."""
+    panel = oracle.planted(periods, 150, 24, signal=lambda z: 0)
+    rng = np.random.default_rng(0)
+    traits = rng.normal(size=(periods + 1, 150, 2))
+    readings = traits.repeat(12, 2) + rng.normal(0, 1.5, (periods + 1, 150, 24))
+    inputs = np.concatenate([oracle.ranked(each) for each in readings], dtype=np.float32)
+    truth = 0.02 * traits.prod(2).ravel()
+    return replace(panel, characteristics=inputs, next_returns=panel.next_returns + truth), truth
+
+
+def test_a_product_of_two_themes_is_found_where_no_single_pair_stands_out(monkeypatch):
+    panel, truth = themed_panel(30)
+
+    def correlation():
+        found = forecasts_of(panel, window=20, precision="float32")[0, 0]
+        return np.corrcoef(found, truth[panel.offsets[20] :])[0, 1]
+
+    with_themes = correlation()
+    monkeypatch.setattr(design, "theme_loadings", lambda job: np.zeros((0, 24)))
+    assert with_themes > max(correlation() + 0.1, 0.65)
+
+
+def test_characteristics_that_start_after_the_first_window_have_no_themes():
+    panel = wide_panel(24)
+    inputs = panel.characteristics.copy()
+    inputs[: panel.offsets[WINDOW]] = 0
+    found = forecasts_of(replace(panel, characteristics=inputs))
+    assert np.isfinite(found).all()
+    assert found.any()

@@ -9,15 +9,16 @@ from ridgeless.engine.arrays import Array, cast, namespace
 from ridgeless.engine.cross_section.features import panel_arrays, place
 from ridgeless.engine.cross_section.job import CrossSectionJob
 from ridgeless.engine.cross_section.ranks import centred_ranks
-from ridgeless.engine.cross_section.structured import UNIT_VARIANCE, StructuredFeatures
+from ridgeless.engine.cross_section.structured import GROUPS, UNIT_VARIANCE, StructuredFeatures
+from ridgeless.engine.cross_section.themes import fill_theme_products, theme_loadings
 
 # The most random features that are solved together.
 BLOCK = 600
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Design:
-    """The columns of one regression: any moving averages, the fixed features, and random ones.
+    """The columns of one regression: moving averages, fixed features, themes' products, random ones.
 
     Without `random` features there are only the averages and the characteristics themselves.
     """
@@ -26,6 +27,7 @@ class Design:
     has_averages: bool
     draw: int
     random: range
+    themes: np.ndarray | None = None  # from `theme_loadings`, if the pairs are too many
 
     @property
     def linear(self) -> slice:
@@ -34,9 +36,16 @@ class Design:
         return slice(count, 2 * count) if self.has_averages else slice(0, count)
 
     @property
+    def theme_products(self) -> slice:
+        """The columns of the themes' products, which follow the model's fixed features."""
+        start = self.linear.start + self.model.fixed if self.random else self.linear.stop
+        count = 0 if self.themes is None else len(self.themes)
+        return slice(start, start + count * (count + 1) // 2)
+
+    @property
     def fixed(self) -> int:
         """The number of columns before the random ones."""
-        return self.linear.start + self.model.fixed if self.random else self.linear.stop
+        return int(self.theme_products.stop)
 
     @property
     def width(self) -> int:
@@ -45,25 +54,28 @@ class Design:
     @property
     def leaves_out_pairs(self) -> bool:
         """Whether the pairs are too many to be columns, and are fitted to the residuals."""
-        return bool(self.random) and self.model.characteristics > 1 and not self.model.pairs.size
+        return self.themes is not None
 
     def groups(self) -> np.ndarray:
         """A number for each column's group, rising in the order in which they are judged."""
         averages = np.full(self.linear.start, 0.5)
-        fixed = self.model.groups(range(self.fixed - self.linear.start))
-        return np.concatenate([averages, fixed, self.model.groups(self._places)])
+        fixed = self.model.groups(range(self.theme_products.start - self.linear.start))
+        products = np.full(self.fixed - self.theme_products.start, GROUPS.index("pairwise"))
+        return np.concatenate([averages, fixed, products, self.model.groups(self._places)])
 
     def columns(self, ranks: Array, averages: Array, out: Array = None) -> Array:
         """The table (columns, stocks), from inputs (stocks, characteristics) of its type."""
         if out is None:
             shape = (self.width, len(ranks))
             out = namespace(ranks).empty(shape, dtype=ranks.dtype, device=ranks.device)
-        start = self.linear.start
+        start, stop = self.linear.start, self.theme_products.start
         if self.has_averages:
             out[:start] = averages.T * UNIT_VARIANCE
         out[self.linear] = ranks.T
         ranks = out[self.linear] + 0  # A contiguous copy is much faster to read.
-        self.model.fill(out[start : self.fixed], ranks, self.draw, range(self.fixed - start))
+        self.model.fill(out[start:stop], ranks, self.draw, range(stop - start))
+        if self.themes is not None:
+            fill_theme_products(out[self.theme_products], self.themes, ranks)
         self.model.fill(out[self.fixed :], ranks, self.draw, self._places)
         return out
 
@@ -76,9 +88,11 @@ def designs(job: CrossSectionJob, draw: int) -> Iterator[Design]:
     """A regression for each block of the largest size's random features."""
     assert isinstance(job.model, StructuredFeatures)
     largest = job.sizes[-1]
+    has_many_pairs = job.model.characteristics > 1 and not job.model.pairs.size
+    themes = theme_loadings(job) if largest and has_many_pairs else None
     for start in range(0, max(largest, 1), BLOCK):
         random = range(start, min(start + BLOCK, largest))
-        yield Design(job.model, job.averages is not None, draw, random)
+        yield Design(job.model, job.averages is not None, draw, random, themes)
 
 
 def period_inputs(job: CrossSectionJob, device: str, period: int) -> tuple[Array, Array]:

@@ -49,16 +49,25 @@ def grouped_forecasts(job: CrossSectionJob, workers: Workers, draw: int) -> np.n
     """The forecasts (sizes, ridge, tested rows).
 
     A size beyond one block is the mean of its blocks' models, each weighted by its number of
-    random features.
+    random features. The pairs are chosen with the first block, and serve the later ones too.
     """
     tested = job.rows(job.tested)
     forecasts = np.zeros((len(job.sizes), len(job.ridge), tested.stop - tested.start))
     sizes = np.array(job.sizes)
+    forms: dict[range, np.ndarray] = {}
+    pair_moments: dict[int, np.ndarray] = {}
     for design in designs(job, draw):
         used = (sizes - design.random.start).clip(0, len(design.random))
         shares = used / sizes if design.random else np.ones(1)
         counts = np.unique(used[shares > 0])
-        for served, fit in _fits(job, workers, design, counts.tolist()):
+        tasks = ((_solve, design, counts, *window) for window in _windows(job, workers, design))
+        for served, fit in zip(refits(job), workers.map(tasks), strict=True):
+            if served in forms:
+                fit = replace(fit, forms=np.tile(forms[served], (len(counts), 1, 1)))
+            elif design.leaves_out_pairs:
+                found = _pair_forms(job, workers, fit, job.training(served.start), pair_moments)
+                forms[served] = found[-len(job.ridge) :]
+                fit = replace(fit, forms=found)
             stretches = job.stretches(served, workers.rows_per_task)
             results = workers.map((_forecasts, fit, periods) for periods in stretches)
             for periods, result in zip(stretches, results, strict=True):
@@ -72,8 +81,7 @@ def grouped_forecasts(job: CrossSectionJob, workers: Workers, draw: int) -> np.n
 def seconds_per_draw(job: CrossSectionJob) -> float:
     """The time of one draw on one core, to within a factor of about two."""
     design = next(designs(job, 0))
-    passes = 2 + (job.window / job.refit if design.leaves_out_pairs else 0)
-    per_row = design.width * (design.width / _RATE + passes * _VALUE_SECONDS)
+    per_row = design.width * (design.width / _RATE + 2 * _VALUE_SECONDS)
     return len(job.panel.stocks) * per_row * max(job.sizes[-1] / max(len(design.random), 1), 1)
 
 
@@ -84,25 +92,28 @@ def working_values(job: CrossSectionJob, threads: int) -> int:
     window = min(job.window, job.periods)
     values = design.width**2 * (2 * window // job.refit + 4 + 7 * threads)
     values += threads * design.width * (int(job.counts.max()) + ROWS_PER_PRODUCT)
-    values += (outputs + 6) * window * design.model.characteristics**2
+    values += (
+        (outputs + 6) * window + len(job.ridge) * len(refits(job))
+    ) * design.model.characteristics**2
     return values + outputs * len(job.panel.stocks)
 
 
-def _fits(
-    job: CrossSectionJob, workers: Workers, design: Design, counts: list[int]
-) -> Iterator[tuple[range, Fit]]:
-    """Each of `refits`, with its models of these numbers of the design's random features."""
-    tasks = ((_solve, design, counts, *window) for window in _windows(job, workers, design))
-    for served, fit in zip(refits(job), workers.map(tasks), strict=True):
-        if not design.leaves_out_pairs:
-            yield served, fit
-            continue
-        training = job.training(served.start)
-        stretches = job.stretches(training, workers.rows_per_task)
-        parts = workers.map((_pair_moments, fit, each, training[-1]) for each in stretches)
-        moments = np.concatenate(list(parts), 1)
-        forms = workers.map_here((_form, fit.covariance, each) for each in moments)
-        yield served, replace(fit, forms=np.stack(list(forms)))
+def _pair_forms(
+    job: CrossSectionJob, workers: Workers, fit: Fit, training: range, kept: dict[int, np.ndarray]
+) -> np.ndarray:
+    """Each output's quadratic form of the pairs that stand out in the training residuals.
+
+    A period's residuals are those of the first fit that trained on it. Their moments stay in
+    `kept` until the window has passed, which saves making its features at every refit.
+    """
+    for period in kept.keys() - training:
+        del kept[period]
+    stretches = job.stretches(training[len(kept) :], workers.rows_per_task)
+    parts = workers.map((_pair_moments, fit, each, training[-1]) for each in stretches)
+    for periods, part in zip(stretches, parts, strict=True):
+        kept.update(zip(periods, part, strict=True))
+    moments = np.stack(list(kept.values()), 1)
+    return np.stack(list(workers.map_here((_form, fit.covariance, each) for each in moments)))
 
 
 def _windows(
@@ -184,7 +195,7 @@ def _solve(
     job: CrossSectionJob,
     device: str,
     design: Design,
-    counts: list[int],
+    counts: np.ndarray,
     gram: np.ndarray,
     moments: np.ndarray,
 ) -> Fit:
@@ -212,9 +223,9 @@ def _solve(
 def _pair_moments(
     job: CrossSectionJob, device: str, fit: Fit, periods: range, known: int
 ) -> np.ndarray:
-    """The mean of e xx' for each output's residuals e: (outputs, periods, x, x)."""
+    """The mean of e xx' for each output's residuals e: (periods, outputs, x, x)."""
     coefficients = cast(place(fit.coefficients, device), job.precision)
-    found = np.empty((len(coefficients), len(periods), *fit.covariance.shape), job.precision)
+    found = np.empty((len(periods), len(coefficients), *fit.covariance.shape), job.precision)
     for number, period in enumerate(periods):
         table = fit.design.columns(*period_inputs(job, device, period))
         target = cast(place(period_targets(job, period, known)[0], device), job.precision)
@@ -222,7 +233,7 @@ def _pair_moments(
         for output, own in enumerate(coefficients):
             residuals = target - own @ table
             residuals -= residuals.mean()
-            found[output, number] = to_numpy((inputs * residuals) @ inputs.T) / len(target)
+            found[number, output] = to_numpy((inputs * residuals) @ inputs.T) / len(target)
     return found
 
 

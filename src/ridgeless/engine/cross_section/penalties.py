@@ -7,8 +7,8 @@ A period is left out of the moments only: the features' Gram matrix stays that o
 import numpy as np
 
 PENALTIES = 10 ** np.arange(-3, 3.1, 0.25)
-# A group is switched off unless its gain exceeds this many standard errors.
-_LEAST_GAIN = 0.25
+# An optional group's gain counts less this many standard errors, so doubt means more shrinkage.
+_LEAST_GAIN = 0.5
 # How many times the weight of a period may halve from one end of the window to the other.
 _HALVINGS = (0, 0.5, 1, 1.5)
 
@@ -31,10 +31,10 @@ def best_penalty(eigenvalues: np.ndarray, moments: np.ndarray, optional: bool = 
     others = (moments.sum(0) - moments) / max(count - 1, 1)
     inverses = 1 / (eigenvalues[:, None] + PENALTIES)
     gains = 2 * (others * moments) @ inverses - others**2 @ (eigenvalues[:, None] * inverses**2)
-    best = gains.mean(0).argmax()
-    if optional and gains[:, best].mean() <= _LEAST_GAIN * gains[:, best].std() / count**0.5:
-        return np.inf
-    return float(PENALTIES[best])
+    if not optional:
+        return float(PENALTIES[gains.mean(0).argmax()])
+    sure_gains = gains.mean(0) - _LEAST_GAIN * gains.std(0) / count**0.5
+    return float(PENALTIES[sure_gains.argmax()]) if sure_gains.max() > 0 else np.inf
 
 
 def group_penalties(gram: np.ndarray, moments: np.ndarray, groups: np.ndarray) -> np.ndarray:
