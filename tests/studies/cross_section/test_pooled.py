@@ -88,7 +88,8 @@ def test_forecasts_are_those_of_a_dense_weighted_ridge(monkeypatch, gap):
     assert_allclose(found, np.concatenate(expected), atol=1e-7)
 
 
-def test_the_penalty_is_the_best_for_the_periods_left_out():
+@pytest.mark.parametrize(("optional", "errors"), [(False, 0), (True, 0.5)])
+def test_the_penalty_is_the_best_for_the_periods_left_out(optional, errors):
     rng = np.random.default_rng(0)
     eigenvalues = rng.uniform(0.1, 2, 20)
     moments = eigenvalues * rng.normal(0, 0.2, 20) + rng.normal(size=(15, 20))
@@ -97,8 +98,12 @@ def test_the_penalty_is_the_best_for_the_periods_left_out():
         slopes = np.delete(moments, period, 0).mean(0) / (eigenvalues + penalty)
         return eigenvalues @ slopes**2 - 2 * slopes @ moments[period]
 
-    best = min(penalties.PENALTIES, key=lambda z: sum(loss(z, period) for period in range(15)))
-    assert 0.01 < penalties.best_penalty(eigenvalues, moments) == best < 100
+    def cautious_loss(penalty):
+        losses = np.array([loss(penalty, period) for period in range(15)])
+        return losses.mean() + errors * losses.std() / 15**0.5
+
+    best = min(penalties.PENALTIES, key=cautious_loss)
+    assert 0.01 < penalties.best_penalty(eigenvalues, moments, optional) == best < 100
 
 
 def test_a_group_that_only_repeats_an_earlier_one_is_switched_off():

@@ -18,7 +18,7 @@ BLOCK = 600
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """The columns of one regression: moving averages, fixed features, themes' products, random ones.
+    """The columns of one regression: averages, fixed features, themes' products, random ones.
 
     Without `random` features there are only the averages and the characteristics themselves.
     """
