@@ -88,6 +88,20 @@ def risk_positions(
     return _sized(conviction, volatility, periods_per_year, rule)
 
 
+def worth_trading(
+    expected: np.ndarray, baseline: np.ndarray, cost: float, horizon: int = 1
+) -> np.ndarray:
+    """Expected returns (time,), moved towards the baseline by what it costs to depart from it.
+
+    That is `cost` times the share of a departure that has been replaced over a horizon so far.
+    A fleeting forecast must therefore be larger than a lasting one to be traded.
+    """
+    departure = pd.Series(expected - baseline)
+    replaced = (departure - departure.shift(horizon).fillna(0)).abs().cumsum()
+    charge = (cost * replaced / departure.abs().cumsum()).fillna(0)
+    return expected - departure.clip(-charge, charge).to_numpy()
+
+
 def _sized(
     conviction: np.ndarray, volatility: np.ndarray, periods_per_year: int, rule: TradingRule
 ) -> np.ndarray:

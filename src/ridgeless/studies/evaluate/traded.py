@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.stats.statistics import hac_alpha_t
-from ridgeless.stats.trading import Trading, risk_positions, trade
+from ridgeless.stats.trading import Trading, risk_positions, trade, worth_trading
 from ridgeless.stats.trading_rule import TradingRule
 from ridgeless.studies.evaluate.headline import Headline
 from ridgeless.studies.evaluate.result import Evaluation, strategy_statistics
@@ -102,11 +102,14 @@ class TradedForecasts(Evaluation):
         """The Newey-West t(alpha) of the model after costs, if it trades `skipped` periods late."""
         return self._traded("expected_return", skipped).statistics["alpha_t_hac"]
 
-    def gain_t(self, column: str = "net", skipped: int = 0) -> float:
-        """The t(alpha) of the `net` or `gross` returns against both the baseline and holding."""
-        model = self._traded("expected_return", skipped).trades
-        baseline = self._traded("baseline", skipped).trades
-        series = (model[column], baseline[column], model["asset"])
+    def gain_t(self, cost: float, skipped: int = 0) -> float:
+        """The t(alpha) against both the baseline and holding, when trading has this cost."""
+        other = replace(self, rule=replace(self.rule, cost=cost))
+        model = other._traded("expected_return", skipped).trades
+        baseline = other._traded("baseline", skipped).trades
+        if model["position"].equals(baseline["position"]):
+            return 0.0
+        series = (model["net"], baseline["net"], model["asset"])
         return float(hac_alpha_t(*(each.to_numpy() for each in series)))
 
     @property
@@ -175,14 +178,11 @@ class TradedForecasts(Evaluation):
     def _traded(self, column: str, skipped: int = 0) -> Trading:
         headline = self.headline
         table = headline.table.shift(skipped)
-        held = risk_positions(
-            table[column].to_numpy(),
-            table["deviation"].to_numpy(),
-            headline.periods_per_year,
-            self.rule,
-            headline.timing.horizon,
-        )
-        return self._trade(held)
+        expected, baseline, deviation = table[[column, "baseline", "deviation"]].to_numpy().T
+        horizon = headline.timing.horizon
+        expected = worth_trading(expected, baseline, self.rule.cost, horizon)
+        per_year = headline.periods_per_year
+        return self._trade(risk_positions(expected, deviation, per_year, self.rule, horizon))
 
     def _trade(self, position: np.ndarray) -> Trading:
         returns = self.headline.returns.loc[self.headline.table.index]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ridgeless.errors import InputError
 from ridgeless.options.models import Horizon
-from ridgeless.stats.trading import risk_positions
+from ridgeless.stats.trading import risk_positions, worth_trading
 from ridgeless.stats.trading_rule import TradingRule
 from ridgeless.studies.adaptive.fitting import fit_adaptive, named_classes
 from ridgeless.studies.adaptive.result import AdaptiveStudy
@@ -90,5 +90,9 @@ def _position(study: AdaptiveStudy, place: int, rule: TradingRule) -> float:
     if not traded[-1]:
         return np.nan
     per_year = settings.periods_per_year
-    held = risk_positions(expected[traded], deviation[traded], per_year, rule, settings.horizon)
+    expected = expected[traded]
+    if not settings.shared:
+        baseline = paths.baseline.iloc[:, place].to_numpy()[traded]
+        expected = worth_trading(expected, baseline, rule.cost, settings.horizon)
+    held = risk_positions(expected, deviation[traded], per_year, rule, settings.horizon)
     return float(held[-1])

@@ -73,6 +73,7 @@ def _rolling_section(evaluation: TradedForecasts) -> Section:
 def _rule_in_words(evaluation: TradedForecasts) -> str:
     rule = evaluation.rule
     return (
+        "Each forecast is first moved towards the baseline by the cost of trading the difference. "
         "The risk taken is in proportion to the forecast over its deviation. An expected Sharpe "
         f"ratio of {TYPICAL_SHARPE} gets {rule.volatility_target * 100:g}% annual volatility; if "
         f"those of the last {TYPICAL_YEARS} years were larger, their root mean square does. "
