@@ -42,7 +42,7 @@ def test_the_default_trades_the_forecasts_of_rl_adaptive():
     assert (result.model, result.has_evidence) == ("adaptive", True)
     assert_allclose(result.forecasts["model"], own["expected_return"] / own["deviation"])
     sharpe = result.summary()["sharpe"]
-    assert sharpe["model"] > 1 + max(sharpe["baseline"], sharpe["buy_and_hold"])
+    assert sharpe["model"] > 2 * max(sharpe["baseline"], sharpe["buy_and_hold"])
     assert result.importance.index[0] == "value"
 
 
@@ -136,7 +136,7 @@ def test_daily_noise_is_hardly_traded():
     days = pd.bdate_range("2020-01-01", periods=500)
     values = pd.DataFrame(np.random.default_rng(0).normal(0.0003, 0.01, (500, 2)), days)
     turnover = rl.evaluate(values[0], values[1].rename("x")).summary()["turnover"]
-    assert turnover["model"] < min(2 * turnover["baseline"], turnover["rolling"] / 5)
+    assert turnover["model"] < 1.5 * turnover["baseline"]
 
 
 def test_smoothed_returns_are_not_evidence():

@@ -57,9 +57,10 @@ def _against_baseline(evaluation: TradedForecasts) -> Finding:
     baseline = evaluation.strategies["baseline"].statistics
     verb = text.compared(model["sharpe"], baseline["sharpe"], "beats", "ties with", "trails")
     return Finding(
-        f"It {verb} its baseline, which always expects the average return.",
-        f"Traded alike, the baseline has a Sharpe ratio of {number(baseline['sharpe'])} after "
-        f"costs, and trades {baseline['turnover']:.1f} times its capital a year.",
+        f"It {verb} its baseline in this sample.",
+        "The baseline always expects the average return. Traded alike, it has a Sharpe ratio of "
+        f"{number(baseline['sharpe'])} after costs, and trades "
+        f"{baseline['turnover']:.1f} times its capital a year.",
     )
 
 
