@@ -18,6 +18,7 @@ PANEL = oracle.planted(20, 40, 3, premium=0.02, ragged=True)
     [
         ("sdf", "none", "float32", [1e-3, 1]),
         ("sdf", "rank", "float64", [0, 1]),
+        ("sdf", None, "float64", [1e-3, 1]),
         ("pooled", "demean", "float32", [1e-3, 1]),
         ("pooled", "rank", "float64", [1e-3, 1]),
         ("pooled", None, "float64", [0.5, 1]),

@@ -39,10 +39,12 @@ def test_more_months_leave_the_past_as_it_was(method):
 
 
 @pytest.mark.parametrize("z", [0, 0.01])
-def test_the_default_sdf_window_grows_and_then_rolls(z, monkeypatch):
+def test_the_fourier_sdfs_window_grows_and_then_rolls(z, monkeypatch):
     monkeypatch.setattr(settings, "_FULL_WINDOW", 36)
     panel = oracle.planted(48, 40, 3, premium=0.02, ragged=True)
-    result = rl.cross_section(panel, sizes=[6, 30], ridge=z, draws=1, precision="float64")
+    result = rl.cross_section(
+        panel, features="fourier", sizes=[6, 30], ridge=z, draws=1, precision="float64"
+    )
     tables = oracle.features(panel, 30, "rank")
     factors, returns = oracle.factors(panel, tables), oracle.by_period(panel, panel.next_returns)
     unscaled, traded = [], []
@@ -75,7 +77,9 @@ def test_the_default_pooled_window_grows_and_then_rolls(monkeypatch):
 def test_the_default_bandwidth_narrows_beyond_130_characteristics():
     def gammas(count, **options):
         panel = oracle.planted(4, 5, count)
-        return rl.cross_section(panel, window=2, sizes=2, ridge=1, **options).settings.gamma
+        return rl.cross_section(
+            panel, features="fourier", window=2, sizes=2, ridge=1, **options
+        ).settings.gamma
 
     assert_allclose(gammas(130), oracle.GAMMAS)
     assert_allclose(gammas(520), oracle.GAMMAS / 2)

@@ -101,7 +101,7 @@ def test_the_sdf_is_the_oracles(rerank, scale_ridge, small_pieces):
 def test_pricing_errors_on_the_users_assets(tmp_path):
     assets = np.random.default_rng(0).normal(0.02, 0.05, (len(PANEL.periods), 3))
     table = pd.DataFrame(assets, PANEL.return_periods.rename("month"), ["a", "b", "c"])
-    job = {"sizes": 20, "ridge": 1e-3, **EXACT}
+    job = {"features": "fourier", "sizes": 20, "ridge": 1e-3, **EXACT}
     result = rl.cross_section(PANEL, test_assets=table, **job)
     weights = oracle.sdf_weights(PANEL, oracle.features(PANEL, 20, "rank"), WINDOW, 1e-3)
     market = np.array([each.mean() for each in oracle.by_period(PANEL, PANEL.next_returns)])
@@ -153,7 +153,9 @@ def test_without_a_penalty_the_sdf_has_the_least_norm(size):
 
 
 def test_draws_count_alike_in_the_headline():
-    result = rl.cross_section(PANEL, sizes=20, ridge=1e-3, **EXACT | {"draws": 2})
+    result = rl.cross_section(
+        PANEL, features="fourier", sizes=20, ridge=1e-3, **EXACT | {"draws": 2}
+    )
     draws = [
         oracle.sdf_weights(PANEL, oracle.features(PANEL, 20, "rank", draw), WINDOW, 1e-3)
         for draw in range(2)
@@ -221,7 +223,9 @@ def factor_table(table):
 @pytest.mark.parametrize("count", [5, 20])
 def test_ready_made_factors_go_through_the_same_sdf(count):
     table, ridge = np.random.default_rng(0).normal(0.01, 0.04, (40, count)), [1e-4, 1e-2]
-    result = rl.cross_section(factor_table(table), window=WINDOW, ridge=ridge, draws=1 + count % 2)
+    result = rl.cross_section(
+        factor_table(table), features="fourier", window=WINDOW, ridge=ridge, draws=1 + count % 2
+    )
     fits = [
         [
             oracle.ridge(table[t - WINDOW : t], np.ones(WINDOW), z * WINDOW)
@@ -249,7 +253,8 @@ def test_a_factor_is_held_only_after_a_period_with_a_return():
 
 def test_an_unpenalised_sdf_prices_its_factors_in_sample():
     table = np.random.default_rng(0).normal(0.01, 0.04, (30, 5))
-    weights = rl.cross_section(factor_table(table), window=20, ridge=0).next_weights["score"]
+    result = rl.cross_section(factor_table(table), features="fourier", window=20, ridge=0)
+    weights = result.next_weights["score"]
     assert_allclose((1 - table[-20:] @ weights.sort_index()) @ table[-20:], 0, atol=1e-12)
 
 

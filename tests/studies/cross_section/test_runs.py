@@ -167,7 +167,7 @@ def test_a_newer_format_is_refused(tmp_path, monkeypatch):
         ({"method": "SDF "}, 'method must be "sdf" or "pooled"'),
         ({"rerank": True}, 'rerank must be "none", "demean" or "rank"'),
         ({"window": 49}, "needs at least 51 periods with a next return, and the panel has 50"),
-        ({"refit": 12}, "the SDF is refitted every period"),
+        ({"refit": 12}, "the SDF sets its own pace"),
         ({"method": "pooled", "test_assets": "assets.csv"}, "priced by an SDF"),
         ({"ridge": -1}, "ridge must hold"),
         ({"cost": 10}, "10 basis points"),

@@ -114,9 +114,15 @@ class CrossSectionJob:
 
     @cached_property
     def dispersions(self) -> np.ndarray:
-        """The standard deviation of each period's next returns: exactly 0 if all are equal."""
+        """The standard deviation of each period's next returns: exactly 0 if all are equal.
+
+        It includes the moves across halts that end in the period.
+        """
         by_period = np.split(self.panel.next_returns, self.panel.offsets[1:-1])
-        return np.array([np.std(returns - returns[0]) for returns in by_period])
+        variances = np.array([np.var(returns - returns[0]) for returns in by_period])
+        late = self.panel.late
+        moves = np.bincount(late.periods, late.returns**2, self.periods)
+        return np.sqrt(variances + moves / self.counts)
 
     @cached_property
     def market(self) -> np.ndarray:

@@ -7,8 +7,8 @@ import numpy as np
 
 # As a share of the largest eigenvalue. Smaller eigenvalues and penalties are lost in rounding.
 _ROUNDING = 1e-13
-# The risk that the regression gives to a portfolio whose mean has a t-statistic of about 2.
-_CAUTIOUS_RISK = 2.0
+# As a t-statistic: what a cautious blend asks of a portfolio outside the simplest model.
+_HURDLE = 0.4
 
 
 class RidgePortfolios:
@@ -72,23 +72,28 @@ def best_alone(left_out: np.ndarray) -> np.ndarray:
     return shares
 
 
-def blend(left_out: np.ndarray, caution: float = 0.0) -> np.ndarray:
+def blend(left_out: np.ndarray, is_cautious: bool) -> np.ndarray:
     """The shares (models, penalties) whose blend of these left-out returns is nearest to 1.
 
-    `left_out` is (periods, models, penalties), with rising penalties. With `caution` the shares
-    are drawn towards equal risks in each model's most shrunk portfolio.
+    `left_out` is (periods, models, penalties), from the simplest model and the least penalty on.
+    A cautious blend leans to the first model's most shrunk portfolio, and the other models must
+    clear a hurdle. Both effects fade as the Sharpe ratio rises, and the choice gets less noisy.
     """
     from scipy.optimize import nnls
 
-    periods, models, _ = left_out.shape
-    # Penalties differ by many powers of ten, and so would the columns of the regression.
+    periods = len(left_out)
+    # Penalties differ by many powers of ten, and so would the columns of the regression. With
+    # columns of length 1, a portfolio's coefficient is about the t-statistic of its mean.
     norms = np.linalg.norm(left_out, axis=0)
     norms[norms == 0] = np.inf
-    cautious = np.zeros(norms.shape)
-    cautious[:, -1] = _CAUTIOUS_RISK / models
     columns = (left_out / norms).reshape(periods, -1)
-    design = np.vstack([columns, caution**0.5 * np.eye(norms.size)])
-    target = np.append(np.ones(periods), caution**0.5 * cautious)
+    prior = np.zeros(norms.shape)
+    prior[0, -1] = 1
+    prior[1:] = -_HURDLE
+    unexplained = 1 - columns.sum(0).clip(0).max() ** 2 / periods
+    caution = max(unexplained, 0) ** 0.5 if is_cautious else 0
+    design = np.vstack([columns, caution * np.eye(norms.size)])
+    target = np.append(np.ones(periods), caution * prior)
     risks = nnls(design, target, maxiter=100 * norms.size)[0].reshape(norms.shape)
-    # If nothing earned when left out, the cautious portfolios stand in.
-    return (risks if risks.any() else cautious) / norms
+    # If nothing earned when left out, the most shrunk portfolio stands in.
+    return (risks if risks.any() else prior.clip(0)) / norms

@@ -16,8 +16,6 @@ from ridgeless.engine.cross_section.shrinkage import RidgePortfolios, best_alone
 from ridgeless.engine.cross_section.structured import StructuredFeatures
 from ridgeless.engine.cross_section.whitening import Whitening, whitening
 
-# See `blend`. A choice among many portfolios is noisy where the Sharpe ratio is low.
-CAUTION = 0.3
 # A fit on n periods costs n cubed, so it serves (n / this) squared of them, and at most a tenth.
 _REFIT_SCALE = 120
 _FITS_PER_TASK = 8
@@ -94,7 +92,9 @@ def _blends(
             spreads = job.dispersions[training.start : training.stop]
             divisors = spreads * np.sqrt(job.counts[training.start : training.stop])
             past = past / np.where(divisors > 0, divisors, np.inf)[:, None]
-            scales /= (spreads.mean() or 1) * np.sqrt(job.counts[served.start : served.stop])
+            scales /= (np.median(spreads) or spreads.mean() or 1) * np.sqrt(
+                job.counts[served.start : served.stop]
+            )
         parts.append(_fit(job, past, now, scales))
     found = _joined(parts)
     coefficients = whitened.coefficients(found.coefficients.T).T
@@ -116,7 +116,7 @@ def _fit(job: CrossSectionJob, past: np.ndarray, now: np.ndarray, scales: np.nda
     if job.shrinkage == "single":
         shares = best_alone(left_out)
     else:
-        shares = blend(left_out, CAUTION if job.given is None else 0)
+        shares = blend(left_out, is_cautious=job.given is None)
     weights = np.zeros(job.width)
     for own, fit, share in zip(models, fits, shares, strict=True):
         weights[own] += share @ fit.weights()

@@ -63,27 +63,29 @@ class FitOptions(Seed):
         None,
         SIZES,
         "the numbers of random features to try",
-        details="Ready-made factors are taken in a random order, and the largest size is all of "
-        "them.",
-        default_text="4 to 2,400 for sdf, and 6 to 600 for pooled (to 2,000 with fourier features)",
+        details="Structured features add them to the lines, curves and products. Ready-made "
+        "factors are taken in a random order, and the largest size is all of them.",
+        default_text="12 to 1,200 for sdf and 6 to 600 for pooled; with fourier features, up to "
+        "2,400 and 2,000",
     )
     ridge: Sequence[float] | float | None = option(
         None,
         PENALTIES,
         "the amounts of shrinkage to try",
-        details="It is added to the mean of the features' products. The headline takes, at each "
-        "date, the value that has done best before it, and the middle one for the first 12 "
-        "periods. For pooled with structured features it multiplies the penalties that the past "
-        "chose.",
-        default_text="the powers of 10 up to 1000, from 0.00001 for sdf and 0.001 for pooled; 1 "
-        "for pooled with structured features",
+        details="It is added to the mean of the features' products. The sdf blends the values at "
+        "each date. For pooled it multiplies the penalties that the past chose. With fourier "
+        "features the headline takes the value that has done best before each date, and the middle "
+        "one for the first 12 periods.",
+        default_text="for sdf the powers of 10 from 0.0001 to 100, or from 1e-10 to 0.1 on "
+        "ready-made factors, and 1 for pooled; with fourier features the powers up to 1000, from "
+        "0.00001 for sdf and 0.001 for pooled",
     )
     scale_ridge: bool = option(False, Switch(), "multiply the shrinkage by the number of features")
     draws: int | None = option(
         None,
         Whole(1),
         "how many sets of random features to average over",
-        default_text="2 for sdf, 1 for pooled, and 3 orders of ready-made factors",
+        default_text="1, but 2 for sdf with fourier features, and 3 orders of ready-made factors",
     )
     gamma: str | float | Sequence[float] | None = option(
         None,
@@ -137,7 +139,7 @@ class FitOptions(Seed):
                 'features="fourier".'
             )
         if self.method == "sdf" and self.refit not in (None, 1):
-            raise OptionError('refit is for method="pooled"; the SDF is refitted every period.')
+            raise OptionError('refit is for method="pooled"; the SDF sets its own pace.')
         if self.method != "sdf" and self.test_assets is not None:
             raise OptionError(
                 'test_assets are priced by an SDF. Leave them out, or use method="sdf".'

@@ -94,7 +94,7 @@ def _statistics(
         linear.append(series["linear"]["proportional"])
     gains = series["headline"]["gross"]
     # That fit learns from the ranks of the returns.
-    is_robust = settings.is_structured and settings.method == "pooled"
+    is_robust = settings.is_structured and not settings.ready_made
     for name, rivals in (("alpha_linear", linear), ("alpha_both", [*linear, market])):
         table["headline"] |= alpha_statistics(name, gains, rivals, per_year, is_robust)
     table["headline"] |= skipping_statistics(

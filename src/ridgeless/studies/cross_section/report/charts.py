@@ -52,7 +52,7 @@ def complexity_chart(result: CrossSection) -> Chart:
         assets = "the factors" if settings.ready_made else "the linear factors and the market"
         if settings.test_assets:
             assets = f"your {text.counted(len(settings.test_assets), 'test asset')}"
-        if settings.window is not None:
+        if _full_window(result) is not None:
             note += " Complexity is factors per period of the window."
         note += (
             f" The pricing error is on {assets}; lower is better, and even the true SDF does not "
@@ -133,8 +133,7 @@ def decile_means(result: CrossSection) -> pd.DataFrame:
 def _draw_statistic(ax: Axes, result: CrossSection, statistic: str) -> None:
     settings = result.settings
     labels = names.models(result)
-    # Pooled rows outnumber any model's features, and a growing window has no one length.
-    window = settings.window if settings.method == "sdf" else None
+    window = _full_window(result)
     draw_curves(ax, result.metrics[statistic], window or 0, per_row=window is not None)
     # The traded SDF is rescaled, so only its ratios can stand beside the curves.
     if statistic not in ("expected_return", "volatility"):
@@ -150,3 +149,14 @@ def _draw_statistic(ax: Axes, result: CrossSection, statistic: str) -> None:
     else:
         draw_zero(ax)
     ax.set_title(names.STATISTICS[statistic])
+
+
+def _full_window(result: CrossSection) -> int | None:
+    """The periods against which a size is measured, if there is such a number.
+
+    Pooled rows outnumber any model's features, a growing window has no one length, and a size
+    counts only some of the structured features.
+    """
+    settings = result.settings
+    counts_all = settings.ready_made or not settings.is_structured
+    return settings.window if settings.method == "sdf" and counts_all else None

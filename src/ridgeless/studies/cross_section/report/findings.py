@@ -46,7 +46,7 @@ def verdict(result: CrossSection) -> Finding:
         if periods < FEWEST_FORECASTS:
             cause = f"It takes {FEWEST_FORECASTS} periods out of sample, and there are {periods:,}."
         return Finding("These data allow no verdict.", cause)
-    subject = "shrinkage" if result.settings.ready_made else "the complex model"
+    subject = names.subject(result)
     both = text.listed(names.rivals(result))
     t = row["alpha_both_t"]
     if outcome is Outcome.NO_EVIDENCE:

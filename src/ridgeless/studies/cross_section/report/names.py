@@ -35,6 +35,13 @@ def rivals(result: CrossSection) -> tuple[str, str]:
     return "the linear model", "the equal-weighted market"
 
 
+def subject(result: CrossSection) -> str:
+    """What the verdict credits with any gain over the rivals."""
+    if not result.settings.ready_made:
+        return "the complex model"
+    return "blending penalties" if result.settings.is_universal else "shrinkage"
+
+
 def holding(result: CrossSection) -> str:
     """The word for one of the things that the portfolio holds."""
     return "factor" if result.settings.ready_made else "stock"
@@ -42,4 +49,6 @@ def holding(result: CrossSection) -> str:
 
 def size_unit(result: CrossSection) -> str:
     """The word for what a model's size counts."""
+    if result.settings.is_universal and not result.settings.ready_made:
+        return "random feature"
     return "factor" if result.settings.method == "sdf" else "feature"

@@ -34,6 +34,11 @@ _POOLED = (
     "the forecasts' order with that of the returns, averaged over periods."
 )
 _HEADLINE = "The headline is the largest model, with every choice made from earlier periods."
+_BLEND = (
+    " The headline blends several penalties, in the shares that do best when each period of the "
+    "window is left out in turn."
+)
+_LEVERAGE = " Only the first period has that exposure, and later ones follow the fit."
 _METHODS = {"sdf": _SDF, "pooled": _POOLED}
 
 
@@ -44,6 +49,10 @@ def cross_section_page(result: CrossSection) -> Page:
     stocks = result.history["stocks"]
     is_pooled = settings.method == "pooled"
     method = _FACTORS if settings.ready_made else _METHODS[settings.method]
+    if settings.keeps_leverage:
+        method += _LEVERAGE
+    if settings.is_universal:
+        method += _BLEND
     portfolios: list[Block] = [tables.trading_table(result)]
     if is_pooled:
         portfolios.insert(0, tables.spread_table(result))

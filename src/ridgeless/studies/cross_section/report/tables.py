@@ -28,7 +28,7 @@ def summary_table(result: CrossSection) -> Table:
         "Annual figures, before costs unless net. Turnover is the value traded in a year as a "
         f"multiple of capital, and each trade costs {text.percent(result.settings.cost, 2)}."
     )
-    if result.settings.method == "sdf":
+    if result.settings.method == "sdf" and not result.settings.is_universal:
         note += " The pricing error takes, at each date, the shrinkage that had priced best."
     return _table(
         "summary",
