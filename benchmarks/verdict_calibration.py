@@ -1,7 +1,8 @@
 """How often the verdict of `ridgeless.evaluate` claims evidence, on simulated monthly series.
 
 The first kinds have nothing to trade, so the share should stay near or below 5%. The last ones
-have a real signal. "Headline" is the share whose t-statistic alone reaches 1.96.
+have a real signal. "Test" counts the series that pass the model's first test, before the verdict
+allows for smoothing. Naming `--features` selects the rolling model.
 
     python benchmarks/verdict_calibration.py --series 120 --seed 1000
 """
@@ -73,27 +74,36 @@ KINDS: dict[str, Kind] = {
 }
 
 
+def judge(returns: pd.Series, predictors: pd.DataFrame, features: str | None) -> tuple[bool, bool]:
+    """Whether the first test passes, and whether the verdict claims evidence."""
+    if features is None:
+        # `evaluate` takes its claim from this study, and would only add the comparisons.
+        study = rl.adaptive(returns, predictors)
+        return study.p_values["predictors"] < 0.05, study.has_evidence
+    sizes = 200 if features == "fourier" else None
+    model = {"features": features, "sizes": sizes, "ridge": 1000, "draws": 1, "threads": 1}
+    result = rl.evaluate(returns, predictors, importance=False, **model)
+    return float(result.study.headline["alpha_t_hac"]) >= 1.96, result.has_evidence
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--series", type=int, default=120)
     parser.add_argument("--months", type=int, default=480)
     parser.add_argument("--seed", type=int, default=1000)
-    parser.add_argument("--features", choices=["fourier", "linear"], default="fourier")
+    parser.add_argument("--features", choices=["fourier", "linear"])
     arguments = parser.parse_args()
     dates = pd.period_range("1980-01", periods=arguments.months, freq="M")
-    model = {"features": arguments.features, "ridge": 1000, "draws": 1, "threads": 1}
-    if arguments.features == "fourier":
-        model["sizes"] = 200
-    print(f"{'Kind':28} Headline  Verdict  (of {arguments.series})")
+    print(f"{'Kind':28}     Test  Verdict  (of {arguments.series})")
     for name, simulate in KINDS.items():
         headline = verdict = 0
         for seed in range(arguments.seed, arguments.seed + arguments.series):
             values, other = simulate(np.random.default_rng(seed), arguments.months)
             returns = pd.Series(values, dates, name="ret")
             predictors = pd.DataFrame({"last": values, "other": other}, dates)
-            result = rl.evaluate(returns, predictors, importance=False, **model)
-            headline += float(result.study.headline["alpha_t_hac"]) >= 1.96
-            verdict += result.has_evidence
+            passes, has_evidence = judge(returns, predictors, arguments.features)
+            headline += passes
+            verdict += has_evidence
         print(f"{name:28} {headline:8} {verdict:8}", flush=True)
 
 
