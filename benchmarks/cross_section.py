@@ -23,11 +23,12 @@ from ridgeless.engine.cross_section.fourier import fill_fourier, new_block, tile
 from ridgeless.machine.cores import available_cores
 
 PREDICTORS = 130
-# The method, the treatment of the features, and their number.
+# The method, the treatment of Fourier features (None for structured ones), and their number.
 JOBS = {
     "sdf": ("sdf", "none", 12_000),
     "ranked": ("sdf", "rank", 12_000),
     "pooled": ("pooled", "demean", 2000),
+    "structured": ("pooled", None, 600),
     "paper": ("sdf", "none", 360_000),
 }
 
@@ -173,12 +174,12 @@ def main():
                 seconds, peak, settings = found.result()
             cells = [
                 method,
-                rerank,
+                rerank or "structured",
                 f"{options['sizes']:,}",
                 f"{seconds:.1f}",
                 f"{peak / 1024:.2f}",
             ]
-            for dtype in (np.float64, np.float32):
+            for dtype in (np.float64, np.float32) if rerank else ():
                 with threadpool_limits(given.threads):
                     plain = numpy_seconds(stocks, periods, settings, dtype)
                 cells += [f"{plain:.0f}", f"{plain / seconds:.1f}"]

@@ -255,3 +255,13 @@ def test_characteristics_that_start_after_the_first_window_have_no_themes():
     found = forecasts_of(replace(panel, characteristics=inputs))
     assert np.isfinite(found).all()
     assert found.any()
+
+
+def test_the_pairs_serve_every_block_of_random_features(monkeypatch):
+    monkeypatch.setattr(design, "BLOCK", 4)
+    panel = wide_panel(30)
+    found = forecasts_of(panel, window=20, sizes=(4, 10), precision="float32")[:, 0]
+    truth = 0.04 * oracle.interaction(panel.characteristics[panel.offsets[20] :])
+    one_block, three_blocks = found @ truth / (truth @ truth)
+    assert one_block > 0.6
+    assert three_blocks == pytest.approx(one_block, rel=0.05)
