@@ -125,6 +125,27 @@ class Number(Kind):
             raise ValueError("a plain decimal, as 0.05 for 5%") from None
 
 
+@dataclass(frozen=True)
+class NumberOrColumn(Kind):
+    """One number for all rows, or the name of the column that holds a number for each."""
+
+    number: Number
+    metavar: str = "X|COLUMN"
+
+    def check(self, name: str, value: object) -> object:
+        if isinstance(value, str) and _is_name(value):
+            return value
+        return self.number.check(name, value)
+
+    def parse(self, word: str) -> object:
+        return word if _is_name(word) else self.number.parse(word)
+
+
+def _is_name(word: str) -> bool:
+    """Whether a word is a name, and not a number or an attempt at one such as `10bp`."""
+    return word.strip()[:1] not in "0123456789+-.,"
+
+
 class Choice(Kind):
     """One of a few words."""
 

@@ -34,6 +34,7 @@ class PanelInputs:
     extras: Mapping[str, ExtraColumn] = field(default_factory=dict)  # For each row of the grid.
     groups: str | None = None
     neutralise: tuple[str, ...] = ()
+    shows_halts: bool = False  # In a wide table, a blank cell may as well be a delisting.
 
 
 def assemble(
@@ -51,8 +52,9 @@ def assemble(
             f"{option('end')}."
         )
     is_wanted = within(calendar.periods, options.read_options())
-    is_tradable = holdings.can_hold & is_wanted[grid.steps]
-    is_in = _has_characteristics(inputs, names, is_tradable)
+    is_listed = holdings.can_hold | (holdings.is_halted & inputs.shows_halts)
+    is_described = _has_characteristics(inputs, names, is_listed & is_wanted[grid.steps])
+    is_in = is_described & holdings.can_hold
     sizes = np.bincount(grid.steps[is_in], minlength=len(is_wanted))
     is_large = sizes >= options.min_stocks
     if is_large.sum() < 2:
@@ -98,6 +100,9 @@ def assemble(
         list(in_threads(neutralise, range(len(names)), inputs.threads))
 
     late = _late_returns(holdings.late, rows, is_kept, is_realised)
+    halted = np.flatnonzero(is_described & ~is_in & is_kept[grid.steps])
+    halted = halted[np.isin(grid.stocks[halted], used)]
+    halts = [(np.cumsum(is_kept) - 1)[grid.steps[halted]], used.searchsorted(grid.stocks[halted])]
     periods, return_periods = calendar.periods, grid.periods_after
     if holdings.timing is Timing.LAGGED:
         periods, return_periods = grid.periods_before, calendar.periods
@@ -123,6 +128,7 @@ def assemble(
         characteristic_names=tuple(names),
         next_returns=np.where(is_due, np.nan_to_num(holdings.next[rows]), np.nan),
         late=late,
+        halts=np.array(halts),
         market_values=None if inputs.market_values is None else inputs.market_values[rows],
         extras=extras,
         groups=inputs.groups,

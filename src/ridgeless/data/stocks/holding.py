@@ -31,6 +31,7 @@ class Holdings:
     previous: np.ndarray  # The last return before the position is taken, before any risk-free rate.
     next: np.ndarray  # Excess return of the period after. NaN where the table has none.
     can_hold: np.ndarray
+    is_halted: np.ndarray  # It is still listed, and cannot be traded.
     late: LateReturns  # By the grid's rows and steps.
     timing: Timing
     counts: dict[str, int]
@@ -53,7 +54,8 @@ def hold(history: History, timing: Timing, has_end: bool) -> Holdings:
         previous = grid.behind(earned)
         following = excess
     late = _late_returns(history, earned, excess, timing)
-    return Holdings(previous, following, history.can_hold, late, timing, history.counts)
+    is_halted = ~history.can_hold & ~history.is_last
+    return Holdings(previous, following, history.can_hold, is_halted, late, timing, history.counts)
 
 
 def are_halted(grid: Grid, returns: np.ndarray, is_lead: bool) -> np.ndarray:

@@ -247,6 +247,7 @@ def _panel(
         preparation.extra_columns(compounded),
         preparation.groups,
         preparation.neutralise,
+        shows_halts=True,
     )
     trusted = {*past, roles.price, roles.shares, roles.market_value}
     panel, screen_notes = screened(inputs, chosen, trusted)

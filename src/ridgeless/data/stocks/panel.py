@@ -68,6 +68,9 @@ class StockPanel:
         float64, (rows,). Decimal excess returns. NaN in an open last period, and nowhere else.
     late : LateReturns
         The moves across trading halts, which `next_returns` leaves out.
+    halts : numpy.ndarray
+        int64, (2, halts). The period, rising, and the stock of each row of the table that is not
+        in the panel because its stock could not be traded.
     market_values : numpy.ndarray or None
         float64, (rows,). At the end of the formation period: positive, or NaN where unknown.
     extras : dict
@@ -98,6 +101,7 @@ class StockPanel:
     characteristic_names: tuple[str, ...]
     next_returns: np.ndarray
     late: LateReturns = field(default_factory=LateReturns)
+    halts: np.ndarray = field(default_factory=lambda: np.empty((2, 0), np.int64))
     market_values: np.ndarray | None = None
     extras: dict[str, ExtraColumn] = field(default_factory=dict)
     groups: str | None = None
@@ -116,6 +120,10 @@ class StockPanel:
         """The rows of the period at this place in `periods`. Negative places count from the end."""
         period = range(len(self.periods))[period]
         return slice(int(self.offsets[period]), int(self.offsets[period + 1]))
+
+    def halted_in(self, period: int) -> np.ndarray:
+        """The stocks that are halted at the end of the period at this place in `periods`."""
+        return self.halts[1, slice(*self.halts[0].searchsorted([period, period + 1]))]
 
     def __repr__(self) -> str:
         return "\n".join(self.notes)

@@ -20,9 +20,9 @@ def run(call: Call) -> CrossSection:
 
     [file] = call.files
     keywords = call.keywords(CrossSectionRequest)
-    CrossSectionRequest(file, **keywords)  # Checks the options, since reading may take a while.
+    request = CrossSectionRequest(file, **keywords)  # Checked first, since reading takes a while.
     reading = call.keywords(PanelOptions)
-    panel = read_panel(file, **reading, **call.keywords(Threads))
+    panel = read_panel(file, carry=request.columns, **reading, **call.keywords(Threads))
     call.tell(panel.notes)
     others = {name: value for name, value in keywords.items() if name not in reading}
     return cross_section(panel, **others)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from ridgeless.data.stocks.options import PanelOptions
 from ridgeless.errors import OptionError
@@ -17,11 +17,10 @@ from ridgeless.options import (
     Switch,
     SwitchInPython,
     Whole,
-    inherited,
     option,
 )
 from ridgeless.options.models import GAMMA, PENALTIES, SIZES, Seed
-from ridgeless.stats.trading_rule import TradingRule
+from ridgeless.studies.cross_section.portfolio.options import PortfolioOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -157,13 +156,9 @@ class FitOptions(Seed):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PortfolioOptions(Options):
-    """How the stocks' scores are traded. None of these changes a fit."""
+class _Kept(Options):
+    title = "the result"
 
-    title = "trading"
-    section: ClassVar[str | None] = "trading"
-
-    cost: float = inherited(TradingRule, "cost", 0.001)
     return_weights: bool = option(
         False, SwitchInPython(), "also keep the headline's weight on every stock in every period"
     )
@@ -175,5 +170,5 @@ class _Panel(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CrossSectionRequest(PanelOptions, FitOptions, PortfolioOptions, Machine, _Panel):
+class CrossSectionRequest(PanelOptions, FitOptions, PortfolioOptions, _Kept, Machine, _Panel):
     """The arguments of `ridgeless.cross_section`."""

@@ -14,7 +14,8 @@ import xarray as xr
 from ridgeless.data.stocks.panel import PanelOrigin
 from ridgeless.files import write_file
 from ridgeless.studies.cross_section.analysis import mean_and_t
-from ridgeless.studies.cross_section.options import SCORES_FILE, WEIGHTS_FILE, PortfolioOptions
+from ridgeless.studies.cross_section.options import SCORES_FILE, WEIGHTS_FILE
+from ridgeless.studies.cross_section.portfolio.options import PortfolioOptions
 from ridgeless.studies.cross_section.score_table import score_table, write_scores
 from ridgeless.studies.cross_section.settings import CrossSectionSettings, describe_window
 from ridgeless.studies.cross_section.verdict import Outcome, decide
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 _SUMMARY = (
     *("sharpe", "net_sharpe", "expected_return", "volatility", "alpha", "alpha_t_hac"),
     *("turnover", "hjd", "ic", "ic_t", "r2", "value_weighted_sharpe"),
+    *("blind_net_sharpe", "active_return", "tracking_error", "active_information_ratio"),
 )
 
 
@@ -42,9 +44,9 @@ class CrossSection(Result):
     """Out-of-sample portfolios of stocks, and their statistics.
 
     The headline is the largest model, with its penalty chosen at each date from earlier results.
-    The linear model is the same fit on the characteristics themselves. Both are traded at a gross
-    exposure of 2: the SDF's weights rescaled, or the top decile less the bottom one. The market
-    holds every stock equally. `time` names the period in which a return is earned.
+    The linear model is the same fit on the characteristics themselves. Both are traded under the
+    same limits and costs, at a gross exposure of up to 2. The market holds every stock equally.
+    `time` names the period in which a return is earned.
 
     Attributes
     ----------
@@ -60,6 +62,9 @@ class CrossSection(Result):
         weights `proportional` to them. Market values add `decile_return_value` and the pooled
         `value_weighted` spread. These are NaN in a period without the market values, as `ic` is
         where all forecasts or all returns are equal. Statistics leave such periods out.
+        `names` counts the stocks held, and `impact` and `borrowing` are parts of the costs. Series
+        named `blind_` are of the portfolio that takes no notice of costs. A long-only portfolio
+        adds its `benchmark` and its `active_share`.
     statistics : xarray.Dataset (model)
         What `headline`, `linear` and `market` show.
     latest : xarray.Dataset
@@ -71,6 +76,10 @@ class CrossSection(Result):
     scored, persistence, sectors, attribution : xarray.Dataset or None
         What `scores`; `ic`, `autocorrelation`, `horizons` and `quantiles`; `by_group`; and
         `drivers` and `curves` show. All are None in a result that release 0.1.0 saved.
+    room : xarray.Dataset (capital) or None
+        What `capacity` shows.
+    portfolio : PortfolioOptions
+        The limits and the costs.
     suspects : dict
         The characteristics that look like the future, and their rank correlations with it.
     notes, counts
@@ -90,6 +99,8 @@ class CrossSection(Result):
     persistence: xr.Dataset | None = None
     sectors: xr.Dataset | None = None
     attribution: xr.Dataset | None = None
+    room: xr.Dataset | None = None
+    portfolio: PortfolioOptions
     suspects: dict[str, float] = field(default_factory=dict)
     settings: CrossSectionSettings
     provenance: Provenance
@@ -108,6 +119,10 @@ class CrossSection(Result):
         the two at once; a pooled linear model counts as its spread and its `proportional`
         portfolio. `turnover` is the value traded in a year as a share of capital. `hjd`
         takes its own penalty at each date: the one whose SDF has had the least mean square.
+
+        The alphas over the linear model compare the portfolios that take no notice of costs, whose
+        other statistics are named `blind_`. A long-only portfolio has `active_` statistics and a
+        `tracking_error`, after costs and against its benchmark.
 
         If a significant `alpha_both` is weaker without periods of huge moves, it omits them, and
         `alpha_both_left_out` counts them. So does `alpha_linear`.
@@ -149,6 +164,16 @@ class CrossSection(Result):
     def size_groups(self) -> pd.DataFrame | None:
         """The same scores, not refitted, traded within each third by market value."""
         return None if self.groups is None else self.groups.to_dataframe()
+
+    @property
+    def is_cost_aware(self) -> bool:
+        """Whether the portfolios allow for their costs."""
+        return "blind_net" in self.history
+
+    @property
+    def capacity(self) -> pd.DataFrame | None:
+        """The `net_sharpe` and `blind_net_sharpe` by amount of capital, given price impact."""
+        return None if self.room is None else self.room.to_dataframe()
 
     @cached_property
     def scores(self) -> xr.DataArray | None:
@@ -264,6 +289,7 @@ class CrossSection(Result):
             "notes": self.notes,
             "counts": self.counts,
             "suspects": self.suspects,
+            "portfolio": self.portfolio.values(),
         }
         return save(self, FILE_FORMAT, record, path)
 
@@ -286,6 +312,7 @@ class CrossSection(Result):
         time = self.history.indexes["time"]
         groups = self.size_groups
         by_row = {"horizons": self.horizons, "quantiles": self.quantiles, "by_group": self.by_group}
+        by_row["capacity"] = self.capacity
         return {
             "method": self.settings.method,
             "periods": len(time),
@@ -314,7 +341,7 @@ class CrossSection(Result):
             "cross-section",
             self.origin.options,
             self.settings.fit_options(self.test_assets_file or None),
-            PortfolioOptions(cost=self.settings.cost),
+            self.portfolio,
             files=self.origin.files,
             in_memory=in_memory,
         )
@@ -345,8 +372,10 @@ class CrossSection(Result):
 
 def _from_saved(fields: Record, record: Record) -> CrossSection:
     """The result. Any field or setting that an earlier format lacks takes its default."""
+    portfolio = record.get("portfolio", {"cost": record["settings"]["cost"], "cost_aware": False})
     return CrossSection(
         **fields,
+        portfolio=PortfolioOptions(**portfolio),
         settings=CrossSectionSettings(**with_tuples(record["settings"])),
         notes=tuple(record["notes"]),
         counts=record["counts"],

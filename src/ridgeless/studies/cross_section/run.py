@@ -13,6 +13,8 @@ from ridgeless.options import takes
 from ridgeless.studies.cross_section.fitting import fit_models
 from ridgeless.studies.cross_section.options import CrossSectionRequest
 from ridgeless.studies.cross_section.planning import check_memory, plan_job
+from ridgeless.studies.cross_section.portfolio.options import PortfolioOptions
+from ridgeless.studies.cross_section.portfolio.terms import Terms
 from ridgeless.studies.cross_section.result import CrossSection
 from ridgeless.studies.cross_section.settings import with_defaults
 from ridgeless.studies.cross_section.statistics import build_result
@@ -49,6 +51,8 @@ def cross_section(request: CrossSectionRequest) -> CrossSection:
     data = _read(request)
     settings = with_defaults(request, data)
     job = plan_job(data, settings)
+    portfolio = request.part(PortfolioOptions)
+    terms = Terms.of(job.panel, job.first, portfolio)
     check_memory(job, settings, request.threads or available_cores(), request.return_weights)
     test_assets = None
     if request.test_assets is not None:
@@ -57,8 +61,9 @@ def cross_section(request: CrossSectionRequest) -> CrossSection:
         settings = replace(settings, test_assets=tuple(test_assets))
 
     fits = fit_models(job, settings, request.part(Machine), test_assets)
-    strategy = Strategy(settings.method == "pooled", job.centred, settings.cost, job.keeps_leverage)
-    result = build_result(fits, strategy, settings, request.return_weights)
+    is_pooled = settings.method == "pooled"
+    strategy = Strategy(is_pooled, job.centred, terms.typical_cost, job.keeps_leverage)
+    result = build_result(fits, strategy, terms, settings, portfolio, request.return_weights)
     if isinstance(request.test_assets, str):
         file = Path(request.test_assets).expanduser().absolute()
         result = replace(result, test_assets_file=str(file))
@@ -70,7 +75,7 @@ def _read(request: CrossSectionRequest) -> StockPanel | FactorReturns:
     if not isinstance(request.panel, StockPanel | FactorReturns):
         from ridgeless.data.stocks.reading import read_panel
 
-        return read_panel(request.panel, threads=request.threads, **options)
+        return read_panel(request.panel, threads=request.threads, carry=request.columns, **options)
     defaults = PanelOptions().values()
     given = [name for name, value in options.items() if value != defaults[name]]
     if given:

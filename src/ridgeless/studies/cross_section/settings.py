@@ -57,7 +57,7 @@ class CrossSectionSettings:
     scale_ridge: bool
     refit: int
     precision: str
-    cost: float
+    cost: float | str
     frequency: str
     periods_per_year: int
     characteristics: tuple[str, ...]

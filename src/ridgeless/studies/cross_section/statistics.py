@@ -20,6 +20,11 @@ from ridgeless.studies.cross_section.analysis import by_group, mean_and_t, persi
 from ridgeless.studies.cross_section.attribution import attribute
 from ridgeless.studies.cross_section.fitting import Fits
 from ridgeless.studies.cross_section.methods import best_pricing_returns
+from ridgeless.studies.cross_section.portfolio.manager import Manager, Positions
+from ridgeless.studies.cross_section.portfolio.measures import active_statistics, capacity
+from ridgeless.studies.cross_section.portfolio.options import PortfolioOptions
+from ridgeless.studies.cross_section.portfolio.terms import Terms
+from ridgeless.studies.cross_section.portfolio.traded import Traded
 from ridgeless.studies.cross_section.result import CrossSection
 from ridgeless.studies.cross_section.score_table import score_rows
 from ridgeless.studies.cross_section.scores import SIZE_GROUPS, FittedModel, Period, by_size
@@ -41,29 +46,43 @@ _GROUP_STATISTICS = (*_GRID_STATISTICS, "net_sharpe", "turnover", "ic", "ic_t")
 
 @one_blas_thread()
 def build_result(
-    fits: Fits, strategy: Strategy, settings: CrossSectionSettings, return_weights: bool
+    fits: Fits,
+    strategy: Strategy,
+    terms: Terms,
+    settings: CrossSectionSettings,
+    options: PortfolioOptions,
+    return_weights: bool,
 ) -> CrossSection:
     """Trade both models' scores, and compute every statistic."""
     headline = fits.headline
     panel = headline.job.panel
     index = panel.return_periods[headline.times]
-    weights = strategy.weights(headline.periods)
-    series = {
-        "headline": _series(headline, weights, strategy),
-        "linear": _series(fits.linear, strategy.weights(fits.linear.periods), strategy),
+    models = {"headline": headline, "linear": fits.linear}
+    is_cost_aware = options.is_cost_aware(settings.ready_made)
+    traded = {
+        name: Traded.by(Manager(model.periods, terms, strategy, options), is_cost_aware)
+        for name, model in models.items()
     }
+    series = {name: _series(model, traded[name], strategy) for name, model in models.items()}
+    own = traded["headline"]
+    positions = own.held.positions
+    weights = [
+        held.weights[: len(p.stocks)] for held, p in zip(positions, headline.periods, strict=True)
+    ]
     return CrossSection(
         metrics=_metrics(headline, fits.test_assets),
         linear_metrics=_metrics(fits.linear, fits.test_assets).isel(size=0, draw=0, drop=True),
         history=_history(headline, series, index),
-        statistics=_statistics(fits, strategy, series, settings),
+        statistics=_statistics(fits, strategy, traded, series, settings),
         groups=None if panel.market_values is None else _size_groups(fits, strategy),
-        latest=_latest(headline, weights[-1], strategy),
-        weights=_weight_table(headline, weights, index) if return_weights else None,
+        latest=_latest(headline, positions[-1], strategy),
+        weights=_weight_table(headline, positions, index) if return_weights else None,
         scored=_scored(headline, strategy, index),
         persistence=persistence(headline.realised, panel, headline.times),
         sectors=by_group(headline.realised, weights, panel, headline.times),
         attribution=attribute(headline.realised, panel, headline.times),
+        room=capacity(own.manager, own.blind, own.held),
+        portfolio=options,
         suspects=panel.suspects,
         settings=settings,
         provenance=fits.provenance,
@@ -73,7 +92,7 @@ def build_result(
 
 
 def _statistics(
-    fits: Fits, strategy: Strategy, series: dict[str, Arrays], settings: CrossSectionSettings
+    fits: Fits, strategy: Strategy, traded: dict[str, Traded], series: dict[str, Arrays], settings: CrossSectionSettings
 ) -> xr.Dataset:
     """The statistics of the headline, the linear model and the market."""
     job = fits.headline.job
@@ -89,16 +108,17 @@ def _statistics(
 
     # A decile spread wastes part of a forecast, so that any other spread on the same linear signal
     # would have an alpha over it. The linear forecasts are therefore also held in proportion.
-    linear = [series["linear"]["gross"]]
+    # The blind portfolios are compared, since two speeds of trading would also differ by an alpha.
+    linear = [traded["linear"].blind.series["gross"]]
     if strategy.by_decile:
         linear.append(series["linear"]["proportional"])
-    gains = series["headline"]["gross"]
+    gains = traded["headline"].blind.series["gross"]
     # That fit learns from the ranks of the returns.
     is_robust = settings.is_structured and not settings.ready_made
     for name, rivals in (("alpha_linear", linear), ("alpha_both", [*linear, market])):
         table["headline"] |= alpha_statistics(name, gains, rivals, per_year, is_robust)
     table["headline"] |= skipping_statistics(
-        job, strategy, fits.headline.realised, fits.linear.realised
+        job, strategy, traded["headline"].eligible, traded["linear"].eligible
     )
 
     table["market"] = {name: float(v) for name, v in holding_statistics(market, per_year).items()}
@@ -162,14 +182,14 @@ def _metrics(fitted: FittedModel, assets: np.ndarray | None) -> xr.Dataset:
     return xr.Dataset(arrays, labels)
 
 
-def _series(fitted: FittedModel, weights: list[np.ndarray], strategy: Strategy) -> Arrays:
-    """A model's series over its realised periods, given its weights in all the tested ones."""
+def _series(fitted: FittedModel, traded: Traded, strategy: Strategy) -> Arrays:
+    """A model's series over its realised periods."""
     periods = fitted.realised
-    series = strategy.history(periods, weights[: len(periods)])
+    series = traded.series()
     series["ic"] = _rank_ic(periods)
     series["ridge"] = fitted.ridge[: len(periods)]
     if strategy.by_decile:
-        series["proportional"] = proportional_returns(periods)
+        series["proportional"] = proportional_returns(traded.eligible)
     else:
         series["sdf_exposure"] = fitted.recorded("exposure").mean(0)
     series["decile_return"], by_value = decile_returns(periods)
@@ -199,6 +219,12 @@ def _portfolio_statistics(series: Arrays, market: np.ndarray, per_year: int) -> 
     found |= {f"net_{name}": net[name] for name in ("sharpe", "expected_return")}
     found |= {name: net[name] for name in ("max_drawdown", "turnover", "break_even_cost")}
     found["gross_exposure"] = float(series["exposure"].mean())
+    if "blind_net" in series:
+        found["blind_sharpe"] = float(sharpe_ratio(series["blind_gross"], per_year))
+        found["blind_net_sharpe"] = float(sharpe_ratio(series["blind_net"], per_year))
+        found["blind_turnover"] = float(series["blind_traded"].mean()) * per_year
+    if "benchmark" in series:
+        found |= active_statistics(series, per_year)
     if "ic" in series:
         found |= {name: float(value) for name, value in _ic_statistics(series["ic"]).items()}
     return found
@@ -228,6 +254,9 @@ def _pooled_statistics(fitted: FittedModel, series: Arrays) -> dict[str, float]:
         absolute += errors @ errors
         squares += returns @ returns
     found = {"r2": 1 - relative / fitted.variation, "r2_zero": 1 - absolute / (squares or np.nan)}
+    spread = series["decile_return"][:, -1] - series["decile_return"][:, 0]
+    found["spread_sharpe"] = float(sharpe_ratio(spread, job.panel.periods_per_year))
+    found["spread_return"] = float(spread.mean()) * job.panel.periods_per_year
     if "value_weighted" in series:
         known = series["value_weighted"][~np.isnan(series["value_weighted"])]
         found["value_weighted_sharpe"] = found["value_weighted_return"] = np.nan
@@ -265,15 +294,17 @@ def _by_name(table: dict[str, dict[str, float]], dimension: str) -> xr.Dataset:
     return xr.Dataset(columns, {dimension: list(table)})
 
 
-def _latest(fitted: FittedModel, weights: np.ndarray, strategy: Strategy) -> xr.Dataset:
-    """The weights and scores of the last period, best first."""
+def _latest(fitted: FittedModel, positions: Positions, strategy: Strategy) -> xr.Dataset:
+    """The weights and scores of the last period, best first. Halted stocks have no score."""
     panel = fitted.job.panel
     scores = fitted.periods[-1].scores
-    stocks = fitted.periods[-1].stocks
-    columns = {"weight": weights, "score": _shown_scores(fitted, fitted.periods[-1], strategy)}
+    stocks = positions.stocks
+    halted = (0, len(stocks) - len(scores))
+    shown = _shown_scores(fitted, fitted.periods[-1], strategy)
+    columns = {"weight": positions.weights, "score": np.pad(shown, halted, constant_values=np.nan)}
     if strategy.by_decile:
-        columns["decile"] = decile_numbers(scores)
-    order = np.argsort(-scores, kind="stable")
+        columns["decile"] = np.pad(decile_numbers(scores), halted)
+    order = np.argsort(-columns["score"], kind="stable")
     return xr.Dataset(
         {name: ("asset", values[order]) for name, values in columns.items()}
         | {"ridge": ("time", fitted.ridge[-1:])},
@@ -299,12 +330,12 @@ def _scored(fitted: FittedModel, strategy: Strategy, index: pd.PeriodIndex) -> x
 
 
 def _weight_table(
-    fitted: FittedModel, weights: list[np.ndarray], index: pd.PeriodIndex
+    fitted: FittedModel, positions: list[Positions], index: pd.PeriodIndex
 ) -> xr.DataArray:
     """The weight of every stock in every realised period, NaN where it is not in the panel."""
     table = np.full((len(index), len(fitted.job.panel.stock_names)), np.nan)
-    for period in fitted.realised:
-        table[period.time, period.stocks] = weights[period.time]
+    for row, held in zip(table, positions, strict=False):
+        row[held.stocks] = held.weights
     labels = {"time": index, "asset": _names(fitted, np.arange(table.shape[1]))}
     return xr.DataArray(table, labels, tuple(labels), "weight")
 

@@ -43,14 +43,11 @@ class Strategy:
 
     def weights(self, periods: list[Period]) -> list[np.ndarray]:
         """The weights held in each of these periods, in the order of its stocks."""
-        return [self._target(period.scores) for period in periods]
+        return [self.target(period.scores) for period in periods]
 
-    def history(
-        self, periods: list[Period], weights: list[np.ndarray] | None = None
-    ) -> dict[str, np.ndarray]:
-        """The series of what was earned and traded. Pass the `weights` if they are at hand."""
-        if weights is None:
-            weights = self.weights(periods)
+    def history(self, periods: list[Period]) -> dict[str, np.ndarray]:
+        """What is earned and traded on paper: without limits, and at one cost for all stocks."""
+        weights = self.weights(periods)
         stocks = [period.stocks for period in periods]
         returns = [period.returns for period in periods]
         series = trade_stocks(weights, stocks, returns)
@@ -58,7 +55,8 @@ class Strategy:
         series["net"] = series["gross"] - self.cost * series["traded"]
         return series
 
-    def _target(self, scores: np.ndarray) -> np.ndarray:
+    def target(self, scores: np.ndarray) -> np.ndarray:
+        """The weights that one period's scores ask for."""
         if not len(scores) or (self.centred and not np.ptp(scores)):
             return np.zeros(len(scores))
         if self.by_decile:

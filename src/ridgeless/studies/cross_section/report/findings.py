@@ -12,6 +12,7 @@ from ridgeless.report.findings import Finding
 from ridgeless.report.text import SIGNIFICANT_T, number
 from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
 from ridgeless.studies.cross_section.report import names
+from ridgeless.studies.cross_section.report.costs import cost_findings
 from ridgeless.studies.cross_section.verdict import Outcome, echo_of
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ def cross_section_findings(result: CrossSection) -> list[Finding]:
     return [
         verdict(result),
         _against_rivals(result),
+        *cost_findings(result),
         *_curve(result),
         *_by_size(result),
         *_caveats(result),
@@ -119,13 +121,10 @@ def _against_rivals(result: CrossSection) -> Finding:
     years = result.history.sizes["time"] / result.settings.periods_per_year
     evidence = (
         f"Over {number(years, '.1f')} years, luck alone moves such a ratio by about "
-        f"{number(_sharpe_error(result))} (one standard error). The headline trades "
-        f"{number(row['turnover'], ',.0f')} times its capital a year; at "
-        f"{text.percent(result.settings.cost, 2)} a trade its ratio is "
-        f"{number(row['net_sharpe'])}, against {number(linear['net_sharpe'])} for "
-        f"{names.rivals(result)[0]}."
+        f"{number(_sharpe_error(result))} (one standard error)."
     )
-    if result.settings.method == "pooled" or result.settings.rerank != "none":
+    is_centred = result.settings.method == "pooled" or result.settings.rerank != "none"
+    if is_centred and not result.portfolio.long_only:
         evidence += " Both are as short as they are long, so they lack the market's premium."
     if "ic" in row:
         evidence += (

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from ridgeless.report import text
 from ridgeless.report.page import Block, Facts, Page, Section
 from ridgeless.studies.cross_section.report import charts, names, tables
+from ridgeless.studies.cross_section.report.costs import costs_section
 from ridgeless.studies.cross_section.report.findings import cross_section_findings
 from ridgeless.studies.cross_section.report.scores import score_sections
 from ridgeless.studies.cross_section.settings import describe_window
@@ -29,9 +30,9 @@ _FACTORS = (
 )
 _POOLED = (
     "One ridge regression on many features of the ranked characteristics forecasts every "
-    "stock's next return. The portfolio buys the top tenth and sells the bottom tenth. The linear "
-    "model does the same with the characteristics themselves. The rank IC is the correlation of "
-    "the forecasts' order with that of the returns, averaged over periods."
+    "stock's next return. Where costs are ignored, the portfolio buys the top tenth and sells the "
+    "bottom tenth. The linear model does the same with the characteristics themselves. The rank "
+    "IC is the correlation of the forecasts' order with that of the returns, averaged over periods."
 )
 _HEADLINE = "The headline is the largest model, with every choice made from earlier periods."
 _BLEND = (
@@ -69,6 +70,7 @@ def cross_section_page(result: CrossSection) -> Page:
         *score_sections(result),
         Section("The model", [f"{method} {_HEADLINE}", charts.complexity_chart(result)]),
         Section("Portfolios", portfolios),
+        costs_section(result),
         Section("The next period", [tables.position_table(result)]),
     ]
     if result.notes:
@@ -86,7 +88,7 @@ def cross_section_page(result: CrossSection) -> Page:
 def _settings(result: CrossSection) -> dict[str, str]:
     settings = result.settings
     provenance = result.provenance
-    switches = ("rerank", "scale_ridge", "refit", "precision", "cost")
+    switches = ("rerank", "scale_ridge", "refit", "precision")
     facts = {
         "Method": settings.method,
         "Characteristics": "" if settings.ready_made else ", ".join(settings.characteristics),

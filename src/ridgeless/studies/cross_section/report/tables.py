@@ -11,6 +11,7 @@ import pandas as pd
 from ridgeless.report import text
 from ridgeless.report.tables import SHARPE, Column, Table, label, percentage
 from ridgeless.studies.cross_section.report import names
+from ridgeless.studies.cross_section.report.costs import describe_costs
 
 if TYPE_CHECKING:
     from ridgeless.studies.cross_section.result import CrossSection
@@ -26,7 +27,7 @@ def summary_table(result: CrossSection) -> Table:
     """The headline beside the linear model and the market."""
     note = (
         "Annual figures, before costs unless net. Turnover is the value traded in a year as a "
-        f"multiple of capital, and each trade costs {text.percent(result.settings.cost, 2)}."
+        f"multiple of capital. {describe_costs(result.portfolio)}"
     )
     if result.settings.method == "sdf" and not result.settings.is_universal:
         note += " The pricing error takes, at each date, the shrinkage that had priced best."
@@ -54,6 +55,8 @@ def alpha_table(result: CrossSection) -> Table:
         ("both at once", row["alpha_both"], row["alpha_both_t"]),
     ]
     note = "A year, before costs, from a regression on the returns of the rival."
+    if result.is_cost_aware:
+        note += " The two models are compared by their portfolios that take no notice of costs."
     if result.settings.method == "pooled":
         note += " The linear model enters as its decile spread and in proportion to its forecasts."
     if "alpha_both_left_out" in row or "alpha_linear_left_out" in row:
@@ -98,8 +101,8 @@ def spread_table(result: CrossSection) -> Table:
         _statistics(result).iloc[:2],
         [
             label("model", "Portfolio", names.models(result)),
-            percentage("expected_return", "Equal: return", 1),
-            Column("sharpe", "Equal: Sharpe"),
+            percentage("spread_return", "Equal: return", 1),
+            Column("spread_sharpe", "Equal: Sharpe"),
             percentage("value_weighted_return", "Value: return", 1),
             Column("value_weighted_sharpe", "Value: Sharpe"),
             percentage("r2", "R²", 2),
@@ -114,7 +117,7 @@ def size_table(groups: pd.DataFrame) -> Table:
         "size_groups",
         "By market value",
         "The same scores, not refitted, traded within each third of the stocks at formation. "
-        "Small stocks cost more to trade than the one rate charged here.",
+        "There are no limits here, and all stocks pay the mean cost, though small ones cost more.",
         groups.reset_index(),
         [
             label("group", "Stocks", {name: name.capitalize() for name in groups.index}),

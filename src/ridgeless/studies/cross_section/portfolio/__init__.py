@@ -1,0 +1,1 @@
+"""From scores to positions: limits, costs, how fast to trade, and the accounts."""

@@ -1,0 +1,117 @@
+"""The accounts of a portfolio of stocks: what it holds, trades, pays and earns in each period.
+
+Everything is a share of that period's capital. Weights drift with returns before costs.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from ridgeless.studies.cross_section.portfolio.terms import Terms
+from ridgeless.studies.cross_section.scores import Period
+
+SERIES = ("gross", "net", "traded", "exposure", "names", "impact", "borrowing")
+# A stock that has been halted for longer is taken to have left the panel.
+LONGEST_FREEZE_YEARS = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Opening:
+    """The holdings before a period's trades: in its own stocks, and then in any halted others."""
+
+    stocks: np.ndarray
+    listed: int  # How many of them are the period's own.
+    rows: np.ndarray  # Each stock's latest row in the panel.
+    held: np.ndarray
+    is_frozen: np.ndarray  # It cannot be traded.
+    departed: np.ndarray  # The holdings in stocks that have left the panel, which are sold.
+    departed_rows: np.ndarray
+
+    @property
+    def is_cash(self) -> bool:
+        """Whether nothing is held."""
+        return not self.held.any() and not len(self.departed)
+
+
+class Accounts:
+    """A portfolio's holdings and record. Call `open` and then `close` for each period in turn."""
+
+    def __init__(self, terms: Terms) -> None:
+        self.terms = terms
+        stock_count = len(terms.panel.stock_names)
+        self.held = np.zeros(stock_count)
+        self.record: dict[str, list[float]] = {name: [] for name in SERIES}
+        self._latest_rows = np.zeros(stock_count, int)
+        self._latest_times = np.zeros(stock_count, int)
+        # By the time at which each is revealed: a halted stock, its weight, and its move.
+        self._moves: dict[int, list[tuple[int, float, float]]] = defaultdict(list)
+        self._halted_growth = np.ones(stock_count)
+
+    def open(self, period: Period) -> Opening:
+        """What is held as the period's trading starts."""
+        terms = self.terms
+        panel = terms.panel
+        self._latest_rows[period.stocks] = terms.rows(period)
+        self._latest_times[period.stocks] = period.time
+        self._halted_growth[period.stocks] = 1
+        absent = np.flatnonzero((self.held != 0) & (self._latest_times < period.time))
+        waited = period.time - self._latest_times[absent]
+        is_halted = np.isin(absent, panel.halted_in(terms.first + period.time))
+        is_halted &= waited <= LONGEST_FREEZE_YEARS * panel.periods_per_year
+        stocks = np.append(period.stocks, absent[is_halted])
+        rows = self._latest_rows[stocks]
+        is_frozen = terms.is_halted[rows]
+        is_frozen[len(period.stocks) :] = True
+        departed = absent[~is_halted]
+        return Opening(
+            stocks=stocks,
+            listed=len(period.stocks),
+            rows=rows,
+            held=self.held[stocks],
+            is_frozen=is_frozen,
+            departed=self.held[departed],
+            departed_rows=self._latest_rows[departed],
+        )
+
+    def close(self, period: Period, opening: Opening, weights: np.ndarray) -> None:
+        """Trade to these weights, earn the period's returns, and let the weights drift."""
+        terms = self.terms
+        trades = np.append(weights - opening.held, opening.departed)
+        rows = np.append(opening.rows, opening.departed_rows)
+        impact = trades**2 @ terms.impact[rows]
+        borrowing = np.maximum(-weights, 0) @ terms.borrow[opening.rows]
+        costs = np.abs(trades) @ terms.cost[rows] + impact + borrowing
+
+        halted_returns, other_gains = self._revealed(period.time, opening.stocks[opening.listed :])
+        returns = np.append(period.returns, halted_returns)
+        gross = weights @ returns + other_gains
+        if period.late is not None:
+            late = period.late.tocoo()
+            for place, time, move in zip(late.row, late.col, late.data, strict=True):
+                self._moves[int(time)].append((period.stocks[place], weights[place], move))
+        self.held = np.zeros(len(self.held))
+        if gross > -1:
+            self.held[opening.stocks] = weights * (1 + returns) / (1 + gross)
+
+        exposure, names = np.abs(weights).sum(), np.count_nonzero(weights)
+        outcome = (gross, gross - costs, np.abs(trades).sum(), exposure, names, impact, borrowing)
+        for name, value in zip(SERIES, outcome, strict=True):
+            self.record[name].append(float(value))
+
+    def _revealed(self, time: int, halted: np.ndarray) -> tuple[np.ndarray, float]:
+        """The returns of the halted stocks that are held, and the gains of those counted as sold.
+
+        A stock without a row was counted as sold, and still earns its move across the gap.
+        """
+        returns = np.zeros(len(halted))
+        gains = 0.0
+        due = [each for each in self._moves if each <= time]
+        for stock, weight, move in (entry for each in due for entry in self._moves.pop(each)):
+            if stock in halted:
+                # A move is for each unit held when the halt began.
+                returns[halted == stock] += move / (self._halted_growth[stock] or 1)
+                self._halted_growth[stock] += move
+            else:
+                gains += weight * move
+        return returns, gains

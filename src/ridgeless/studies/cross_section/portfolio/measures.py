@@ -1,0 +1,60 @@
+"""What limits and costs add to a study's statistics: the benchmark, and the room for capital."""
+
+import numpy as np
+import xarray as xr
+
+from ridgeless.stats.statistics import hac_mean_t, newey_west_lags, sharpe_ratio
+from ridgeless.studies.cross_section.portfolio.manager import Manager, Portfolio
+from ridgeless.studies.cross_section.portfolio.terms import Terms
+from ridgeless.studies.cross_section.scores import Period
+from ridgeless.studies.cross_section.trading import earnings
+
+_CAPITAL_MULTIPLES = (0.01, 0.1, 1.0, 10.0, 100.0)
+
+
+def benchmark_series(
+    periods: list[Period], portfolio: Portfolio, terms: Terms
+) -> dict[str, np.ndarray]:
+    """The `benchmark`'s returns, and the `active_share`: how much of the portfolio differs."""
+    weights = [terms.benchmark_weights(terms.rows(period)) for period in periods]
+    in_common = [
+        np.minimum(held.weights[: len(own)], own).sum()
+        for held, own in zip(portfolio.positions, weights, strict=False)
+    ]
+    return {"benchmark": earnings(periods, weights), "active_share": 1 - np.array(in_common)}
+
+
+def active_statistics(series: dict[str, np.ndarray], per_year: int) -> dict[str, float]:
+    """A long-only portfolio's returns after costs, against its benchmark's."""
+    active = series["net"] - series["benchmark"]
+    return {
+        "benchmark_sharpe": float(sharpe_ratio(series["benchmark"], per_year)),
+        "active_return": float(active.mean()) * per_year,
+        "tracking_error": float(active.std(ddof=1) * per_year**0.5),
+        "active_information_ratio": float(sharpe_ratio(active, per_year)),
+        "active_t": float(hac_mean_t(active, newey_west_lags(len(active)))),
+        "active_share": float(series["active_share"].mean()),
+    }
+
+
+def capacity(manager: Manager, blind: Portfolio, traded: Portfolio) -> xr.Dataset | None:
+    """The Sharpe ratio after costs at other amounts of capital. None without price impact."""
+    options = manager.options
+    if not (options.traded_value and options.capital):
+        return None
+    per_year = manager.terms.panel.periods_per_year
+    net, blind_net = [], []
+    for multiple in _CAPITAL_MULTIPLES:
+        blind_net.append(blind.series["net"] - (multiple - 1) * blind.series["impact"])
+        if traded is blind:
+            net.append(blind_net[-1])
+        else:
+            net.append((traded if multiple == 1 else manager.aware(multiple)).series["net"])
+    ratios = {"net_sharpe": net, "blind_net_sharpe": blind_net}
+    return xr.Dataset(
+        {
+            name: ("capital", sharpe_ratio(np.array(rows), per_year))
+            for name, rows in ratios.items()
+        },
+        {"capital": options.capital * np.array(_CAPITAL_MULTIPLES)},
+    )
