@@ -147,7 +147,9 @@ def speed(stocks, months=36):
             "beta": rng.normal(1, 0.3, months * stocks),
         }
     )
-    long_short = PortfolioOptions(neutral=["sector", "beta"], max_weight=4 / stocks, max_turnover=0.6)
+    long_short = PortfolioOptions(
+        neutral=["sector", "beta"], max_weight=4 / stocks, max_turnover=0.6
+    )
     long_only = replace(long_short, long_only=True, max_weight=20 / stocks)
     panel = read_panel(table, carry=long_short.columns, **KEYS)
     rows = map(panel.rows, range(months))
@@ -156,6 +158,7 @@ def speed(stocks, months=36):
         for t, own in enumerate(rows)
     ]
     for name, options in (("Long and short", long_short), ("Long only", long_only)):
+
         def backtest(options=options):
             terms = Terms.of(panel, 0, options)
             return Manager(periods, terms, Strategy(False, True, 0.001), options).aware()
@@ -165,7 +168,9 @@ def speed(stocks, months=36):
         theirs, expected = timed(backtest)
         limits.solve = solve
         gap = np.abs(portfolio.positions[-1].weights - expected.positions[-1].weights).max()
-        print_row(name, stocks, f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.0f}x", f"{gap:.0e}")
+        print_row(
+            name, stocks, f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.0f}x", f"{gap:.0e}"
+        )
 
 
 def main():

@@ -42,20 +42,23 @@ def best_weights(
     cost: np.ndarray,
     impact: np.ndarray,
     borrow: np.ndarray,
-    charge: float = 0.0,
+    charge: np.ndarray | float = 0.0,
 ) -> np.ndarray:
     """The answer to a `Step` without bounds or limits, if a weight also pays `charge` times |w|.
 
-    Each stock's loss is a parabola with kinks at zero and at the weight held. Its minimum is at a
-    kink, or at the vertex of one of the three pieces.
+    Each stock has a band within which no trade pays, and trades to its nearer edge.
     """
     curvature = 1 + 2 * impact
     centre = target + 2 * impact * held
     short_charge = charge + borrow
-    middle_slope = np.where(held > 0, charge - cost, cost - short_charge)
-    left = (centre + cost + short_charge) / curvature
-    middle = (centre - middle_slope) / curvature
-    right = (centre - cost - charge) / curvature
-    weights = np.maximum(right, np.maximum(held, 0))
-    weights = np.maximum(np.minimum(middle, weights), np.minimum(held, 0))
-    return np.minimum(left, weights)
+    # The best weight if every trade were a purchase, and if every trade were a sale.
+    bought = _shrunk(centre - cost, charge, short_charge) / curvature
+    sold = _shrunk(centre + cost, charge, short_charge) / curvature
+    return np.minimum(np.maximum(held, bought), sold)
+
+
+def _shrunk(
+    values: np.ndarray, if_positive: np.ndarray | float, if_negative: np.ndarray
+) -> np.ndarray:
+    """Values moved towards zero by these amounts, and no further."""
+    return values - np.minimum(np.maximum(values, -if_negative), if_positive)

@@ -92,7 +92,11 @@ def build_result(
 
 
 def _statistics(
-    fits: Fits, strategy: Strategy, traded: dict[str, Traded], series: dict[str, Arrays], settings: CrossSectionSettings
+    fits: Fits,
+    strategy: Strategy,
+    traded: dict[str, Traded],
+    series: dict[str, Arrays],
+    settings: CrossSectionSettings,
 ) -> xr.Dataset:
     """The statistics of the headline, the linear model and the market."""
     job = fits.headline.job

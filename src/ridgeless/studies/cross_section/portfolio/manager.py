@@ -14,6 +14,7 @@ from ridgeless.studies.cross_section.portfolio.pace import (
     Pace,
     aims_of,
     learn_pace,
+    stretched,
     weight_per_return,
 )
 from ridgeless.studies.cross_section.portfolio.targets import LimitedStrategy, eligible
@@ -65,6 +66,12 @@ class Manager:
             for period, pace in zip(self.eligible, paces, strict=True)
         ]
         targets = replace(self._limited, by_decile=False).weights(aimed)
+        if not (self.options.long_only or self.options.max_names):
+            # The limit on gross exposure then leaves out the stocks within the cut.
+            targets = [
+                stretched(target, pace.cut)[0] if len(target) else target
+                for target, pace in zip(targets, paces, strict=True)
+            ]
         return self._follow(targets, paces, terms)
 
     @cached_property

@@ -15,15 +15,19 @@ from ridgeless.studies.cross_section.portfolio.lasting import lasting_scores
 from ridgeless.studies.cross_section.portfolio.terms import Terms
 from ridgeless.studies.cross_section.scores import Period
 
+# A rule is one value of each of these three.
 # How much less each later period's score counts.
 DECAYS = (0.0, 0.5, 0.8)
 # The share of a trade's cost that one period's gain must cover. A longer holding repays the rest.
-SHARES = (0.1, 0.25, 0.5, 1.0)
+SHARES = (0.15, 0.4, 1.0)
+# The score, in standard deviations, below which a stock is not worth holding.
+CUTS = (0.0, 0.4, 0.8)
+
 # Until there is a record, the scores are believed to earn this much a year, for this many years.
 _PRIOR_RETURN, _PRIOR_YEARS = 0.12, 0.5
-# A rule counts 1/e as much if its Sharpe ratio is lower by this share of the best before costs.
+_LEAST_RETURN = 0.01
+# A rule counts 1/e as much if its return, at equal risk, is lower by this share of the scores'.
 _TOLERANCE = 0.02
-_REALISED = 0.5
 
 
 class Pace(NamedTuple):
@@ -31,7 +35,8 @@ class Pace(NamedTuple):
 
     scores: np.ndarray
     expected: float  # The return for one period of weights in proportion to the scores.
-    share: float  # Of a trade's cost, as in `SHARES`.
+    share: float
+    cut: float
 
 
 def aims_of(periods: Sequence[Period], terms: Terms, centred: bool) -> list[np.ndarray]:
@@ -54,8 +59,17 @@ def weight_per_return(target: np.ndarray, expected: np.ndarray | float) -> np.nd
     `expected` is what the target earns in a period, when scaled to the usual gross exposure.
     """
     gross = np.abs(target).sum(-1, keepdims=True)
-    squares = (target**2).sum(-1, keepdims=True)
+    squares = np.vecdot(target, target)[..., None]
     return squares * GROSS_EXPOSURE / np.where(gross > 0, gross * expected, 1)
+
+
+def stretched(aim: np.ndarray, cut: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+    """An aim, scaled so that its part beyond the cut has the usual gross exposure, and that cut."""
+    sizes = np.abs(aim)
+    level = cut * np.sqrt(np.mean(aim**2, axis=-1, keepdims=True))
+    beyond = np.maximum(sizes - level, 0).sum(-1, keepdims=True)
+    scale = GROSS_EXPOSURE / np.where(beyond > 0, beyond, np.inf)
+    return aim * scale, level * scale
 
 
 def learn_pace(
@@ -66,14 +80,20 @@ def learn_pace(
     paces = []
     for period, aim in zip(periods, aims, strict=True):
         if not len(period.stocks):
-            paces.append(Pace(period.scores, 1.0, 0.0))
+            paces.append(Pace(period.scores, 1.0, 0.0, 0.0))
             continue
         rows = terms.rows(period)
+        # Scores that have earned less than a trade costs are still followed, slowly.
+        expected = np.maximum(rules.earned(), np.median(terms.cost[rows]))
         blend = rules.blend()
-        expected = rules.expected(rows)
-        by_decay = blend.sum(1)
-        share = float(blend.sum(0) @ SHARES)
-        paces.append(Pace((by_decay[:, None] * aim).sum(0), float(by_decay @ expected), share))
+        by_decay = blend.sum((1, 2))
+        pace = Pace(
+            scores=(by_decay[:, None] * aim).sum(0),
+            expected=float(by_decay @ expected),
+            share=float(blend.sum((0, 2)) @ SHARES),
+            cut=float(blend.sum((0, 1)) @ CUTS),
+        )
+        paces.append(pace)
         if not np.isnan(period.returns).any():
             returns = period.returns - period.returns.mean() if centred else period.returns
             rules.follow(period.stocks, rows, aim, expected, returns)
@@ -81,43 +101,42 @@ def learn_pace(
 
 
 class _Rules:
-    """The paper portfolios (decays, shares), and their records so far."""
+    """The paper portfolios (decays, shares, cuts), and the sums of their records so far."""
 
     def __init__(self, terms: Terms) -> None:
         self.terms = terms
-        shape = (len(DECAYS), len(SHARES))
-        self.held = np.zeros((*shape, len(terms.panel.stock_names)))
+        self.per_year = terms.panel.periods_per_year
+        shape = (len(DECAYS), len(SHARES), len(CUTS))
         self.stocks = np.empty(0, int)
+        self.held = np.zeros((*shape, 0), np.float32)
         self.count = 0
-        self.aim_returns = np.zeros(len(DECAYS))
+        self.aim_gains = np.zeros(len(DECAYS))
         self.gains = np.zeros(shape)
-        self.squares = np.zeros(shape)
+        self.squared_gains = np.zeros(shape)
         self.costs = np.zeros(shape)
-        self.likeness = np.zeros(shape)
-        self.sizes = np.zeros(shape)
+        self.overlaps = np.zeros(shape)  # With weights in proportion to the latest scores.
+        self.squared_weights = np.zeros(shape)
 
-    def expected(self, rows: np.ndarray) -> np.ndarray:
-        """What each aim is expected to earn in a period."""
-        per_year = self.terms.panel.periods_per_year
-        believed = _PRIOR_YEARS * _PRIOR_RETURN + self.aim_returns
-        mean = believed / (_PRIOR_YEARS * per_year + self.count)
-        # Scores that have earned nothing are still followed, slowly, so that they have a record.
-        return np.maximum(mean, max(np.median(self.terms.cost[rows]), 0.01 / per_year))
+    def earned(self) -> np.ndarray:
+        """What each aim is believed to earn in a period."""
+        total = _PRIOR_YEARS * _PRIOR_RETURN + self.aim_gains
+        mean = total / (_PRIOR_YEARS * self.per_year + self.count)
+        return np.maximum(mean, _LEAST_RETURN / self.per_year)
 
     def blend(self) -> np.ndarray:
-        """The weight on each rule."""
+        """The weight on each rule, by its return after costs for its risk.
+
+        A short record is mostly luck. So it is mixed with what the rule would earn and risk if the
+        scores were right and the stocks independent.
+        """
         if self.count < 2:
             return np.full(self.gains.shape, 1 / self.gains.size)
-        per_year = self.terms.panel.periods_per_year
-        mean = self.gains / self.count
-        deviation = np.sqrt(np.maximum(self.squares / self.count - mean**2, 1e-20))
-        believed = _PRIOR_YEARS * _PRIOR_RETURN + self.aim_returns[0]
-        earned = max(believed / (_PRIOR_YEARS * per_year + self.count), 0.01 / per_year)
-        size = np.sqrt(np.maximum(self.sizes / self.count, 1e-20))
-        implied = self.likeness / self.count * earned
-        trust = _REALISED * self.count / (self.count + 2 * per_year)
-        risk = trust * deviation / deviation[0, 0] + (1 - trust) * size / size[0, 0]
-        ratios = (trust * mean + (1 - trust) * implied - self.costs / self.count) / risk
+        trust = self.count / (self.count + self.per_year)
+        earned = self.earned()[0]
+        gains = (trust * self.gains + (2 - trust) * earned * self.overlaps) / 2
+        variance = self.squared_gains - self.gains**2 / self.count
+        risk = trust * _relative_root(variance) + (1 - trust) * _relative_root(self.squared_weights)
+        ratios = (gains - self.costs) / self.count / risk
         weights = np.exp((ratios - ratios.max()) / (_TOLERANCE * earned))
         return weights / weights.sum()
 
@@ -131,22 +150,37 @@ class _Rules:
     ) -> None:
         """Trade every rule for one period, and add the outcome to its record."""
         terms = self.terms
-        cost, impact, borrow = terms.cost[rows], terms.impact[rows], terms.borrow[rows]
-        held = self.held[..., stocks]
-        scale = weight_per_return(aim, expected[:, None])[:, None]
-        charged = scale * np.array(SHARES)[:, None]
-        weights = best_weights(aim[:, None], held, charged * cost, charged * impact, scale * borrow)
-        if not self.count:
-            held = weights  # The cost of starting is paid once, and says nothing of a rule.
-        trades = weights - held
+        cost, impact, borrow = np.float32(
+            [terms.cost[rows], terms.impact[rows], terms.borrow[rows]]
+        )
+        target, level = stretched(aim[:, None, None].astype(np.float32), np.float32(CUTS)[:, None])
+        scale = weight_per_return(target, np.float32(expected)[:, None, None, None])
+        charged = scale * np.float32(SHARES)[:, None, None]
+        held = self._held_in(stocks)
+        weights = best_weights(
+            target, held, charged * cost, charged * impact, scale * borrow, level
+        )
+        # The cost of starting is paid once, and says nothing of a rule.
+        trades = (weights - held) * (self.count > 0)
         self.costs += np.abs(trades) @ cost + trades**2 @ impact + np.maximum(-weights, 0) @ borrow
-        gains = weights @ returns
+        gains = weights @ np.float32(returns)
         self.gains += gains
-        self.squares += gains**2
-        self.likeness += weights @ aim[0] / ((aim[0] @ aim[0]) or 1)
-        self.sizes += np.vecdot(weights, weights)
-        self.aim_returns += aim @ returns
+        self.squared_gains += gains**2
+        self.overlaps += weights @ np.float32(aim[0]) / ((aim[0] @ aim[0]) or 1)
+        self.squared_weights += np.vecdot(weights, weights)
+        self.aim_gains += aim @ returns
         self.count += 1
-        self.held[..., self.stocks] = 0
-        self.held[..., stocks] = weights * (1 + returns)
-        self.stocks = stocks
+        self.stocks, self.held = stocks, weights * np.float32(1 + returns)
+
+    def _held_in(self, stocks: np.ndarray) -> np.ndarray:
+        """The rules' drifted weights in these stocks."""
+        if not len(self.stocks):
+            return np.zeros((*self.gains.shape, len(stocks)), np.float32)
+        places = self.stocks.searchsorted(stocks).clip(max=len(self.stocks) - 1)
+        return self.held.take(places, axis=-1) * (self.stocks[places] == stocks)
+
+
+def _relative_root(squares: np.ndarray) -> np.ndarray:
+    """Square roots, as multiples of the first rule's."""
+    roots = np.sqrt(np.maximum(squares, 1e-20))
+    return roots / roots.flat[0]
