@@ -172,7 +172,7 @@ class CrossSection(Result):
 
     @property
     def capacity(self) -> pd.DataFrame | None:
-        """The `net_sharpe` and `blind_net_sharpe` by amount of capital, given price impact."""
+        """The `net_sharpe` and `net_return` by amount of capital, and their `blind_` twins."""
         return None if self.room is None else self.room.to_dataframe()
 
     @cached_property

@@ -38,7 +38,7 @@ def active_statistics(series: dict[str, np.ndarray], per_year: int) -> dict[str,
 
 
 def capacity(manager: Manager, blind: Portfolio, traded: Portfolio) -> xr.Dataset | None:
-    """The Sharpe ratio after costs at other amounts of capital. None without price impact."""
+    """The results after costs at other amounts of capital. None without price impact."""
     options = manager.options
     if not (options.traded_value and options.capital):
         return None
@@ -50,11 +50,8 @@ def capacity(manager: Manager, blind: Portfolio, traded: Portfolio) -> xr.Datase
             net.append(blind_net[-1])
         else:
             net.append((traded if multiple == 1 else manager.aware(multiple)).series["net"])
-    ratios = {"net_sharpe": net, "blind_net_sharpe": blind_net}
-    return xr.Dataset(
-        {
-            name: ("capital", sharpe_ratio(np.array(rows), per_year))
-            for name, rows in ratios.items()
-        },
-        {"capital": options.capital * np.array(_CAPITAL_MULTIPLES)},
-    )
+    columns = {}
+    for name, rows in (("net", np.array(net)), ("blind_net", np.array(blind_net))):
+        columns[f"{name}_sharpe"] = ("capital", sharpe_ratio(rows, per_year))
+        columns[f"{name}_return"] = ("capital", rows.mean(1) * per_year)
+    return xr.Dataset(columns, {"capital": options.capital * np.array(_CAPITAL_MULTIPLES)})

@@ -144,8 +144,12 @@ def _room_chart(result: CrossSection) -> Chart:
     if result.capacity is None:
         note += " Give the stocks' traded value and your capital to see the effect of size."
     else:
-        panels.append(partial(_draw_by_capital, table=result.capacity))
-        note += " For each amount of capital, the portfolio is chosen again."
+        panels.append(partial(_draw_by_capital, table=result.capacity.filter(like="sharpe")))
+        returns = text.listed([text.percent(each, 1) for each in result.capacity["net_return"]])
+        note += (
+            " For each amount of capital the portfolio is chosen again, and a large one holds "
+            f"smaller positions. Its yearly returns after costs are {returns}."
+        )
     return Chart("cost_room", "Room for costs", note, panels, data=by_cost.reset_index())
 
 
@@ -175,6 +179,7 @@ def _draw_ratios(ax: Axes, table: pd.DataFrame, marker: str) -> None:
 def _draw_by_cost(ax: Axes, table: pd.DataFrame) -> None:
     _draw_ratios(ax, table, "")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.locator_params(axis="x", nbins=5)
     ax.set(xlabel="Cost of a trade", title="Against cost")
 
 
