@@ -2,12 +2,14 @@
 
 import argparse
 import itertools
+import warnings
 
 import numpy as np
 import pandas as pd
 from common import persistent_sample, print_header, print_row
 
 import ridgeless as rl
+from ridgeless.studies.audit.any_model.catalogue import ANY_MODEL
 from ridgeless.studies.audit.catalogue import OBJECTIONS
 
 MONTHS, PREDICTORS, MEAN, VOLATILITY = 360, 4, 0.006, 0.045
@@ -15,6 +17,8 @@ MODEL = {"sizes": (2, 12, 100, 1200), "draws": 2, "refits": 19, "threads": 1}
 TESTS = [name for name, objection in OBJECTIONS.items() if objection.explanation]
 SIGNAL_SHARES = (0.05, 0.1, 0.2, 0.4)
 MOST_REJECTED = 0.08
+ASSETS, COMMON_SHARE, PLANTED_R2 = 6, 0.6, 0.1
+ANY_MODEL_TESTS = [name for name, objection in ANY_MODEL.items() if objection.explanation]
 
 
 def clustered_shocks(count, rng):
@@ -48,30 +52,80 @@ def rejections(seeds, tests, **kind):
     return (table["p_value"] <= 0.05).groupby("test", sort=False).mean()
 
 
+def hard_data_set(seed, assets, signal_share):
+    """Clustered, correlated returns that move against a slow predictor, as against a valuation.
+
+    Of several assets, one starts late, one stops early and one has a gap.
+    """
+    _, x = persistent_sample(MONTHS, PREDICTORS - 1, seed)
+    rng = np.random.default_rng([seed, 2])
+    common = clustered_shocks(len(x), rng)
+    own = np.column_stack([clustered_shocks(len(x), rng) for _ in range(assets)])
+    shocks = COMMON_SHARE**0.5 * common[:, None] + (1 - COMMON_SHARE) ** 0.5 * own
+    x["valuation"] = -pd.Series(shocks.mean(1), x.index).ewm(alpha=0.02, adjust=False).mean()
+    signal = np.cos(x[1] + x[2]).shift(1).bfill().to_numpy()[:, None]
+    signal = (signal - signal.mean()) / signal.std()
+    values = MEAN + VOLATILITY * (signal_share**0.5 * signal + (1 - signal_share) ** 0.5 * shocks)
+    returns = pd.DataFrame(values, x.index)
+    if assets == 1:
+        return returns[0], x
+    returns.iloc[:120, 0] = returns.iloc[-60:, 1] = returns.iloc[200:206, 2] = np.nan
+    return returns, x
+
+
+def any_model_rejections(seeds, tests, model, assets, horizon, signal_share=0.0):
+    """By test that applies, and for the result's own verdict: the share that reject at 5%."""
+    rows = []
+    for seed in seeds:
+        data = hard_data_set(seed, assets, signal_share)
+        if model == "adaptive":
+            result = rl.adaptive(*data, horizon=horizon)
+        else:
+            result = rl.backtest(*data, horizon=horizon, sizes=(2, 12, 40), draws=1, threads=1)
+        found = rl.audit(result, tests=tests, refits=19, seed=seed, threads=1).tests
+        ran = found[found["verdict"] != "skipped"]
+        rows.append({**(ran["p_value"] <= 0.05), "verdict": result.has_evidence})
+    return pd.DataFrame(rows).mean()
+
+
+def rolling_rates(normal, clustered, planted, tests):
+    """The audit of one asset's rolling model."""
+    return {
+        "Normal": rejections(normal, tests),
+        "Clustered": rejections(clustered, tests, clustered=True),
+        **{f"R² {s:.0%}": rejections(planted, tests, signal_share=s) for s in SIGNAL_SHARES},
+    }
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--null-sets", type=int, default=500)
     parser.add_argument("--signal-sets", type=int, default=50)
     parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--tests", nargs="+", default=TESTS, choices=TESTS)
+    parser.add_argument("--tests", nargs="+", choices=ANY_MODEL_TESTS)
+    parser.add_argument("--model", default="rolling", choices=["rolling", "adaptive"])
+    parser.add_argument("--assets", type=int, default=1, choices=[1, ASSETS])
+    parser.add_argument("--horizon", type=int, default=1)
     arguments = parser.parse_args()
 
-    numbers, tests = itertools.count(arguments.first_seed), arguments.tests
+    numbers = itertools.count(arguments.first_seed)
     normal, clustered, planted = (
         list(itertools.islice(numbers, count))
         for count in (arguments.null_sets, arguments.null_sets, arguments.signal_sets)
     )
-    rates = pd.DataFrame(
-        {
-            "Normal": rejections(normal, tests),
-            "Clustered": rejections(clustered, tests, clustered=True),
-            **{f"R² {s:.0%}": rejections(planted, tests, signal_share=s) for s in SIGNAL_SHARES},
-        }
-    )
+    kind = (arguments.model, arguments.assets, arguments.horizon)
+    if kind == ("rolling", 1, 1):
+        rates = pd.DataFrame(rolling_rates(normal, clustered, planted, arguments.tests or TESTS))
+    else:
+        warnings.simplefilter("ignore", rl.RidgelessWarning)
+        tests = arguments.tests or ANY_MODEL_TESTS
+        null = any_model_rejections(clustered, tests, *kind)
+        power = any_model_rejections(planted, tests, *kind, signal_share=PLANTED_R2)
+        rates = pd.DataFrame({"Clustered": null, f"R² {PLANTED_R2:.0%}": power})
     print_header("Test", *rates.columns)
     for name, row in rates.iterrows():
         print_row(f"`{name}`", *(f"{rate:.1%}" for rate in row))
-    failed = rates.index[rates[["Normal", "Clustered"]].max(axis=1) > MOST_REJECTED]
+    failed = rates.index[rates.filter(["Normal", "Clustered"]).max(axis=1) > MOST_REJECTED]
     if len(failed):
         raise SystemExit(f"Over {MOST_REJECTED:.0%} of true nulls rejected: {', '.join(failed)}")
 

@@ -96,6 +96,7 @@ PYTHON = {
     "evaluate of many, adaptive": lambda table: rl.evaluate(table, one_asset(table)[["x"]]),
     "forecast, adaptive": timing(rl.forecast, {}),
     "audit": timing(rl.audit),
+    "audit, adaptive": timing(rl.audit, {"tests": "market"}),
     "everywhere": lambda _: rl.everywhere(".", "bonds", **SMALL),
     "cross-section": lambda table: rl.cross_section(
         dated(long_table(table)), id="id", target="y", **SMALL

@@ -355,18 +355,14 @@ def test_other_frequencies(frequency):
         ({"average": "draws"}, 'average must be "forecasts" or "statistics"; got \'draws\''),
         ({"refits": 5}, "refits must be a whole number of at least 19; got 5"),
         ({"refit_draws": 0}, "refit_draws must be a whole number of at least 1"),
-        ({"horizon": 3}, "horizon is 3, but .* Leave horizon out"),
+        ({"horizon": 3, "nagel": True}, "nagel.* needs the rolling model with its data, one"),
+        ({"model": "adaptive", "nagel": True}, "nagel.* is for the rolling model"),
         ({"size": 3}, "no option 'size'"),
     ],
 )
 def test_bad_options(options, message):
     with pytest.raises(rl.InputError, match=message):
         rl.audit(*oracle.sample(120), **options)
-
-
-def test_several_assets_are_refused():
-    with pytest.raises(rl.InputError, match="audit takes one asset"):
-        rl.audit(*oracle.sample(120, assets=2))
 
 
 def test_the_papers_data_under_both_settings(data_folder):

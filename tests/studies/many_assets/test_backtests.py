@@ -9,7 +9,6 @@ from oracle import UNSCALED, assert_agrees, ragged, sample, unbroken
 
 import ridgeless as rl
 from ridgeless.studies import solving
-from ridgeless.studies.audit.report.page import describe
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -153,7 +152,7 @@ def test_the_audit_takes_a_panel_of_one_and_names_a_mixture():
     options = SMALL | {"gamma": [0.5, 2], "tests": "momentum"}
     found, alone = (rl.audit(r, rl.own_past(r), **options) for r in (returns, returns["r0"]))
     pd.testing.assert_frame_equal(found.tests, alone.tests)
-    assert "gamma 0.5; 2, z" in describe(found)
+    assert "gamma 0.5; 2, z" in found.about.description
 
 
 def test_two_levels_of_columns_are_the_same_as_a_mapping():

@@ -17,6 +17,7 @@ from ridgeless.studies.audit.evidence import Design
 from ridgeless.studies.backtest.decision import Decision, decide
 from ridgeless.studies.backtest.job import BacktestJob
 from ridgeless.studies.backtest.result import Study
+from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
 
 PATHS = 999
 _PATHS_AT_ONCE = 37
@@ -24,6 +25,11 @@ _PATHS_AT_ONCE = 37
 
 class Skip(Exception):
     """A test cannot run on this case. The message says why."""
+
+
+def random_stream(seed: int, test: str) -> np.random.Generator:
+    """A stream for each test, so that its result does not depend on which others run."""
+    return np.random.default_rng([seed, zlib.crc32(test.encode())])
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +44,7 @@ class Case:
     study: Study
     design: Design
     solve: Callable[[Problem, int], Outcome]
+    seed: int
 
     @cached_property
     def problem(self) -> Problem:
@@ -53,6 +60,11 @@ class Case:
     @cached_property
     def decision(self) -> Decision:
         return decide(self.study)
+
+    @property
+    def is_artefact(self) -> bool:
+        """Whether an echo or the scaling may be all that there is to the gains."""
+        return self.decision.headline.is_artefact
 
     @property
     def realised(self) -> np.ndarray:
@@ -114,6 +126,23 @@ class Case:
         moved = variance > 1e-24 * np.mean(self.windows((self.problem.inputs**2).mean(1)), -1)
         return moved / np.where(moved, variance, 1.0)
 
+    def require_testable(self) -> None:
+        """Skip a test if none can run on this backtest."""
+        if self.job.settings.horizon > 1:
+            raise Skip("The test needs returns that do not overlap, so a horizon of 1.")
+        if self.problem.windows < FEWEST_FORECASTS:
+            raise Skip(
+                f"A test needs {FEWEST_FORECASTS} forecasts, and there are {self.problem.windows}. "
+                "Supply more data or shorten the window."
+            )
+        if np.isnan(self.problem.targets).any():
+            raise Skip(
+                "After a year of zero returns there is no volatility to scale by, which leaves a "
+                "gap. Raise volatility_floor, or start after the zeros."
+            )
+        if not self.has_alpha_t:
+            raise Skip("The strategy's returns do not vary apart from the asset's.")
+
     def require_rolling_window(self) -> None:
         if self.problem.expanding:
             raise Skip("This test needs a rolling window, and the backtest's expands.")
@@ -171,8 +200,7 @@ class Case:
         return alpha_statistics(gains, held, per_year)[statistic]
 
     def random(self, test: str) -> np.random.Generator:
-        """A stream for each test, so that its result does not depend on which others run."""
-        return np.random.default_rng([self.study.settings.seed, zlib.crc32(test.encode())])
+        return random_stream(self.seed, test)
 
     def _members(self, problem: Problem, draws: int) -> np.ndarray:
         """The engine's outputs for each member: (members, outputs, time)."""

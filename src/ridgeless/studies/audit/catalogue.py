@@ -1,24 +1,27 @@
-"""Every test of the audit, in the order of the report."""
+"""The tests of one asset's rolling backtest, in the order of the report."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from ridgeless.studies.audit import anatomy, fragility, placebos, rivals
 from ridgeless.studies.audit.case import Case
 from ridgeless.studies.audit.evidence import Evidence
 
+_Case = TypeVar("_Case")
+
 
 @dataclass(frozen=True)
-class Objection:
+class Objection(Generic[_Case]):
     """A test, its question, what its statistic is, and what a small p-value rules out."""
 
-    test: Callable[[Case], Evidence]
+    test: Callable[[_Case], Evidence]
     question: str
     measure: str
     explanation: str = ""
 
 
-OBJECTIONS = {
+OBJECTIONS: dict[str, Objection[Case]] = {
     objection.test.__name__: objection
     for objection in (
         Objection(

@@ -9,13 +9,14 @@ from ridgeless.data.options import ReadOptions
 from ridgeless.errors import OptionError
 from ridgeless.options.settings import TIMING
 from ridgeless.stats.trading_rule import TradingRule
-from ridgeless.studies.audit.options import AuditRequest
+from ridgeless.studies.audit.options import AuditOptions, AuditRequest
 from ridgeless.studies.backtest.command_line import (
     FILES_HELP,
     Preset,
     read_and_describe,
     with_preset,
 )
+from ridgeless.studies.backtest.model_choice import with_model
 from ridgeless.studies.command import Call, Command
 from ridgeless.studies.evaluate.options import ComparisonOptions
 
@@ -30,6 +31,9 @@ def run(call: Call) -> Audit:
     from ridgeless.studies.audit.run import audit
 
     call = with_preset(call)
+    if "model" not in call.typed and AuditOptions(**call.keywords(AuditOptions)).for_rolling:
+        call = replace(call, typed={**call.typed, "model": "rolling"})
+    call = with_model(call)
     keywords = call.keywords(AuditRequest)
     if not keywords.get("paper"):
         return _keeping_stored(audit(read_and_describe(call), **keywords), call)
@@ -39,7 +43,7 @@ def run(call: Call) -> Audit:
             "those out, or use --welch-goyal FILE --gamma 2 --nagel in place of --paper."
         )
     result = audit(**keywords)
-    call.tell(result.study.origin.notes)
+    call.tell(result.about.notes)
     return result
 
 
@@ -57,8 +61,8 @@ def _keeping_stored(result: Audit, call: Call) -> Audit:
 COMMAND = Command(
     name="audit",
     summary="test a backtest against each published objection",
-    description="Backtest, then ask whether the result is momentum, a moving average, a missing "
-    "intercept or luck. For the paper's own result: ridgeless audit --paper",
+    description="Backtest, then ask whether the result is momentum, a moving average, a linear "
+    "model or luck. For the paper's own result: ridgeless audit --paper",
     options=[AuditRequest, Preset, ReadOptions],
     run=run,
     files="several",

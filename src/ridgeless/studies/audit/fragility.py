@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from ridgeless.stats.statistics import sharpe_ratio
 from ridgeless.studies.audit.case import Case, Skip
 from ridgeless.studies.audit.evidence import Evidence
-from ridgeless.studies.audit.inference import alpha_p, spanning_t
+from ridgeless.studies.audit.inference import alpha_p, information_ratio, spanning_t
 from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
 from ridgeless.studies.replication.published import LAST_MONTH
 
-_NOISE_LEVELS = (0.1, 0.25, 0.5, 1.0)
+NOISE_LEVELS = (0.1, 0.25, 0.5, 1.0)
 _QUOTED_NOISE = 0.25
 _NOISE_PATHS = 5
 _BEST_SHARE = 0.01
@@ -27,6 +28,11 @@ def publication_lag(case: Case) -> Evidence:
 
     real = case.mean_sharpe(case.few_draws)
     sharpes = pd.Series(map(lagged, range(len(names))), pd.Index(names, name="predictor"))
+    return lag_evidence(real, sharpes, draws=case.design.refit_draws)
+
+
+def lag_evidence(real: float, sharpes: pd.Series, **more: int) -> Evidence:
+    """What `publication_lag` says, given the Sharpe ratio with each predictor late."""
     lowest = sharpes.nsmallest(3)
     listed = ", ".join(f"{sharpe:z.2f} for {name}" for name, sharpe in lowest.items())
     sentence = (
@@ -34,7 +40,7 @@ def publication_lag(case: Case) -> Evidence:
         f"a time a period late, the lowest it gets is {listed}. A fall matters if that predictor "
         "is not really known by the end of its period."
     )
-    figures = {"sharpe": real, "draws": case.design.refit_draws}
+    figures = {"sharpe": real, **more}
     return Evidence(real - sharpes.min(), sentence, figures, sharpes.to_frame("sharpe"))
 
 
@@ -45,29 +51,41 @@ def noisy_predictors(case: Case) -> Evidence:
     unit = 1.0 if case.study.settings.scale_predictors else inputs.std(axis=0, ddof=1)
     paths = [unit * rng.normal(size=inputs.shape) for _ in range(_NOISE_PATHS)]
     sharpes = {0.0: case.mean_sharpe(case.few_draws)}
-    for level in _NOISE_LEVELS:
+    for level in NOISE_LEVELS:
         refits = [case.refit(inputs=inputs + level * noise) for noise in paths]
         sharpes[level] = case.mean_sharpe(np.array(refits))
+    return noise_evidence(sharpes, _NOISE_PATHS, draws=case.design.refit_draws)
+
+
+def noise_evidence(sharpes: dict[float, float], paths: int, **more: int) -> Evidence:
+    """What `noisy_predictors` says, given the Sharpe ratio at each level of noise."""
     sentence = (
         f"Refitted on the real predictors, the Sharpe ratio is {sharpes[0.0]:z.2f}. With noise of "
         f"a tenth of a standard deviation added to each it is {sharpes[0.1]:z.2f}, and with a "
-        f"quarter {sharpes[_QUOTED_NOISE]:z.2f}, on average over {_NOISE_PATHS} series of noise."
+        f"quarter {sharpes[_QUOTED_NOISE]:z.2f}, on average over {paths} series of noise."
     )
     data = pd.Series(sharpes).rename_axis("noise").to_frame("sharpe")
-    figures = {"sharpe": sharpes[0.0], "draws": case.design.refit_draws}
+    figures = {"sharpe": sharpes[0.0], **more}
     return Evidence(sharpes[_QUOTED_NOISE], sentence, figures, data)
 
 
 def subperiods(case: Case) -> Evidence:
     """The model's alpha in parts of the sample."""
-    periods = case.problem.windows
-    years = case.time.year.to_numpy()
+    per_year = case.study.settings.periods_per_year
+    return by_subperiod(case.forecasts * case.realised, case.time, per_year, case.realised)
+
+
+def by_subperiod(
+    gains: np.ndarray, time: pd.Index, per_year: int, *benchmarks: np.ndarray
+) -> Evidence:
+    """The alpha of gains (members, time) in parts of the sample. The first benchmark is holding."""
+    periods = len(time)
+    years = time.year.to_numpy()
     if periods < 2 * FEWEST_FORECASTS:
         raise Skip(
             f"Two halves need {2 * FEWEST_FORECASTS} forecasts, and there are {periods}. "
             "Supply more data."
         )
-    gains = case.forecasts * case.realised
     early = np.arange(periods) < periods // 2
     best = np.argsort(gains.mean(0))[-max(round(_BEST_SHARE * periods), 1) :]
     without_best = f"Less best {_BEST_SHARE:.0%}"
@@ -81,13 +99,14 @@ def subperiods(case: Case) -> Evidence:
     }
 
     def statistics(part: np.ndarray) -> dict[str, float]:
-        own, asset = gains[:, part], case.realised[part]
+        own = gains[:, part]
+        held = [benchmark[part] for benchmark in benchmarks]
         return {
-            "periods": len(asset),
-            "sharpe": case.sharpe(own).mean(),
-            "sharpe_holding": float(case.sharpe(asset)),
-            "information_ratio": case.alpha(own, "information_ratio", asset).mean(),
-            "alpha_t_hac": spanning_t(own, asset),
+            "periods": own.shape[1],
+            "sharpe": sharpe_ratio(own, per_year).mean(),
+            "sharpe_holding": float(sharpe_ratio(held[0], per_year)),
+            "information_ratio": np.nan_to_num(information_ratio(own, per_year, *held)).mean(),
+            "alpha_t_hac": spanning_t(own, *held),
         }
 
     rows = {

@@ -17,6 +17,17 @@ def spanning_t(gains: np.ndarray, *benchmarks: np.ndarray) -> float:
     return float(np.nan_to_num(hac_alpha_t(gains, *benchmarks)).mean())
 
 
+@np.errstate(divide="ignore", invalid="ignore")
+def information_ratio(gains: np.ndarray, per_year: float, *benchmarks: np.ndarray) -> np.ndarray:
+    """Alpha over the residuals' deviation, a year. NaN if the benchmarks explain the gains."""
+    alpha, scores = alpha_scores(gains, *benchmarks)
+    design = np.column_stack([np.ones(gains.shape[-1]), *benchmarks])
+    design /= np.linalg.norm(design, axis=0).clip(min=np.finfo(float).tiny)
+    residuals = gains - (design @ np.linalg.lstsq(design, gains.T)[0]).T
+    ratio = alpha / residuals.std(-1, ddof=1) * math.sqrt(per_year)
+    return np.where(scores.any(-1), ratio, np.nan)
+
+
 def alpha_p(t: float) -> float:
     """The two-sided p-value of a positive alpha, and 1 for a negative one.
 
@@ -37,7 +48,7 @@ def best_of_many(
     """Each strategy's t(alpha), and the null distribution of the largest.
 
     This is Hansen's (2005) test of superior predictive ability with the consistent recentring,
-    studentised in each resample. `gains` is (strategies, time).
+    studentised in each resample. `gains` is (strategies, time). Several benchmarks are columns.
     """
     periods = gains.shape[-1]
     alpha, scores = alpha_scores(gains, benchmark)
@@ -55,12 +66,17 @@ def best_of_many(
 
 def look_alike(series: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A path of the series' own AR(1), with the signs of its shocks drawn afresh."""
+    return with_signs(series, rng.choice([-1.0, 1.0], len(series) - 1))
+
+
+def with_signs(series: np.ndarray, signs: np.ndarray) -> np.ndarray:
+    """A path of the series' own AR(1), with each of its shocks times a sign."""
     level = series.mean()
     before, after = series[:-1] - level, series[1:] - level
     slope = before @ after / (before @ before) if before.any() else 0.0
     # Kendall's correction: least squares understates persistence.
     slope = float(np.clip(slope + (1 + 3 * slope) / len(series), -1, 1))
-    shocks = (after - slope * before) * rng.choice([-1.0, 1.0], len(after))
+    shocks = (after - slope * before) * signs
     path = accumulate(shocks.tolist(), lambda last, shock: slope * last + shock, initial=before[0])
     return level + np.array(list(path))
 

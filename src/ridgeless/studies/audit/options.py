@@ -20,12 +20,15 @@ from ridgeless.options import (
     inherited,
     option,
 )
+from ridgeless.studies.backtest.model_choice import ModelChoice
 from ridgeless.studies.backtest.options import RollingOptions, TimingData
+from ridgeless.studies.evaluate.options import AssetClasses
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from ridgeless.data.reading import Reading
+    from ridgeless.studies.result import Result
 
 # With fewer, no rank is significant at 5%.
 FEWEST_REFITS = 19
@@ -68,27 +71,41 @@ class AuditOptions(Options):
     refits: int | None = option(
         None,
         Whole(FEWEST_REFITS),
-        "how many sets of artificial predictors the test bootstrap_predictors tries",
-        default_text="59, or 39 for weekly data and 19 for daily data or an expanding window",
+        "how many placebos a test tries if each takes a fit of the model",
+        default_text="39, or 19 for over 1,500 returns. For one asset's rolling model: 59, or 39 "
+        "for weekly data and 19 for daily data or an expanding window",
     )
     refit_draws: int | None = option(
         None,
         Whole(1),
-        "how many draws each fit on altered predictors has",
+        "how many draws each fit of the rolling model on altered data has",
         details="The test intercept takes five times as many.",
         default_text="a fiftieth of the draws, rounded up",
     )
 
+    @property
+    def for_rolling(self) -> list[str]:
+        """The options that are set and that only the rolling model has a use for."""
+        is_set = {
+            "paper": bool(self.paper),
+            "nagel": bool(self.nagel),
+            "average": self.average == "statistics",
+            "refit_draws": self.refit_draws is not None,
+        }
+        return [name for name in is_set if is_set[name]]
+
 
 @dataclass(frozen=True)
 class _DataUnlessPaper(TimingData):
-    """The data, which the paper's audit brings itself."""
+    """The data, or a result in their place. The paper's audit brings its own."""
 
-    returns: pd.Series | pd.DataFrame | Reading | None = None
+    returns: pd.Series | pd.DataFrame | Reading | Result | None = None  # type: ignore[assignment]
 
 
 @dataclass(frozen=True, kw_only=True)
-class AuditRequest(AuditOptions, RollingOptions, Machine, _DataUnlessPaper):
+class AuditRequest(
+    AuditOptions, ModelChoice, RollingOptions, AssetClasses, Machine, _DataUnlessPaper
+):
     """The arguments of `ridgeless.audit`."""
 
     gamma: str | float | Sequence[float] | None = inherited(  # type: ignore[assignment]

@@ -19,6 +19,9 @@ _LEAST_SAMPLE = 10
 _MOST_SHIFTS = 2000
 _SHIFTS_AT_ONCE = 100
 _CURVE_PATHS = 16
+SHIFTED = "Shifting the predictors to {count:,} wrong dates"
+ARTIFICIAL = "Refitting on {count:,} sets of artificial predictors that move like the real ones"
+BEST_OF_MANY = "Picking the best of {cells:,} in {count:,} resamples in which none has any alpha"
 
 
 def shifted_predictors(case: Case) -> Evidence:
@@ -42,8 +45,7 @@ def shifted_predictors(case: Case) -> Evidence:
         return np.concatenate([case.alpha(batch, "information_ratio") for batch in gains])
 
     both = np.mean([ratios(weights) for weights in case.weights], axis=0)
-    placebo = "Shifting the predictors to {count:,} wrong dates"
-    return _ranked(both[0], both[1:], "an information ratio", placebo)
+    return ranked(both[0], both[1:], "an information ratio", SHIFTED)
 
 
 def bootstrap_predictors(case: Case) -> Evidence:
@@ -68,9 +70,8 @@ def bootstrap_predictors(case: Case) -> Evidence:
         return case.refit(inputs=scaled.inputs)
 
     null = np.array([ratio(refit()) for _ in range(case.design.refits)])
-    placebo = "Refitting on {count:,} sets of artificial predictors that move like the real ones"
     draws = case.design.refit_draws
-    return _ranked(ratio(case.few_draws), null, "an information ratio", placebo, draws=draws)
+    return ranked(ratio(case.few_draws), null, "an information ratio", ARTIFICIAL, draws=draws)
 
 
 def noise_returns(case: Case) -> Evidence:
@@ -84,7 +85,7 @@ def noise_returns(case: Case) -> Evidence:
     null = case.on_paths(simulate, lambda gains, _: case.sharpe(gains))
     curve = case.sharpe_by_size(case.design.refit_draws, targets=simulate(_CURVE_PATHS).T.copy())
     placebo = "Trading {count:,} series of pure noise with the asset's mean and volatility"
-    found = _ranked(case.mean_sharpe(case.from_weights), null, "a Sharpe ratio", placebo)
+    found = ranked(case.mean_sharpe(case.from_weights), null, "a Sharpe ratio", placebo)
     data = pd.DataFrame({"real": case.curve, "noise": curve.mean(0)})
     ends = {"noise_smallest": data["noise"].iloc[0], "noise_largest": data["noise"].iloc[-1]}
     rise = (
@@ -103,8 +104,7 @@ def search(case: Case) -> Evidence:
     forecasts = case.study.forecasts.transpose("size", "ridge", "time")
     gains = forecasts.to_numpy().reshape(-1, len(case.realised)) * case.realised
     t, null = best_of_many(gains, case.realised, PATHS, case.random("search"))
-    placebo = "Picking the best of {cells:,} in {count:,} resamples in which none has any alpha"
-    found = _ranked(t.max(), null, "a t-statistic", placebo, cells=len(t))
+    found = ranked(t.max(), null, "a t-statistic", BEST_OF_MANY, cells=len(t))
     size, ridge = np.unravel_index(t.argmax(), forecasts.shape[:2])
     best = {"size": forecasts["size"].item(size), "ridge": forecasts["ridge"].item(ridge)}
     lead = "In hindsight, the surest alpha is at size {size:,.0f} and z = {ridge:,g}. "
@@ -112,7 +112,8 @@ def search(case: Case) -> Evidence:
     return replace(found, sentence=sentence, figures=found.figures | best)
 
 
-def _ranked(real: float, null: np.ndarray, measure: str, placebo: str, **more: int) -> Evidence:
+def ranked(real: float, null: np.ndarray, measure: str, placebo: str, **more: int) -> Evidence:
+    """The real statistic among those of the placebos that a phrase describes."""
     # A placebo whose forecasts never vary has no ratio, and no alpha either.
     null = np.nan_to_num(null)
     p_value = rank_p(real, null)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -20,8 +21,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from ridgeless.report.page import Page
+    from ridgeless.report.page import Page, Saveable
     from ridgeless.report.tables import Table
+    from ridgeless.studies.audit.about import About
     from ridgeless.studies.backtest.result import Study
     from ridgeless.studies.recipe import Recipe
 
@@ -30,7 +32,7 @@ AUDIT_SETTINGS_FILE = "audit.toml"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Audit(Result):
-    """A backtest's headline model against each published objection.
+    """A result's headline model against each published objection.
 
     Attributes
     ----------
@@ -40,8 +42,8 @@ class Audit(Result):
         `sentence`. The verdict is "ruled out", "not ruled out", "describes" or "skipped".
     evidence : dict of str to Evidence
         By test name: further figures, and the data behind the picture.
-    study : Study
-        The backtest that was audited.
+    study : Study, AdaptiveStudy, Evaluation or PanelEvaluation
+        The result that was audited. For one asset's rolling model it is the `Study`.
     design : Design
     other_gammas : tuple of Study
         In a full audit, the backtest at "auto" and at 2, where `study` is not that already.
@@ -49,24 +51,27 @@ class Audit(Result):
         How to repeat the run.
     title : str
         What the report calls these settings.
+    about : About
+        What the report says of the result.
     nagel : Audit or None
         The second audit, under Nagel's settings, if it was asked for.
     """
 
     tests: pd.DataFrame
     evidence: dict[str, Evidence]
-    study: Study
+    study: Any
     design: Design
     other_gammas: tuple[Study, ...]
     recipe: Recipe
     title: str
+    about: About
     nagel: Audit | None = None
 
     @property
     def has_evidence(self) -> bool:
         """Whether the report says that there is alpha to explain. That takes the test `market`."""
         market = self.evidence.get("market")
-        return market is not None and market.verdict == RULED_OUT and not self.study.suspects
+        return market is not None and market.verdict == RULED_OUT and not self.about.suspects
 
     def summary(self) -> pd.DataFrame:
         """Each test's statistic, p-value and verdict."""
@@ -75,7 +80,7 @@ class Audit(Result):
     def plot(self, test: str | None = None, ax: Axes | None = None) -> Figure:
         """Draw a test's picture; by default, that of the first test that ran.
 
-        If none could run, it draws the backtest's curve.
+        If none could run, it draws the result's own picture.
         """
         from ridgeless.studies.audit.report.pictures import plot_audit
 
@@ -85,7 +90,8 @@ class Audit(Result):
                 f"The test {test!r} did not run. These did: {', '.join(ran) or 'none'}."
             )
         if not ran:
-            return self.study.plot(ax=ax)
+            figure: Figure = self.study.plot(ax=ax)
+            return figure
         return plot_audit(self, test or ran[0], ax)
 
     def to_text(self) -> str:
@@ -125,8 +131,7 @@ class Audit(Result):
             name: row | {"figures": self.evidence[name].figures}
             for name, row in self.tests.to_dict("index").items()
         }
-        settings = asdict(self.study.settings) | asdict(self.design)
-        values: dict[str, object] = {"tests": tests, "settings": settings}
+        values: dict[str, object] = {"tests": tests, "settings": self.about.settings}
         if self.nagel is not None:
             values["nagel"] = self.nagel.to_dict()
         return values
@@ -134,8 +139,9 @@ class Audit(Result):
     def _recipe(self) -> Recipe:
         return self.recipe
 
-    def _saved_studies(self) -> dict[str, Study | None]:
-        return {"study": self.study, "nagel": None if self.nagel is None else self.nagel.study}
+    def _saved_studies(self) -> Mapping[str, Saveable | None]:
+        nagel = None if self.nagel is None else self.nagel.study
+        return {**self.study._saved_studies(), "nagel": nagel}
 
     def _settings_name(self, folder: Path) -> str:
         # Live forecasts read a backtest's settings, so an audit writes its own beside them.

@@ -14,7 +14,7 @@ from ridgeless.studies.audit.inference import alpha_p, correlation, spanning_t
 from ridgeless.studies.backtest.models import choose_model
 from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
 
-_LINEAR_RIDGE = (0.01, 0.1, 1.0, 10.0)
+LINEAR_RIDGE = (0.01, 0.1, 1.0, 10.0)
 
 
 def market(case: Case) -> Evidence:
@@ -36,7 +36,9 @@ def market(case: Case) -> Evidence:
     test = case.decision.headline
     # Where the backtest's verdict would not count this alpha, the p-value does not either.
     counted = t if test.lowest >= SIGNIFICANT_T or t < SIGNIFICANT_T else test.lowest
-    found = _evidence(t, t, sentence + test.caveats(), figures, _returns(case, model=gains.mean(0)))
+    found = regression_evidence(
+        t, t, sentence + test.caveats(), figures, _returns(case, model=gains.mean(0))
+    )
     return replace(found, p_value=alpha_p(counted))
 
 
@@ -59,7 +61,9 @@ def momentum(case: Case) -> Evidence:
         "it takes the t-statistic of the model's alpha from {alpha_t_hac_before:z.2f} to "
         "{alpha_t_hac:z.2f}."
     )
-    return _evidence(t, t, sentence, figures, _returns(case, model=gains.mean(0), rival=rule_gains))
+    return regression_evidence(
+        t, t, sentence, figures, _returns(case, model=gains.mean(0), rival=rule_gains)
+    )
 
 
 def kernel(case: Case) -> Evidence:
@@ -105,14 +109,19 @@ def simple_model(case: Case) -> Evidence:
         window=problem.window + wait,
         model=choice.model,
         sizes=choice.sizes,
-        ridge=_LINEAR_RIDGE,
+        ridge=LINEAR_RIDGE,
         rescale=True,
         intercept=True,
         expanding=True,
     )
     rivals = np.pad(case.solve(linear, 1).forecasts[0, 0], ((0, 0), (wait, 0)))
     sharpes = case.sharpe(rivals * case.realised)
-    own = case.mean_sharpe(case.forecasts)
+    t = _t_beyond(case, case.forecasts, *rivals)
+    return linear_evidence(t, case.mean_sharpe(case.forecasts), sharpes)
+
+
+def linear_evidence(t: float, own: float, sharpes: np.ndarray) -> Evidence:
+    """What `simple_model` says, given the Sharpe ratios of the model and of each penalty."""
     figures = {"sharpe": own, "lowest_sharpe": sharpes.min(), "highest_sharpe": sharpes.max()}
     sentence = (
         "Linear ridge with an intercept, fitted on all the past, has a Sharpe ratio of "
@@ -120,9 +129,8 @@ def simple_model(case: Case) -> Evidence:
         "{sharpe:z.2f}. Beyond those four strategies, the model's alpha has a t-statistic of "
         "{alpha_t_hac:z.2f}."
     )
-    data = pd.DataFrame({"sharpe": sharpes}, pd.Index(_LINEAR_RIDGE, name="ridge"))
-    t = _t_beyond(case, case.forecasts, *rivals)
-    return _evidence(t, t, sentence, figures, data)
+    data = pd.DataFrame({"sharpe": sharpes}, pd.Index(LINEAR_RIDGE, name="ridge"))
+    return regression_evidence(t, t, sentence, figures, data)
 
 
 def intercept(case: Case) -> Evidence:
@@ -158,7 +166,7 @@ def intercept(case: Case) -> Evidence:
         " The window's mean alone has {trailing_mean:z.2f}. Beyond that mean, the alpha of the "
         "largest model with an intercept has a t-statistic of {alpha_t_hac:z.2f}."
     )
-    return _evidence(t, t, sentence, figures, data)
+    return regression_evidence(t, t, sentence, figures, data)
 
 
 def _resemblance(
@@ -175,16 +183,19 @@ def _resemblance(
         "rival, the model's alpha has a t-statistic of {alpha_t_hac:z.2f}."
     )
     data = pd.DataFrame({"model": model.mean(0), "rival": rival}, case.time)
-    return _evidence(figures["correlation"], _t_beyond(case, model, rival), sentence, figures, data)
+    return regression_evidence(
+        figures["correlation"], _t_beyond(case, model, rival), sentence, figures, data
+    )
 
 
-def _evidence(
+def regression_evidence(
     statistic: float,
     t: float,
     sentence: str,
     figures: Mapping[str, float | np.ndarray],
     data: pd.DataFrame,
 ) -> Evidence:
+    """The evidence of a test of alpha. The figures fill the sentence's fields."""
     numbers = {name: float(value) for name, value in figures.items()} | {"alpha_t_hac": t}
     return Evidence(statistic, sentence.format(**numbers), numbers, data, p_value=alpha_p(t))
 

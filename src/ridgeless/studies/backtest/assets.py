@@ -70,6 +70,17 @@ class Panel:
         names = list(self.sample.returns.columns)
         return [names.index(asset) for asset in job.sample.returns.columns]
 
+    def select(self, places: Sequence[int]) -> "Panel":
+        """The panel of the assets at these positions."""
+        sample = replace(self.sample, returns=self.sample.returns.iloc[:, list(places)])
+        assets = None if self.assets is None else self.assets[list(places)]
+        if not self.own_columns:
+            return Panel(sample, assets)
+        kept = [np.r_[self.own_columns[place]] for place in places]
+        edges = accumulate(map(len, kept), initial=0)
+        sample = replace(sample, predictors=sample.predictors.iloc[:, np.concatenate(kept)])
+        return Panel(sample, assets, tuple(slice(*pair) for pair in pairwise(edges)))
+
     def with_predictors(self) -> Iterator[Sample]:
         """The whole sample if the predictors are shared, or else each asset with its own."""
         whole = self.sample

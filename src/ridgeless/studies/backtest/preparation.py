@@ -70,7 +70,7 @@ class Prepared:
         if study.settings.gamma != joint_settings(self.jobs).gamma:
             # The bandwidth that was asked for would not repeat this variant.
             origin = replace(origin, gamma=None)
-        return replace(study, origin=origin)
+        return replace(study, origin=origin, panel=self.panel)
 
 
 def prepare(

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from ridgeless.report.findings import Finding
     from ridgeless.report.page import Page
     from ridgeless.report.tables import Table
+    from ridgeless.studies.backtest.assets import Panel
     from ridgeless.studies.evaluate.result import Evaluation
     from ridgeless.studies.many_assets.result import PanelEvaluation
     from ridgeless.studies.recipe import Recipe
@@ -97,6 +98,8 @@ class Study(Result):
         The predictors that look like the future.
     origin : Origin
         Any files that were read, and how. `save` leaves it out.
+    panel : Panel or None
+        The aligned data, with which an audit refits the model. `save` leaves it out too.
     """
 
     metrics: xr.Dataset
@@ -111,6 +114,7 @@ class Study(Result):
     history: xr.Dataset | None = None
     suspects: tuple[str, ...] = ()
     origin: Origin = field(default=Origin())
+    panel: Panel | None = None
 
     evaluate = evaluate
 
@@ -153,7 +157,7 @@ class Study(Result):
             for name, value in vars(self).items()
             if isinstance(value, xr.Dataset | xr.DataArray)
         }
-        return replace(self, **arrays)
+        return replace(self, **arrays, panel=self.panel and self.panel.select(places))
 
     def summary(self) -> pd.DataFrame:
         """Ensemble statistics by size at the largest ridge, then a row for holding the asset."""

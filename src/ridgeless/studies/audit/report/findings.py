@@ -10,7 +10,6 @@ import pandas as pd
 from ridgeless.report import text
 from ridgeless.report.findings import Finding
 from ridgeless.studies.audit.evidence import NOT_RULED_OUT, RULED_OUT, SKIPPED
-from ridgeless.studies.backtest.decision import alpha_test
 
 if TYPE_CHECKING:
     from ridgeless.studies.audit.result import Audit
@@ -77,12 +76,12 @@ def _clause(test: pd.Series) -> str:
 
 
 def _leaks(audit: Audit) -> list[Finding]:
-    if not audit.study.suspects:
+    if not audit.about.suspects:
         return []
     return [
         Finding(
             "Check the dates before reading on.",
-            f"These predictors look like later returns: {text.listed(audit.study.suspects)}. A "
+            f"These predictors look like later returns: {text.listed(audit.about.suspects)}. A "
             "model that sees the future can pass every test below.",
         )
     ]
@@ -91,13 +90,13 @@ def _leaks(audit: Audit) -> list[Finding]:
 def _alpha(audit: Audit) -> list[Finding]:
     market = audit.evidence.get("market")
     if market is None:
-        caveats = alpha_test(audit.study).caveats().strip()
+        caveats = audit.about.caveats
         return [Finding("The gains may not be real.", typeset(caveats))] if caveats else []
     if market.verdict == SKIPPED:
         return []
     if audit.has_evidence:
         claim = "There is alpha to explain."
-    elif audit.study.suspects:
+    elif audit.about.suspects:
         claim = "Its alpha cannot be trusted."
     else:
         claim = "There is no significant positive alpha to explain."

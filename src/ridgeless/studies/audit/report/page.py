@@ -12,7 +12,6 @@ from ridgeless.report.tables import Column, Table, blank_if_missing, label
 from ridgeless.studies.audit.evidence import DESCRIBES, SKIPPED
 from ridgeless.studies.audit.report.findings import audit_findings, conclusion, typeset
 from ridgeless.studies.audit.report.pictures import chart
-from ridgeless.studies.backtest.report.sections import settings_facts, span
 
 if TYPE_CHECKING:
     from ridgeless.studies.audit.result import Audit
@@ -29,22 +28,26 @@ def audit_page(audits: Mapping[str, Audit]) -> Page:
     audit = next(iter(audits.values()))
     sections = [Section("All tests", [_HOW_TO_READ, *audit_tables(audits)])]
     for test, question in audit.tests["question"].items():
-        sections.append(Section(question, _test(test, audits)))
-    subtitle = span(audit.study)
-    notes = audit.study.origin.notes
+        # The findings say why a test was skipped.
+        if any(each.evidence[test].verdict != SKIPPED for each in audits.values()):
+            sections.append(Section(question, _test(test, audits)))
+    subtitle = audit.about.span
+    notes = audit.about.notes
     facts = {"Data": " ".join(notes)} if notes else {}
     if len(audits) == 1:
-        subtitle += f". {describe(audit)}."
-        facts |= _facts(audit)
+        subtitle += f". {audit.about.description}."
+        facts |= audit.about.facts
     else:
-        sections += [Section(name, [Facts(_facts(each))]) for name, each in audits.items()]
+        sections += [
+            Section(name, [Facts(dict(each.about.facts))]) for name, each in audits.items()
+        ]
     sections.append(Section("How to reproduce it", [Facts(facts)]))
     return Page("Audit of a backtest", subtitle, _headed_findings(audits), sections)
 
 
 def heading(audit: Audit) -> Finding:
     """The line that says which settings the next findings are about."""
-    return Finding(f"{audit.title}.", f"{describe(audit)}.")
+    return Finding(f"{audit.title}.", f"{audit.about.description}.")
 
 
 def _headed_findings(audits: Mapping[str, Audit]) -> list[Finding]:
@@ -69,7 +72,7 @@ def audit_tables(audits: Mapping[str, Audit]) -> list[Table]:
     return [
         Table(
             "tests" if place == 0 else f"tests_{place + 1}",
-            f"{name}: {describe(audit)}" if len(audits) > 1 else describe(audit),
+            f"{name}: {audit.about.description}" if len(audits) > 1 else audit.about.description,
             "A test without a p-value describes the model. A regression has "
             "Newey-West errors and a two-sided p-value, or 1 if its alpha is negative. A rank "
             "among simulations is one-sided.",
@@ -78,18 +81,6 @@ def audit_tables(audits: Mapping[str, Audit]) -> list[Table]:
         )
         for place, (name, audit) in enumerate(audits.items())
     ]
-
-
-def describe(audit: Audit) -> str:
-    """The settings that can change a verdict, as a phrase."""
-    settings = audit.study.settings
-    ridge = f"z = {text.penalty(settings.ridge[-1])}" if settings.ridge[-1] else "ridgeless"
-    gammas = f"gamma {text.gammas(settings.gamma, digits=3)}, " if settings.gamma else ""
-    return (
-        f"{'Scaled' if settings.scale_returns else 'Raw'} returns, size "
-        f"{text.model_size(settings.sizes[-1])}, {gammas}{ridge}, {audit.design.average} "
-        f"averaged over {text.counted(settings.draws, 'draw')}"
-    )
 
 
 def _test(test: str, audits: Mapping[str, Audit]) -> list[Block]:
@@ -101,17 +92,3 @@ def _test(test: str, audits: Mapping[str, Audit]) -> list[Block]:
             lead += "Skipped. "
         paragraphs.append(lead + typeset(row["sentence"]) + conclusion(row))
     return [*paragraphs, *chart(test, audits)]
-
-
-def _facts(audit: Audit) -> dict[str, str]:
-    design = audit.design
-    refits = (
-        f"{text.counted(design.refit_draws, 'draw')} in each fit on altered predictors, and "
-        f"{design.refits:,} sets of artificial ones"
-    )
-    return {
-        "Averaged": design.average,
-        "Refits": refits,
-        "Weights on past returns": f"from {text.counted(design.weight_draws, 'draw')}",
-        **settings_facts(audit.study).values,
-    }

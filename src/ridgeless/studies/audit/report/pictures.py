@@ -16,12 +16,13 @@ from matplotlib.ticker import MaxNLocator
 from ridgeless.report import text
 from ridgeless.report.charts import BLUE, GREY, ORANGE, Chart, single_figure
 from ridgeless.report.plots import MARKET_LINE, date_axis, dates, draw_growth, draw_zero, size_axis
+from ridgeless.stats.statistics import SIGNIFICANT_T
+from ridgeless.studies.audit.about import About
 from ridgeless.studies.audit.evidence import SKIPPED, Evidence
-from ridgeless.studies.backtest.settings import Settings
 
 if TYPE_CHECKING:
     from ridgeless.studies.audit.result import Audit
-Picture = Callable[[Axes, Evidence, Settings], None]
+Picture = Callable[[Axes, Evidence, About], None]
 
 _BARS = "#b9c0cc"
 _MOST_BARS = 20
@@ -34,10 +35,13 @@ def chart(test: str, audits: Mapping[str, Audit]) -> list[Chart]:
     title, note, *pictures = _PICTURES[test]
 
     def panel(ax: Axes, picture: Picture, name: str) -> None:
-        picture(ax, audits[name].evidence[test], audits[name].study.settings)
+        picture(ax, audits[name].evidence[test], audits[name].about)
         ax.set_title(name if len(audits) > 1 else "")
 
     ran = [name for name, audit in audits.items() if audit.evidence[test].verdict != SKIPPED]
+    if all(audits[name].evidence[test].data.empty for name in ran):
+        # A second picture draws the data, which only the rolling model's test has.
+        pictures = pictures[:1]
     panels = [partial(panel, picture=picture, name=name) for picture in pictures for name in ran]
     return [Chart(test, title, note, panels, data=_numbers(test, audits, ran))] if ran else []
 
@@ -45,7 +49,7 @@ def chart(test: str, audits: Mapping[str, Audit]) -> list[Chart]:
 def plot_audit(audit: Audit, test: str, ax: Axes | None) -> Figure:
     """A test's first picture on its own."""
     picture = _PICTURES[test][2]
-    return single_figure(lambda ax: picture(ax, audit.evidence[test], audit.study.settings), ax)
+    return single_figure(lambda ax: picture(ax, audit.evidence[test], audit.about), ax)
 
 
 def _numbers(test: str, audits: Mapping[str, Audit], names: list[str]) -> pd.DataFrame:
@@ -58,25 +62,25 @@ def _numbers(test: str, audits: Mapping[str, Audit], names: list[str]) -> pd.Dat
     )
 
 
-def _growth(ax: Axes, found: Evidence, settings: Settings) -> None:
+def _growth(ax: Axes, found: Evidence, about: About) -> None:
     lines: dict[str, dict[str, Any]] = {
         "model": {"color": BLUE, "label": "Model"},
         "rival": {"color": ORANGE, "label": "Momentum rule"},
         "holding": MARKET_LINE | {"label": "Holding"},
     }
     shown = {name: style for name, style in lines.items() if name in found.data}
-    draw_growth(ax, found.data, settings.periods_per_year, shown)
+    draw_growth(ax, found.data, about.periods_per_year, shown)
     date_axis(ax, show_offset=False)
 
 
-def _weights(ax: Axes, found: Evidence, settings: Settings) -> None:
+def _weights(ax: Axes, found: Evidence, about: About) -> None:
     ax.bar(found.data.index, found.data["weight"], color=BLUE)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(xlabel="Periods before the one forecast", ylabel="Mean weight")
     draw_zero(ax)
 
 
-def _scatter(ax: Axes, found: Evidence, settings: Settings, rival: str) -> None:
+def _scatter(ax: Axes, found: Evidence, about: About, rival: str) -> None:
     shown = found.data.iloc[:: math.ceil(len(found.data) / _MOST_POINTS)]
     ax.plot(shown["rival"], shown["model"], ".", color=BLUE, alpha=0.4, markersize=3)
     ax.locator_params(nbins=5)
@@ -90,18 +94,18 @@ def _histogram(ax: Axes, found: Evidence, label: str, axis: str) -> None:
     ax.set(xlabel=axis, ylabel="Cases")
 
 
-def _rank(ax: Axes, found: Evidence, settings: Settings, label: str, axis: str) -> None:
+def _rank(ax: Axes, found: Evidence, about: About, label: str, axis: str) -> None:
     _histogram(ax, found, label, axis)
     ax.axvline(found.figures["null_95"], label="Their 95th percentile", **MARKET_LINE)
     ax.axvline(found.statistic, color=BLUE, linewidth=2, label="Real data")
 
 
-def _reversal(ax: Axes, found: Evidence, settings: Settings) -> None:
+def _reversal(ax: Axes, found: Evidence, about: About) -> None:
     _histogram(ax, found, "Returns that reverse", "t-statistic of alpha")
     ax.axvline(0, label="No alpha", **MARKET_LINE)
 
 
-def _by_size(ax: Axes, found: Evidence, settings: Settings, **labels: str) -> None:
+def _by_size(ax: Axes, found: Evidence, about: About, **labels: str) -> None:
     sizes = found.data.index.to_numpy()
     # One size, which may be the kernel's infinite one, has no place on a log axis.
     x = sizes if len(sizes) > 1 else np.zeros(1)
@@ -110,14 +114,14 @@ def _by_size(ax: Axes, found: Evidence, settings: Settings, **labels: str) -> No
     if "trailing_mean" in found.figures:
         ax.axhline(found.figures["trailing_mean"], label="The window's mean alone", **MARKET_LINE)
     if len(sizes) > 1:
-        size_axis(ax, x, settings.window)
+        size_axis(ax, x, about.window)
     else:
         ax.set_xticks(x, [text.model_size(sizes[0])])
     ax.set(xlabel="Features, P", ylabel="Sharpe ratio")
     draw_zero(ax)
 
 
-def _linear(ax: Axes, found: Evidence, settings: Settings) -> None:
+def _linear(ax: Axes, found: Evidence, about: About) -> None:
     penalties = [text.penalty(ridge) for ridge in found.data.index]
     ax.bar(penalties, found.data["sharpe"], color=_BARS)[0].set_label("Linear ridge")
     ax.axhline(found.figures["sharpe"], color=BLUE, linewidth=2, label="Model")
@@ -125,26 +129,34 @@ def _linear(ax: Axes, found: Evidence, settings: Settings) -> None:
     draw_zero(ax)
 
 
-def _lags(ax: Axes, found: Evidence, settings: Settings) -> None:
+def _lags(ax: Axes, found: Evidence, about: About) -> None:
     changes = found.data["sharpe"] - found.figures["sharpe"]
     _named_bars(ax, changes.nsmallest(_MOST_BARS), "Change in the Sharpe ratio")
 
 
-def _noise(ax: Axes, found: Evidence, settings: Settings) -> None:
+def _noise(ax: Axes, found: Evidence, about: About) -> None:
     ax.plot(found.data.index, found.data["sharpe"], color=BLUE, marker="o", markersize=3)
     ax.set(xlabel="Noise, in standard deviations of a predictor", ylabel="Sharpe ratio")
     draw_zero(ax)
 
 
-def _parameters(ax: Axes, found: Evidence, settings: Settings) -> None:
+def _parameters(ax: Axes, found: Evidence, about: About) -> None:
     ax.plot(dates(found.data.index), found.data["parameters"], color=BLUE, label="Model")
-    ax.axhline(settings.window, label="Periods in the window", **MARKET_LINE)
-    ax.set(ylabel="Effective parameters", ylim=(0, 1.08 * settings.window))
+    ax.axhline(about.window, label="Periods in the window", **MARKET_LINE)
+    ax.set(ylabel="Effective parameters", ylim=(0, 1.08 * about.window))
     date_axis(ax, show_offset=False)
 
 
-def _samples(ax: Axes, found: Evidence, settings: Settings) -> None:
+def _samples(ax: Axes, found: Evidence, about: About) -> None:
     _named_bars(ax, found.data["information_ratio"], "Information ratio")
+
+
+def _delays(ax: Axes, found: Evidence, about: About) -> None:
+    ax.bar(found.data.index, found.data["alpha_t_hac"], color=BLUE)
+    ax.axhline(SIGNIFICANT_T, label="Significant", **MARKET_LINE)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set(xlabel="Periods late", ylabel="t-statistic of alpha")
+    draw_zero(ax)
 
 
 def _named_bars(ax: Axes, values: pd.Series, axis: str) -> None:
@@ -186,13 +198,13 @@ _PICTURES: dict[str, tuple[str, str, Picture, *tuple[Picture, ...]]] = {
     ),
     "bootstrap_predictors": (
         "Among artificial predictors",
-        f"{_RANKED} The real result here has the same few draws as each refit.",
+        f"{_RANKED} The real result here is fitted just as each placebo is.",
         partial(_rank, label="Artificial predictors", axis="Information ratio"),
     ),
     "noise_returns": (
         "Among returns that cannot be predicted",
-        f"{_RANKED} A curve can rise on noise, because a larger model follows the mean return "
-        "more steadily.",
+        f"{_RANKED} A model can earn a Sharpe ratio on noise by following the mean return, which "
+        "a larger one does more steadily.",
         partial(_rank, label="Noise", axis="Sharpe ratio"),
         partial(_by_size, real="Real data", noise="Mean on noise"),
     ),
@@ -240,6 +252,16 @@ _PICTURES: dict[str, tuple[str, str, Picture, *tuple[Picture, ...]]] = {
         "By part of the sample",
         "A decade is short, so its ratio is noisy. Leaving out the best periods lowers any "
         "strategy's ratio.",
+        _samples,
+    ),
+    "skipped_period": (
+        "With every trade late",
+        "A slow signal loses little. One that is gone after a period is costly to trade.",
+        _delays,
+    ),
+    "breadth": (
+        "Without the best assets",
+        "The best tenth of the assets is picked with hindsight, by their part in the alpha.",
         _samples,
     ),
 }
