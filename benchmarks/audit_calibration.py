@@ -17,7 +17,8 @@ MODEL = {"sizes": (2, 12, 100, 1200), "draws": 2, "refits": 19, "threads": 1}
 TESTS = [name for name, objection in OBJECTIONS.items() if objection.explanation]
 SIGNAL_SHARES = (0.05, 0.1, 0.2, 0.4)
 MOST_REJECTED = 0.08
-ASSETS, COMMON_SHARE, PLANTED_R2 = 6, 0.6, 0.1
+HARD_MONTHS, ASSETS, COMMON_SHARE, PLANTED_R2 = 240, 6, 0.6, 0.1
+FIRST_PLANTED_SEED = 100_000
 ANY_MODEL_TESTS = [name for name, objection in ANY_MODEL.items() if objection.explanation]
 
 
@@ -57,7 +58,7 @@ def hard_data_set(seed, assets, signal_share):
 
     Of several assets, one starts late, one stops early and one has a gap.
     """
-    _, x = persistent_sample(MONTHS, PREDICTORS - 1, seed)
+    _, x = persistent_sample(HARD_MONTHS, PREDICTORS - 1, seed)
     rng = np.random.default_rng([seed, 2])
     common = clustered_shocks(len(x), rng)
     own = np.column_stack([clustered_shocks(len(x), rng) for _ in range(assets)])
@@ -69,7 +70,7 @@ def hard_data_set(seed, assets, signal_share):
     returns = pd.DataFrame(values, x.index)
     if assets == 1:
         return returns[0], x
-    returns.iloc[:120, 0] = returns.iloc[-60:, 1] = returns.iloc[200:206, 2] = np.nan
+    returns.iloc[:80, 0] = returns.iloc[-40:, 1] = returns.iloc[130:134, 2] = np.nan
     return returns, x
 
 
@@ -119,7 +120,8 @@ def main():
     else:
         warnings.simplefilter("ignore", rl.RidgelessWarning)
         tests = arguments.tests or ANY_MODEL_TESTS
-        null = any_model_rejections(clustered, tests, *kind)
+        null = any_model_rejections(normal, tests, *kind)
+        planted = range(FIRST_PLANTED_SEED, FIRST_PLANTED_SEED + arguments.signal_sets)
         power = any_model_rejections(planted, tests, *kind, signal_share=PLANTED_R2)
         rates = pd.DataFrame({"Clustered": null, f"R² {PLANTED_R2:.0%}": power})
     print_header("Test", *rates.columns)
