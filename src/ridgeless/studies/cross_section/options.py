@@ -56,7 +56,8 @@ class FitOptions(Seed):
         Whole(2, "T"),
         "how many past periods each fit trains on",
         details="A window that you give is fixed, and testing starts after it.",
-        default_text="the whole past, from 24 periods (12 quarters) on; at most 60 for fourier",
+        default_text="the whole past, from 24 periods (12 quarters) on; at most 60 for pooled and "
+        "for fourier",
     )
     sizes: Sequence[int] | int | None = option(
         None,
