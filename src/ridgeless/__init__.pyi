@@ -4,6 +4,7 @@ from .data.options import ReadOptions as ReadOptions
 from .data.own_past import own_past as own_past
 from .data.reading import Reading as Reading
 from .data.reading import read as read
+from .engine.walk.splitting import PurgedSplit as PurgedSplit
 from .errors import InputError as InputError
 from .errors import RidgelessError as RidgelessError
 from .errors import RidgelessWarning as RidgelessWarning

@@ -12,6 +12,7 @@ from ridgeless.engine import cost
 from ridgeless.engine.local import Steps, run_here
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.tally import Tally, mean_forecasts
+from ridgeless.errors import InputError
 from ridgeless.machine.cores import available_cores
 
 if TYPE_CHECKING:
@@ -92,7 +93,7 @@ def tally_draws(
                     counted = len(tally.moments)
                     if store:
                         store.save_if_due(tally)
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, InputError):
             if store:
                 store.save(tally)
             raise

@@ -1,0 +1,1 @@
+"""The walk forward of any scikit-learn regressor, and the standard rivals."""
