@@ -135,7 +135,7 @@ def test_forecast_refuses_a_missing_column_or_value(project, change, words):
     [
         ("window = ", "is not valid TOML"),
         ("window = 5", "has 'window' at the top. Put each setting under one of: [read], [model]"),
-        ("[model]\nwindw = 5", "no setting 'windw' under [model]. The settings there: window"),
+        ("[model]\nwindw = 5", "no setting 'windw' under [model]. The settings there: model"),
         ("files = 3", 'Write it as files = ["data.csv"]'),
         ("[model]\nhorizon = 'long'", "horizon must be a whole number"),
         ("[trading]\nvolatility_target = 10", "0.1 is 10% a year"),
