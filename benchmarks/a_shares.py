@@ -92,7 +92,8 @@ def main():
         variants["Pooled with Fourier features"] = {"features": "fourier"}
     for name, variant in variants.items():
         result, *times = measured(rl.cross_section, given.file, **options, **variant)
-        history = result.history[["ic", "gross"]]
+        deciles = result.history["decile_return"]
+        history = result.history[["ic"]].assign(gross=deciles[..., -1] - deciles[..., 0])
         print_model(name, history.sel(model="headline").to_dataframe(), *times)
         print_model("Its linear model", history.sel(model="linear").to_dataframe())
 

@@ -33,7 +33,7 @@ def main():
     parser.add_argument("--nulls", type=int, default=200, help="panels for each false alarm rate")
     parser.add_argument("--threads", type=int)
     given = parser.parse_args()
-    options = {"method": "pooled", "threads": given.threads}
+    options = {"method": "pooled", "cost_aware": False, "threads": given.threads}
 
     print_header("Signal", "Rank IC", "Sharpe ratio", "Fourier features: rank IC", "Sharpe ratio")
     for name, (signal, premium, count) in SIGNALS.items() if given.panels else ():
