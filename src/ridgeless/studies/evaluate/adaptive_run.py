@@ -1,7 +1,7 @@
 """The adaptive model on one asset, with as much of the paper's model as a comparison needs."""
 
-import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -12,17 +12,29 @@ from ridgeless.studies.adaptive.fitting import fit_adaptive
 from ridgeless.studies.backtest.options import RollingOptions
 from ridgeless.studies.backtest.origin import adaptive_recipe
 from ridgeless.studies.backtest.preparation import Checked, Prepared, check_data
-from ridgeless.studies.backtest.settings import DEFAULT_DRAWS
+from ridgeless.studies.backtest.settings import DEFAULT_RIDGE, DEFAULT_WINDOW, default_sizes
 from ridgeless.studies.evaluate.adaptive_headline import AdaptiveHeadline
 from ridgeless.studies.evaluate.options import ComparisonOptions, EvaluateRequest
 from ridgeless.studies.evaluate.rolling_run import evaluate_rolling
 from ridgeless.studies.evaluate.traded import TradedForecasts
 
-# The largest rolling model hardly varies by draw, so a comparison needs few.
-_SHARE_OF_DRAWS = 0.02
-_REFIT_SIZE = {"daily": 100, "weekly": 100, "monthly": 600, "quarterly": 600}
-# Ranking the predictors takes a rolling backtest for each.
-_MOST_RANKED_BY_DEFAULT = 20
+
+class _Effort(NamedTuple):
+    """How much of the rolling model a comparison can afford."""
+
+    largest_size: int
+    largest_ridge: float  # One penalty shrinks a smaller model more, so it falls with the size.
+    refit_size: int
+    most_ranked: int  # Ranking the predictors takes a rolling backtest for each.
+
+
+_MONTHLY = _Effort(12_000, 1000, refit_size=600, most_ranked=20)
+_EFFORT = {
+    "daily": _Effort(250, 100, refit_size=24, most_ranked=5),
+    "weekly": _Effort(400, 100, refit_size=40, most_ranked=10),
+    "monthly": _MONTHLY,
+    "quarterly": _MONTHLY,
+}
 
 
 def evaluate_adaptive(request: EvaluateRequest) -> TradedForecasts:
@@ -40,7 +52,7 @@ def evaluate_adaptive(request: EvaluateRequest) -> TradedForecasts:
         rolling = None
         why_no_rolling = str(refusal)
     else:
-        rolling = evaluate_rolling(lighter, ready, _REFIT_SIZE[study.settings.frequency])
+        rolling = evaluate_rolling(lighter, ready, _EFFORT[study.settings.frequency].refit_size)
 
     groups = (request.part(RollingOptions), rule, request.part(ComparisonOptions))
     recipe = adaptive_recipe("backtest", checked.origin, *groups)
@@ -54,11 +66,18 @@ def evaluate_adaptive(request: EvaluateRequest) -> TradedForecasts:
 def _for_comparison(request: EvaluateRequest, checked: Checked) -> EvaluateRequest:
     """The request with defaults that keep the rolling model quick."""
     sample = checked.panel.sample
-    draws = request.draws or math.ceil(DEFAULT_DRAWS[sample.frequency] * _SHARE_OF_DRAWS)
+    effort = _EFFORT[sample.frequency]
     importance = request.importance
     if importance is None:
-        importance = sample.predictors.shape[1] <= _MOST_RANKED_BY_DEFAULT
-    return replace(request, draws=draws, importance=importance)
+        importance = sample.predictors.shape[1] <= effort.most_ranked
+    return replace(
+        request,
+        sizes=default_sizes(DEFAULT_WINDOW[sample.frequency], effort.largest_size),
+        ridge=[ridge for ridge in DEFAULT_RIDGE if ridge <= effort.largest_ridge],
+        # The largest model hardly varies by draw.
+        draws=request.draws or 1,
+        importance=importance,
+    )
 
 
 def _prepared(checked: Checked, model: RollingOptions) -> Prepared:
