@@ -64,7 +64,7 @@ def hard_data_set(seed, assets, signal_share):
     own = np.column_stack([clustered_shocks(len(x), rng) for _ in range(assets)])
     shocks = COMMON_SHARE**0.5 * common[:, None] + (1 - COMMON_SHARE) ** 0.5 * own
     x["valuation"] = -pd.Series(shocks.mean(1), x.index).ewm(alpha=0.02, adjust=False).mean()
-    signal = np.cos(x[1] + x[2]).shift(1).bfill().to_numpy()[:, None]
+    signal = np.cos(1.5 * x[1]).shift(1).bfill().to_numpy()[:, None]
     signal = (signal - signal.mean()) / signal.std()
     values = MEAN + VOLATILITY * (signal_share**0.5 * signal + (1 - signal_share) ** 0.5 * shocks)
     returns = pd.DataFrame(values, x.index)

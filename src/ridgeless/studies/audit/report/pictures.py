@@ -176,7 +176,7 @@ def _named_bars(ax: Axes, values: pd.Series, axis: str) -> None:
 
 _RESCALED = "Before costs. Each line is rescaled with hindsight to 10% volatility a year."
 _RANKED = "The real result stands out if it lies to the right of the dashed line."
-_POINTS = "A point is a period. The nearer the points are to a line, the more alike the forecasts."
+_POINTS = "A point is a forecast. The nearer the points are to a line, the more alike the two."
 _PICTURES: dict[str, tuple[str, str, Picture, *tuple[Picture, ...]]] = {
     "market": ("Cumulative excess return", _RESCALED, _growth),
     "weights": (
