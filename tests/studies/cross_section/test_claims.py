@@ -43,7 +43,7 @@ def test_the_fourier_sdfs_window_grows_and_then_rolls(z, monkeypatch):
     monkeypatch.setattr(settings, "_FULL_WINDOW", 36)
     panel = oracle.planted(48, 40, 3, premium=0.02, ragged=True)
     result = rl.cross_section(
-        panel, features="fourier", sizes=[6, 30], ridge=z, draws=1, precision="float64"
+        panel, features="fourier", sizes=[6, 30], ridge=z, draws=1, precision="float64", cost=0
     )
     tables = oracle.features(panel, 30, "rank")
     factors, returns = oracle.factors(panel, tables), oracle.by_period(panel, panel.next_returns)
@@ -61,7 +61,7 @@ def test_the_default_pooled_window_grows_and_then_rolls(monkeypatch):
     monkeypatch.setattr(settings, "_FULL_WINDOW", 36)
     panel = oracle.planted(70, 40, 3, premium=0.02, ragged=True)
     options = {"method": "pooled", "features": "fourier", "precision": "float64"}
-    result = rl.cross_section(panel, sizes=10, ridge=0.01, **options)
+    result = rl.cross_section(panel, sizes=10, ridge=0.01, cost=0, **options)
     tables = oracle.features(panel, 10, "demean")
     returns, expected = oracle.by_period(panel, panel.next_returns), []
     for t in range(24, 70):
@@ -126,7 +126,7 @@ def test_a_position_earns_the_move_across_a_halt_when_it_ends(method):
     panel = oracle.planted(30, 40, premium=0.02)
     late = LateReturns(rows=20 * 40 + np.arange(40), periods=np.full(40, 23))
     late = replace(late, returns=np.random.default_rng(0).normal(0, 0.3, 40))
-    options = {"method": method, "window": 12, "sizes": 4, "ridge": 1, "draws": 1}
+    options = {"method": method, "window": 12, "sizes": 4, "ridge": 1, "draws": 1, "cost": 0}
     plain = rl.cross_section(panel, return_weights=True, **options)
     halted = rl.cross_section(replace(panel, late=late), **options)
     added = (halted.returns - plain.returns).to_numpy()

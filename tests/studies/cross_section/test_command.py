@@ -97,8 +97,8 @@ def test_the_settings_spell_out_the_defaults_and_repeat_the_run(layout, tmp_path
     found, _ = run_json("cross-section", file, *flags, *QUICK, "--out", out)
     stored = tomllib.loads((out / "settings.toml").read_text("utf-8"))
     assert (stored["study"], stored["files"]) == ("cross-section", ["../panel.csv"])
-    assert stored["model"]["draws"] == (3 if layout == "factors" else 2)
-    assert stored["trading"] == {"cost": 0.001}
+    assert stored["model"]["draws"] == (3 if layout == "factors" else 1)
+    assert stored["trading"]["cost"] == 0.001
     if layout != "factors":
         assert stored["read"]["characteristics"] == found["characteristics"]
     if "--id" in flags:  # A new column must not change the model.

@@ -20,6 +20,7 @@ STOCKS = oracle.by_period(PANEL, PANEL.stocks)[WINDOW:]
 VALUES = oracle.by_period(PANEL, PANEL.market_values)[WINDOW:-1]
 MARKET = np.array([each.mean() for each in RETURNS])
 EXACT = {"window": WINDOW, "precision": "float64", "draws": 1, "return_weights": True}
+EXACT |= {"cost_aware": False}
 
 
 @pytest.fixture
@@ -145,7 +146,9 @@ def test_pooled_sizes_and_penalties_down_to_none(scale_ridge):
 
 @pytest.mark.parametrize("size", [6, 40])
 def test_without_a_penalty_the_sdf_has_the_least_norm(size):
-    result = rl.cross_section(PANEL, window=WINDOW, sizes=size, ridge=0, draws=1, rerank="none")
+    result = rl.cross_section(
+        PANEL, window=WINDOW, sizes=size, ridge=0, draws=1, rerank="none", cost=0
+    )
     weights = oracle.sdf_weights(PANEL, oracle.features(PANEL, size, "none"), WINDOW, 0)
     assert result.settings.precision == "float64"
     assert result.metrics["sharpe"].item() == pytest.approx(oracle.sharpe(earned(weights)))
@@ -298,7 +301,7 @@ def test_the_planted_interaction_is_found_and_linear_models_miss_it(method, size
             oracle.by_period(panel, x)[360:-1] for x in (panel.characteristics, panel.next_returns)
         )
         spreads = earned([oracle.spread(oracle.interaction(z)) for z in inputs], returns)
-        assert result.headline["expected_return"] / 12 == pytest.approx(np.mean(spreads), rel=0.05)
+        assert result.headline["spread_return"] / 12 == pytest.approx(np.mean(spreads), rel=0.05)
 
 
 @pytest.mark.parametrize("method", ["sdf", "pooled"])

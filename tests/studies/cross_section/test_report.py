@@ -41,7 +41,7 @@ def test_the_plot_shows_the_metrics(result):
         result.plot("beauty")
     if result.settings.method == "pooled":
         means = charts.decile_means(result).loc["headline", "decile_return"]
-        assert means[10] - means[1] == pytest.approx(result.headline["expected_return"])
+        assert means[10] - means[1] == pytest.approx(result.headline["spread_return"])
 
 
 def test_the_verdict_follows_the_numbers(result):

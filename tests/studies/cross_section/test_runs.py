@@ -55,7 +55,7 @@ def test_threads_change_nothing(method, monkeypatch):
 )
 def test_float32_features_do_not_move_the_results(method, rerank):
     panel = oracle.planted(80, 150, 20, premium=0.02)
-    job = {"method": method, "rerank": rerank, "sizes": [20, 36, 300], "draws": 1}
+    job = {"method": method, "rerank": rerank, "sizes": [20, 36, 300], "draws": 1, "cost": 0}
     single, double = (rl.cross_section(panel, precision=p, **job) for p in ("float32", "float64"))
     assert not single.next_weights["score"].equals(double.next_weights["score"])
     np.testing.assert_allclose(single.metrics["sharpe"], double.metrics["sharpe"], atol=1e-3)
@@ -136,7 +136,8 @@ def test_each_format_still_loads(version, method, tmp_path):
     loaded = rl.load(FIXTURE.with_name(f"cross_section_format_{version}.nc"))
     panel = oracle.planted(8, 12, 2, ragged=True)
     job = {"window": 4, "sizes": [2, 6], "ridge": [1e-3, 1], "precision": "float64", "draws": 2}
-    fresh = rl.cross_section(panel, method=method, features="fourier", return_weights=True, **job)
+    job |= {"features": "fourier", "cost_aware": False, "return_weights": True}
+    fresh = rl.cross_section(panel, method=method, **job)
     for name in ("metrics", "linear_metrics", "history", "statistics", "latest", "groups"):
         kept = getattr(loaded, name)
         xr.testing.assert_allclose(kept, getattr(fresh, name)[list(kept.data_vars)])

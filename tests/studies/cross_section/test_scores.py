@@ -19,7 +19,7 @@ from ridgeless.report.charts import Drawing
 from ridgeless.studies.cross_section.attribution import attribute
 from ridgeless.studies.cross_section.scores import Period
 
-QUICK = {"sizes": [12], "window": 12, "draws": 1, "threads": 1}
+QUICK = {"sizes": [12], "window": 12, "draws": 1, "threads": 1, "cost_aware": False}
 PANEL = planted(40, 60, 3, premium=0.02, ragged=True)
 SECTORS = pd.Categorical(np.array(["oil", "tech", None])[PANEL.stocks % 3])
 PANEL = replace(PANEL, extras={"sector": SECTORS}, groups="sector")

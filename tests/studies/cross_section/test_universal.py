@@ -103,7 +103,7 @@ def test_stocks_get_the_oracles_weights(periods, window, monkeypatch):
     monkeypatch.setattr(whitening, "BLOCK", 5)
     panel = oracle.planted(periods, 60, 3, premium=0.02, ragged=True)
     options = {"window": window, "sizes": [2, 12], "ridge": RIDGE, "precision": "float64"}
-    result = rl.cross_section(panel, return_weights=True, **options)
+    result = rl.cross_section(panel, return_weights=True, cost=0, **options)
     expected = [2 * w / np.abs(w).sum() for w in structured_weights(panel, 12, window, 5)]
     held = result.weights.to_numpy()
     assert_allclose(held[~np.isnan(held)], np.hstack(expected[:-1]), atol=1e-8)
@@ -138,7 +138,7 @@ def test_nothing_is_held_until_there_is_something_to_learn():
     panel = oracle.planted(16, 40, 3)
     returns = panel.next_returns.copy()
     returns[: panel.offsets[10]] = 0.1
-    result = rl.cross_section(replace(panel, next_returns=returns), window=8, sizes=4)
+    result = rl.cross_section(replace(panel, next_returns=returns), window=8, sizes=4, cost=0)
     exposure = result.history["exposure"].to_numpy()
     assert not exposure[:3].any()
     assert_allclose(exposure[4:], 2)

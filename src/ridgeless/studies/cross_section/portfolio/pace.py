@@ -83,8 +83,8 @@ def learn_pace(
             paces.append(Pace(period.scores, 1.0, 0.0, 0.0))
             continue
         rows = terms.rows(period)
-        # Scores that have earned less than a trade costs are still followed, slowly.
-        expected = np.maximum(rules.earned(), np.median(terms.cost[rows]))
+        # Scores that have not paid for their trades are still followed, so that they are tested.
+        expected = np.maximum(rules.earned(), GROSS_EXPOSURE * np.median(terms.cost[rows]))
         blend = rules.blend()
         by_decay = blend.sum((1, 2))
         pace = Pace(
