@@ -1,0 +1,1 @@
+"""Any results on their common dates: which is best, once the search is paid for."""

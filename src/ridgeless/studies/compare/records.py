@@ -1,0 +1,161 @@
+"""The track record of each kind of result."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from ridgeless.data.periods import sum_ahead
+from ridgeless.options.models import Horizon
+from ridgeless.stats.trading import Trading
+from ridgeless.stats.trading_rule import TradingRule
+from ridgeless.studies.backtest.decision import Claim, decide
+from ridgeless.studies.compare.record import TrackRecord
+
+if TYPE_CHECKING:
+    from ridgeless.studies.adaptive.result import AdaptiveStudy
+    from ridgeless.studies.cross_section.result import CrossSection
+    from ridgeless.studies.evaluate.rolling import RollingEvaluation
+    from ridgeless.studies.evaluate.traded import TradedForecasts
+    from ridgeless.studies.many_assets.classes import Group
+    from ridgeless.studies.many_assets.result import PanelEvaluation
+    from ridgeless.studies.many_assets.shared_classes import SharedGroup
+
+LEAKS = "its inputs look like the future"
+_LEVELS = "its returns look like prices or yields"
+_SMOOTHED = "its gains may come from smoothed or bouncing prices, which cannot be traded"
+_FREQUENCIES = {1: "annual", 4: "quarterly", 12: "monthly", 52: "weekly"}
+
+
+def doubt(claim: Claim, is_smoothed: bool) -> str:
+    """Why a result with this verdict may not win a comparison, if it may not."""
+    if claim is Claim.UNTRUSTED:
+        return LEAKS
+    if claim is Claim.LEVELS:
+        return _LEVELS
+    return _SMOOTHED if is_smoothed and not claim.is_evidence else ""
+
+
+def one_asset(
+    trading: Trading, forecasts: pd.Series, horizon: int, cost: float, doubt: str = ""
+) -> TrackRecord:
+    """The record of any strategy for one asset. `forecasts` are in the units of its returns."""
+    trades = trading.trades
+    returns = trades["asset"].to_frame("asset")
+    return TrackRecord(
+        trades=trades[["net", "gross", "traded"]].assign(holding=trades["asset"]),
+        frequency=_FREQUENCIES.get(trading.periods_per_year, "daily"),
+        periods_per_year=trading.periods_per_year,
+        returns=returns,
+        forecasts=forecasts.reindex(trades.index).to_frame("asset"),
+        outcomes=sum_ahead(returns, horizon),
+        horizon=horizon,
+        cost=cost,
+        doubt=doubt,
+    )
+
+
+def of_rolling(result: RollingEvaluation) -> TrackRecord:
+    """The record of the paper's model."""
+    study = result.study
+    decision = decide(study, result.longer_window)
+    forecasts = result.forecasts["model"] * study.return_scale.to_numpy()
+    why = doubt(decision.claim, decision.headline.skipped > 0)
+    trading = result.strategies["model"]
+    return one_asset(trading, forecasts, study.settings.horizon, result.rule.cost, why)
+
+
+def of_traded(result: TradedForecasts) -> TrackRecord:
+    """The record of a table of forecasts."""
+    headline = result.headline
+    why = doubt(headline.claim, headline.skipped > 0)
+    forecasts = headline.table["expected_return"]
+    trading = result.strategies["model"]
+    return one_asset(trading, forecasts, headline.timing.horizon, result.rule.cost, why)
+
+
+def of_adaptive(study: AdaptiveStudy) -> TrackRecord:
+    """The record of an adaptive study, traded as `ridgeless.evaluate` would by default."""
+    from ridgeless.studies.evaluate.adaptive_headline import AdaptiveHeadline
+    from ridgeless.studies.evaluate.traded import TradedForecasts
+    from ridgeless.studies.many_assets.classes import ALL, class_places
+    from ridgeless.studies.many_assets.shared_classes import SharedGroup
+    from ridgeless.studies.many_assets.shared_result import SharedEvaluation
+
+    settings = study.settings
+    rule = TradingRule()
+    if not settings.shared:
+        timing = Horizon(horizon=settings.horizon, execution_lag=settings.execution_lag)
+        headline = AdaptiveHeadline.of(study, timing)
+        return of_traded(TradedForecasts.of(headline, rule, study._recipe(), None))
+    assets = study.paths.returns.columns
+    classes = dict(zip(assets, settings.classes, strict=True)) if settings.classes else None
+    places = class_places(assets, classes) or {ALL: list(range(len(assets)))}
+    groups = {name: SharedGroup(study, own, None, rule) for name, own in places.items()}
+    traded = SharedEvaluation(classes=groups, recipe=study._recipe())
+    why = doubt(study.claim, study.evidence.skipped > 0)
+    return _many_assets(traded, [_shared_forecasts(group) for group in groups.values()], why)
+
+
+def of_panel(result: PanelEvaluation) -> TrackRecord:
+    """The record of the portfolio of all assets, under the paper's model."""
+    groups = list(result.classes.values())
+    why = doubt(result.claim(), any(group.echo.periods and group.skipped.any() for group in groups))
+    return _many_assets(result, [_rolling_forecasts(group) for group in groups], why)
+
+
+def of_shared(result: PanelEvaluation, groups: Sequence[SharedGroup]) -> TrackRecord:
+    """The record of the portfolio of all assets, under a model that they share."""
+    why = doubt(result.claim(), any(group.evidence.skipped for group in groups))
+    return _many_assets(result, [_shared_forecasts(group) for group in groups], why)
+
+
+def of_stocks(result: CrossSection) -> TrackRecord:
+    """The record of a cross section's headline portfolio."""
+    from ridgeless.studies.cross_section.verdict import Outcome
+
+    history = result.history.sel(model="headline", drop=True)
+    doubts = {Outcome.LEAK: LEAKS, Outcome.ONLY_WITHOUT_SKIPPING: _SMOOTHED}
+    return TrackRecord(
+        trades=history[["net", "gross", "traded", "ic", "market"]].to_dataframe(),
+        frequency=result.settings.frequency,
+        periods_per_year=result.settings.periods_per_year,
+        cost=result.settings.cost,
+        doubt=LEAKS if result.counts.get("suspects") else doubts.get(result.outcome, ""),
+    )
+
+
+def _rolling_forecasts(group: Group) -> pd.DataFrame:
+    return group.forecasts["model"] * group.study.return_scale.to_numpy()
+
+
+def _shared_forecasts(group: SharedGroup) -> pd.DataFrame:
+    return group._forecast("expected_return")
+
+
+def _many_assets(
+    result: PanelEvaluation, forecasts: Sequence[pd.DataFrame], doubt: str
+) -> TrackRecord:
+    groups = list(result.classes.values())
+    settings = groups[0].settings
+    trades = result.portfolio()[["net", "gross", "traded"]]
+    returns = _side_by_side([group.returns for group in groups])
+    costs = {group.rule.cost for group in groups}
+    record = TrackRecord(
+        trades=trades.assign(holding=result.portfolio(strategy="always_long")["net"]),
+        frequency=settings.frequency,
+        periods_per_year=settings.periods_per_year,
+        horizon=settings.horizon,
+        cost=costs.pop() if len(costs) == 1 else None,
+        doubt=doubt,
+    )
+    outcomes = sum_ahead(returns, settings.horizon)
+    return replace(record, returns=returns, forecasts=_side_by_side(forecasts), outcomes=outcomes)
+
+
+def _side_by_side(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    joined = pd.concat(tables, axis=1, sort=True)
+    return joined.set_axis([str(asset) for asset in joined.columns], axis=1)
