@@ -11,6 +11,7 @@ _STUDIES = (
     "evaluate",
     "forecast",
     "audit",
+    "compare",
     "everywhere",
     "cross_section",
     "deep",

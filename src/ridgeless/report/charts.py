@@ -138,7 +138,7 @@ def drawing(chart: Chart, formats: Sequence[str]) -> Drawing:
             height = _LEGEND_ROW_INCHES * (math.ceil(len(legend) / per_row) + 1)
             frame = Bbox.from_extents(0, -height, *frame.max)
         files = {suffix: _render(sheet, suffix, frame) for suffix in formats}
-    keys = [_key(name, artist) for name, artist in legend.items()]
+    keys = [_key(name.replace(r"\$", "$"), artist) for name, artist in legend.items()]
     return Drawing(files, list(zip(titles, images, strict=True)), keys)
 
 

@@ -20,9 +20,12 @@ if TYPE_CHECKING:
 
     from ridgeless.report.page import Page, Saveable
     from ridgeless.report.tables import Table
+    from ridgeless.studies.compare.record import TrackRecord
     from ridgeless.studies.recipe import Recipe
 
 PathLike = str | os.PathLike[str]
+# The stem of the file in ``studies`` that a comparison reads.
+TRACK_RECORD = "track_record"
 
 
 class Output(ABC):
@@ -92,6 +95,10 @@ class Result(Output):
         """What the folder keeps under ``studies``, by the stem of its file."""
         return {}
 
+    def _track_record(self) -> TrackRecord | None:
+        """What `ridgeless.compare` needs, if this is the result of one strategy."""
+        return None
+
     def _write_own_files(self, folder: Path) -> None:
         """Write any further files of the output folder, through `ridgeless.files`."""
 
@@ -142,7 +149,8 @@ class Result(Output):
             written = recipe.write(path / self._settings_name(path), source)
             self._write_own_files(path)
             page = self._page().with_fact("Command", recipe.with_settings(written))
-            return write_folder(page, path, threads, self._saved_studies())
+            studies = {**self._saved_studies(), TRACK_RECORD: self._track_record()}
+            return write_folder(page, path, threads, studies)
 
     def _settings_path(self, folder: Path, source: Path | None) -> Path:
         """The file in which `write` leaves the settings."""

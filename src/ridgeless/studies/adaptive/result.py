@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from ridgeless.report.tables import Table
     from ridgeless.studies.backtest.decision import Claim
     from ridgeless.studies.backtest.preparation import Checked
+    from ridgeless.studies.compare.record import TrackRecord
     from ridgeless.studies.provenance import Provenance
     from ridgeless.studies.recipe import Recipe
     from ridgeless.studies.storage import Format
@@ -248,6 +249,11 @@ class AdaptiveStudy(Result):
             "next_period": self.next_period,
             "latest": self.latest.assign(asset=list(map(str, self.latest.index))),
         }
+
+    def _track_record(self) -> TrackRecord:
+        from ridgeless.studies.compare.records import of_adaptive
+
+        return of_adaptive(self)
 
     def _recipe(self) -> Recipe:
         timing = Horizon(horizon=self.settings.horizon, execution_lag=self.settings.execution_lag)

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from ridgeless.report.page import Page
     from ridgeless.report.tables import Table
     from ridgeless.studies.backtest.assets import Panel
+    from ridgeless.studies.compare.record import TrackRecord
     from ridgeless.studies.evaluate.result import Evaluation
     from ridgeless.studies.many_assets.result import PanelEvaluation
     from ridgeless.studies.recipe import Recipe
@@ -244,6 +245,9 @@ class Study(Result):
             "market": counted.market.mean().to_pandas(),
             "gamma": self.settings.gamma,
         }
+
+    def _track_record(self) -> TrackRecord | None:
+        return None if self.history is None else self._traded(TradingRule())._track_record()
 
     def _recipe(self) -> Recipe:
         return timing_recipe("backtest", self.origin, self.settings, TradingRule())

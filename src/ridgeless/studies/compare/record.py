@@ -12,7 +12,6 @@ import xarray as xr
 from ridgeless.studies.provenance import Provenance, library_versions
 from ridgeless.studies.storage import Format, Record, save
 
-STEM = "track_record"
 _TABLES = ("returns", "forecasts", "outcomes")
 _VALUES = ("frequency", "periods_per_year", "horizon", "cost", "doubt")
 

@@ -118,7 +118,9 @@ class Comparison(Result):
         """
         if self._leader is None or len(set(self._firsts[self._is_trusted])) < 2:
             return False
-        is_ahead = self._is_alone if self.benchmark is None else self.benchmark not in self.untrusted
+        is_ahead = (
+            self._is_alone if self.benchmark is None else self.benchmark not in self.untrusted
+        )
         is_skilled = self._deflated[self._leader] >= 1 - LEVEL
         return bool(is_ahead and is_skilled and self.leader_p_value < LEVEL)
 

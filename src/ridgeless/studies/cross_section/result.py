@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from ridgeless.report.findings import Finding
     from ridgeless.report.page import Page
     from ridgeless.report.tables import Table
+    from ridgeless.studies.compare.record import TrackRecord
 
 _SUMMARY = (
     *("sharpe", "net_sharpe", "expected_return", "volatility", "alpha", "alpha_t_hac"),
@@ -332,6 +333,11 @@ class CrossSection(Result):
             "counts": self.counts,
             "next_period": self.next_period,
         }
+
+    def _track_record(self) -> TrackRecord:
+        from ridgeless.studies.compare.records import of_stocks
+
+        return of_stocks(self)
 
     def _recipe(self) -> Recipe:
         in_memory = [] if self.origin.files else ["panel"]

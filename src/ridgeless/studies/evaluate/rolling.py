@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from ridgeless.report.page import Page
     from ridgeless.report.tables import Table
     from ridgeless.studies.backtest.result import Study
+    from ridgeless.studies.compare.record import TrackRecord
     from ridgeless.studies.recipe import Recipe
 
 _GAMMA_FILES: dict[str | float, str] = {"auto": "gamma_auto", 2: "gamma_2"}
@@ -115,6 +116,11 @@ class RollingEvaluation(Evaluation):
         from ridgeless.studies.evaluate.report.page import main_tables
 
         return main_tables(self)
+
+    def _track_record(self) -> TrackRecord:
+        from ridgeless.studies.compare.records import of_rolling
+
+        return of_rolling(self)
 
     def _recipe(self) -> Recipe:
         groups = [self.rule] if self.comparisons is None else [self.rule, self.comparisons]

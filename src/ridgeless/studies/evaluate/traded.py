@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ridgeless.report.findings import Finding
     from ridgeless.report.page import Page, Saveable
     from ridgeless.report.tables import Table
+    from ridgeless.studies.compare.record import TrackRecord
     from ridgeless.studies.recipe import Recipe
 
 _COLUMNS = {"model": "expected_return", "baseline": "baseline"}
@@ -144,6 +145,11 @@ class TradedForecasts(Evaluation):
         from ridgeless.studies.evaluate.report.trading import strategy_table
 
         return [strategy_table(self)]
+
+    def _track_record(self) -> TrackRecord:
+        from ridgeless.studies.compare.records import of_traded
+
+        return of_traded(self)
 
     def _recipe(self) -> Recipe:
         return self.recipe

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from ridgeless.report.page import Page, Saveable
     from ridgeless.report.tables import Table
     from ridgeless.studies.backtest.result import Study
+    from ridgeless.studies.compare.record import TrackRecord
 
 _Labelled = TypeVar("_Labelled", xr.DataArray, xr.Dataset)
 
@@ -192,6 +193,11 @@ class PanelEvaluation(Result):
         from ridgeless.studies.many_assets.report.json_values import json_values
 
         return json_values(self)
+
+    def _track_record(self) -> TrackRecord | None:
+        from ridgeless.studies.compare.records import of_panel
+
+        return of_panel(self) if self._is_traded else None
 
     def _recipe(self) -> Recipe:
         rule = self._groups(None)[0].rule

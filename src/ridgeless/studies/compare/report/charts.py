@@ -117,9 +117,9 @@ def _draw_returns(result: Comparison, ax: Axes) -> None:
     table = _ranked(result).iloc[: len(_LINE_COLOURS)]
     returns = pd.DataFrame(result._net.T, result._periods).rename(columns=str)
     lines = {
-        # The rank keeps a name that starts with an underscore in the legend, and the full-width
-        # sign keeps a pair of dollars from being read as mathematics.
-        str(place): {"color": colour, "label": f"{rank}. {_short(name)}".replace("$", "\uff04")}
+        # The rank keeps a name that starts with an underscore in the legend, and the backslash
+        # keeps a pair of dollars from being read as mathematics.
+        str(place): {"color": colour, "label": f"{rank}. {_short(name)}".replace("$", r"\$")}
         for rank, (place, name, colour) in enumerate(
             zip(table.index, table["name"], _LINE_COLOURS, strict=False), 1
         )
