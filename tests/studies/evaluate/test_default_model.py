@@ -84,7 +84,7 @@ def test_the_documented_members_work(tmp_path):
     page = result.write(tmp_path).read_text(encoding="utf-8")
     assert page.index("There is evidence") < page.index("What it has learned")
     studies = {file.stem for file in (tmp_path / "studies").iterdir()}
-    assert studies == {"adaptive", "study", "linear", "longer_window", "gamma_2"}
+    assert studies == {"adaptive", "study", "linear", "longer_window", "gamma_2", "track_record"}
     trades = pd.read_csv(tmp_path / "tables/trades.csv")
     assert_allclose(trades["net"], result.returns)
 

@@ -251,7 +251,7 @@ class AdaptiveStudy(Result):
         }
 
     def _track_record(self) -> TrackRecord:
-        from ridgeless.studies.compare.records import of_adaptive
+        from ridgeless.studies.compare.adaptive_record import of_adaptive
 
         return of_adaptive(self)
 

@@ -9,14 +9,11 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from ridgeless.data.periods import sum_ahead
-from ridgeless.options.models import Horizon
 from ridgeless.stats.trading import Trading
-from ridgeless.stats.trading_rule import TradingRule
 from ridgeless.studies.backtest.decision import Claim, decide
 from ridgeless.studies.compare.record import TrackRecord
 
 if TYPE_CHECKING:
-    from ridgeless.studies.adaptive.result import AdaptiveStudy
     from ridgeless.studies.cross_section.result import CrossSection
     from ridgeless.studies.evaluate.rolling import RollingEvaluation
     from ridgeless.studies.evaluate.traded import TradedForecasts
@@ -77,29 +74,6 @@ def of_traded(result: TradedForecasts) -> TrackRecord:
     return one_asset(trading, forecasts, headline.timing.horizon, result.rule.cost, why)
 
 
-def of_adaptive(study: AdaptiveStudy) -> TrackRecord:
-    """The record of an adaptive study, traded as `ridgeless.evaluate` would by default."""
-    from ridgeless.studies.evaluate.adaptive_headline import AdaptiveHeadline
-    from ridgeless.studies.evaluate.traded import TradedForecasts
-    from ridgeless.studies.many_assets.classes import ALL, class_places
-    from ridgeless.studies.many_assets.shared_classes import SharedGroup
-    from ridgeless.studies.many_assets.shared_result import SharedEvaluation
-
-    settings = study.settings
-    rule = TradingRule()
-    if not settings.shared:
-        timing = Horizon(horizon=settings.horizon, execution_lag=settings.execution_lag)
-        headline = AdaptiveHeadline.of(study, timing)
-        return of_traded(TradedForecasts.of(headline, rule, study._recipe(), None))
-    assets = study.paths.returns.columns
-    classes = dict(zip(assets, settings.classes, strict=True)) if settings.classes else None
-    places = class_places(assets, classes) or {ALL: list(range(len(assets)))}
-    groups = {name: SharedGroup(study, own, None, rule) for name, own in places.items()}
-    traded = SharedEvaluation(classes=groups, recipe=study._recipe())
-    why = doubt(study.claim, study.evidence.skipped > 0)
-    return _many_assets(traded, [_shared_forecasts(group) for group in groups.values()], why)
-
-
 def of_panel(result: PanelEvaluation) -> TrackRecord:
     """The record of the portfolio of all assets, under the paper's model."""
     groups = list(result.classes.values())
@@ -107,10 +81,9 @@ def of_panel(result: PanelEvaluation) -> TrackRecord:
     return _many_assets(result, [_rolling_forecasts(group) for group in groups], why)
 
 
-def of_shared(result: PanelEvaluation, groups: Sequence[SharedGroup]) -> TrackRecord:
+def of_shared(result: PanelEvaluation, groups: Sequence[SharedGroup], doubt: str) -> TrackRecord:
     """The record of the portfolio of all assets, under a model that they share."""
-    why = doubt(result.claim(), any(group.evidence.skipped for group in groups))
-    return _many_assets(result, [_shared_forecasts(group) for group in groups], why)
+    return _many_assets(result, [group._forecast("expected_return") for group in groups], doubt)
 
 
 def of_stocks(result: CrossSection) -> TrackRecord:
@@ -130,10 +103,6 @@ def of_stocks(result: CrossSection) -> TrackRecord:
 
 def _rolling_forecasts(group: Group) -> pd.DataFrame:
     return group.forecasts["model"] * group.study.return_scale.to_numpy()
-
-
-def _shared_forecasts(group: SharedGroup) -> pd.DataFrame:
-    return group._forecast("expected_return")
 
 
 def _many_assets(

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ridgeless.studies.adaptive.result import AdaptiveStudy
 from ridgeless.studies.evaluate.headline import Headline
 
 if TYPE_CHECKING:
@@ -15,6 +14,7 @@ if TYPE_CHECKING:
     from ridgeless.options.models import Horizon
     from ridgeless.report.findings import Finding
     from ridgeless.report.page import Saveable, Section
+    from ridgeless.studies.adaptive.result import AdaptiveStudy
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,34 @@
+"""The track record of an adaptive study, which holds forecasts but no trades."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ridgeless.options.models import Horizon
+from ridgeless.stats.trading_rule import TradingRule
+from ridgeless.studies.compare.record import TrackRecord
+from ridgeless.studies.compare.records import doubt, of_shared, of_traded
+from ridgeless.studies.evaluate.adaptive_headline import AdaptiveHeadline
+from ridgeless.studies.evaluate.traded import TradedForecasts
+from ridgeless.studies.many_assets.classes import ALL, class_places
+from ridgeless.studies.many_assets.shared_classes import SharedGroup
+from ridgeless.studies.many_assets.shared_result import SharedEvaluation
+
+if TYPE_CHECKING:
+    from ridgeless.studies.adaptive.result import AdaptiveStudy
+
+
+def of_adaptive(study: AdaptiveStudy) -> TrackRecord:
+    """The study traded as `ridgeless.evaluate` would by default."""
+    settings = study.settings
+    rule = TradingRule()
+    if not settings.shared:
+        timing = Horizon(horizon=settings.horizon, execution_lag=settings.execution_lag)
+        headline = AdaptiveHeadline.of(study, timing)
+        return of_traded(TradedForecasts.of(headline, rule, study._recipe(), None))
+    assets = study.paths.returns.columns
+    classes = dict(zip(assets, settings.classes, strict=True)) if settings.classes else None
+    places = class_places(assets, classes) or {ALL: list(range(len(assets)))}
+    groups = {name: SharedGroup(study, own, None, rule) for name, own in places.items()}
+    traded = SharedEvaluation(classes=groups, recipe=study._recipe())
+    return of_shared(traded, list(groups.values()), doubt(study.claim, study.evidence.skipped > 0))
