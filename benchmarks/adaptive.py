@@ -18,9 +18,14 @@ from common import print_header, print_row
 import ridgeless as rl
 
 
+def fit(world):
+    # A simulated crash can look like a stock split, which the data checks would refuse.
+    return rl.adaptive(world.returns, world.predictors, check_units=False)
+
+
 def score(world):
     """Each method's information ratio in one world, and whether it found the signal."""
-    study = rl.adaptive(world.returns, world.predictors)
+    study = fit(world)
     forecasts = study.forecasts.loc[world.returns.index[TRAINING:]]
     departures = (forecasts["expected_return"] - forecasts["baseline"]).to_numpy()
     trees = yearly_refits(lightgbm(), world)
@@ -61,7 +66,7 @@ def nulls(seeds):
         coverage = []
         for seed in seeds:
             world = null(np.random.default_rng([seed, *null.__name__.encode()]))
-            study = rl.adaptive(world.returns, world.predictors)
+            study = fit(world)
             alarms += study.p_values["predictors"] < 0.05
             coverage.append(study.statistics["coverage"])
         print_row(null.__name__, len(seeds), alarms, f"{np.mean(coverage):.1%}")
