@@ -21,6 +21,7 @@ from ridgeless.engine.adaptive.limits import require_room
 from ridgeless.engine.adaptive.posterior import Posterior, refit
 from ridgeless.engine.adaptive.rows import PRIOR_ROWS, Rows, build_rows
 from ridgeless.engine.adaptive.sample import Array, Sample, shift
+from ridgeless.engine.adaptive.significance import Predictions
 from ridgeless.errors import InputError
 from ridgeless.machine.threads import one_blas_thread
 
@@ -34,28 +35,19 @@ SHARED_GROWTH = (0.2, 0.04)
 
 
 @dataclass(frozen=True)
-class Fit:
-    """Forecasts (period, asset), dated when they are made, and what explains the last of them.
+class Fit(Predictions):
+    """The adaptive model's forecasts, and what explains the last of them.
 
-    `without_predictors` is the forecast from past returns alone, and `with_predictors` the one
-    that takes it as certain that predictors matter. `weights` is (period, Kind), and `asset_weight`
-    the probability that assets have slopes of their own. In the last period the model
-    is `posterior_weight` times the posterior's function plus `slopes` (asset, predictor)
-    times the predictors' real-time scores.
+    `weights` is (period, Kind), and `asset_weight` the probability that assets have slopes of their
+    own. In the last period the model is `posterior_weight` times the posterior's function plus
+    `slopes` (asset, predictor) times the predictors' real-time scores.
     """
 
-    expected_return: Array
-    baseline: Array
-    without_predictors: Array
-    with_predictors: Array
-    deviation: Array
     weights: Array
     asset_weight: Array
     posterior: Posterior | None
     posterior_weight: float
     slopes: Array
-    sample: Sample
-    rows: Rows
     history: History
 
 

@@ -5,9 +5,26 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr
 
-from ridgeless.engine.adaptive.model import Fit
-from ridgeless.engine.adaptive.sample import Array, shift
+from ridgeless.engine.adaptive.rows import Rows
+from ridgeless.engine.adaptive.sample import Array, Sample, shift
 from ridgeless.engine.adaptive.trailing import running_total
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """Any model's forecasts (period, asset), dated when they are made.
+
+    `without_predictors` is the forecast from past returns alone, and `with_predictors` the one
+    that takes it as certain that predictors matter.
+    """
+
+    expected_return: Array
+    baseline: Array
+    without_predictors: Array
+    with_predictors: Array
+    deviation: Array
+    sample: Sample
+    rows: Rows
 
 
 @dataclass(frozen=True)
@@ -16,7 +33,7 @@ class Test:
     p_value: float
 
 
-def gains_by_date(fit: Fit, forecast: Array, reference: Array) -> Array:
+def gains_by_date(fit: Predictions, forecast: Array, reference: Array) -> Array:
     """Each date's gain from betting on the forecast's departure from the reference.
 
     Overlapping bets are added up and settled on one period's returns, and assets are added up
@@ -34,7 +51,7 @@ def gains_by_date(fit: Fit, forecast: Array, reference: Array) -> Array:
     return np.nansum(gains, axis=1)[np.isfinite(gains).any(axis=1)]
 
 
-def compare(fit: Fit, forecast: Array, reference: Array) -> Test:
+def compare(fit: Predictions, forecast: Array, reference: Array) -> Test:
     gains = gains_by_date(fit, forecast, reference)
     if len(gains) < 2 or not gains.any():
         return Test(0.0, 1.0)
@@ -42,17 +59,17 @@ def compare(fit: Fit, forecast: Array, reference: Array) -> Test:
     return Test(statistic, float(stdtr(len(gains) - 1, -statistic)))
 
 
-def predictors_test(fit: Fit) -> Test:
+def predictors_test(fit: Predictions) -> Test:
     """Whether the predictors add to what past returns alone forecast."""
     return compare(fit, fit.with_predictors, fit.without_predictors)
 
 
-def timing_test(fit: Fit) -> Test:
+def timing_test(fit: Predictions) -> Test:
     """Whether anything, a drifting mean included, adds to the baseline."""
     return compare(fit, fit.expected_return, fit.baseline)
 
 
-def missable_r2(fit: Fit) -> float:
+def missable_r2(fit: Predictions) -> float:
     """The R2 of a line in one predictor that the test would find four times in five.
 
     A weaker signal could well have been missed. Curves and pairs need about twice as much.

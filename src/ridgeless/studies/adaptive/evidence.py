@@ -9,7 +9,6 @@ from scipy.special import ndtri
 from ridgeless.data.checks.smoothing import Echo, serial_dependence
 from ridgeless.data.checks.targets import are_levels
 from ridgeless.engine.adaptive import significance
-from ridgeless.engine.adaptive.model import Fit
 from ridgeless.engine.adaptive.sample import shift
 from ridgeless.stats.trailing import delayed
 from ridgeless.studies.backtest.decision import Claim
@@ -36,7 +35,7 @@ class Evidence:
     level: float
 
 
-def gather_evidence(fit: Fit) -> Evidence:
+def gather_evidence(fit: significance.Predictions) -> Evidence:
     """Test the fit as it is, and with each asset traded only once any echo has passed."""
     scaled = fit.sample.returns / shift(fit.deviation, 1)
     common = serial_dependence(scaled)
@@ -57,7 +56,7 @@ def gather_evidence(fit: Fit) -> Evidence:
     return Evidence(p_values, _missable_r2(fit), longest, int(skipped.max()), level)
 
 
-def _missable_r2(fit: Fit) -> float:
+def _missable_r2(fit: significance.Predictions) -> float:
     """The engine's figure, raised for the returns at which a typical predictor has no value."""
     sample = fit.sample
     traded = np.isfinite(sample.returns)

@@ -1,7 +1,7 @@
 """Fits the adaptive model to data that have been checked."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,14 +9,15 @@ import pandas as pd
 from ridgeless.data.asset_labels import labels_in
 from ridgeless.data.reading import Reading
 from ridgeless.engine.adaptive import model
-from ridgeless.engine.adaptive.sample import Array, Sample
+from ridgeless.engine.adaptive.sample import Sample
+from ridgeless.engine.adaptive.significance import Predictions
 from ridgeless.engine.adaptive.volatility import forecast_volatility
 from ridgeless.errors import InputError, OptionError, warn
 from ridgeless.machine.threads import one_blas_thread
 from ridgeless.options.models import Horizon
 from ridgeless.studies.adaptive.evidence import gather_evidence
 from ridgeless.studies.adaptive.explanation import kind_weights
-from ridgeless.studies.adaptive.paths import AdaptiveSettings, Paths
+from ridgeless.studies.adaptive.paths import FORECAST_COLUMNS, AdaptiveSettings, Paths
 from ridgeless.studies.adaptive.result import AdaptiveStudy
 from ridgeless.studies.backtest.assets import Panel
 from ridgeless.studies.backtest.options import TimingData
@@ -25,6 +26,51 @@ from ridgeless.studies.provenance import Provenance, library_versions, table_dig
 from ridgeless.words import listing
 
 Classes = Mapping[Hashable, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """Checked data as arrays, and the labels that forecasts of them take."""
+
+    panel: Panel
+    sample: Sample
+    settings: AdaptiveSettings
+
+    def paths(self, fit: Predictions) -> Paths:
+        """The forecasts on the calendar."""
+        returns = self.panel.sample.returns
+        tables = {
+            name: pd.DataFrame(getattr(fit, name), returns.index, returns.columns)
+            for name in FORECAST_COLUMNS
+        }
+        return Paths(**tables, returns=returns, labels=self.panel.sample.labels)
+
+
+def frame_of(
+    panel: Panel,
+    timing: Horizon,
+    classes: Classes | None = None,
+    volatility: pd.DataFrame | None = None,
+) -> Frame:
+    """The data up to the last return, unless they are too few for any forecast."""
+    panel = _until_last_return(panel)
+    returns = panel.sample.returns
+    class_names = _class_names(panel, classes)
+    numbers = None if class_names is None else pd.factorize(np.array(class_names))[0]
+    sample = engine_sample(panel, timing, numbers)
+    if volatility is not None:
+        sample = replace(sample, volatility=volatility.reindex_like(returns).to_numpy(float))
+    _require_forecasts(sample, returns)
+    settings = AdaptiveSettings(
+        horizon=timing.horizon,
+        execution_lag=timing.execution_lag,
+        frequency=panel.sample.frequency,
+        periods_per_year=panel.sample.periods_per_year,
+        predictors=tuple(map(str, panel.predictor_names)),
+        shared=panel.assets is not None,
+        classes=class_names,
+    )
+    return Frame(panel, sample, settings)
 
 
 def fit_adaptive(
@@ -37,40 +83,15 @@ def fit_adaptive(
 
     `volatility` may hold, on the panel's calendar, forecasts of each asset's next volatility.
     """
-    panel = _until_last_return(checked.panel)
-    returns = panel.sample.returns
-    class_names = _class_names(panel, classes)
-    numbers = None if class_names is None else pd.factorize(np.array(class_names))[0]
-    sample = engine_sample(panel, timing, numbers)
-    if volatility is not None:
-        sample = replace(sample, volatility=volatility.reindex_like(returns).to_numpy(float))
-    _require_forecasts(sample, returns)
+    frame = frame_of(checked.panel, timing, classes, volatility)
     with one_blas_thread():
-        fit = model.fit(sample)
-
-    def table(values: Array) -> pd.DataFrame:
-        return pd.DataFrame(values, returns.index, returns.columns)
-
-    paths = Paths(
-        expected_return=table(fit.expected_return),
-        baseline=table(fit.baseline),
-        deviation=table(fit.deviation),
-        returns=returns,
-        labels=panel.sample.labels,
-    )
-    settings = AdaptiveSettings(
-        horizon=timing.horizon,
-        execution_lag=timing.execution_lag,
-        frequency=panel.sample.frequency,
-        periods_per_year=panel.sample.periods_per_year,
-        predictors=tuple(map(str, panel.predictor_names)),
-        shared=panel.assets is not None,
-        classes=class_names,
-    )
-    hashes = {name: table_digest(getattr(panel.sample, name)) for name in ("returns", "predictors")}
+        fit = model.fit(frame.sample)
+    paths = frame.paths(fit)
+    aligned = frame.panel.sample
+    hashes = {name: table_digest(getattr(aligned, name)) for name in ("returns", "predictors")}
     return AdaptiveStudy(
         paths=paths,
-        settings=settings,
+        settings=frame.settings,
         weights=kind_weights(fit, paths),
         evidence=gather_evidence(fit),
         suspects=checked.suspects,
@@ -144,7 +165,7 @@ def _require_forecasts(sample: Sample, returns: pd.DataFrame) -> None:
     is_served = (volatility.shift(1 + sample.lag) + returns).notna().any()
     if not is_served.any() or sample.delay >= len(returns):
         raise InputError(
-            "Too few rows: the adaptive model needs about a year of returns that move (two years "
+            "Too few rows: the model needs about a year of returns that move (two years "
             "of quarters, or 60 days) before its first forecast, and then the horizon and the "
             f"execution lag. The returns run from {returns.first_valid_index()} to "
             f"{returns.index[-1]}. Supply more data."

@@ -31,7 +31,8 @@ def run(call: Call) -> Audit:
     from ridgeless.studies.audit.run import audit
 
     call = with_preset(call)
-    if "model" not in call.typed and AuditOptions(**call.keywords(AuditOptions)).for_rolling:
+    is_named = "model" in call.typed or "forecasts" in call.typed
+    if not is_named and AuditOptions(**call.keywords(AuditOptions)).for_rolling:
         call = replace(call, typed={**call.typed, "model": "rolling"})
     call = with_model(call)
     keywords = call.keywords(AuditRequest)

@@ -82,7 +82,14 @@ def audit(request: AuditRequest) -> Audit:
     chosen_tests(request.tests, ANY_MODEL)
     if isinstance(request.returns, Result):
         return _audit_result(request, request.returns)
-    is_rolling = chosen_model(request) == "rolling"
+    model = chosen_model(request)
+    if model == "other":
+        # scikit-learn is slow to import, and the other models need none of it.
+        from ridgeless.studies.any_model.run import study_any_model
+
+        _refuse(request.for_rolling, "is for the rolling model, and another was asked for")
+        return _audit_any_model(request, study_any_model(request))
+    is_rolling = model == "rolling"
     if request.model == "adaptive":
         _refuse(request.for_rolling, "is for the rolling model, and the adaptive one was asked for")
     data, notes = _data(request)

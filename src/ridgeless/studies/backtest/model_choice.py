@@ -1,18 +1,24 @@
-"""The choice between the adaptive model and the paper's rolling one."""
+"""The choice of a model: the adaptive one, the paper's rolling one, or any other."""
+
+from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
+from ridgeless.engine.walk.names import RIVALS, AnyModel
 from ridgeless.errors import OptionError
-from ridgeless.options import Choice, Options, declared, option
+from ridgeless.options import Options, Text, Whole, declared, option
 from ridgeless.options.models import Horizon, Seed
 from ridgeless.options.unused import changed
 from ridgeless.studies.backtest.options import RollingOptions
 from ridgeless.studies.command import Call
 from ridgeless.words import option as option_name
 
-Model = Literal["adaptive", "rolling"]
+if TYPE_CHECKING:
+    import pandas as pd
+
+Model = Literal["adaptive", "rolling", "other"]
 
 _FOR_BOTH = ("draws", *declared(Horizon), *declared(Seed))
 # These ask for further rolling backtests, so they choose nothing while they are off or empty.
@@ -21,6 +27,15 @@ ROLLING_ONLY = (
     *(name for name in declared(RollingOptions) if name not in _FOR_BOTH),
     *_ROLLING_REFITS,
 )
+# Those of them that also shape the walk forward of any other model.
+OF_ANY_WALK = ("window", "expanding", "scale_returns", "scale_predictors")
+
+
+class _ColumnOrTable(Text):
+    """A column's name. A table from Python is checked later, against the returns."""
+
+    def check(self, name: str, value: object) -> object:  # type: ignore[override]
+        return value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,13 +44,28 @@ class ModelChoice(Options):
 
     title = "the model"
 
-    model: str | None = option(
+    model: Any = option(
         None,
-        Choice("adaptive", "rolling"),
-        "the adaptive model, or the paper's ridge regression on a rolling window",
-        details="Naming a preset, or an option that only the rolling model has, such as `window`, "
-        "`sizes`, `ridge` or `gamma`, selects it. `draws` and `seed` select nothing.",
+        AnyModel("adaptive", "rolling"),
+        f"adaptive, rolling (the paper's model), or a rival: {', '.join(RIVALS)}",
+        details="In Python it may be any scikit-learn regressor or pipeline. Without it, naming a "
+        "preset or an option of the rolling model, such as `window`, `sizes`, `ridge` or `gamma`, "
+        "selects that model. `draws` and `seed` select nothing.",
         default_text="adaptive, unless an option of the rolling model is named",
+    )
+    refit: int | None = option(
+        None,
+        Whole(1),
+        "how many periods each fit of a rival or of your own model serves",
+        details="Such a model trains on all earlier periods, unless it is given a `window`.",
+        default_text="a year, or a tenth of the window if that is less",
+    )
+    forecasts: pd.Series | pd.DataFrame | str | None = option(
+        None,
+        _ColumnOrTable("COLUMN"),
+        "trade and judge these forecasts, made elsewhere, in place of a model's",
+        details="Each is dated by the period at whose end it was known, and any scale will do. In "
+        "Python they may be a Series, or a DataFrame with a column for each asset.",
     )
 
 
@@ -50,23 +80,61 @@ def with_model(call: Call) -> Call:
 
     Apply any preset first, since its options count as typed.
     """
-    is_typed = "model" in call.typed or _rolling_options(call.typed)
-    model = _decide(call.typed if is_typed else call.stored)
-    unused = ROLLING_ONLY if model == "adaptive" else ()
+    stored_model = _kind(call.stored)
+    telling = _rolling_options(call.typed)
+    if stored_model == "other":
+        telling = [name for name in telling if name not in OF_ANY_WALK]
+    is_typed = telling or "model" in call.typed or "forecasts" in call.typed
+    named = call.typed if is_typed else call.stored
+    model = _kind(named)
+    choice = {"model": model, "forecasts": None}
+    unused: tuple[str, ...] = ()
+    if model == "other":
+        choice = {name: named.get(name) for name in choice}
+    is_walk = model == "other" and choice["forecasts"] is None
+    if model != "rolling" and not (is_walk and stored_model == "other"):
+        unused = ROLLING_ONLY
+    if stored_model == "other" and not is_walk:
+        unused += (*OF_ANY_WALK, "refit")
     stored = {name: value for name, value in call.stored.items() if name not in unused}
-    return replace(call, typed={**call.typed, "model": model}, stored=stored)
+    _decide({**stored, **call.typed, **choice})
+    return replace(call, typed={**call.typed, **choice}, stored=stored)
+
+
+def _kind(named: Mapping[str, object]) -> Model:
+    model = declared(ModelChoice)["model"].checked(named.get("model"))
+    if named.get("forecasts") is not None or model not in (None, "adaptive", "rolling"):
+        return "other"
+    return (
+        "rolling" if model == "rolling" or (not model and _rolling_options(named)) else "adaptive"
+    )
 
 
 def _decide(named: Mapping[str, object]) -> Model:
-    model = declared(ModelChoice)["model"].checked(named.get("model"))
-    rolling = _rolling_options(named)
-    if model == "adaptive" and rolling:
+    """The kind of model, once options that it has no use for have been refused."""
+    kind = _kind(named)
+    has_forecasts = named.get("forecasts") is not None
+    if has_forecasts and named.get("model") is not None:
         raise OptionError(
-            f"{option_name(rolling[0])} is an option of the rolling model, and the adaptive model "
+            f"{option_name('forecasts')} take the place of a {option_name('model')}. Pass one of "
+            "the two."
+        )
+    is_walk = kind == "other" and not has_forecasts
+    has_walk = is_walk or bool(named.get("rivals"))
+    if named.get("refit") is not None and not has_walk:
+        raise OptionError(
+            f"{option_name('refit')} is for a rival or a scikit-learn model. Leave it out."
+        )
+    allowed = OF_ANY_WALK if has_walk else ()
+    rolling = [name for name in _rolling_options(named) if name not in allowed]
+    if kind != "rolling" and rolling:
+        asked = "the adaptive model" if kind == "adaptive" else "another"
+        raise OptionError(
+            f"{option_name(rolling[0])} is an option of the rolling model, and {asked} "
             "was asked for. Leave it out, with any preset that sets it, or choose "
             'model="rolling" (--model rolling).'
         )
-    return "rolling" if model == "rolling" or rolling else "adaptive"
+    return kind
 
 
 def _rolling_options(named: Mapping[str, object]) -> list[str]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from ridgeless.options import Options, declared
 from ridgeless.options.models import Horizon
 from ridgeless.options.settings import TIMING
-from ridgeless.studies.backtest.model_choice import ROLLING_ONLY, ModelChoice
+from ridgeless.studies.backtest.model_choice import OF_ANY_WALK, ROLLING_ONLY, ModelChoice
 from ridgeless.studies.backtest.options import RollingOptions
 from ridgeless.studies.recipe import Recipe
 
@@ -98,20 +98,18 @@ def timing_recipe(command: str, origin: Origin, used: Settings, *groups: Options
 
 
 def adaptive_recipe(command: str, origin: Origin, *groups: Options) -> Recipe:
-    """How to repeat a study of the adaptive model.
+    """How to repeat a study of the adaptive model."""
+    return model_recipe(command, origin, ModelChoice(model="adaptive"), *groups)
 
-    The rolling model's own options are left out of `groups`, since they would select it.
-    """
+
+def model_recipe(command: str, origin: Origin, choice: ModelChoice, *groups: Options) -> Recipe:
+    """How to repeat a study of any model but the rolling one, whose own options are left out."""
     in_memory = ["returns", "predictors"] if origin.has_tables_in_memory else []
     read = [] if origin.read is None else [origin.read]
     recipe = Recipe.of(
-        command,
-        *read,
-        ModelChoice(model="adaptive"),
-        *groups,
-        study=TIMING,
-        files=origin.files,
-        in_memory=in_memory,
+        command, *read, choice, *groups, study=TIMING, files=origin.files, in_memory=in_memory
     )
-    options = {name: each for name, each in recipe.options.items() if name not in ROLLING_ONLY}
+    kept = () if choice.refit is None else OF_ANY_WALK
+    unused = set(ROLLING_ONLY).difference(kept)
+    options = {name: each for name, each in recipe.options.items() if name not in unused}
     return replace(recipe, options=options, values={name: recipe.values[name] for name in options})

@@ -142,6 +142,11 @@ def _reading(data: TimingData) -> Reading | None:
     return data.returns if isinstance(data.returns, Reading) else None
 
 
+def dated_returns(data: TimingData) -> Returns:
+    """The returns alone, for a study that needs no predictors."""
+    return data.returns.returns if isinstance(data.returns, Reading) else dated(data.returns)
+
+
 def dated_tables(data: TimingData) -> tuple[Returns, Predictors]:
     """The returns and the predictors as pandas objects, indexed by their dates."""
     if isinstance(data.returns, Reading):

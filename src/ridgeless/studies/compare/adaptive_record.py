@@ -8,7 +8,7 @@ from ridgeless.options.models import Horizon
 from ridgeless.stats.trading_rule import TradingRule
 from ridgeless.studies.compare.record import TrackRecord
 from ridgeless.studies.compare.records import doubt, of_shared, of_traded
-from ridgeless.studies.evaluate.adaptive_headline import AdaptiveHeadline
+from ridgeless.studies.evaluate.study_headline import StudyHeadline
 from ridgeless.studies.evaluate.traded import TradedForecasts
 from ridgeless.studies.many_assets.classes import ALL, class_places
 from ridgeless.studies.many_assets.shared_classes import SharedGroup
@@ -24,7 +24,7 @@ def of_adaptive(study: AdaptiveStudy) -> TrackRecord:
     rule = TradingRule()
     if not settings.shared:
         timing = Horizon(horizon=settings.horizon, execution_lag=settings.execution_lag)
-        headline = AdaptiveHeadline.of(study, timing)
+        headline = StudyHeadline.of(study, timing)
         return of_traded(TradedForecasts.of(headline, rule, study._recipe(), None))
     assets = study.paths.returns.columns
     classes = dict(zip(assets, settings.classes, strict=True)) if settings.classes else None

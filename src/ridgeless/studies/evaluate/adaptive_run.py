@@ -13,9 +13,9 @@ from ridgeless.studies.backtest.options import RollingOptions
 from ridgeless.studies.backtest.origin import adaptive_recipe
 from ridgeless.studies.backtest.preparation import Checked, Prepared, check_data
 from ridgeless.studies.backtest.settings import DEFAULT_RIDGE, DEFAULT_WINDOW, default_sizes
-from ridgeless.studies.evaluate.adaptive_headline import AdaptiveHeadline
 from ridgeless.studies.evaluate.options import ComparisonOptions, EvaluateRequest
 from ridgeless.studies.evaluate.rolling_run import evaluate_rolling
+from ridgeless.studies.evaluate.study_headline import StudyHeadline
 from ridgeless.studies.evaluate.traded import TradedForecasts
 
 
@@ -56,7 +56,7 @@ def evaluate_adaptive(request: EvaluateRequest) -> TradedForecasts:
 
     groups = (request.part(RollingOptions), rule, request.part(ComparisonOptions))
     recipe = adaptive_recipe("backtest", checked.origin, *groups)
-    result = TradedForecasts.of(AdaptiveHeadline.of(study, timing), rule, recipe, rolling)
+    result = TradedForecasts.of(StudyHeadline.of(study, timing), rule, recipe, rolling)
     importance = None
     if request.importance is not False and len(study.settings.predictors) > 1:
         importance = _joined(study.importance, result.importance)

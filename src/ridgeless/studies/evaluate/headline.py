@@ -34,8 +34,8 @@ class Headline(ABC):
 
     Attributes
     ----------
-    name : str
-        What the report calls the model, in lower case.
+    name, title : str
+        What tables and sentences call the model.
     table : pandas.DataFrame
         `expected_return`, `baseline` and `deviation` of the horizon's sum, by its first period.
     returns : pandas.Series
@@ -47,6 +47,7 @@ class Headline(ABC):
     """
 
     name: str
+    title: str
     table: pd.DataFrame
     returns: pd.Series
     periods_per_year: int
@@ -80,7 +81,7 @@ class Headline(ABC):
         """The keys that it adds to the JSON."""
 
     @abstractmethod
-    def saved(self) -> Mapping[str, Saveable]:
+    def saved(self) -> Mapping[str, Saveable | None]:
         """What the output folder keeps of it, by the stem of its file."""
 
     def scaled(self, column: str) -> pd.Series:

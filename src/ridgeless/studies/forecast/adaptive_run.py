@@ -1,6 +1,7 @@
-"""The adaptive model's forecast of the next period, and the position on it."""
+"""The next period's forecast by any model but the rolling one, and the position on it."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from ridgeless.options.models import Horizon
 from ridgeless.stats.trading import risk_positions, worth_trading
 from ridgeless.stats.trading_rule import TradingRule
 from ridgeless.studies.adaptive.fitting import fit_adaptive, named_classes
-from ridgeless.studies.adaptive.result import AdaptiveStudy
+from ridgeless.studies.adaptive.forecast_study import ForecastStudy
 from ridgeless.studies.backtest.assets import Panel
 from ridgeless.studies.backtest.origin import adaptive_recipe
 from ridgeless.studies.backtest.preparation import check_data
@@ -18,6 +19,7 @@ from ridgeless.studies.evaluate.options import AssetClasses
 from ridgeless.studies.forecast.last_row import check_last_row, smoothing, why_missing
 from ridgeless.studies.forecast.options import ForecastRequest
 from ridgeless.studies.forecast.result import Forecast
+from ridgeless.studies.recipe import Recipe
 
 _TOO_SHORT = "It has too few returns so far: the model takes about a year of them."
 
@@ -31,6 +33,22 @@ def forecast_adaptive(request: ForecastRequest) -> Forecast:
     check_last_row(panel)
     study = fit_adaptive(checked, timing, named_classes(request, request.classes))
 
+    recipe = adaptive_recipe("forecast", checked.origin, timing, rule, request.part(AssetClasses))
+    return replace(_from_study(study, panel, rule, recipe), adaptive=study)
+
+
+def forecast_any_model(request: ForecastRequest) -> Forecast:
+    """`ridgeless.forecast` for a scikit-learn model, a named rival or forecasts from elsewhere."""
+    # scikit-learn is slow to import, and the other models need none of it.
+    from ridgeless.studies.any_model.run import study_any_model
+
+    study = study_any_model(request, check_last_row)
+    rule = request.part(TradingRule)
+    recipe = study.recipe("forecast", rule, request.part(AssetClasses))
+    return _from_study(study, study.panel, rule, recipe)
+
+
+def _from_study(study: ForecastStudy, panel: Panel, rule: TradingRule, recipe: Recipe) -> Forecast:
     latest = study.latest.set_axis(panel.sample.returns.columns)
     latest["forecast"] = latest["expected_return"] / latest["deviation"]
     latest["position"] = [_position(study, place, rule) for place in range(len(latest))]
@@ -59,14 +77,12 @@ def forecast_adaptive(request: ForecastRequest) -> Forecast:
         position=values("position"),
         settings=study.settings,
         missing=missing,
-        suspects=checked.suspects,
-        smoothing=smoothing(panel.sample.returns, timing.execution_lag),
+        suspects=study.suspects,
+        smoothing=smoothing(panel.sample.returns, study.settings.execution_lag),
         baseline=values("baseline"),
         deviation=values("deviation"),
-        adaptive=study,
-        recipe=adaptive_recipe(
-            "forecast", checked.origin, timing, rule, request.part(AssetClasses)
-        ),
+        model=study.name,
+        recipe=recipe,
     )
 
 
@@ -77,7 +93,7 @@ def _lacks_latest_value(panel: Panel) -> np.ndarray:
     return np.array([is_lacking[own].any() for own in panel.own_columns] or [False])
 
 
-def _position(study: AdaptiveStudy, place: int, rule: TradingRule) -> float:
+def _position(study: ForecastStudy, place: int, rule: TradingRule) -> float:
     """An asset's position, from the forecasts that a later backtest will have traded."""
     paths = study.paths
     settings = study.settings

@@ -61,6 +61,8 @@ class Forecast(Output):
         about `expected_return`. Both are decimals.
     adaptive : AdaptiveStudy or None
         The fit behind an adaptive forecast, with its verdict and each predictor's part.
+    model : str
+        The name of the model that made the forecast.
     recipe : Recipe
         How to repeat the run.
     """
@@ -78,12 +80,8 @@ class Forecast(Output):
     baseline: float | pd.Series | None = None
     deviation: float | pd.Series | None = None
     adaptive: AdaptiveStudy | None = field(default=None, repr=False, compare=False)
+    model: str = field(default="rolling", repr=False)
     recipe: Recipe = field(kw_only=True, repr=False, compare=False)
-
-    @property
-    def model(self) -> str:
-        """The model that made the forecast: "adaptive" or "rolling"."""
-        return "rolling" if self.adaptive is None else "adaptive"
 
     @property
     def is_past(self) -> bool:

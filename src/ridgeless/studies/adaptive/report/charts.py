@@ -27,6 +27,7 @@ from ridgeless.studies.adaptive.report.findings import amount
 from ridgeless.studies.adaptive.report.kinds import grouped
 
 if TYPE_CHECKING:
+    from ridgeless.studies.adaptive.forecast_study import ForecastStudy
     from ridgeless.studies.adaptive.result import AdaptiveStudy
 
 _KIND_COLOURS = (SHADE, BLUE, "#8fb3e8", GREEN, ORANGE, "#e8c35a", PURPLE)
@@ -46,7 +47,7 @@ def plot_weights(study: AdaptiveStudy, ax: Axes | None) -> Figure:
     return single_figure(partial(_draw_weights, study.weights), ax)
 
 
-def forecast_chart(study: AdaptiveStudy) -> Chart:
+def forecast_chart(study: ForecastStudy) -> Chart:
     """The forecasts through time, and how their errors compare with the baseline's."""
     rows = study.forecasts.assign(outcome=study.outcomes)
     gains = (rows["outcome"] - rows["baseline"]) ** 2
@@ -158,7 +159,7 @@ def _draw_weights(weights: pd.DataFrame, ax: Axes) -> None:
 
 def _draw_forecasts(means: pd.DataFrame, ax: Axes) -> None:
     time = dates(means.index)
-    ax.plot(time, means["expected_return"], color=BLUE, linewidth=0.8, label="Adaptive model")
+    ax.plot(time, means["expected_return"], color=BLUE, linewidth=0.8, label="Model")
     ax.plot(time, means["baseline"], color=ORANGE, label="Baseline")
     draw_zero(ax)
     date_axis(ax)

@@ -15,6 +15,7 @@ from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
 from ridgeless.studies.evaluate.report.verdict import withheld
 
 if TYPE_CHECKING:
+    from ridgeless.studies.adaptive.forecast_study import ForecastStudy
     from ridgeless.studies.adaptive.result import AdaptiveStudy
 
 _MOST_NAMED = 3
@@ -39,7 +40,7 @@ def findings(study: AdaptiveStudy) -> list[Finding]:
     return [verdict(study), *explanations(study), latest_finding(study)]
 
 
-def verdict(study: AdaptiveStudy) -> Finding:
+def verdict(study: ForecastStudy, subject: str = "the predictors forecast") -> Finding:
     """Whether the predictors forecast the returns and, if not, what could have been missed."""
     refusal = withheld(study.claim, study.suspects)
     if refusal is not None:
@@ -47,7 +48,7 @@ def verdict(study: AdaptiveStudy) -> Finding:
     if study.claim is Claim.NO_VERDICT:
         return Finding(
             "There are too few forecasts for a verdict.",
-            f"They cover {counted(len(study.weights), 'period')}, and a test needs "
+            f"They cover {counted(len(study.periods), 'period')}, and a test needs "
             f"{FEWEST_FORECASTS}. Supply a longer sample.",
         )
     p_value = study.p_values["predictors"]
@@ -56,23 +57,23 @@ def verdict(study: AdaptiveStudy) -> Finding:
         if study.statistics["r2_baseline"] <= 0:
             caveat = ", but the forecasts have been no more accurate than the average return"
         return Finding(
-            f"There is evidence that the predictors forecast returns{caveat}.",
+            f"There is evidence that {subject} returns{caveat}.",
             f"{_record(study)} Weighing each period by its risk, useless predictors would seldom "
-            f"point the right way so often ({p_statement(p_value)}).{_smoothing(study)}",
+            f"point the right way so often ({p_statement(p_value)}).{smoothing(study)}",
         )
     if p_value < LEVEL:
         return Finding(
             "There is no evidence of forecasts that could be traded.",
-            f"The predictors seem to help ({p_statement(p_value)}).{_smoothing(study)}",
+            f"The predictors seem to help ({p_statement(p_value)}).{smoothing(study)}",
         )
     return Finding(
-        "There is no evidence that the predictors forecast returns.",
+        f"There is no evidence that {subject} returns.",
         f"{_record(study)} Useless predictors could do as well ({p_statement(p_value)}). "
         f"{missable(study)}",
     )
 
 
-def missable(study: AdaptiveStudy) -> str:
+def missable(study: ForecastStudy) -> str:
     """A sentence on the size of signal that the sample could have missed."""
     r2 = study.missable_r2
     worth = ""
@@ -121,9 +122,9 @@ def amount(value: float) -> str:
     return number(value, ",.0f" if abs(value) >= 100 else ".3g")
 
 
-def _record(study: AdaptiveStudy) -> str:
+def _record(study: ForecastStudy) -> str:
     r2 = study.statistics["r2_baseline"]
-    periods = study.weights.index
+    periods = study.periods
     assets = ""
     if study.settings.shared:
         assets = f" of {counted(study.paths.returns.shape[1], 'asset')}"
@@ -135,7 +136,8 @@ def _record(study: AdaptiveStudy) -> str:
     )
 
 
-def _smoothing(study: AdaptiveStudy) -> str:
+def smoothing(study: ForecastStudy) -> str:
+    """Sentences on any smoothing that the test waits out, after a space."""
     if not study.evidence.skipped:
         return ""
     subject = "Some assets' returns" if study.settings.shared else "The returns"

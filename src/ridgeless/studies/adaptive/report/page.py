@@ -12,6 +12,7 @@ from ridgeless.studies.adaptive.report.tables import accuracy_table, latest_tabl
 from ridgeless.words import listing
 
 if TYPE_CHECKING:
+    from ridgeless.studies.adaptive.forecast_study import ForecastStudy
     from ridgeless.studies.adaptive.result import AdaptiveStudy
 
 
@@ -46,7 +47,7 @@ def model_sections(study: AdaptiveStudy) -> list[Section]:
     ]
 
 
-def settings_facts(study: AdaptiveStudy) -> dict[str, str]:
+def settings_facts(study: ForecastStudy) -> dict[str, str]:
     """The settings, and how any files were read."""
     settings = study.settings
     facts = {

@@ -10,10 +10,11 @@ from ridgeless.report.tables import Column, Table, label, percentage
 from ridgeless.studies.adaptive.report.findings import amount
 
 if TYPE_CHECKING:
+    from ridgeless.studies.adaptive.forecast_study import ForecastStudy
     from ridgeless.studies.adaptive.result import AdaptiveStudy
 
 
-def accuracy_table(study: AdaptiveStudy) -> Table:
+def accuracy_table(study: ForecastStudy) -> Table:
     """How the forecasts compare with the baseline and the historical mean."""
     note = (
         "R² is the share of a simple forecast's squared error that the model removes. The "

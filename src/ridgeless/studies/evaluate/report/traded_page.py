@@ -31,12 +31,12 @@ def page(evaluation: TradedForecasts) -> Page:
     sections = [
         trading.trading_section(evaluation, _rule_in_words(evaluation)),
         *headline.sections(),
-        _rolling_section(evaluation),
+        *([] if evaluation.adaptive is None else [_rolling_section(evaluation)]),
         Section("How to reproduce it", [Facts(headline.facts() | {"Trading": rule})]),
     ]
     time = headline.table.index
     subtitle = (
-        f"{text.counted(len(time), 'forecast')} of the {headline.name} model, "
+        f"{text.counted(len(time), 'forecast')} of {headline.title}, "
         f"{text.date(time[0])} to {text.date(time[-1])}"
     )
     return Page("Out-of-sample backtest", subtitle, findings(evaluation), sections)

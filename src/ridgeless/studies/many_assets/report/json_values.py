@@ -19,13 +19,13 @@ def shared_json_values(result: SharedEvaluation) -> dict[str, object]:
     """The same under the adaptive model. `headline` and `market` stay those of the paper's."""
     means = {"headline": None, "market": None} if result.rolling is None else _means(result)
     return {
-        "model": "adaptive",
+        "model": result.model,
         **_traded(result),
         **means,
         "suspects": [name for fit in result.fits for name in fit.suspects],
         "p_values": result.p_values,
         "tests": result.tests().to_dict("index"),
-        "adaptive": result.adaptive.to_dict() if len(result.fits) == 1 else None,
+        result.adaptive.json_key: result.adaptive.to_dict() if len(result.fits) == 1 else None,
     }
 
 

@@ -20,7 +20,7 @@ STRATEGY_NAMES = {
     "shifted": "Shifted predictors",
 }
 SHARED_NAMES = {
-    "model": "Adaptive model",
+    "model": "Model",
     "baseline": "Baseline",
     "always_long": "Always long",
     "rolling": "The paper's model",

@@ -1,4 +1,4 @@
-"""The adaptive model as the headline of an evaluation."""
+"""A study of forecasts as the headline of an evaluation."""
 
 from __future__ import annotations
 
@@ -14,22 +14,23 @@ if TYPE_CHECKING:
     from ridgeless.options.models import Horizon
     from ridgeless.report.findings import Finding
     from ridgeless.report.page import Saveable, Section
-    from ridgeless.studies.adaptive.result import AdaptiveStudy
+    from ridgeless.studies.adaptive.forecast_study import ForecastStudy
 
 
 @dataclass(frozen=True, eq=False)
-class AdaptiveHeadline(Headline):
-    """The forecasts, the verdict and the explanations of one asset's adaptive study."""
+class StudyHeadline(Headline):
+    """The forecasts, the verdict and the explanations of one asset's study."""
 
-    study: AdaptiveStudy
+    study: ForecastStudy
 
     @classmethod
-    def of(cls, study: AdaptiveStudy, timing: Horizon) -> AdaptiveHeadline:
+    def of(cls, study: ForecastStudy, timing: Horizon) -> StudyHeadline:
         """The headline of a study that was fitted with this timing."""
         returns = study.paths.returns.iloc[:, 0].dropna()
         labels = study.paths.labels.loc[returns.index]
         return cls(
-            name="adaptive",
+            name=study.name,
+            title=study.title,
             table=study.forecasts.rename_axis("time"),
             returns=returns.set_axis(labels.array).rename_axis("time"),
             periods_per_year=study.settings.periods_per_year,
@@ -41,40 +42,29 @@ class AdaptiveHeadline(Headline):
         )
 
     def verdict(self) -> Finding:
-        """Whether the predictors add to the baseline."""
-        from ridgeless.studies.adaptive.report.findings import verdict
-
-        return verdict(self.study)
+        """Whether the forecasts add to the baseline."""
+        return self.study.verdict_finding()
 
     def findings(self) -> Sequence[Finding]:
-        """Which kinds of model and which predictors carry the forecasts."""
-        from ridgeless.studies.adaptive.report.findings import explanations
-
-        return explanations(self.study)
+        """What else the model says of itself."""
+        return self.study.explanations()
 
     def sections(self) -> Sequence[Section]:
-        """The forecasts' accuracy and their explanations."""
-        from ridgeless.studies.adaptive.report.page import model_sections
-
-        return model_sections(self.study)
+        """The forecasts' accuracy and any explanations."""
+        return self.study.sections()
 
     def facts(self) -> dict[str, str]:
         """The files and the settings."""
-        from ridgeless.studies.adaptive.report.page import settings_facts
-
-        return settings_facts(self.study)
+        return self.study.facts()
 
     def draw_importance(self, ax: Axes) -> None:
         """Draw each predictor's importance."""
-        from ridgeless.studies.adaptive.report.charts import importance_chart
-
-        (draw,) = importance_chart(self.study).panels
-        draw(ax)
+        self.study.draw_importance(ax)
 
     def json(self) -> Mapping[str, object]:
         """The study's own JSON."""
-        return {"adaptive": self.study.to_dict()}
+        return {self.study.json_key: self.study.to_dict()}
 
-    def saved(self) -> Mapping[str, Saveable]:
-        """The study."""
-        return {"adaptive": self.study}
+    def saved(self) -> Mapping[str, Saveable | None]:
+        """The study, if it has a file."""
+        return self.study._saved_studies()

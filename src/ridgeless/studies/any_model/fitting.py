@@ -1,0 +1,138 @@
+"""Walks a model forward on checked data, and puts any forecasts beside the baseline."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ridgeless.engine.adaptive.model import calibrated_deviation
+from ridgeless.engine.adaptive.rows import Rows, build_rows
+from ridgeless.engine.adaptive.sample import Array, Sample
+from ridgeless.engine.adaptive.significance import Predictions
+from ridgeless.engine.walk.forward import DatedRows, Schedule, walk_forward
+from ridgeless.engine.walk.names import model_name
+from ridgeless.errors import InputError
+from ridgeless.machine.options import Machine
+from ridgeless.studies.adaptive.evidence import gather_evidence
+from ridgeless.studies.adaptive.fitting import Classes, Frame, frame_of
+from ridgeless.studies.any_model.result import ModelStudy
+from ridgeless.studies.backtest.model_choice import ModelChoice
+from ridgeless.studies.backtest.options import RollingOptions
+from ridgeless.studies.backtest.preparation import Checked
+from ridgeless.studies.solving import counting
+
+_FIRST_YEARS = 3
+_FIRST_PERIODS = (20, 500)
+_REFITS_PER_WINDOW = 10
+
+
+@dataclass(frozen=True)
+class Walk:
+    """A model, and how and where to walk it forward."""
+
+    choice: ModelChoice
+    options: RollingOptions
+    machine: Machine
+
+    def fit(self, checked: Checked, classes: Classes | None = None) -> ModelStudy:
+        """Forecast every period from the targets that were known before it."""
+        options = self.options
+        frame = frame_of(checked.panel, options, classes)
+        sample = frame.sample
+        rows = build_rows(sample)
+        # The baseline's own forecast of risk, which is known when the row is.
+        unit = rows.risk if options.scale_returns else np.ones(len(rows.risk))
+        has_begun = np.logical_or.accumulate(np.isfinite(sample.predictors).any(axis=2))
+        kept = np.broadcast_to(has_begun, sample.returns.shape)[rows.period, rows.asset]
+        period = rows.period[kept]
+        asset = rows.asset[kept]
+        inputs = sample.predictors[period, np.minimum(asset, sample.predictors.shape[1] - 1)]
+        dates = frame.panel.sample.returns.index
+        target = (rows.target / unit)[kept]
+        dated = DatedRows(inputs, target, period, dates, frame.settings.predictors)
+
+        schedule = self._schedule(sample, dated)
+        with counting(self.machine, len(schedule.refits(dated))) as count:
+            made = walk_forward(
+                self.choice.model,
+                dated,
+                schedule,
+                self.machine,
+                seed=options.seed,
+                scale=bool(options.scale_predictors),
+                count=count,
+            )
+        expected = np.full(sample.returns.shape, np.nan)
+        expected[period, asset] = made * unit[kept]
+        return ModelStudy(
+            **judged(frame, predictions(sample, rows, expected)),
+            label=model_name(self.choice.model),
+            panel=checked.panel,
+            suspects=checked.suspects,
+            origin=checked.origin,
+            checked=checked,
+            walk=replace(self, choice=replace(self.choice, refit=schedule.refit)),
+            schedule=schedule,
+        )
+
+    def quietly(self) -> "Walk":
+        """The same walk with no progress bar or checkpoint, for the many refits of an audit."""
+        return replace(self, machine=replace(self.machine, checkpoint=None, progress=False))
+
+    def _schedule(self, sample: Sample, rows: DatedRows) -> Schedule:
+        options = self.options
+        usual = int(np.clip(sample.periods(_FIRST_YEARS), *_FIRST_PERIODS))
+        needed = options.window or max(usual, 2 * sample.delay)
+        known = rows.period[np.isfinite(rows.target)]
+        start = int(known[0]) if len(known) else len(sample.returns)
+        first = start + needed - 1 + sample.delay
+        if first + 1 + sample.lag >= len(sample.returns):
+            raise InputError(
+                f"Too few rows: the first fit trains on {needed} periods, after about a year in "
+                "which to learn the volatility, and then waits for the horizon and the execution "
+                f"lag. There are {len(sample.returns)}, from {rows.dates[0]} to {rows.dates[-1]}. "
+                "Supply more data, or a shorter window (--window)."
+            )
+        window = None if options.expanding else options.window
+        refit = sample.periods(1)
+        if window is not None:
+            refit = int(np.clip(window // _REFITS_PER_WINDOW, 1, refit))
+        return Schedule(first, self.choice.refit or refit, sample.delay, window)
+
+
+def by_period(sample: Sample, rows: Rows, values: Array) -> Array:
+    """The rows' values as a table (period, asset)."""
+    table = np.full(sample.returns.shape, np.nan)
+    table[rows.period, rows.asset] = values
+    return table
+
+
+def baseline_and_deviation(sample: Sample, rows: Rows) -> tuple[Array, Array]:
+    """The forecast of the mean alone and the size of its errors, which no model changes."""
+    errors = by_period(sample, rows, rows.target - rows.baseline)
+    deviation = calibrated_deviation(sample, errors, by_period(sample, rows, rows.risk))
+    return by_period(sample, rows, rows.baseline), deviation
+
+
+def predictions(sample: Sample, rows: Rows, expected: Array) -> Predictions:
+    """Expected returns (period, asset), to be tested on how they depart from the baseline."""
+    baseline, deviation = baseline_and_deviation(sample, rows)
+    return Predictions(
+        expected_return=expected,
+        baseline=baseline,
+        without_predictors=baseline,
+        with_predictors=expected,
+        deviation=deviation,
+        sample=sample,
+        rows=rows,
+    )
+
+
+def judged(frame: Frame, fit: Predictions) -> dict[str, Any]:
+    """The fields of a study that follow from its forecasts."""
+    paths = frame.paths(fit)
+    has_forecast = paths.expected_return.notna()
+    baseline = paths.baseline.where(has_forecast)
+    paths = replace(paths, baseline=baseline, deviation=paths.deviation.where(has_forecast))
+    evidence = gather_evidence(fit)
+    return {"paths": paths, "settings": frame.settings, "evidence": evidence, "fit": fit}

@@ -1,0 +1,159 @@
+"""`model=` and `forecasts=` of the timing studies."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from lightgbm import LGBMRegressor
+from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.neighbors import KNeighborsRegressor
+
+import ridgeless as rl
+
+
+def market(seed=0, periods=240, slope=0.015, width=3):
+    rng = np.random.default_rng(seed)
+    dates = pd.date_range("1980-01-31", periods=periods, freq="ME")
+    predictors = pd.DataFrame(rng.normal(size=(periods, width)), dates).add_prefix("x")
+    noise = 0.04 * rng.normal(size=periods)
+    return (0.004 + slope * predictors["x0"].shift(fill_value=0) + noise).rename("r"), predictors
+
+
+def markets():
+    own = {name: market(seed, 150) for seed, name in enumerate("ABC")}
+    returns = pd.DataFrame({name: pair[0] for name, pair in own.items()})
+    returns.iloc[:60, 2] = np.nan
+    return returns, {name: pair[1] for name, pair in own.items()}
+
+
+def test_it_equals_a_plain_loop_on_raw_returns():
+    returns, predictors = market(periods=100)
+    options = {"window": 30, "refit": 1, "horizon": 2, "execution_lag": 1, "scale_returns": False}
+    result = rl.evaluate(returns, predictors, model=LinearRegression(), **options)
+    target = returns.shift(-2) + returns.shift(-3)
+    found = result.headline.table["expected_return"]
+    assert len(found) > 50
+    for date, value in found.items():
+        now = returns.index.get_loc(date) - 2
+        past = slice(now - 32, now - 2)
+        line = LinearRegression().fit(predictors[past], target[past])
+        assert value == pytest.approx(line.predict(predictors[now : now + 1])[0], abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"model": ExtraTreesRegressor(2), "refit": 50, "horizon": 3},
+        {"model": "pls", "window": 60, "refit": 45, "execution_lag": 1},
+        {"forecasts": "x0", "horizon": 2},
+    ],
+)
+def test_the_future_changes_nothing_and_the_live_forecast_is_the_backtest(options):
+    returns, predictors = market(periods=160)
+    whole = rl.evaluate(returns, predictors, **options)
+    live = rl.forecast(returns[:120], predictors[:120], **options)
+    date = returns.index[120 + options.get("execution_lag", 0)]
+    assert live.forecast == pytest.approx(whole.forecasts["model"][date], rel=1e-9)
+    assert live.position == pytest.approx(whole.strategies["model"].trades["position"][date])
+    returns[120:] *= -2
+    predictors[120:] += 3
+    altered = rl.evaluate(returns, predictors, **options)
+    pd.testing.assert_frame_equal(altered.forecasts[:date], whole.forecasts[:date])
+
+
+def test_a_memoriser_of_overlapping_noise_shows_nothing():
+    returns, _ = market(periods=400, slope=0)
+    clock = pd.DataFrame({"clock": np.arange(400.0)}, returns.index)
+    result = rl.evaluate(returns, clock, model=KNeighborsRegressor(1), horizon=3, refit=1)
+    study = result.headline.study
+    assert not result.has_evidence
+    assert abs(study.forecasts["expected_return"].corr(study.outcomes)) < 0.15
+
+
+def test_lightgbm_finds_a_signal_shared_by_many_assets(tmp_path, capfd):
+    returns, predictors = markets()
+    options = {"model": LGBMRegressor(n_estimators=15, num_leaves=3), "refit": 40}
+    result = rl.evaluate(returns, predictors, classes={"A": "a", "B": "a", "C": "c"}, **options)
+    assert result.has_evidence
+    assert result.to_dict()["model"] == "LGBMRegressor"
+    assert capfd.readouterr().out == ""
+    early = {name: table[:130] for name, table in predictors.items()}
+    live = rl.forecast(returns[:130], early, classes={"A": "a", "B": "a", "C": "c"}, **options)
+    later = result.forecasts.loc[returns.index[130], "expected_return"]
+    np.testing.assert_allclose(live.expected_return, later)
+
+
+def test_forecasts_are_joined_by_date_on_any_scale():
+    returns, predictors = market()
+    signal = predictors["x0"]
+    result = rl.evaluate(returns, forecasts=signal, cost=0)
+    assert result.has_evidence
+    held = result.strategies["model"].trades["position"]
+    assert (np.sign(held) == np.sign(signal.shift()[held.index])).all()
+    other = rl.evaluate(returns, forecasts=signal.sample(frac=1).to_period("M") / 1e4, cost=0)
+    pd.testing.assert_series_equal(other.returns, result.returns)
+    assert rl.evaluate(returns, forecasts=np.sign(signal)).has_evidence
+    for useless in (-signal, signal.shift(), signal * 0 + 0.01):
+        assert not rl.evaluate(returns, forecasts=useless).has_evidence
+
+
+def test_forecasts_of_many_assets_are_joined_by_name():
+    returns, predictors = markets()
+    signals = pd.DataFrame({name: predictors[name]["x0"] for name in "CAB"})
+    assert rl.evaluate(returns, forecasts=signals).has_evidence
+    with pytest.raises(rl.InputError, match="no forecasts for 'B'"):
+        rl.evaluate(returns, forecasts=signals[["A", "C"]])
+
+
+@pytest.mark.parametrize(
+    ("model", "scale"),
+    [
+        (LinearRegression(), 7),
+        (Ridge(300), 1),
+        (RandomForestRegressor(30, random_state=0), 1),
+        (RandomForestRegressor(30, max_depth=3, random_state=0), 7),
+    ],
+)
+def test_in_sample_fits_get_no_evidence(model, scale):
+    returns, predictors = market(slope=0, width=12)
+    fitted = model.fit(predictors[:-1], returns[1:]).predict(predictors)
+    forecasts = pd.Series(scale * fitted, returns.index)
+    with pytest.warns(rl.RidgelessWarning, match="looks? like"):
+        result = rl.evaluate(returns, predictors, forecasts=forecasts)
+    assert not result.has_evidence
+    assert "in-sample" in result.verdict
+
+
+def test_strong_honest_forecasts_keep_their_evidence_and_the_future_does_not():
+    returns, predictors = market(slope=0.022, width=12)
+    assert rl.evaluate(returns, predictors, forecasts=0.004 + 0.022 * predictors["x0"]).has_evidence
+    with pytest.warns(rl.RidgelessWarning, match="like the future"):
+        assert not rl.evaluate(returns, forecasts=returns.shift(-1)).has_evidence
+
+
+def test_the_audit_refits_a_model_and_says_why_it_cannot_refit_forecasts():
+    returns, predictors = market()
+    options = {"tests": "shifted_predictors"}
+    result = rl.evaluate(returns, predictors, model="ols", refit=100)
+    assert rl.audit(result, refits=19, **options).tests["p_value"].iloc[0] <= 0.05
+    given = rl.audit(returns, forecasts=predictors["x0"], **options)
+    assert "made elsewhere" in given.tests.to_string()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"model": Ridge}, r"write Ridge\(\)"),
+        ({"model": LogisticRegression()}, "is a classifier"),
+        ({"model": "magic"}, "must be one of adaptive, rolling, historical_mean"),
+        ({"model": "ols", "sizes": 10}, "option of the rolling model"),
+        ({"model": "ols", "forecasts": "x0"}, "one of the two"),
+        ({"model": "ols", "window": 300}, "Too few rows"),
+        ({"refit": 3}, "is for a rival"),
+        ({"forecasts": np.zeros(240)}, "indexed by date"),
+        ({"model": KNeighborsRegressor(99)}, "KNeighborsRegressor failed at 1984-01"),
+    ],
+)
+def test_mistakes_are_named(options, message):
+    with pytest.raises(rl.InputError, match=message):
+        rl.evaluate(*market(), **options)
