@@ -1,4 +1,4 @@
-"""The pooled fit on simulated panels: what it finds of planted signals, and its false alarms.
+"""A stock model on simulated panels: what it finds of planted signals, and its false alarms.
 
 Returns load on a priced factor by a function of the characteristics, as in `tests/stock_oracle.py`.
 """
@@ -31,6 +31,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--panels", type=int, default=8, help="for each planted signal")
     parser.add_argument("--nulls", type=int, default=200, help="panels for each false alarm rate")
+    parser.add_argument("--method", choices=["pooled", "sdf"], default="pooled")
     parser.add_argument("--threads", type=int)
     given = parser.parse_args()
     options = {"method": "pooled", "cost_aware": False, "threads": given.threads}
