@@ -36,6 +36,12 @@ def overlapping(returns: pd.DataFrame) -> dict[str, int]:
     return found if 2 * len(found) > len(spans) else {}
 
 
+def common_span(returns: pd.DataFrame) -> int:
+    """The periods that every column's values span, or 1 unless most columns overlap."""
+    spans = list(overlapping(returns).values())
+    return int(np.bincount(spans).argmax()) if 2 * len(spans) > returns.shape[1] else 1
+
+
 def persistence(table: pd.DataFrame) -> tuple[float, int]:
     """The pooled rank correlation of each value with the one before, and the number of pairs."""
     ranks = table.rank(pct=True) if table.shape[1] == 1 else table.rank(axis=1, pct=True)

@@ -27,8 +27,9 @@ def check_target(
             f"{describe_columns(returns, too_long)} overlap: each spans about {span} periods "
             f"({span / per_year:.2g} years), or is an average of so many, and shares all but one "
             "with the row before. A model would learn from returns not yet earned. Give one "
-            f"period's return as the {option('target')}; a backtest adds them up with "
-            f"{option('horizon')}."
+            f"period's return as the {option('target')}, and add them up with "
+            f"{option('horizon')}. A cross section also takes returns that start after their row, "
+            f"with {option('lead')} and a horizon of {span}."
         )
     if not spans:
         check_levels(returns)

@@ -19,3 +19,4 @@ class History:
     rates: np.ndarray  # Risk-free returns of the calendar's periods, and of the one after.
     counts: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    span: int = 1  # The periods that each return covers. Only a lead target can cover several.

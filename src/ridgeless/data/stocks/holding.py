@@ -44,7 +44,7 @@ def hold(history: History, timing: Timing, has_end: bool) -> Holdings:
     if timing is Timing.LAGGED:  # A halt or a delisting in a row comes after its position is taken.
         history = replace(history, can_hold=grid.behind(history.can_hold) != 0)
     if timing is Timing.LEAD and has_end:
-        earned = np.where(grid.steps == grid.steps[-1], np.nan, earned)
+        earned = np.where(grid.steps > grid.steps[-1] - history.span, np.nan, earned)
     steps = grid.steps + 1 if timing is Timing.LEAD else grid.steps
     excess = earned - history.rates[steps]
     if timing is Timing.SAME_PERIOD:

@@ -204,6 +204,11 @@ def _panel(
     usable, choice_notes = own_characteristics(records, roles, options)
     usable = [name for name in usable if name not in preparation.extras]
     options = replace(options, past_returns=wants_past(usable, roles, options))
+    if options.past_returns and history.span > 1:
+        raise InputError(
+            f"Each value of {roles.target!r} spans {history.span} periods, so no past returns can "
+            f"be made from it. Give characteristics, and leave out {option('past_returns')}."
+        )
     past = past_characteristics(holdings.previous, grid) if options.past_returns else {}
     past = {n: grid.in_file_order(values) for n, values in past.items() if n not in records.names}
     others = [name for name in records.names if name not in usable]
@@ -255,7 +260,7 @@ def _panel(
     if codes:
         coded = listing(f"{codes[name]} in {name!r}" for name in sorted(codes))
         notes.append(Note(f"Read as missing: {coded}.", "missing"))
-    return replace(panel, notes=(*notes, *choice_notes, *screen_notes))
+    return replace(panel, span=history.span, notes=(*notes, *choice_notes, *screen_notes))
 
 
 def _is_signed(heading: str) -> bool:

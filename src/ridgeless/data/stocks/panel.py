@@ -83,6 +83,10 @@ class StockPanel:
     is_open : bool
         Whether the last period's next returns are still to come. It then only gives the weights
         to hold now.
+    pending : int
+        How many more of the last periods lack their returns, which reach further ahead.
+    span : int
+        The number of periods that each of `next_returns` covers. Above 1, they overlap.
     counts : dict
         What was filled in or left out, by name: see `ridgeless.cross_section`.
     notes : tuple of str
@@ -107,6 +111,8 @@ class StockPanel:
     groups: str | None = None
     suspects: dict[str, float] = field(default_factory=dict)
     is_open: bool = True
+    pending: int = 0
+    span: int = 1
     counts: dict[str, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     origin: PanelOrigin = field(default_factory=PanelOrigin)
@@ -114,7 +120,7 @@ class StockPanel:
     @property
     def realised(self) -> int:
         """How many periods, from the first, have their next returns."""
-        return len(self.periods) - self.is_open
+        return len(self.periods) - self.is_open - self.pending
 
     def rows(self, period: int) -> slice:
         """The rows of the period at this place in `periods`. Negative places count from the end."""

@@ -8,6 +8,7 @@ import pandas as pd
 from ridgeless.data.checks import units
 from ridgeless.data.checks.headings import is_log_return
 from ridgeless.data.checks.jumps import check_jumps
+from ridgeless.data.checks.overlap import common_span
 from ridgeless.data.checks.panels import wide_blocks, wide_sample
 from ridgeless.data.checks.prices import padded, price_returns
 from ridgeless.data.checks.targets import check_target
@@ -58,6 +59,7 @@ def read_history(
         )
     is_relisted = np.zeros(len(values), bool)
     notes: list[str] = []
+    span = 1
     if options.prices:
         values = values.copy()
         blank_codes(values)
@@ -66,10 +68,12 @@ def read_history(
         can_hold = (values > 0) & (~np.isnan(returns) | is_first | is_relisted)
         unit = "prices"
     else:
-        returns, unit = _from_returns(values, name, has_signs, grid, options)
+        returns, unit, span = _from_returns(values, name, has_signs, grid, options, is_lead)
         is_padded = _are_padded(returns, grid)
         can_hold = ~are_halted(grid, returns, is_lead)
         can_hold &= grid.behind(is_padded) != 1 if is_lead else ~is_padded
+        # A blank or a zero in a longer return is known too late to say who can be held.
+        can_hold |= span > 1
     if np.isnan(returns).all():
         raise InputError(f"{name!r} gives no return at all. Check the {option('target')}.")
     rates, rate_note = _period_rates(rate, name, grid, options)
@@ -77,13 +81,18 @@ def read_history(
     counts = {"relistings": int(is_relisted.sum())} if is_relisted.any() else {}
     is_last = np.zeros(len(values), bool)
     notes = [read_as, *notes, rate_note]
-    return History(grid, returns, can_hold, is_last, is_relisted, rates, counts, notes)
+    return History(grid, returns, can_hold, is_last, is_relisted, rates * span, counts, notes, span)
 
 
 def _from_returns(
-    values: np.ndarray, name: str, has_signs: bool, grid: Grid, options: ReturnOptions
-) -> tuple[np.ndarray, str]:
-    """Simple decimal returns, and their unit in words."""
+    values: np.ndarray,
+    name: str,
+    has_signs: bool,
+    grid: Grid,
+    options: ReturnOptions,
+    is_lead: bool,
+) -> tuple[np.ndarray, str, int]:
+    """Simple decimal returns, their unit in words, and the periods that each spans."""
     per_year = grid.calendar.frequency.per_year
     is_percent = bool(options.percent or has_signs)
     is_log = is_log_return(name) if options.log_returns is None else options.log_returns
@@ -93,15 +102,21 @@ def _from_returns(
     if is_log:
         with np.errstate(over="ignore"):
             returns = np.expm1(returns)
-    check_target(wide_sample(returns, *grid.coordinates), per_year, check_units=False)
+    sample = wide_sample(returns, *grid.coordinates)
+    span = common_span(sample) if is_lead else 1
+    check_target(sample, per_year, check_units=False, horizon=span)
+    per_year = max(per_year // span, 1)
     # All the stocks share one unit, however wild some of them are.
     percent = True if has_signs else options.percent
     check_unit(grid.labelled(returns, name).to_frame(), per_year, percent, is_alone=False)
-    if percent is not False:
+    # A split in a longer return shows in several rows, and so is no lone jump.
+    if percent is not False and span == 1:
         for table, _, _ in wide_blocks(returns, *grid.coordinates):
             check_jumps(table)
     unit = "percent" if is_percent else "decimal returns"
-    return returns, f"log returns in {'percent' if is_percent else 'decimals'}" if is_log else unit
+    if is_log:
+        unit = f"log returns in {'percent' if is_percent else 'decimals'}"
+    return returns, unit if span == 1 else f"{unit} over {span} periods", span
 
 
 def _are_padded(returns: np.ndarray, grid: Grid) -> np.ndarray:

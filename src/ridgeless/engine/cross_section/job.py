@@ -63,7 +63,8 @@ class CrossSectionJob:
     # or "universal" as a blend.
     shrinkage: str = "record"
     keeps_leverage: bool = False  # Whether an SDF's exposure varies as it was fitted.
-    gap: int = 0  # The periods before a pooled fit whose returns it may not see.
+    gap: int = 0  # The periods before a fit whose returns it may not see.
+    horizon: int = 1  # The periods that each return spans.
 
     @property
     def periods(self) -> int:
@@ -92,9 +93,10 @@ class CrossSectionJob:
 
     def padded(self, values: np.ndarray) -> np.ndarray:
         """Values by period, after the zeros that fill the first window."""
-        if self.first == self.window:
+        missing = self.window - len(self.training(self.first))
+        if not missing:
             return values
-        return np.concatenate([np.zeros((self.window - self.first, *values.shape[1:])), values])
+        return np.concatenate([np.zeros((missing, *values.shape[1:])), values])
 
     def penalties(self, size: int) -> np.ndarray:
         return np.array(self.ridge) * (size if self.scale_ridge else 1)

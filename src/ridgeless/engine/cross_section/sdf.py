@@ -49,7 +49,7 @@ def sdf_returns(job: CrossSectionJob, workers: Workers, factors: np.ndarray) -> 
     returns = []
     for sizes in groups:
         ridge = tuple(job.penalties(sizes[-1]))
-        problem = Problem(ones, ones, model, job.window, sizes, ridge, False, False)
+        problem = Problem(ones, ones, model, job.window, sizes, ridge, False, False, gap=job.gap)
         returns.append(run(problem, 1, threads=workers.threads, device=workers.device).forecasts[0])
     return np.concatenate(returns)
 

@@ -38,12 +38,14 @@ class RidgePortfolios:
         duals = self._left @ (self._left.sum(0)[:, None] * self._inverses)
         return duals.T @ self._returns / len(self._returns)
 
-    def left_out_returns(self) -> np.ndarray:
+    def left_out_returns(self, horizon: int) -> np.ndarray:
         """What each period earns under the fit on all the others: (periods, penalties).
 
         With H the hat matrix, it is 1 - ((I - H)1)[t] / (I - H)[t, t]. Building I - H from the
         shrinkage itself keeps its digits when the fit is nearly exact.
         """
+        if horizon > 1:
+            return self._purged_returns(horizon)
         left = self._left
         sums = left.sum(0)
         squares = left**2
@@ -55,6 +57,28 @@ class RidgePortfolios:
         residuals[is_outside] += (1 - left @ sums)[is_outside, None]
         diagonal[is_outside] += outside[is_outside, None]
         return 1 - residuals / diagonal
+
+    def _purged_returns(self, horizon: int) -> np.ndarray:
+        """The same for overlapping returns: a stretch is left out with all that overlap it."""
+        left = self._left
+        periods = len(left)
+        shrinkage = (self._penalties * self._inverses).T
+        # A fit on nothing holds nothing.
+        returns = np.zeros((periods, len(shrinkage)))
+        for start in range(0, periods, horizon):
+            out = range(periods)[max(start - horizon + 1, 0) : start + 2 * horizon - 1]
+            if len(out) == periods:
+                continue
+            own = left[out]
+            shrunk = own * shrinkage[:, None]
+            blocks = shrunk @ own.T
+            residuals = shrunk @ left.sum(0)
+            if left.shape[1] < periods:
+                blocks += np.eye(len(out)) - own @ own.T
+                residuals += 1 - own @ left.sum(0)
+            errors = np.linalg.solve(blocks, residuals[..., None])[..., 0].T
+            returns[start : start + horizon] = 1 - errors[start - out.start :][:horizon]
+        return returns
 
     def variance_scale(self, shares: np.ndarray) -> float:
         """The multiple of a blend whose shrunk second moments keep the sample's trace."""

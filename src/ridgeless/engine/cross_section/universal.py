@@ -112,7 +112,7 @@ def _fit(job: CrossSectionJob, past: np.ndarray, now: np.ndarray, scales: np.nda
 
     models = _models(job)
     fits = [RidgePortfolios(past[:, own], job.penalties(job.sizes[-1])) for own in models]
-    left_out = np.stack([fit.left_out_returns() for fit in fits], 1)
+    left_out = np.stack([fit.left_out_returns(job.horizon) for fit in fits], 1)
     if job.shrinkage == "single":
         shares = best_alone(left_out)
     else:

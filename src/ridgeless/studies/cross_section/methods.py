@@ -17,20 +17,20 @@ from ridgeless.stats.stocks import GROSS_EXPOSURE
 LEAST_RESULTS = 12
 
 
-def choose_ridge(results: np.ndarray) -> np.ndarray:
-    """The row of (ridge, periods) with the best ratio of mean to deviation before each period."""
-    return best_so_far(results, 1, LEAST_RESULTS, len(results) // 2)
+def choose_ridge(results: np.ndarray, gap: int) -> np.ndarray:
+    """The row of (ridge, periods) with the best ratio of mean to deviation known at each period."""
+    return best_so_far(results, 1 + gap, LEAST_RESULTS, len(results) // 2)
 
 
-def best_pricing_returns(returns: np.ndarray) -> np.ndarray:
+def best_pricing_returns(returns: np.ndarray, gap: int) -> np.ndarray:
     """The returns (draws, periods) under the penalty that had priced best before each period.
 
     The Sharpe ratio ignores scale, and often prefers an SDF shrunk to the constant 1, which prices
     nothing. The mean square of the SDF is the fit's own loss, and needs no test assets.
     """
     losses = ((1 - returns) ** 2).cumsum(-1)
-    chosen = np.roll(losses.argmin(1), 1, -1)
-    chosen[:, :LEAST_RESULTS] = returns.shape[1] // 2
+    chosen = np.roll(losses.argmin(1), 1 + gap, -1)
+    chosen[:, : LEAST_RESULTS + gap] = returns.shape[1] // 2
     return np.take_along_axis(returns, chosen[:, None], 1)[:, 0]
 
 
@@ -48,7 +48,7 @@ def fit_sdf(job: CrossSectionJob, workers: Workers, draw: int) -> tuple[np.ndarr
         factors = job.given[:, order]
     if job.shrinkage == "record":
         returns = sdf.sdf_returns(job, workers, factors)
-        chosen = choose_ridge(returns[-1])
+        chosen = choose_ridge(returns[-1], job.gap)
         penalties = job.penalties(job.sizes[-1])[chosen]
         coefficients = sdf.factor_weights(job, workers, factors, penalties)
         recorded = {"returns": returns, "chosen": chosen}

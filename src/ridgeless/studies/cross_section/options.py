@@ -17,9 +17,10 @@ from ridgeless.options import (
     Switch,
     SwitchInPython,
     Whole,
+    inherited,
     option,
 )
-from ridgeless.options.models import GAMMA, PENALTIES, SIZES, Seed
+from ridgeless.options.models import GAMMA, PENALTIES, SIZES, Horizon, Seed
 from ridgeless.studies.cross_section.portfolio.options import PortfolioOptions
 
 if TYPE_CHECKING:
@@ -59,6 +60,14 @@ class FitOptions(Seed):
         default_text="the whole past, from 24 periods (12 quarters) on; at most 60 for pooled and "
         "for fourier",
     )
+    horizon: int = option(
+        1,
+        Whole(1),
+        "forecast the sum of this many returns, and hold each portfolio for as long",
+        details="A model trains only on sums that were complete when it was fitted. Give the same "
+        "number for a target that already spans several periods.",
+    )
+    execution_lag: int = inherited(Horizon, "execution_lag", 0)
     sizes: Sequence[int] | int | None = option(
         None,
         SIZES,
@@ -140,6 +149,11 @@ class FitOptions(Seed):
             )
         if self.method == "sdf" and self.refit not in (None, 1):
             raise OptionError('refit is for method="pooled"; the SDF sets its own pace.')
+        if self.test_assets is not None and (self.horizon > 1 or self.execution_lag):
+            raise OptionError(
+                "test_assets are priced one period ahead. Leave them out, or leave out horizon "
+                "and execution_lag."
+            )
         if self.method != "sdf" and self.test_assets is not None:
             raise OptionError(
                 'test_assets are priced by an SDF. Leave them out, or use method="sdf".'

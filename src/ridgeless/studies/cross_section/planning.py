@@ -37,7 +37,8 @@ def plan_job(data: StockPanel | FactorReturns, settings: CrossSectionSettings) -
         )
     names = ("sizes", "ridge", "scale_ridge", "rerank", "precision", "seed", "refit")
     options = {name: getattr(settings, name) for name in names}
-    first, window = window_span(settings.window, settings.frequency)
+    first = settings.first_traded
+    window = window_span(settings.window, settings.frequency)[1]
     averages = moving_averages(data) if settings.averages else None
     if settings.is_structured and given is None:
         model = StructuredFeatures(len(settings.characteristics), settings.seed)

@@ -37,8 +37,7 @@ def fit_pooled(job: CrossSectionJob, workers: Workers, draw: int) -> tuple[np.nd
     for moves in late:
         returns[..., : moves.shape[-1]] += moves
     # A period without a correlation has no portfolio, and so adds nothing to the record.
-    chosen = choose_ridge(np.nan_to_num(ic[-1]))
-    chosen = np.append(np.full(job.gap, chosen[0]), chosen)[: len(chosen)]
+    chosen = choose_ridge(np.nan_to_num(ic[-1]), job.gap)
     by_row = chosen.repeat(job.counts[job.first :])
     forecasts = np.take_along_axis(np.concatenate(largest, 1), by_row[None], 0)[0]
     return record(returns=returns, chosen=chosen, ic=ic, errors=errors), forecasts

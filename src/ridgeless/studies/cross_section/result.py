@@ -149,7 +149,7 @@ class CrossSection(Result):
     @property
     def outcome(self) -> Outcome:
         """The decision that the report's verdict puts into words."""
-        return decide(self.headline, self.history.sizes["time"], self.counts)
+        return decide(self.headline, self.history.sizes["time"], self.counts, self.settings.span)
 
     @property
     def has_evidence(self) -> bool:
@@ -320,6 +320,8 @@ class CrossSection(Result):
             "start": time[0],
             "end": time[-1],
             "window": self.settings.window,
+            "horizon": self.settings.horizon,
+            "execution_lag": self.settings.execution_lag,
             "headline": self.headline,
             "linear": self.linear,
             "market": self.market,

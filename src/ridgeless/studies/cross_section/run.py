@@ -10,13 +10,14 @@ from ridgeless.errors import OptionError
 from ridgeless.machine.cores import available_cores
 from ridgeless.machine.options import Machine
 from ridgeless.options import takes
-from ridgeless.studies.cross_section.fitting import fit_models
+from ridgeless.studies.cross_section.fitting import Fits, fit_models
 from ridgeless.studies.cross_section.options import CrossSectionRequest
 from ridgeless.studies.cross_section.planning import check_memory, plan_job
 from ridgeless.studies.cross_section.portfolio.options import PortfolioOptions
 from ridgeless.studies.cross_section.portfolio.terms import Terms
 from ridgeless.studies.cross_section.result import CrossSection
 from ridgeless.studies.cross_section.settings import with_defaults
+from ridgeless.studies.cross_section.sleeves import in_sleeves
 from ridgeless.studies.cross_section.statistics import build_result
 from ridgeless.studies.cross_section.trading import Strategy
 
@@ -62,8 +63,15 @@ def cross_section(request: CrossSectionRequest) -> CrossSection:
 
     fits = fit_models(job, settings, request.part(Machine), test_assets)
     is_pooled = settings.method == "pooled"
-    strategy = Strategy(is_pooled, job.centred, terms.typical_cost, job.keeps_leverage)
-    result = build_result(fits, strategy, terms, settings, portfolio, request.return_weights)
+    horizon = settings.horizon // settings.span
+    strategy = Strategy(is_pooled, job.centred, terms.typical_cost, job.keeps_leverage, horizon)
+
+    def trade(own: Fits) -> CrossSection:
+        traded = own.headline.job
+        own_terms = terms if traded is job else Terms.of(traded.panel, traded.first, portfolio)
+        return build_result(own, strategy, own_terms, settings, portfolio, request.return_weights)
+
+    result = trade(fits) if settings.span == 1 else in_sleeves(fits, strategy, trade)
     if isinstance(request.test_assets, str):
         file = Path(request.test_assets).expanduser().absolute()
         result = replace(result, test_assets_file=str(file))

@@ -46,6 +46,8 @@ class FittedModel:
     job: CrossSectionJob
     records: np.ndarray  # One for each draw.
     scores: np.ndarray  # The mean over the draws, for each row of the tested periods.
+    # With a horizon or a lag, the same model on the panel that it learnt from. See `horizon`.
+    learnt: "FittedModel | None" = None
 
     @cached_property
     def periods(self) -> list[Period]:

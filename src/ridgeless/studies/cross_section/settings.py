@@ -34,6 +34,7 @@ _FIRST_QUARTERLY_WINDOW = 12
 _FULL_WINDOW = 60
 _FEWEST_TESTED = 2
 _REFITS_PER_WINDOW = 10
+_RELEASED_FIELDS = 17
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,19 @@ class CrossSectionSettings:
     test_assets: tuple[str, ...] = ()
     features: str = "fourier"  # Results from before there was a choice do not name it.
     averages: bool = False
+    horizon: int = 1
+    execution_lag: int = 0
+    span: int = 1  # The periods that each of the table's returns covers: 1, or else the horizon.
+
+    @property
+    def gap(self) -> int:
+        """The latest periods before a fit, whose targets are not complete yet."""
+        return self.horizon - 1 + self.execution_lag
+
+    @property
+    def first_traded(self) -> int:
+        """The number of periods before the first portfolio is held."""
+        return window_span(self.window, self.frequency)[0] + self.gap + self.execution_lag
 
     @property
     def is_structured(self) -> bool:
@@ -88,7 +102,7 @@ class CrossSectionSettings:
         """
         values = astuple(replace(self, draws=0, cost=0.0, test_assets=()))
         # The paper's method keeps the names that it had as the only one.
-        return values if self.is_structured else values[:-2]
+        return values if self.is_structured or self.gap else values[:_RELEASED_FIELDS]
 
     def fit_options(self, test_assets: str | None) -> FitOptions:
         """The options that give these settings again, with this file of test assets."""
@@ -97,6 +111,8 @@ class CrossSectionSettings:
             features=self.features,
             averages=self.averages if self.is_structured and self.method == "pooled" else True,
             window=self.window,
+            horizon=self.horizon,
+            execution_lag=self.execution_lag,
             sizes=self.sizes,
             ridge=self.ridge,
             scale_ridge=self.scale_ridge,
@@ -117,11 +133,14 @@ def with_defaults(
     if isinstance(data, FactorReturns):
         names = tuple(map(str, data.returns.columns))
         periods = len(data.returns)
+        span = 1
     else:
         names = data.characteristic_names
         periods = data.realised
+        span = data.span
     first, window = window_span(request.window, data.frequency)
-    _check_length(first, periods)
+    _check_span(span, request.horizon)
+    _check_length(first, periods, request)
     method = request.method
     ridge = ridge_grid(request.ridge or _RIDGE[method])
     settings = CrossSectionSettings(
@@ -143,6 +162,9 @@ def with_defaults(
         characteristics=names,
         ready_made=isinstance(data, FactorReturns),
         features="structured" if request.is_structured else "fourier",
+        horizon=request.horizon,
+        execution_lag=request.execution_lag,
+        span=span,
     )
     if settings.is_structured:
         settings = replace(settings, gamma=(), rerank="demean")
@@ -208,14 +230,28 @@ def window_span(window: int | None, frequency: str) -> tuple[int, int]:
     return first, _FULL_WINDOW
 
 
-def _check_length(window: int, periods: int) -> None:
-    if window + _FEWEST_TESTED > periods:
-        advice = "Give a longer panel."
-        if periods >= 2 + _FEWEST_TESTED:
-            advice = f"Shorten the window: set {option('window')} to {periods // 2}, for example."
+def _check_span(span: int, horizon: int) -> None:
+    if span not in (1, horizon):
         raise InputError(
-            f"A window of {window:,} needs at least {window + _FEWEST_TESTED:,} periods with a "
-            f"next return, and the panel has {periods:,}. " + advice
+            f"The values of the target overlap: each spans about {span} periods, and shares all "
+            "but one with the row before. A model would learn from returns not yet earned. Set "
+            f"{option('horizon')} to {span}, or give one period's return as the {option('target')}."
+        )
+
+
+def _check_length(window: int, periods: int, timing: FitOptions) -> None:
+    # Both the first fit and the last test wait for their returns.
+    waiting = 3 * (timing.horizon - 1) + 2 * timing.execution_lag
+    needed = window + waiting + _FEWEST_TESTED
+    if needed > periods:
+        advice = "Give a longer panel."
+        if periods - waiting >= 2 + _FEWEST_TESTED:
+            shorter = (periods - waiting) // 2
+            advice = f"Shorten the window: set {option('window')} to {shorter}, for example."
+        cause = ", with this horizon and execution lag," if waiting else ""
+        raise InputError(
+            f"A window of {window:,}{cause} needs at least {needed:,} periods with a next return, "
+            f"and the panel has {periods:,}. " + advice
         )
 
 

@@ -12,17 +12,20 @@ from ridgeless.studies.cross_section.verdict import alpha_statistics
 
 
 def skipping_statistics(
-    job: CrossSectionJob, strategy: Strategy, headline: list[Period], linear: list[Period]
+    job: CrossSectionJob, strategy: Strategy, headline: list[Period], linear: list[Period], lag: int
 ) -> dict[str, float]:
-    """The verdict's statistics, with both models' scores traded late. Empty if there is no need."""
+    """The verdict's statistics, with both models' scores traded late. Empty if there is no need.
+
+    `lag` is the number of periods by which they are late already.
+    """
     if len(headline) < FEWEST_FORECASTS:
         return {}
     echo = panel_echo(job)
-    if not echo.periods:
+    if echo.periods <= lag:
         return {}
     found = {"autocorrelation": echo.autocorrelation, "periods": float(echo.periods)}
-    headline = with_earlier_scores(headline, echo.periods)
-    linear = with_earlier_scores(linear, echo.periods)
+    headline = with_earlier_scores(headline, echo.periods - lag)
+    linear = with_earlier_scores(linear, echo.periods - lag)
     found |= dict.fromkeys(
         ("alpha_both", "alpha_both_t", "net_sharpe", "net_expected_return"), np.nan
     )
@@ -31,7 +34,7 @@ def skipping_statistics(
         series = strategy.history(headline)
         benchmarks = [strategy.history(linear)["gross"], market_returns(headline)]
         if strategy.by_decile:
-            benchmarks.append(proportional_returns(linear))
+            benchmarks.append(proportional_returns(linear, strategy.horizon))
         found |= alpha_statistics("alpha_both", series["gross"], benchmarks, per_year)
         found["net_sharpe"] = float(sharpe_ratio(series["net"], per_year))
         found["net_expected_return"] = float(series["net"].mean()) * per_year

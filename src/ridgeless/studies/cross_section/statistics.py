@@ -77,7 +77,7 @@ def build_result(
         groups=None if panel.market_values is None else _size_groups(fits, strategy),
         latest=_latest(headline, positions[-1], strategy),
         weights=_weight_table(headline, positions, index) if return_weights else None,
-        scored=_scored(headline, strategy, index),
+        scored=scored(headline, strategy, index),
         persistence=persistence(headline.realised, panel, headline.times),
         sectors=by_group(headline.realised, weights, panel, headline.times),
         attribution=attribute(headline.realised, panel, headline.times),
@@ -122,12 +122,18 @@ def _statistics(
     for name, rivals in (("alpha_linear", linear), ("alpha_both", [*linear, market])):
         table["headline"] |= alpha_statistics(name, gains, rivals, per_year, is_robust)
     table["headline"] |= skipping_statistics(
-        job, strategy, traded["headline"].eligible, traded["linear"].eligible
+        job,
+        strategy,
+        traded["headline"].eligible,
+        traded["linear"].eligible,
+        settings.execution_lag,
     )
 
     table["market"] = {name: float(v) for name, v in holding_statistics(market, per_year).items()}
     if fits.test_assets is not None:
-        table["market"]["hjd"] = float(pricing_error(_market_sdf(job) * market, fits.test_assets))
+        learnt = fits.headline.learnt or fits.headline
+        priced = _market_sdf(learnt.job) * learnt.job.market[learnt.times]
+        table["market"]["hjd"] = float(pricing_error(priced, fits.test_assets))
     return _by_name(table, "model")
 
 
@@ -164,20 +170,23 @@ def _partial_spans(series: Arrays, index: pd.PeriodIndex) -> list[str]:
 
 def _market_sdf(job: CrossSectionJob) -> np.ndarray:
     """The weight in each realised period of an SDF that holds only the market."""
-    windows = sliding_window_view(job.padded(job.market[: job.panel.realised - 1]), job.window)
+    known = job.market[: job.panel.realised - 1 - job.gap]
+    windows = sliding_window_view(job.padded(known), job.window)
     squares = np.vecdot(windows, windows)
     return windows.sum(1) / np.where(squares > 0, squares, np.inf)
 
 
 def _metrics(fitted: FittedModel, assets: np.ndarray | None) -> xr.Dataset:
-    """The statistics of every size, penalty and draw."""
+    """The statistics of every size, penalty and draw, on the returns that it forecasts."""
+    fitted = fitted.learnt or fitted
     job = fitted.job
+    per_year = job.panel.periods_per_year / job.horizon
     returns = fitted.recorded("returns")
     # Holding a return is forecasting it for an asset that always pays one.
-    found = forecast_statistics(returns, np.ones(returns.shape[-1]), job.panel.periods_per_year)
+    found = forecast_statistics(returns, np.ones(returns.shape[-1]), per_year)
     found = {name: found[name] for name in _GRID_STATISTICS}
     if assets is None:
-        found |= _ic_statistics(fitted.recorded("ic"))
+        found |= _ic_statistics(fitted.recorded("ic"), job.horizon)
         found["r2"] = 1 - fitted.recorded("errors").sum(-1) / fitted.variation
     else:
         found["hjd"] = pricing_error(returns, assets)
@@ -193,7 +202,7 @@ def _series(fitted: FittedModel, traded: Traded, strategy: Strategy) -> Arrays:
     series["ic"] = _rank_ic(periods)
     series["ridge"] = fitted.ridge[: len(periods)]
     if strategy.by_decile:
-        series["proportional"] = proportional_returns(traded.eligible)
+        series["proportional"] = proportional_returns(traded.eligible, strategy.horizon)
     else:
         series["sdf_exposure"] = fitted.recorded("exposure").mean(0)
     series["decile_return"], by_value = decile_returns(periods)
@@ -209,9 +218,9 @@ def _rank_ic(periods: list[Period]) -> np.ndarray:
     return np.array([rank_correlations(each.scores[None], each.returns)[0] for each in periods])
 
 
-def _ic_statistics(ic: np.ndarray) -> Arrays:
+def _ic_statistics(ic: np.ndarray, horizon: int = 1) -> Arrays:
     """The mean and t-statistic of (..., time), over the periods that have a correlation."""
-    found = np.apply_along_axis(lambda row: np.array(mean_and_t(row)), -1, ic)
+    found = np.apply_along_axis(lambda row: np.array(mean_and_t(row, horizon)), -1, ic)
     return {"ic": found[..., 0], "ic_t": found[..., 1]}
 
 
@@ -235,8 +244,9 @@ def _portfolio_statistics(series: Arrays, market: np.ndarray, per_year: int) -> 
 
 
 def _sdf_statistics(fitted: FittedModel, series: Arrays, assets: np.ndarray) -> dict[str, float]:
+    fitted = fitted.learnt or fitted
     if fitted.job.shrinkage == "record":
-        returns = best_pricing_returns(fitted.recorded("returns")[:, -1])
+        returns = best_pricing_returns(fitted.recorded("returns")[:, -1], fitted.job.gap)
     else:
         returns = fitted.recorded("priced")
     error = pricing_error(returns, assets).mean()
@@ -245,6 +255,8 @@ def _sdf_statistics(fitted: FittedModel, series: Arrays, assets: np.ndarray) -> 
 
 def _pooled_statistics(fitted: FittedModel, series: Arrays) -> dict[str, float]:
     """The R² of the forecasts, and the statistics of their value-weighted spread."""
+    per_year = fitted.job.panel.periods_per_year
+    fitted = fitted.learnt or fitted
     job = fitted.job
     relative = absolute = squares = 0.0
     windows = [job.training(fit.start) for fit in refits(job) for _ in fit]
@@ -259,13 +271,13 @@ def _pooled_statistics(fitted: FittedModel, series: Arrays) -> dict[str, float]:
         squares += returns @ returns
     found = {"r2": 1 - relative / fitted.variation, "r2_zero": 1 - absolute / (squares or np.nan)}
     spread = series["decile_return"][:, -1] - series["decile_return"][:, 0]
-    found["spread_sharpe"] = float(sharpe_ratio(spread, job.panel.periods_per_year))
-    found["spread_return"] = float(spread.mean()) * job.panel.periods_per_year
+    found["spread_sharpe"] = float(sharpe_ratio(spread, per_year))
+    found["spread_return"] = float(spread.mean()) * per_year
     if "value_weighted" in series:
         known = series["value_weighted"][~np.isnan(series["value_weighted"])]
         found["value_weighted_sharpe"] = found["value_weighted_return"] = np.nan
         if len(known) > 1:
-            held = holding_statistics(known, job.panel.periods_per_year)
+            held = holding_statistics(known, per_year)
             found["value_weighted_sharpe"] = float(held["sharpe"])
             found["value_weighted_return"] = float(held["expected_return"])
     return found
@@ -326,7 +338,7 @@ def _shown_scores(fitted: FittedModel, period: Period, strategy: Strategy) -> np
     return period.scores * exposure / GROSS_EXPOSURE
 
 
-def _scored(fitted: FittedModel, strategy: Strategy, index: pd.PeriodIndex) -> xr.Dataset:
+def scored(fitted: FittedModel, strategy: Strategy, index: pd.PeriodIndex) -> xr.Dataset:
     """The scores of the realised periods."""
     scores = [_shown_scores(fitted, period, strategy) for period in fitted.realised]
     assets = _names(fitted, np.arange(len(fitted.job.panel.stock_names)))

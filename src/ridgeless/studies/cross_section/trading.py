@@ -40,10 +40,20 @@ class Strategy:
     centred: bool  # Stay as short as long, within any group of stocks.
     cost: float
     keeps_leverage: bool = False  # Hold the scores as they are, at whatever exposure.
+    horizon: int = 1  # Hold the mean of so many periods' targets.
 
     def weights(self, periods: list[Period]) -> list[np.ndarray]:
         """The weights held in each of these periods, in the order of its stocks."""
-        return [self.target(period.scores) for period in periods]
+        targets = [self.target(period.scores) for period in periods]
+        if self.horizon == 1:
+            return targets
+        means = _overlapping(periods, targets, self.horizon)
+        return list(map(_balanced, means)) if self.is_long_short else means
+
+    @property
+    def is_long_short(self) -> bool:
+        """Whether the weights add up to zero."""
+        return self.centred
 
     def history(self, periods: list[Period]) -> dict[str, np.ndarray]:
         """What is earned and traded on paper: without limits, and at one cost for all stocks."""
@@ -66,9 +76,30 @@ class Strategy:
         return at_gross_exposure(scores - scores.mean() if self.centred else scores)
 
 
-def proportional_returns(periods: list[Period]) -> np.ndarray:
+def _overlapping(
+    periods: list[Period], targets: list[np.ndarray], horizon: int
+) -> list[np.ndarray]:
+    """Each period's mean of the latest targets, in the stocks that are still there."""
+    count = 1 + max(period.stocks.max(initial=0) for period in periods)
+    recent = np.zeros((horizon, count))
+    means = []
+    for place, (period, target) in enumerate(zip(periods, targets, strict=True)):
+        recent[place % horizon] = 0
+        recent[place % horizon, period.stocks] = target
+        means.append(recent[:, period.stocks].sum(0) / min(place + 1, horizon))
+    return means
+
+
+def _balanced(weights: np.ndarray) -> np.ndarray:
+    """The weights with the larger side cut to the other's size, as after stocks have left."""
+    long, short = weights.clip(0), weights.clip(None, 0)
+    size = min(long.sum(), -short.sum())
+    return size * (long / long.sum() - short / short.sum()) if size else np.zeros(len(weights))
+
+
+def proportional_returns(periods: list[Period], horizon: int) -> np.ndarray:
     """The returns, before costs, of weights in proportion to the scores less their mean."""
-    strategy = Strategy(by_decile=False, centred=True, cost=0.0)
+    strategy = Strategy(by_decile=False, centred=True, cost=0.0, horizon=horizon)
     return earnings(periods, strategy.weights(periods))
 
 

@@ -15,6 +15,7 @@ from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
 _HUGE_DEVIATIONS = 6
 _NORMAL_90TH_DISTANCE = 1.645
 _DOMINANT_SHARE = 0.8
+_FEWEST_SPANS = 12
 
 
 class Outcome(Enum):
@@ -76,11 +77,16 @@ def echo_of(headline: pd.Series) -> Echo:
     return Echo(headline["skipped_autocorrelation"], int(headline["skipped_periods"]))
 
 
-def decide(headline: pd.Series, periods: int, counts: Mapping[str, int]) -> Outcome:
+def fewest_periods(span: int) -> int:
+    """The periods out of sample that a verdict takes, if each return spans this many."""
+    return max(FEWEST_FORECASTS, _FEWEST_SPANS * span)
+
+
+def decide(headline: pd.Series, periods: int, counts: Mapping[str, int], span: int = 1) -> Outcome:
     """The outcome, from the headline's statistics over this many periods out of sample."""
     if counts.get("future_characteristics"):
         return Outcome.LEAK
-    if periods < FEWEST_FORECASTS or not headline["volatility"] > 0:
+    if periods < fewest_periods(span) or not headline["volatility"] > 0:
         return Outcome.UNDECIDABLE
     # The t-statistic is NaN where the rivals explain the headline entirely.
     if not headline["alpha_both_t"] >= SIGNIFICANT_T:

@@ -25,6 +25,10 @@ class LimitedStrategy(Strategy):
     long_only: bool
     max_names: int | None
 
+    @property
+    def is_long_short(self) -> bool:
+        return self.centred and not self.long_only
+
     def target(self, scores: np.ndarray) -> np.ndarray:
         is_flat = not len(scores) or not np.ptp(scores)
         if self.long_only:

@@ -157,11 +157,12 @@ def _sharpe_by_cost(result: CrossSection) -> pd.DataFrame:
     history = result.history.sel(model="headline")
     highest = np.nan_to_num(1.25 * result.headline["break_even_cost"]).clip(0.005, 0.05)
     costs = np.linspace(0, highest, 26)
+    per_year = result.settings.periods_per_year / result.settings.span
     columns = {}
     for prefix in ("", "blind_")[: 1 + result.is_cost_aware]:
         gross, traded = (history[prefix + name].to_numpy() for name in ("gross", "traded"))
         net = gross - costs[:, None] * traded
-        columns[f"{prefix}net_sharpe"] = sharpe_ratio(net, result.settings.periods_per_year)
+        columns[f"{prefix}net_sharpe"] = sharpe_ratio(net, per_year)
     return pd.DataFrame(columns, pd.Index(costs, name="cost"))
 
 

@@ -10,10 +10,9 @@ import numpy as np
 from ridgeless.report import text
 from ridgeless.report.findings import Finding
 from ridgeless.report.text import SIGNIFICANT_T, number
-from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
 from ridgeless.studies.cross_section.report import names
 from ridgeless.studies.cross_section.report.costs import cost_findings
-from ridgeless.studies.cross_section.verdict import Outcome, echo_of
+from ridgeless.studies.cross_section.verdict import Outcome, echo_of, fewest_periods
 
 if TYPE_CHECKING:
     from ridgeless.studies.cross_section.result import CrossSection
@@ -45,8 +44,9 @@ def verdict(result: CrossSection) -> Finding:
         cause = (
             "The headline's return is the same in every period, as when all its scores are equal."
         )
-        if periods < FEWEST_FORECASTS:
-            cause = f"It takes {FEWEST_FORECASTS} periods out of sample, and there are {periods:,}."
+        fewest = fewest_periods(result.settings.span)
+        if periods < fewest:
+            cause = f"It takes {fewest:,} periods out of sample, and there are {periods:,}."
         return Finding("These data allow no verdict.", cause)
     subject = names.subject(result)
     both = text.listed(names.rivals(result))

@@ -54,6 +54,13 @@ def cross_section_page(result: CrossSection) -> Page:
         method += _LEVERAGE
     if settings.is_universal:
         method += _BLEND
+    if settings.horizon > 1:
+        method += (
+            f" The models learn from returns over {settings.horizon} periods, and the portfolios "
+            f"of the last {settings.horizon} periods are held together."
+        )
+    if settings.execution_lag:
+        method += f" Scores are traded {text.counted(settings.execution_lag, 'period')} late."
     portfolios: list[Block] = [tables.trading_table(result)]
     if is_pooled:
         portfolios.insert(0, tables.spread_table(result))
@@ -95,6 +102,7 @@ def _settings(result: CrossSection) -> dict[str, str]:
         "Test assets": ", ".join(settings.test_assets),
         "Gamma": text.gammas(settings.gamma),
         "Window": f"{describe_window(settings)} {settings.frequency} periods",
+        "Timing": f"horizon={settings.horizon}, execution_lag={settings.execution_lag}",
         "Sizes": "; ".join(map(text.model_size, settings.sizes)),
         "Ridge": "; ".join(map(text.penalty, settings.ridge)),
         "Draws": f"{settings.draws:,}, from seed {settings.seed}",

@@ -32,7 +32,10 @@ def score_sections(result: CrossSection) -> list[Section]:
     """The sections that this result has the numbers for."""
     scores: list[Block] = []
     if result.ic is not None and result.horizons is not None:
-        scores += [_ic_chart(result, result.ic[1]), _horizon_table(result, result.horizons)]
+        scores += [
+            _ic_chart(result, result.ic[result.settings.span]),
+            _horizon_table(result, result.horizons),
+        ]
     if "decile_return" in result.history:
         scores.append(decile_chart(result))
     if result.quantiles is not None:
