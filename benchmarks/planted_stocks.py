@@ -34,7 +34,7 @@ def main():
     parser.add_argument("--method", choices=["pooled", "sdf"], default="pooled")
     parser.add_argument("--threads", type=int)
     given = parser.parse_args()
-    options = {"method": "pooled", "cost_aware": False, "threads": given.threads}
+    options = {"method": given.method, "cost_aware": False, "threads": given.threads}
 
     print_header("Signal", "Rank IC", "Sharpe ratio", "Fourier features: rank IC", "Sharpe ratio")
     for name, (signal, premium, count) in SIGNALS.items() if given.panels else ():

@@ -68,29 +68,30 @@ def test_no_weight_uses_a_return_that_is_not_complete(method, features, is_spann
         target = {"ret_lead3m": ahead(ret, 3)} if is_spanned else {"ret": ret}
         table = long_table(a=a, b=b, **target)
         options |= {"method": method, "features": features, "horizon": 3, "execution_lag": 1}
-        return rl.cross_section(table, target=next(iter(target)), **KEPT, **options).weights
+        result = rl.cross_section(table, target=next(iter(target)), **KEPT, **options)
+        return result.weights.to_pandas()
 
     past, other = noise(56), noise(56, seed=1)
     whole = weights(*past)
     # Row 40 is 2003-05. The scores of the month after are those of row 39.
     past[0, 41:], past[1:, 40:] = other[0, 41:], other[1:, 40:]
     altered = weights(*past[:, :48])
-    known = slice(pd.Period("2003-06", "M"))
-    assert_allclose(altered.sel(time=known), whole.sel(time=known), atol=1e-7)
-    assert abs(altered - whole).sel(time=pd.Period("2003-07", "M")).max() > 1e-4
+    assert_allclose(altered.loc[:"2003-06"], whole.loc[:"2003-06"], atol=1e-7)
+    assert (altered - whole).loc["2003-07"].abs().max() > 1e-4
 
 
 def test_ready_made_factors_wait_for_their_returns_too():
     def weights(table):
         frame = pd.DataFrame(table, pd.period_range("2000-01", periods=len(table), freq="M"))
         options = {"window": 14, "horizon": 2, "execution_lag": 1, "return_weights": True}
-        return rl.cross_section(frame.add_prefix("f"), layout="factors", **options).weights
+        result = rl.cross_section(frame.add_prefix("f"), layout="factors", **options)
+        return result.weights.to_pandas()
 
     table = noise(34, 3)[0] + 0.02
     before = weights(table)
     table[25:] *= -1
-    changed = abs(weights(table) - before).max("asset") > 1e-9
-    assert str(changed.idxmax("time").item()) == "2002-04"  # Row 25 is 2002-02.
+    changed = (weights(table) - before).abs().max(axis=1) > 1e-9
+    assert str(changed.idxmax()) == "2002-04"  # Row 25 is 2002-02.
 
 
 @pytest.mark.parametrize("method", ["sdf", "pooled"])

@@ -149,3 +149,18 @@ def test_a_huge_move_across_a_halt_does_not_spoil_later_fits():
     late = LateReturns(np.array([400]), np.array([13]), np.array([200.0]))
     clean, halted = (rl.cross_section(p, sizes=4) for p in (panel, replace(panel, late=late)))
     assert (halted.summary()["sharpe"][:2] > 0.9 * clean.summary()["sharpe"][:2]).all()
+
+
+def test_settings_that_name_rerank_keep_the_papers_method(tmp_path):
+    """Every settings file of release 0.1.0 names it, and none names the features."""
+    table = np.random.default_rng(0).normal(0.01, 0.04, (20, 3))
+    months = pd.period_range("2000-01", periods=20, freq="M", name="date")
+    pd.DataFrame(table, months).add_prefix("f").to_csv(tmp_path / "factors.csv")
+    (tmp_path / "settings.toml").write_text(
+        'study = "cross-section"\nfiles = ["factors.csv"]\n[read]\nlayout = "factors"\n'
+        '[model]\nwindow = 10\nridge = [0.001]\nrerank = "none"\n'
+    )
+    found, _ = run_json("cross-section", "--settings", tmp_path, "--out", tmp_path / "out")
+    weights = np.array([fitted(table[t - 10 : t], 0.001) for t in range(10, 20)])
+    earned = np.vecdot(weights, table[10:]) / np.abs(weights).sum(1)
+    assert found["headline"]["sharpe"] == pytest.approx(oracle.sharpe(earned))

@@ -15,7 +15,7 @@ from ridgeless.engine.cross_section.sdf import managed_factors
 from ridgeless.engine.run import tally_draws
 from ridgeless.machine.cores import available_cores
 from ridgeless.machine.options import Machine
-from ridgeless.studies.cross_section.horizon import learning_job, traded_model
+from ridgeless.studies.cross_section.horizon import learning_job, traded_model, trading_job
 from ridgeless.studies.cross_section.methods import fit_sdf
 from ridgeless.studies.cross_section.planning import input_hashes, linear_job, seconds_per_draw
 from ridgeless.studies.cross_section.pooled import fit_pooled
@@ -42,8 +42,8 @@ def fit_models(
     own_assets: pd.DataFrame | None,
 ) -> Fits:
     """Fit both models. `own_assets` are the user's test assets in the tested periods, if any."""
-    traded = job
-    job = learning_job(traded, settings)
+    traded = trading_job(job, settings.execution_lag)
+    job = learning_job(job, settings)
     fit_draw = fit_sdf if settings.method == "sdf" else fit_pooled
     threads = machine.threads or available_cores()
     seconds = seconds_per_draw(job, settings.method) * settings.draws

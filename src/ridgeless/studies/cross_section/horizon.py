@@ -39,6 +39,21 @@ def learning_job(job: CrossSectionJob, settings: CrossSectionSettings) -> CrossS
     )
 
 
+def trading_job(job: CrossSectionJob, lag: int) -> CrossSectionJob:
+    """The job with each row's characteristics from `lag` periods before, as its score's are."""
+    if not lag:
+        return job
+    panel = job.panel
+    late = np.zeros_like(panel.characteristics)
+    for period in range(lag, job.periods):
+        before, now = panel.rows(period - lag), panel.rows(period)
+        _, sources, places = np.intersect1d(
+            panel.stocks[before], panel.stocks[now], assume_unique=True, return_indices=True
+        )
+        late[now][places] = panel.characteristics[before][sources]
+    return replace(job, panel=replace(panel, characteristics=late))
+
+
 def traded_model(learnt: FittedModel, job: CrossSectionJob) -> FittedModel:
     """The scores on the rows of `job`, whose first tested period comes a lag after their own.
 
