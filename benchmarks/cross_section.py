@@ -25,6 +25,7 @@ from ridgeless.machine.cores import available_cores
 PREDICTORS = 130
 # The method, the treatment of Fourier features (None for structured ones), and their number.
 JOBS = {
+    "default": ("sdf", None, 1200),
     "sdf": ("sdf", "none", 12_000),
     "ranked": ("sdf", "rank", 12_000),
     "pooled": ("pooled", "demean", 2000),

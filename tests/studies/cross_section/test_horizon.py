@@ -6,6 +6,7 @@ import pytest
 import stock_oracle as oracle
 from cli.test_own_signals import run_json
 from numpy.testing import assert_allclose
+from studies.cross_section.test_command import without_figures  # noqa: F401
 
 import ridgeless as rl
 from ridgeless.engine.cross_section.shrinkage import RidgePortfolios

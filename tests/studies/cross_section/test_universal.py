@@ -9,6 +9,7 @@ import stock_oracle as oracle
 from cli.test_own_signals import run_json
 from numpy.testing import assert_allclose
 from scipy.optimize import nnls
+from studies.cross_section.test_command import without_figures  # noqa: F401
 
 import ridgeless as rl
 from ridgeless.data.stocks.panel import LateReturns
