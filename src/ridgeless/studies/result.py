@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 
     from ridgeless.report.page import Page, Saveable
     from ridgeless.report.tables import Table
+    from ridgeless.studies.compare.league import League
     from ridgeless.studies.compare.record import TrackRecord
+    from ridgeless.studies.compare.result import Comparison
     from ridgeless.studies.recipe import Recipe
 
 PathLike = str | os.PathLike[str]
@@ -57,6 +59,9 @@ class Result(Output):
     A study supplies the abstract members. It imports its report only inside them, since drawing
     libraries are slow to load.
     """
+
+    # A result that can have rivals declares this as a field.
+    _league: League | None = None
 
     @property
     @abstractmethod
@@ -109,21 +114,45 @@ class Result(Output):
     @property
     def verdict(self) -> str:
         """The report's first paragraph."""
-        return str(self._findings()[0])
+        return str(self._shown_findings()[0])
+
+    @property
+    def rivals(self) -> Mapping[str, Result]:
+        """Each rival's own result, by name."""
+        return {} if self._league is None else self._league.rivals
+
+    @property
+    def league(self) -> Comparison | None:
+        """The comparison with the rivals on their common dates, if there is one."""
+        return None if self._league is None else self._league.comparison
+
+    def _shown_findings(self) -> Sequence[Finding]:
+        return self._findings() if self._league is None else self._league.findings()
+
+    def _shown_tables(self) -> Sequence[Table]:
+        return self._main_tables() if self._league is None else self._league.tables()
+
+    def _shown_page(self) -> Page:
+        return self._page() if self._league is None else self._league.page()
+
+    def _whole_recipe(self) -> Recipe:
+        return self._recipe() if self._league is None else self._league.recipe
 
     def to_dict(self) -> dict[str, Any]:
         """What the command prints with `--json`, less the paths of its files."""
-        return json_ready({"verdict": self.verdict, "evidence": self.has_evidence, **self._json()})
+        values = self._json() if self._league is None else self._league.json()
+        return json_ready({"verdict": self.verdict, "evidence": self.has_evidence, **values})
 
     def to_text(self) -> str:
         """What the command prints: the main tables and the findings."""
-        return terminal_text(self._main_tables(), self._findings())
+        return terminal_text(self._shown_tables(), self._shown_findings())
 
     def report(self, path: PathLike) -> Path:
         """Write a self-contained HTML report, and return its path."""
         from ridgeless.report.page import write_html
 
-        return write_html(self._page().with_fact("Command", self._recipe().with_flags()), path)
+        page = self._shown_page().with_fact("Command", self._whole_recipe().with_flags())
+        return write_html(page, path)
 
     def write(
         self, folder: PathLike, *, threads: int | None = None, settings: PathLike | None = None
@@ -142,19 +171,19 @@ class Result(Output):
         """
         from ridgeless.report.page import write_folder
 
-        recipe = self._recipe()
+        recipe = self._whole_recipe()
         source = None if settings is None else settings_file(settings)
         inputs = recipe.inputs if source is None else [*recipe.inputs, os.fspath(source)]
         with output_folder(folder, recipe.command, inputs=inputs, writes=[REPORT_FILE]) as path:
             written = recipe.write(path / self._settings_name(path), source)
             self._write_own_files(path)
-            page = self._page().with_fact("Command", recipe.with_settings(written))
+            page = self._shown_page().with_fact("Command", recipe.with_settings(written))
             studies = {**self._saved_studies(), TRACK_RECORD: self._track_record()}
             return write_folder(page, path, threads, studies)
 
     def _settings_path(self, folder: Path, source: Path | None) -> Path:
         """The file in which `write` leaves the settings."""
-        return self._recipe().place(folder / self._settings_name(folder), source)
+        return self._whole_recipe().place(folder / self._settings_name(folder), source)
 
     def _repr_html_(self) -> str:
-        return notebook_html(self._findings(), self._main_tables())
+        return notebook_html(self._shown_findings(), self._shown_tables())

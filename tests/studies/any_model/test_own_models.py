@@ -157,3 +157,24 @@ def test_the_audit_refits_a_model_and_says_why_it_cannot_refit_forecasts():
 def test_mistakes_are_named(options, message):
     with pytest.raises(rl.InputError, match=message):
         rl.evaluate(*market(), **options)
+
+
+def test_rivals_join_the_summary_and_the_league():
+    returns, predictors = market()
+    rivals = {"line": "OLS", "mine": Ridge(1e9)}
+    result = rl.evaluate(returns, predictors, model="pcr", rivals=rivals, window=80, refit=90)
+    alone = rl.evaluate(returns, predictors, model="ols", window=80, refit=90)
+    assert result.summary().loc["line", "sharpe"] == alone.summary().loc["model", "sharpe"]
+    sharpe = result.league.summary()["sharpe"]
+    assert list(sharpe.index) == ["pcr", "line", "mine"]
+    assert sharpe["line"] > sharpe["mine"]
+    assert "League table" in result.to_text()
+
+
+def test_rivals_of_many_assets_and_of_the_rolling_model():
+    options = {"sizes": 10, "draws": 1, "rivals": "ols", "refit": 99}
+    many = rl.evaluate(*markets(), **options)
+    assert many.summary().loc[("all", "ols"), "portfolio_sharpe"] > 0.5
+    assert many.league.leader == "ols"
+    one = rl.evaluate(*market(), importance=False, **options)
+    assert one.to_dict()["rivals"]["leader"] == "ols"

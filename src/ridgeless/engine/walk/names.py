@@ -68,20 +68,16 @@ class AnyModel(Kind):
         return ", ".join([*self.own, *RIVALS])
 
 
-class _RivalOrAll(AnyModel):
-    def __init__(self) -> None:
-        super().__init__("all")
-
-
 class Rivals(Several):
     """Rivals' names, or "all". Python may add regressors, or map names of its own to either."""
 
-    def __init__(self) -> None:
-        super().__init__(_RivalOrAll(), may_be_empty=True)
+    def __init__(self, *own: str) -> None:
+        super().__init__(AnyModel(*own, "all"), may_be_empty=True)
+        self._one = AnyModel(*own)
 
     def check(self, name: str, value: object) -> object:
         if isinstance(value, Mapping):
-            return {str(key): AnyModel().check(f"{name}[{key!r}]", value[key]) for key in value}
+            return {str(key): self._one.check(f"{name}[{key!r}]", value[key]) for key in value}
         # A pipeline or a forest can be indexed, and would pass for a list.
         return super().check(name, [value] if hasattr(value, "fit") else value)
 

@@ -18,12 +18,12 @@ from ridgeless.studies.backtest.command_line import (
 )
 from ridgeless.studies.backtest.model_choice import with_model
 from ridgeless.studies.command import Call, Command
-from ridgeless.studies.evaluate.options import ComparisonOptions
+from ridgeless.studies.evaluate.options import ComparisonOptions, RivalOptions
 
 if TYPE_CHECKING:
     from ridgeless.studies.audit.result import Audit
 
-_OF_OTHER_COMMANDS = (TradingRule, ComparisonOptions)
+_OF_OTHER_COMMANDS = (TradingRule, ComparisonOptions, RivalOptions)
 
 
 def run(call: Call) -> Audit:

@@ -75,7 +75,7 @@ def chosen_model(request: ModelChoice) -> Model:
     return _decide({**request.passed, **values})
 
 
-def with_model(call: Call) -> Call:
+def with_model(call: Call, runs_rivals: bool = False) -> Call:
     """The call with its model spelt out. What is typed decides before what is stored.
 
     Apply any preset first, since its options count as typed.
@@ -88,14 +88,19 @@ def with_model(call: Call) -> Call:
     named = call.typed if is_typed else call.stored
     model = _kind(named)
     choice = {"model": model, "forecasts": None}
-    unused: tuple[str, ...] = ()
     if model == "other":
         choice = {name: named.get(name) for name in choice}
-    is_walk = model == "other" and choice["forecasts"] is None
-    if model != "rolling" and not (is_walk and stored_model == "other"):
-        unused = ROLLING_ONLY
-    if stored_model == "other" and not is_walk:
-        unused += (*OF_ANY_WALK, "refit")
+
+    # Stored options are dropped where they belong to a model that no longer runs.
+    has_rivals = runs_rivals and {**call.stored, **call.typed}.get("rivals")
+    has_walk = has_rivals or (model == "other" and choice["forecasts"] is None)
+    unused = set() if has_walk else {"refit"}
+    if model != "rolling":
+        unused |= set(ROLLING_ONLY)
+    if stored_model == "other":
+        unused |= set(OF_ANY_WALK)
+        if model == "other" and has_walk:
+            unused -= set(OF_ANY_WALK)
     stored = {name: value for name, value in call.stored.items() if name not in unused}
     _decide({**stored, **call.typed, **choice})
     return replace(call, typed={**call.typed, **choice}, stored=stored)
@@ -125,7 +130,7 @@ def _decide(named: Mapping[str, object]) -> Model:
         raise OptionError(
             f"{option_name('refit')} is for a rival or a scikit-learn model. Leave it out."
         )
-    allowed = OF_ANY_WALK if has_walk else ()
+    allowed = OF_ANY_WALK if has_walk and kind == "other" else ()
     rolling = [name for name in _rolling_options(named) if name not in allowed]
     if kind != "rolling" and rolling:
         asked = "the adaptive model" if kind == "adaptive" else "another"

@@ -24,7 +24,7 @@ def run(call: Call) -> Output:
     """Read the files, say how they were read, and call `ridgeless.evaluate`."""
     from ridgeless.studies.evaluate.run import evaluate
 
-    call = with_model(with_preset(call))
+    call = with_model(with_preset(call), runs_rivals=True)
     return evaluate(read_and_describe(call), **call.keywords(EvaluateRequest))
 
 

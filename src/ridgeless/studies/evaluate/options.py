@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
+from ridgeless.engine.walk.names import Rivals
 from ridgeless.machine.options import Machine
 from ridgeless.options import Options, Several, Switch, Text, Whole, WordOr, option
 from ridgeless.options.models import BANDWIDTH
@@ -61,6 +62,22 @@ class ComparisonOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
+class RivalOptions(Options):
+    """The models that the headline is ranked among."""
+
+    title = "the model"
+    section: ClassVar[str | None] = "report"
+
+    rivals: Mapping[str, Any] | Sequence[Any] | str = option(
+        (),
+        Rivals("adaptive", "rolling"),
+        "other models to rank it among in a league table, by the names that model takes, or all",
+        details="In Python they may include scikit-learn regressors, or be a mapping from names "
+        "of your own.",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class AssetClasses(Options):
     """How several assets are grouped into portfolios."""
 
@@ -77,6 +94,13 @@ class AssetClasses(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class EvaluateRequest(
-    ModelChoice, RollingOptions, TradingRule, ComparisonOptions, AssetClasses, Machine, TimingData
+    ModelChoice,
+    RivalOptions,
+    RollingOptions,
+    TradingRule,
+    ComparisonOptions,
+    AssetClasses,
+    Machine,
+    TimingData,
 ):
     """The arguments of `ridgeless.evaluate`."""

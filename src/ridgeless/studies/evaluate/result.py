@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
     from ridgeless.studies.adaptive.result import AdaptiveStudy
     from ridgeless.studies.backtest.result import Study
+    from ridgeless.studies.compare.league import League
     from ridgeless.studies.evaluate.options import ComparisonOptions
 
 
@@ -77,11 +78,12 @@ class Evaluation(Result):
     comparisons: ComparisonOptions | None = None
     adaptive: AdaptiveStudy | None = None
     subset_size: float = 0
+    _league: League | None = field(default=None, kw_only=True)
 
     @property
     @abstractmethod
     def model(self) -> str:
-        """The name of the headline model: "adaptive" or "rolling"."""
+        """The name of the headline model: "adaptive", "rolling", "forecasts" or any other."""
 
     @property
     @abstractmethod
@@ -117,8 +119,14 @@ class Evaluation(Result):
         return net.set_axis(last_days(net.index)) if isinstance(net.index, pd.PeriodIndex) else net
 
     def summary(self) -> pd.DataFrame:
-        """A row for each strategy: statistics after costs, 95% intervals and forecast tests."""
-        return self._summary.copy()
+        """A row for each strategy and rival: statistics after costs, intervals and forecast tests.
+
+        Each row covers its own periods. `league` compares the rivals on common ones.
+        """
+        own = self._summary
+        names = [name for name in self.rivals if name not in own.index]
+        rows = [self.rivals[name].summary().loc[["model"]].set_axis([name]) for name in names]
+        return pd.concat([own, *rows]).rename_axis(own.index.name)
 
     def by_decade(self) -> pd.DataFrame:
         """The model's statistics after costs in each calendar decade, beside holding's Sharpe."""

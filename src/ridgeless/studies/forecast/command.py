@@ -10,7 +10,7 @@ from ridgeless.studies.audit.options import AuditOptions
 from ridgeless.studies.backtest.command_line import FILES_HELP, Preset, read_files, with_preset
 from ridgeless.studies.backtest.model_choice import with_model
 from ridgeless.studies.command import Call, Command
-from ridgeless.studies.evaluate.options import ComparisonOptions
+from ridgeless.studies.evaluate.options import ComparisonOptions, RivalOptions
 from ridgeless.studies.forecast.options import FORECAST_FILE, ForecastRequest
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ COMMAND = Command(
     files="several",
     files_help=FILES_HELP,
     study=TIMING,
-    also_stored=[ComparisonOptions, AuditOptions],
+    also_stored=[ComparisonOptions, RivalOptions, AuditOptions],
     # These describe the data as they were at the backtest, and would freeze or rush a forecast.
     only_typed=("end", "last_complete"),
     writes=(FORECAST_FILE,),

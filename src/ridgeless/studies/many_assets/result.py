@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from ridgeless.report.page import Page, Saveable
     from ridgeless.report.tables import Table
     from ridgeless.studies.backtest.result import Study
+    from ridgeless.studies.compare.league import League
     from ridgeless.studies.compare.record import TrackRecord
 
 _Labelled = TypeVar("_Labelled", xr.DataArray, xr.Dataset)
@@ -58,6 +59,7 @@ class PanelEvaluation(Result):
     classes: Mapping[str, Group]
     missing: Mapping[str, str] = field(default_factory=dict)
     _class_option: Mapping[Hashable, str] | str | None = None
+    _league: League | None = field(default=None, kw_only=True)
 
     @property
     def members(self) -> dict[str, list[str]]:
@@ -129,9 +131,15 @@ class PanelEvaluation(Result):
 
         `mean_sharpe` is before costs, with forecasts averaged over draws, and `model_lead` is the
         model's less this strategy's. The `portfolio_` columns are after costs, with alpha
-        measured against the portfolio that is always long.
+        measured against the portfolio that is always long. Any rivals follow.
         """
-        return self._summary.copy()
+        own = self._summary
+        rows = [
+            rival.summary().loc[(slice(None), ["model"]), :].rename({"model": name}, level=1)
+            for name, rival in self.rivals.items()
+            if name not in self._strategies
+        ]
+        return pd.concat([own, *rows]).loc[list(self.members)] if rows else own.copy()
 
     def claim(self, name: str | None = None) -> Claim:
         """The kind of verdict on a class; by default, on all assets."""

@@ -1,0 +1,151 @@
+"""Measures the referee of users' models and forecasts.
+
+python benchmarks/referee.py verdicts [SAMPLES]   false alarms and power
+python benchmarks/referee.py fits [SAMPLES]       in-sample fits that still get evidence
+python benchmarks/referee.py speed                overhead, and the gain on two cores
+"""
+
+import sys
+import time
+import warnings
+
+import numpy as np
+import pandas as pd
+from scipy.signal import lfilter
+from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.neighbors import KNeighborsRegressor
+
+import ridgeless as rl
+from ridgeless.machine.options import Machine
+from ridgeless.options.models import Horizon
+from ridgeless.studies.any_model.fitting import Walk
+from ridgeless.studies.any_model.given import judge_given
+from ridgeless.studies.backtest.assets import align_panel
+from ridgeless.studies.backtest.model_choice import ModelChoice
+from ridgeless.studies.backtest.options import RollingOptions
+from ridgeless.studies.backtest.origin import Origin
+from ridgeless.studies.backtest.preparation import Checked
+
+MONTHS = 480
+FIRST_SEED = 0
+
+
+class Line:
+    """Least squares without scikit-learn's checks, which would take most of the time."""
+
+    def fit(self, X, y):
+        self.slopes = np.linalg.lstsq(np.column_stack([X, np.ones(len(X))]), y)[0]
+
+    def predict(self, X):
+        return X @ self.slopes[:-1] + self.slopes[-1]
+
+
+def market(seed, r2=0.0, width=5, persistence=0.9, feedback=0.0, months=MONTHS):
+    """Heavy-tailed returns of changing volatility, their predictors, and their true mean.
+
+    `feedback` is the correlation of the first predictor's shocks with the returns' own.
+    """
+    rng = np.random.default_rng(FIRST_SEED + seed)
+    noise = rng.standard_t(6, months) / np.sqrt(1.5)
+    shocks = rng.normal(size=(months, width))
+    shocks[:, 0] = feedback * noise + np.sqrt(1 - feedback**2) * shocks[:, 0]
+    values = lfilter([np.sqrt(1 - persistence**2)], [1, -persistence], shocks, axis=0)
+    volatility = 0.04 * np.exp(lfilter([0.08], [1, -0.95], rng.normal(size=months)))
+    dates = pd.period_range("1960-01", periods=months, freq="M")
+    mean = pd.Series(0.005 + 0.04 * np.sqrt(r2 / (1 - r2)) * values[:, 0], dates)
+    returns = mean.shift(fill_value=0.005) + volatility * noise
+    return returns.rename("r"), pd.DataFrame(values, dates).add_prefix("x"), mean
+
+
+def unchecked(returns, predictors):
+    """The checks for leaks are slow, and could only take evidence away."""
+    return Checked(align_panel(returns, predictors, gaps=True), (), Origin())
+
+
+def walked(checked, horizon):
+    options = RollingOptions(horizon=horizon)
+    return Walk(ModelChoice(model=Line()), options, Machine(threads=1)).fit(checked).has_evidence
+
+
+def verdicts(samples=500):
+    cases = {
+        "null": ({}, 1),
+        "null, horizon 6": ({}, 6),
+        "null, like a dividend yield": ({"persistence": 0.98, "feedback": -0.9, "width": 1}, 1),
+        "R2 of 2%": ({"r2": 0.02}, 1),
+        "R2 of 5%": ({"r2": 0.05}, 1),
+    }
+    print(f"Share with evidence, {MONTHS} months: least squares, then the first predictor as given")
+    for name, (design, horizon) in cases.items():
+        count = samples if name.startswith("null") else samples // 5
+        found = []
+        for seed in range(count):
+            checked = unchecked(*market(seed, **design)[:2])
+            sample = checked.panel.sample
+            first = type(sample)(**vars(sample) | {"predictors": sample.predictors[["x0"]]})
+            given = Checked(type(checked.panel)(first, None), (), Origin())
+            study = judge_given(given, None, Horizon(horizon=horizon), None)
+            found.append((walked(checked, horizon), study.has_evidence))
+        model, forecasts = np.mean(found, axis=0)
+        print(f"{name:30}{model:7.1%}{forecasts:7.1%}  of {count}", flush=True)
+
+
+def fits(samples=20):
+    models = {
+        "least squares": LinearRegression(),
+        "ridge": Ridge(100),
+        "forest": RandomForestRegressor(30, max_features=0.3, random_state=0),
+        "forest of depth 3": RandomForestRegressor(30, max_depth=3, random_state=0),
+        "boosting": GradientBoostingRegressor(n_estimators=20, random_state=0),
+        "10 neighbours": KNeighborsRegressor(10),
+    }
+    found = {}
+    for seed in range(samples):
+        design = {"width": 10, "persistence": 0.9 * (seed % 2)}
+        returns, predictors, _ = market(seed, **design)
+        cases = {}
+        for name, model in models.items():
+            fitted = model.fit(predictors[:-1], returns[1:]).predict(predictors)
+            # A z-score hides the mean, which would give most fits away.
+            scores = pd.Series((fitted - fitted.mean()) / fitted.std(), returns.index)
+            cases[f"in-sample {name}"] = (returns, predictors, scores)
+        returns, predictors, mean = market(seed, r2=0.2, **design)
+        cases["honest, R2 of 20%"] = (returns, predictors, mean)
+        private = mean + mean.std() * predictors["x1"] / 2
+        cases["honest, partly private"] = (returns, predictors.drop(columns="x0"), private)
+        for name, (returns, predictors, forecasts) in cases.items():
+            result = rl.evaluate(returns, predictors, forecasts=forecasts)
+            found.setdefault(name, []).append(result.has_evidence)
+    print(f"Share with evidence, of {samples}")
+    for name, values in found.items():
+        print(f"{name:30}{np.mean(values):7.0%}")
+
+
+def speed():
+    returns, predictors, _ = market(0, width=15, months=720)
+    model = RandomForestRegressor(50, min_samples_leaf=5, max_features=0.5, random_state=0)
+    inputs = predictors.to_numpy()
+    target = returns.shift(-1).to_numpy()
+
+    def loop():
+        for now in range(48, len(inputs), 12):
+            model.fit(inputs[12:now], target[12:now]).predict(inputs[now : now + 12])
+
+    def evaluate(threads):
+        return rl.evaluate(returns, predictors, model=model, threads=threads).summary()
+
+    def seconds(run, *arguments):
+        start = time.perf_counter()
+        run(*arguments)
+        return time.perf_counter() - start
+
+    rl.evaluate(returns, predictors, model="ols").summary()
+    plain, one, two = seconds(loop), seconds(evaluate, 1), seconds(evaluate, 2)
+    print(f"Plain loop {plain:.2f} s; evaluate {one:.2f} s on one core and {two:.2f} s on two")
+    print(f"Overhead {one / plain - 1:.1%}; gain on two cores {plain / two:.2f}x")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", rl.RidgelessWarning)
+    {"verdicts": verdicts, "fits": fits, "speed": speed}[sys.argv[1]](*map(int, sys.argv[2:]))
