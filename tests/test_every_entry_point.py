@@ -21,8 +21,8 @@ MONTHS = pd.period_range("1990-01", periods=240, freq="M", name="date")
 STOCKS = [f"S{number}" for number in range(30)]
 SMALL = {"window": 24, "sizes": [4], "draws": 1}
 SMALL_FLAGS = ["--window", "24", "--sizes", "4", "--draws", "1"]
-# They read no target of the user's.
-WITHOUT_INPUT = {"demo", "replicate", "theory"}
+# They read no target of the user's in a shell.
+WITHOUT_INPUT = {"compare", "demo", "replicate", "theory"}
 # In Python they charge no costs, and so take returns on any scale.
 ANY_SCALE = {"adaptive", "backtest", "audit"}
 
@@ -97,6 +97,7 @@ PYTHON = {
     "forecast, adaptive": timing(rl.forecast, {}),
     "audit": timing(rl.audit),
     "audit, adaptive": timing(rl.audit, {"tests": "market"}),
+    "compare": lambda table: rl.compare(table[["S1", "S0"]]),
     "everywhere": lambda _: rl.everywhere(".", "bonds", **SMALL),
     "cross-section": lambda table: rl.cross_section(
         dated(long_table(table)), id="id", target="y", **SMALL

@@ -9,7 +9,7 @@ from ridgeless.errors import InputError
 from ridgeless.stats.statistics import alpha_scores, hac_variance, newey_west_lags
 
 LEVEL = 0.05
-RESAMPLES = 2000
+RESAMPLES = 1000
 # A difference below this share of the values' size is rounding error.
 _ROUNDING = 1e-9
 # Testing every pair takes time that is cubic in the number of models.
@@ -34,8 +34,8 @@ class Reference:
 
     @property
     def degrees(self) -> float:
-        """The degrees of freedom of a variance with Bartlett weights."""
-        return 1.5 * self.periods / (self.lags + 1)
+        """The degrees of freedom of a variance with Bartlett weights. An overlap takes some."""
+        return 1.5 * self.periods / (self.lags + self.horizon)
 
     @property
     def scale(self) -> float:

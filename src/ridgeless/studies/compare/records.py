@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from ridgeless.data.periods import sum_ahead
+from ridgeless.stats.statistics import SIGNIFICANT_T, hac_alpha_t
 from ridgeless.stats.trading import Trading
 from ridgeless.studies.backtest.decision import Claim, decide
 from ridgeless.studies.compare.record import TrackRecord
@@ -51,7 +51,7 @@ def one_asset(
         outcomes=sum_ahead(returns, horizon),
         horizon=horizon,
         cost=cost,
-        doubt=doubt,
+        doubt=_unless_harmless(doubt, trades["gross"], trades["asset"]),
     )
 
 
@@ -111,18 +111,27 @@ def _many_assets(
     groups = list(result.classes.values())
     settings = groups[0].settings
     trades = result.portfolio()[["net", "gross", "traded"]]
+    holding = result.portfolio(strategy="always_long")["net"].reindex(trades.index)
     returns = _side_by_side([group.returns for group in groups])
     costs = {group.rule.cost for group in groups}
-    record = TrackRecord(
-        trades=trades.assign(holding=result.portfolio(strategy="always_long")["net"]),
+    return TrackRecord(
+        trades=trades.assign(holding=holding),
         frequency=settings.frequency,
         periods_per_year=settings.periods_per_year,
+        returns=returns,
+        forecasts=_side_by_side(forecasts),
+        outcomes=sum_ahead(returns, settings.horizon),
         horizon=settings.horizon,
         cost=costs.pop() if len(costs) == 1 else None,
-        doubt=doubt,
+        doubt=_unless_harmless(doubt, trades["gross"], holding),
     )
-    outcomes = sum_ahead(returns, settings.horizon)
-    return replace(record, returns=returns, forecasts=_side_by_side(forecasts), outcomes=outcomes)
+
+
+def _unless_harmless(doubt: str, gains: pd.Series, holding: pd.Series) -> str:
+    """Smoothing casts no doubt on a strategy that gains nothing over holding."""
+    if doubt == _SMOOTHED and hac_alpha_t(gains.to_numpy(), holding.to_numpy()) < SIGNIFICANT_T:
+        return ""
+    return doubt
 
 
 def _side_by_side(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:

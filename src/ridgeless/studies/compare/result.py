@@ -94,8 +94,7 @@ class Comparison(Result):
     @cached_property
     def spa_p_value(self) -> float:
         """The p-value of the claim that no result has a higher Sharpe ratio than the benchmark."""
-        rivals = np.unique(self._firsts[self._is_rival])
-        return superior_ability(self._gains[rivals]) if len(rivals) else np.nan
+        return np.nan if self._leader is None else superior_ability(self._gains[self._is_distinct])
 
     @cached_property
     def leader_p_value(self) -> float:
@@ -237,6 +236,11 @@ class Comparison(Result):
     def _is_rival(self) -> np.ndarray:
         """Whether each result is trusted and has a Sharpe ratio."""
         return self._is_trusted & ~np.isnan(self._terms[:, 0])
+
+    @property
+    def _is_distinct(self) -> np.ndarray:
+        """Whether each result is a rival and no copy of an earlier one."""
+        return self._is_rival & (self._firsts == np.arange(len(self._firsts)))
 
     @cached_property
     def _leader(self) -> int | None:

@@ -10,6 +10,7 @@ import numpy as np
 from ridgeless.report.findings import Finding
 from ridgeless.report.text import counted, listed, number, p_statement, percent
 from ridgeless.stats.comparing import LEVEL
+from ridgeless.studies.compare.report.tables import confidence
 
 if TYPE_CHECKING:
     from ridgeless.studies.compare.result import Comparison
@@ -96,11 +97,12 @@ def _search(result: Comparison) -> str:
     assert result._leader is not None
     if not result._gains[result._leader].mean() > 0:
         gain = f"it does no better than {benchmark.rstrip(',')}"
-    deflated = percent(np.floor(result._deflated[result._leader] * 100) / 100)
+    deflated = result._deflated[result._leader]
+    shortfall = "" if deflated >= 1 - LEVEL else ", where evidence takes 95%"
     return (
-        f"Allowing for {counted(result.trials, 'model')} tried, {gain}. Its deflated Sharpe "
-        f"ratio, the confidence that it beats the luckiest of as many useless models, is "
-        f"{deflated}; evidence takes 95%."
+        f"Allowing for {counted(result.trials, 'model')} tried, {gain}. The confidence that it "
+        f"beats the luckiest of as many useless models, its deflated Sharpe ratio, is "
+        f"{confidence(deflated)}{shortfall}."
     )
 
 
@@ -128,7 +130,7 @@ def _copies(result: Comparison) -> Finding | None:
 
 
 def _spanning(result: Comparison) -> Finding | None:
-    p_values = result._summary["alpha_p"][result._is_rival].dropna()
+    p_values = result._summary["alpha_p"][result._is_distinct].dropna()
     if p_values.empty:
         return None
     adding = list(p_values.index[p_values * len(p_values) < LEVEL])
@@ -151,7 +153,8 @@ def _forecasts(result: Comparison) -> Finding | None:
         )
     if not result._errors:
         return None
-    table = result._summary.dropna(subset="forecast_mcs_p").sort_values("r2", ascending=False)
+    table = result._summary.dropna(subset="forecast_mcs_p").drop_duplicates("r2")
+    table = table.sort_values("r2", ascending=False)
     if len(table) < 2:
         return None
     kept = list(table.index[table["forecast_mcs_p"] >= LEVEL])
@@ -170,7 +173,9 @@ def _forecasts(result: Comparison) -> Finding | None:
 def _rank_ics(result: Comparison) -> Finding | None:
     if result._ics is None:
         return None
-    ics = result._summary["ic"].reset_index(drop=True)[result._is_trusted].dropna()
+    ics = (
+        result._summary["ic"].reset_index(drop=True)[result._is_trusted].dropna().drop_duplicates()
+    )
     if len(ics) < 2:
         return None
     first, second = ics.sort_values(ascending=False).index[:2]

@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 _MOST_IN_ALL_PAIRS = 5
 
 
+def confidence(value: float) -> str:
+    """A probability, rounded down so that it never shows a certainty or a pass that it lacks."""
+    return "over 99%" if value > 0.99 else text.percent(np.floor(value * 100) / 100)
+
+
 def league(result: Comparison) -> pd.DataFrame:
     """The summary from best to worst, untrusted results last, with each one's `standing`."""
     table = result.summary().reset_index(drop=True)
@@ -45,7 +50,7 @@ def league_table(result: Comparison) -> Table:
         percentage("max_drawdown", "Drawdown"),
         Column("ic", "Rank IC", partial(text.number, spec=".3f")),
         Column("mcs_p", "Set p", text.p_value),
-        percentage("deflated_sharpe", "Deflated"),
+        Column("deflated_sharpe", "Deflated", confidence),
     ]
     return Table(
         "league",
