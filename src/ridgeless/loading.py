@@ -33,11 +33,13 @@ def load(path: str | os.PathLike[str]) -> Any:
     from ridgeless.studies import storage
     from ridgeless.studies.adaptive import result as adaptive
     from ridgeless.studies.backtest import result as backtest
+    from ridgeless.studies.compare import record
     from ridgeless.studies.cross_section import result as cross_section
 
     formats: list[storage.Format[object]] = [
         backtest.FILE_FORMAT,
         adaptive.file_format(),
         cross_section.FILE_FORMAT,
+        record.FILE_FORMAT,
     ]
     return storage.load(path, formats)
