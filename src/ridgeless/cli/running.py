@@ -135,8 +135,8 @@ def _check_count(command: Command, files: list[str]) -> None:
 
 
 def _named_files(command: Command, values: dict[str, object]) -> list[str]:
-    paths = (values.get(option.name) for option in command.flags if option.kind.is_path)
-    return [path for path in paths if isinstance(path, str)]
+    named = (each.name for each in command.flags if each.kind.names_path(values.get(each.name)))
+    return [str(values[name]) for name in named]
 
 
 def _folder(name: str) -> Path:

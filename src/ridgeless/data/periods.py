@@ -57,8 +57,8 @@ class Sample:
     periods_per_year: int
 
 
-def _local_times(index: pd.Index) -> pd.DatetimeIndex:
-    # Wall-clock time, so that midnight on the first in Tokyo stays in its month.
+def local_times(index: pd.Index) -> pd.DatetimeIndex:
+    """Wall-clock times, so that midnight on the first in Tokyo stays in its month."""
     return index.to_timestamp() if isinstance(index, pd.PeriodIndex) else index.tz_localize(None)
 
 
@@ -66,7 +66,7 @@ def find_frequency(
     index: pd.Index, what: str, allowed: Collection[str] = FREQUENCIES, fewest_dates: int = 2
 ) -> Frequency:
     """The frequency of sorted dates. Messages call the values that they date "The `what`"."""
-    times = _local_times(index.unique()[:365])
+    times = local_times(index.unique()[:365])
     if len(times) < fewest_dates:
         raise InputError(
             f"The {what} have values on only {len(times)} dates. Supply a longer sample."
@@ -100,7 +100,7 @@ def to_periods(index: pd.Index, frequency: Frequency, what: str) -> pd.PeriodInd
     """The period of each date. No two dates may share one."""
     # A week or quarter on another anchor belongs to the period in which it ends.
     is_periods = isinstance(index, pd.PeriodIndex)
-    times = index.to_timestamp(how="end") if is_periods else _local_times(index)
+    times = index.to_timestamp(how="end") if is_periods else local_times(index)
     periods = times.to_period(frequency.code)
     if periods.has_duplicates:
         period = periods[periods.duplicated()][0]

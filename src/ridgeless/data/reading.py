@@ -9,6 +9,7 @@ from typing import NamedTuple, ParamSpec, cast
 
 import pandas as pd
 
+from ridgeless.data.asset_columns import AssetColumns
 from ridgeless.data.asset_labels import asset_labels
 from ridgeless.data.columns import WELCH_GOYAL, Column, Source, find, find_all, load_columns
 from ridgeless.data.coverage import complete_span, describe_missing, last_row
@@ -74,6 +75,8 @@ class Reading:
         Whether a table was passed as an object, so that `files` alone cannot repeat the reading.
     asset_labels : dict
         For each text column of a long table, such as a class, each target's first label.
+    asset_columns : AssetColumns
+        Its `table(name)` gives any column of numbers, such as a cost, by period and target.
     """
 
     returns: pd.Series | pd.DataFrame
@@ -88,6 +91,7 @@ class Reading:
     files: tuple[str, ...] = ()
     in_memory: bool = False
     asset_labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    asset_columns: AssetColumns | None = None
 
     @property
     def notes(self) -> tuple[Note, ...]:
@@ -262,6 +266,7 @@ def read(request: ReadRequest) -> Reading:
         files=_paths(sources),
         in_memory=any(map(is_table, sources)),
         asset_labels=asset_labels(loaded, by_name, options.id),
+        asset_columns=AssetColumns(columns, by_name, target),
     )
 
 

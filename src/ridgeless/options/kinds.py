@@ -37,6 +37,14 @@ class Kind:
         """Whether text names a file, which a settings file stores relative to itself."""
         return False
 
+    def names_path(self, value: object) -> bool:
+        """Whether this value names a file."""
+        return self.is_path and isinstance(value, str)
+
+    def stored(self, value: object) -> object:
+        """A checked value as a settings file keeps it."""
+        return value
+
     def check(self, name: str, value: object) -> object:
         """The value as it will be used, or an `OptionError` that calls the option `name`."""
         return value
@@ -347,3 +355,8 @@ class SwitchOr(Kind):
 
     def parse(self, word: str) -> object:
         return self.other.parse(word)
+
+
+def is_name(word: str) -> bool:
+    """Whether a word is a name, and not a number or an attempt at one such as `10bp`."""
+    return word.strip()[:1] not in "0123456789+-.,"

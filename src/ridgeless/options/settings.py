@@ -65,7 +65,7 @@ def read_settings(path: str | os.PathLike[str], study: str, options: Sequence[Op
                     f"{file} has no setting {name!r} under [{section}]. The settings there: "
                     f"{', '.join(sections[section])}."
                 )
-            is_path = sections[section][name].kind.is_path and isinstance(value, str)
+            is_path = sections[section][name].kind.names_path(value)
             values[name] = _absolute(value, folder) if is_path else value
     return Stored(file, [_absolute(name, folder) for name in files], values)
 
@@ -86,8 +86,8 @@ def settings_text(
         option = options[name]
         if value is None or option.section is None:
             continue
-        if option.kind.is_path and isinstance(value, str):
-            value = _relative(value, folder)
+        if option.kind.names_path(value):
+            value = _relative(str(value), folder)
         sections.setdefault(option.section, {})[name] = value
     top: dict[str, object] = {} if study == TIMING else {"study": study}
     top["files"] = [_relative(file, folder) for file in files]

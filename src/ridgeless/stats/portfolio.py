@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.data.stretches import column_stretches
+from ridgeless.stats.market import Market
 from ridgeless.stats.trading import earn, positions
 from ridgeless.stats.trading_rule import TradingRule
 
@@ -12,12 +13,18 @@ _LEAST_RISK_YEARS = 1
 
 
 def asset_positions(
-    forecasts: np.ndarray, volatility: np.ndarray, per_year: int, rule: TradingRule, horizon: int
+    forecasts: np.ndarray,
+    volatility: np.ndarray,
+    per_year: int,
+    rule: TradingRule,
+    horizon: int,
+    market: Market,
 ) -> np.ndarray:
     """Each asset's position if it had all the capital. After a gap it starts afresh."""
     held = np.full(forecasts.shape, np.nan)
     for stretch in column_stretches(forecasts):
-        held[stretch] = positions(forecasts[stretch], volatility[stretch], per_year, rule, horizon)
+        own = forecasts[stretch], volatility[stretch]
+        held[stretch] = positions(*own, per_year, rule, horizon, market[stretch])
     return held
 
 
@@ -42,16 +49,22 @@ def combine_classes(weights: list[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(weights, axis=1, sort=True).div(live.eq(True).sum(axis=1), axis=0)
 
 
-def trade_portfolio(weights: pd.DataFrame, returns: pd.DataFrame, cost: np.ndarray) -> pd.DataFrame:
+def trade_portfolio(
+    weights: pd.DataFrame, returns: pd.DataFrame, markets: list[Market]
+) -> pd.DataFrame:
     """A portfolio's `exposure`, value `traded`, and `gross` and `net` excess returns by period.
 
-    `cost` is by asset. One that stops is sold at its last price, and pays for that. A period
-    without a live asset has no row, and a sale in it is charged to the next row or else the last.
+    The `markets` hold the assets in turn. One that stops is sold at its last price, and pays for
+    that. A period without a live asset has no row, and a sale in it is charged to the next row or
+    else the last.
     """
     held = np.nan_to_num(weights.to_numpy())
     gross, traded = earn(held, np.nan_to_num(returns.to_numpy()))
     columns = {"exposure": np.abs(held).sum(1), "traded": traded.sum(1), "gross": gross}
-    trades = pd.DataFrame(columns | {"net": gross - traded @ cost}, weights.index)
+    edges = np.cumsum([market.returns.shape[1] for market in markets])[:-1]
+    parts = zip(markets, np.hsplit(held, edges), np.hsplit(traded, edges), strict=True)
+    paid = sum(market.charges(own, trades).sum(1) for market, own, trades in parts)
+    trades = pd.DataFrame(columns | {"net": gross - paid}, weights.index)
     live = np.flatnonzero(returns.notna().any(axis=1))
     if not len(live):
         return trades

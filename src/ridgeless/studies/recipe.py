@@ -58,15 +58,15 @@ class Recipe:
         objects = list(in_memory)
         for group in groups:
             for name, option in declared(type(group)).items():
-                value = getattr(group, name)
+                value = option.kind.stored(getattr(group, name))
                 if option.section is None:
                     continue
                 if not _is_plain(value):
                     objects.append(name)
                 elif option.kind.in_shell:
                     options[name] = option
-                    is_path = option.kind.is_path and isinstance(value, str)
-                    values[name] = _from_anywhere(value) if is_path else value
+                    is_path = option.kind.names_path(value)
+                    values[name] = _from_anywhere(str(value)) if is_path else value
         paths = tuple(map(_from_anywhere, files))
         return cls(command, study or command, paths, options, values, tuple(objects))
 
@@ -118,9 +118,9 @@ class Recipe:
 
     def _paths(self) -> dict[str, str]:
         return {
-            name: value
+            name: str(value)
             for name, value in self.values.items()
-            if self.options[name].kind.is_path and isinstance(value, str)
+            if self.options[name].kind.names_path(value)
         }
 
     def _completed(self, command: str) -> str:

@@ -11,7 +11,7 @@ from scipy.signal import lfilter
 
 import ridgeless as rl
 from ridgeless.errors import OptionError
-from ridgeless.stats.trading import risk_positions, worth_trading
+from ridgeless.stats.trading import risk_positions
 
 MONTHS = pd.period_range("2000-01", periods=180, freq="M", name="date")
 ROLLING = {"window": 12, "sizes": 4, "ridge": 1.0, "gamma": "auto"}
@@ -121,15 +121,6 @@ def test_positions_follow_the_forecast_over_its_variance():
     # Annual means of 8%, 2% and -4% at a volatility of 20% are Sharpe ratios of 0.4, 0.1 and -0.2.
     held = risk_positions(np.array([0.08, 0.02, -0.04]) / 12, deviation, 12, rule)
     assert_allclose(held, [0.5, 0.125, -0.25])
-
-
-def test_a_fleeting_forecast_must_cover_its_cost_and_a_lasting_one_soon_does():
-    baseline = np.full(100, 0.0003)
-    fleeting = baseline + 0.0005 * (-1) ** np.arange(100)
-    assert_allclose(worth_trading(fleeting, baseline, 0.001), baseline)
-    assert_allclose(worth_trading(fleeting, baseline, 0), fleeting)
-    # The one purchase is spread over all the periods so far.
-    assert worth_trading(baseline + 0.0005, baseline, 0.001)[-1] == pytest.approx(0.0008 - 0.00001)
 
 
 def test_daily_noise_is_hardly_traded():

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from ridgeless.data.options import ReadOptions
-from ridgeless.options import Options, Text, option
+from ridgeless.options import Options, Text, declared, option
 from ridgeless.options.models import Horizon
+from ridgeless.stats.trading_rule import TradingRule
 from ridgeless.studies.backtest.presets import preset_options
 from ridgeless.studies.command import Call
 
@@ -42,7 +43,20 @@ def read_files(call: Call) -> Reading:
     """Read the call's files with its reading options."""
     from ridgeless.data.reading import read
 
-    return read(call.files, options=ReadOptions(**call.keywords(ReadOptions)))
+    options = ReadOptions(**call.keywords(ReadOptions))
+    # A column of costs is no predictor, unless it is named as one.
+    columns = [] if options.predictors else _rate_columns(call)
+    exclude = list(dict.fromkeys([*options.exclude, *columns]))
+    return read(call.files, options=replace(options, exclude=exclude))
+
+
+def _rate_columns(call: Call) -> list[str]:
+    values = {**call.stored, **call.typed}
+    return [
+        value
+        for name, declaration in declared(TradingRule).items()
+        if isinstance(value := values.get(name), str) and not declaration.kind.names_path(value)
+    ]
 
 
 def read_and_describe(call: Call) -> Reading:

@@ -18,6 +18,7 @@ from ridgeless.options import Options, takes
 from ridgeless.stats.trading_rule import TradingRule
 from ridgeless.studies.backtest.decision import decide
 from ridgeless.studies.backtest.origin import Origin, timing_recipe
+from ridgeless.studies.backtest.rates import with_rates
 from ridgeless.studies.backtest.settings import FEWEST_FORECASTS, Settings
 from ridgeless.studies.provenance import Provenance
 from ridgeless.studies.result import Result
@@ -64,7 +65,11 @@ def evaluate(request: _TradingRequest) -> Evaluation | PanelEvaluation:
         )
     if request.classes is not None and not study._has_many_assets:
         raise OptionError("classes divide several assets, and this study has one. Leave it out.")
-    return study._traded(request.part(TradingRule), request.classes)
+    returns = study.history["period_return"].to_pandas()
+    rule = with_rates(
+        request.part(TradingRule), returns.rename(None) if returns.ndim == 1 else returns
+    )
+    return study._traded(rule, request.classes)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -100,9 +100,9 @@ class Evaluation(Result):
     def strategies(self) -> dict[str, Trading]:
         """Each strategy's trades. `.trades` has its positions and returns by period."""
 
-    @abstractmethod
     def net_alpha_t(self, skipped: int = 0) -> float:
         """The Newey-West t(alpha) of the model after costs, if it trades `skipped` periods late."""
+        return self._model_trading(skipped).statistics["alpha_t_hac"]
 
     @abstractmethod
     def plot(self, kind: str = "wealth", ax: Axes | None = None) -> Figure:
@@ -111,6 +111,13 @@ class Evaluation(Result):
     @property
     @abstractmethod
     def _summary(self) -> pd.DataFrame: ...
+
+    @abstractmethod
+    def _model_trading(self, skipped: int = 0) -> Trading: ...
+
+    def _retrade(self, **changes: Any) -> pd.DataFrame:
+        """The model's trades by period with other trading options, such as `cost_aware=False`."""
+        return replace(self, rule=replace(self.rule, **changes))._model_trading().trades
 
     @property
     def returns(self) -> pd.Series:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ridgeless.stats.market import Market
 from ridgeless.stats.selection import YEARS_BEFORE_CHOOSING, best_so_far
 from ridgeless.stats.statistics import against_benchmark
 from ridgeless.stats.trading import Trading, positions, trade
@@ -78,10 +79,9 @@ class RollingEvaluation(Evaluation):
         held["buy_and_hold"] = np.ones(len(self._history))
         return {name: self._trade(position) for name, position in held.items()}
 
-    def net_alpha_t(self, skipped: int = 0) -> float:
-        """The Newey-West t(alpha) of the model after costs, if it trades `skipped` periods late."""
+    def _model_trading(self, skipped: int = 0) -> Trading:
         held = self._positions(delayed(self.forecasts["model"].to_numpy(), skipped))
-        return self._trade(held).statistics["alpha_t_hac"]
+        return self._trade(held)
 
     @property
     def has_evidence(self) -> bool:
@@ -171,11 +171,19 @@ class RollingEvaluation(Evaluation):
         settings = self.study.settings
         volatility = self._history["volatility"].to_numpy()
         per_year = settings.periods_per_year
-        return positions(forecasts, volatility, per_year, self.rule, settings.horizon)
+        return positions(forecasts, volatility, per_year, self.rule, settings.horizon, self._market)
 
     def _trade(self, position: np.ndarray) -> Trading:
         per_year = self.study.settings.periods_per_year
-        return trade(position, self._history["period_return"], per_year, self.rule.cost)
+        return trade(position, self._history["period_return"], per_year, self._market)
+
+    @cached_property
+    def _market(self) -> Market:
+        settings = self.study.settings
+        returns = self._history[["period_return"]].set_axis(["the asset"], axis=1)
+        return Market.of(self.rule, returns, settings.periods_per_year, settings.execution_lag)[
+            :, 0
+        ]
 
     @cached_property
     def _selection(self) -> _Selection:

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from ridgeless.stats.market import Market
 from ridgeless.stats.statistics import hac_alpha_t
-from ridgeless.stats.trading import Trading, risk_positions, trade, worth_trading
+from ridgeless.stats.trading import Trading, risk_positions, trade
 from ridgeless.stats.trading_rule import TradingRule
 from ridgeless.studies.evaluate.headline import Headline
 from ridgeless.studies.evaluate.result import Evaluation, strategy_statistics
@@ -99,13 +100,13 @@ class TradedForecasts(Evaluation):
             own |= {new: self.rolling.strategies[old] for old, new in _FROM_ROLLING.items()}
         return own | {"buy_and_hold": self._trade(np.ones(len(self.headline.table)))}
 
-    def net_alpha_t(self, skipped: int = 0) -> float:
-        """The Newey-West t(alpha) of the model after costs, if it trades `skipped` periods late."""
-        return self._traded("expected_return", skipped).statistics["alpha_t_hac"]
+    def _model_trading(self, skipped: int = 0) -> Trading:
+        return self._traded("expected_return", skipped)
 
-    def gain_t(self, cost: float, skipped: int = 0) -> float:
-        """The t(alpha) against both the baseline and holding, when trading has this cost."""
-        other = replace(self, rule=replace(self.rule, cost=cost))
+    def gain_t(self, with_costs: bool = True, skipped: int = 0) -> float:
+        """The t(alpha) against both the baseline and holding, with the costs or with none."""
+        free = replace(self.rule, cost=0.0, borrow_fee=0.0, traded_value=None)
+        other = self if with_costs else replace(self, rule=free)
         model = other._traded("expected_return", skipped).trades
         baseline = other._traded("baseline", skipped).trades
         if model["position"].equals(baseline["position"]):
@@ -184,15 +185,22 @@ class TradedForecasts(Evaluation):
     def _traded(self, column: str, skipped: int = 0) -> Trading:
         headline = self.headline
         table = headline.table.shift(skipped)
-        expected, baseline, deviation = table[[column, "baseline", "deviation"]].to_numpy().T
-        horizon = headline.timing.horizon
-        expected = worth_trading(expected, baseline, self.rule.cost, horizon)
+        expected, deviation = table[[column, "deviation"]].to_numpy().T
         per_year = headline.periods_per_year
-        return self._trade(risk_positions(expected, deviation, per_year, self.rule, horizon))
+        horizon = headline.timing.horizon
+        held = risk_positions(expected, deviation, per_year, self.rule, horizon, self._market)
+        return self._trade(held)
 
     def _trade(self, position: np.ndarray) -> Trading:
         returns = self.headline.returns.loc[self.headline.table.index]
-        return trade(position, returns, self.headline.periods_per_year, self.rule.cost)
+        return trade(position, returns, self.headline.periods_per_year, self._market)
+
+    @cached_property
+    def _market(self) -> Market:
+        headline = self.headline
+        returns = headline.returns.loc[headline.table.index].to_frame("the asset")
+        lag = headline.timing.execution_lag
+        return Market.of(self.rule, returns, headline.periods_per_year, lag)[:, 0]
 
     @cached_property
     def _summary(self) -> pd.DataFrame:

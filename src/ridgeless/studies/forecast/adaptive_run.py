@@ -8,7 +8,8 @@ import pandas as pd
 
 from ridgeless.errors import InputError
 from ridgeless.options.models import Horizon
-from ridgeless.stats.trading import risk_positions, worth_trading
+from ridgeless.stats.market import Market
+from ridgeless.stats.trading import risk_positions
 from ridgeless.stats.trading_rule import TradingRule
 from ridgeless.studies.adaptive.fitting import fit_adaptive, named_classes
 from ridgeless.studies.adaptive.forecast_study import ForecastStudy
@@ -106,9 +107,9 @@ def _position(study: ForecastStudy, place: int, rule: TradingRule) -> float:
     if not traded[-1]:
         return np.nan
     per_year = settings.periods_per_year
-    expected = expected[traded]
-    if not settings.shared:
-        baseline = paths.baseline.iloc[:, place].to_numpy()[traded]
-        expected = worth_trading(expected, baseline, rule.cost, settings.horizon)
-    held = risk_positions(expected, deviation[traded], per_year, rule, settings.horizon)
+    # No position reads the returns that are still to come.
+    returns = paths.returns.iloc[:, [place]].shift(-ahead, fill_value=0.0)[traded]
+    market = Market.of(rule, returns, per_year, settings.execution_lag, dated_when_chosen=True)
+    own = expected[traded], deviation[traded]
+    held = risk_positions(*own, per_year, rule, settings.horizon, market[:, 0])
     return float(held[-1])

@@ -9,6 +9,7 @@ import pandas as pd
 from ridgeless.data.sampling import next_trading_days
 from ridgeless.engine.problem import GivenColumns, Problem
 from ridgeless.errors import InputError
+from ridgeless.stats.market import Market
 from ridgeless.stats.portfolio import asset_positions
 from ridgeless.stats.trading import forecasts_per_position
 from ridgeless.stats.trading_rule import TradingRule
@@ -70,11 +71,24 @@ def _latest(job: BacktestJob, draws: int, rule: TradingRule, solve: Solve) -> np
     """The last forecast, expected return and position of a job's assets, as (3, assets)."""
     per_year = job.settings.periods_per_year
     horizon = job.settings.horizon
-    count = min(forecasts_per_position(per_year, horizon), job.problem.windows)
+    count = job.problem.windows
+    if not rule.is_cost_aware:  # Otherwise the position depends on all that went before.
+        count = min(forecasts_per_position(per_year, horizon), count)
     forecasts = solve(_last_windows(job.problem, count), draws).forecasts
     recent = forecasts[: job.problem.targets.shape[1], -1, -1].T
-    held = asset_positions(recent, job.scaled.volatility[-count:], per_year, rule, horizon)
+    volatility = job.scaled.volatility[-count:]
+    held = asset_positions(recent, volatility, per_year, rule, horizon, _market(job, recent, rule))
     return np.array([recent[-1], recent[-1] * job.scaled.return_scale[-1], held[-1]])
+
+
+def _market(job: BacktestJob, forecasts: np.ndarray, rule: TradingRule) -> Market:
+    """The market in the periods of a job's last forecasts."""
+    lag = job.settings.execution_lag
+    calendar = job.sample.returns.index
+    rows = calendar.get_indexer(job.scaled.labels[-len(forecasts) :])
+    values = np.where(np.isnan(forecasts), np.nan, job.scaled.period_returns[-len(forecasts) :])
+    returns = pd.DataFrame(values, calendar[rows - 1 - lag], job.sample.returns.columns)
+    return Market.of(rule, returns, job.settings.periods_per_year, lag, dated_when_chosen=True)
 
 
 def _with_future(panel: Panel, periods: int) -> Panel:

@@ -13,6 +13,7 @@ import xarray as xr
 
 from ridgeless.data.checks.smoothing import Echo, serial_dependence
 from ridgeless.errors import OptionError
+from ridgeless.stats.market import Market
 from ridgeless.stats.portfolio import asset_positions, class_weights
 from ridgeless.stats.statistics import sharpe_ratio
 from ridgeless.stats.trading_rule import TradingRule
@@ -88,7 +89,12 @@ class Group:
         settings = self.study.settings
         volatility = self.history("volatility").to_numpy()
         held = asset_positions(
-            forecasts.to_numpy(), volatility, settings.periods_per_year, self.rule, settings.horizon
+            forecasts.to_numpy(),
+            volatility,
+            settings.periods_per_year,
+            self.rule,
+            settings.horizon,
+            self.market,
         )
         return pd.DataFrame(held, forecasts.index, forecasts.columns)
 
@@ -104,6 +110,12 @@ class Group:
     def returns(self) -> pd.DataFrame:
         """Decimal excess returns in the periods that have a forecast."""
         return self.history("period_return")
+
+    @cached_property
+    def market(self) -> Market:
+        """The returns, and what trading costs."""
+        settings = self.settings
+        return Market.of(self.rule, self.returns, settings.periods_per_year, settings.execution_lag)
 
     @cached_property
     def in_means(self) -> np.ndarray:

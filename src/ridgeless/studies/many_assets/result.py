@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 import xarray as xr
@@ -218,6 +218,11 @@ class PanelEvaluation(Result):
             stem = "study" if name == ALL else name
             studies |= {stem: group.study, f"{stem}_shifted": group.shifted}
         return studies
+
+    def _retrade(self, **changes: Any) -> pd.DataFrame:
+        """The model's portfolio of all assets with other trading options."""
+        groups = [replace(each, rule=replace(each.rule, **changes)) for each in self._groups(None)]
+        return trade_classes(groups, [group.weights() for group in groups])
 
     def _name(self, name: str | None) -> str:
         names = list(self.members)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.stats.bootstrap import resampled_sharpe
+from ridgeless.stats.market import Market
 from ridgeless.stats.portfolio import combine_classes, trade_portfolio
 from ridgeless.stats.statistics import sharpe_ratio
 from ridgeless.stats.trading import Trading
@@ -49,11 +50,19 @@ def mean_sharpes(groups: Sequence[Group], skipping: bool = False) -> pd.DataFram
 def trade_classes(groups: Sequence[Group], weights: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """The trades of one portfolio of these classes, from each class's own weights."""
     returns = pd.concat([group.returns for group in groups], axis=1, sort=True)
-    costs = [np.full(group.returns.shape[1], group.rule.cost) for group in groups]
+    markets = [
+        Market.of(
+            group.rule,
+            group.returns.reindex(returns.index),
+            group.settings.periods_per_year,
+            group.settings.execution_lag,
+        )
+        for group in groups
+    ]
     held = combine_classes(list(weights))
     # A strategy with a longer warm-up has no return until it trades.
     live = returns.where(held.notna().to_numpy()) if held.notna().any(axis=None) else returns
-    return trade_portfolio(held, live, np.concatenate(costs))
+    return trade_portfolio(held, live, markets)
 
 
 def portfolio_statistics(portfolios: Mapping[str, Trading], per_year: int) -> pd.DataFrame:

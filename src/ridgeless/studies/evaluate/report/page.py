@@ -23,6 +23,7 @@ from ridgeless.studies.backtest.report.sections import (
     span,
 )
 from ridgeless.studies.evaluate.report import comparisons, trading
+from ridgeless.studies.evaluate.report.costs import rule_in_options
 from ridgeless.studies.evaluate.report.verdict import allows_verdict, untradable, verdict
 
 if TYPE_CHECKING:
@@ -71,7 +72,8 @@ def backtest_page(study: Study, evaluation: RollingEvaluation | None) -> Page:
     if evaluation is not None and study.is_tradable:
         rule = trading.rolling_rule_in_words(evaluation)
         sections.append(trading.trading_section(evaluation, rule))
-        facts["Trading"] = ", ".join(f"{k}={v}" for k, v in evaluation.rule.values().items())
+        sections.append(trading.model_costs(evaluation))
+        facts["Trading"] = rule_in_options(evaluation.rule)
     else:
         sections.append(headline_section(study))
     remarks = []

@@ -22,8 +22,8 @@ def verdict(evaluation: TradedForecasts) -> Finding:
     if not evaluation.has_evidence:
         return found
     skipped = evaluation.headline.skipped
-    gross_t = evaluation.gain_t(0.0, skipped)
-    net_t = evaluation.gain_t(evaluation.rule.cost, skipped)
+    gross_t = evaluation.gain_t(with_costs=False, skipped=skipped)
+    net_t = evaluation.gain_t(skipped=skipped)
     if net_t >= SIGNIFICANT_T:
         costs = "Trading on them pays, after costs too."
     elif gross_t >= SIGNIFICANT_T:

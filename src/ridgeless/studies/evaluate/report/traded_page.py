@@ -14,6 +14,7 @@ from ridgeless.report.page import Facts, Page, Section
 from ridgeless.stats.trading import TYPICAL_SHARPE, TYPICAL_YEARS
 from ridgeless.studies.backtest.report.sections import size_section, span
 from ridgeless.studies.evaluate.report import comparisons, trading
+from ridgeless.studies.evaluate.report.costs import rule_in_options
 from ridgeless.studies.evaluate.report.page import check_plot_name
 from ridgeless.studies.evaluate.report.traded_findings import findings
 from ridgeless.words import listing
@@ -27,9 +28,10 @@ _PAPER = "The paper's model"
 def page(evaluation: TradedForecasts) -> Page:
     """The whole report."""
     headline = evaluation.headline
-    rule = ", ".join(f"{name}={value}" for name, value in evaluation.rule.values().items())
+    rule = rule_in_options(evaluation.rule)
     sections = [
         trading.trading_section(evaluation, _rule_in_words(evaluation)),
+        trading.model_costs(evaluation),
         *headline.sections(),
         *([] if evaluation.adaptive is None else [_rolling_section(evaluation)]),
         Section("How to reproduce it", [Facts(headline.facts() | {"Trading": rule})]),
@@ -73,7 +75,6 @@ def _rolling_section(evaluation: TradedForecasts) -> Section:
 def _rule_in_words(evaluation: TradedForecasts) -> str:
     rule = evaluation.rule
     return (
-        "Each forecast is first moved towards the baseline by the cost of trading the difference. "
         "The risk taken is in proportion to the forecast over its deviation. An expected Sharpe "
         f"ratio of {TYPICAL_SHARPE} gets {rule.volatility_target * 100:g}% annual volatility; if "
         f"those of the last {TYPICAL_YEARS} years were larger, their root mean square does. "

@@ -20,6 +20,7 @@ from ridgeless.report.text import number
 from ridgeless.stats.selection import YEARS_BEFORE_CHOOSING
 from ridgeless.stats.trading import drawdown, wealth
 from ridgeless.stats.trading_rule import TradingRule
+from ridgeless.studies.evaluate.report.costs import costs_in_words, costs_section
 
 if TYPE_CHECKING:
     from ridgeless.studies.evaluate.result import Evaluation
@@ -81,7 +82,7 @@ def against_holding(evaluation: Evaluation) -> Finding:
     return Finding(
         f"Traded with costs, the model {verb} buy-and-hold in this sample.",
         f"Its Sharpe ratio is {number(model['gross_sharpe'])} before costs and "
-        f"{number(model['sharpe'])} after {_cost(evaluation.rule)}, against "
+        f"{number(model['sharpe'])} after {costs_in_words(evaluation.rule)}, against "
         f"{number(held)}. The 95% interval of the difference is "
         f"{_interval(model, 'sharpe_gain')}. It trades {model['turnover']:.1f} times its "
         f"capital a year.{ruined}",
@@ -101,6 +102,12 @@ def trading_section(evaluation: Evaluation, rule_in_words: str) -> Section:
     )
     tables = [strategy_table(evaluation), _test_table(evaluation)]
     return Section("After costs", [chart, rule_in_words, *tables, _decade_table(evaluation)])
+
+
+def model_costs(evaluation: Evaluation) -> Section:
+    """The section on the headline model's costs."""
+    model = evaluation.strategies["model"]
+    return costs_section(model.trades, evaluation._retrade, evaluation.rule, model.periods_per_year)
 
 
 def strategy_table(evaluation: Evaluation) -> Table:
@@ -195,7 +202,7 @@ def limits_in_words(rule: TradingRule, horizon: int) -> str:
     staggered = f"The position averages the last {horizon} of these. " if horizon > 1 else ""
     return (
         f"{staggered}The position is capped at {rule.max_leverage:g} times capital, "
-        f"{'long only' if rule.long_only else 'long or short'}, and pays {_cost(rule)}."
+        f"{'long only' if rule.long_only else 'long or short'}, and pays {costs_in_words(rule)}."
     )
 
 
@@ -257,7 +264,3 @@ def _decade_table(evaluation: Evaluation) -> Table:
 def _interval(row: pd.Series, name: str) -> str:
     low, high = row[f"{name}_low"], row[f"{name}_high"]
     return text.MISSING if pd.isna(low) else f"{number(low)} to {number(high)}"
-
-
-def _cost(rule: TradingRule) -> str:
-    return f"{rule.cost * 10_000:g} basis points of the value traded"

@@ -8,6 +8,7 @@ from ridgeless.report import text
 from ridgeless.report.page import Block, Facts, Page, Section
 from ridgeless.stats.trading_rule import TradingRule
 from ridgeless.studies.backtest.report.sections import settings_facts
+from ridgeless.studies.evaluate.report.costs import costs_section, rule_in_options
 from ridgeless.studies.many_assets.classes import Group
 from ridgeless.studies.many_assets.report import charts, tables
 from ridgeless.studies.many_assets.report.findings import is_tradable, panel_findings
@@ -48,6 +49,7 @@ def panel_page(result: PanelEvaluation) -> Page:
     if is_tradable(result):
         portfolios = charts.growth_chart(result), tables.portfolio_table(result)
         traded.append(Section("Portfolios", [PORTFOLIOS, *portfolios]))
+        traded.append(portfolio_costs(result))
     live = int((result.by_asset()["periods"] > 0).sum())
     return Page(
         "Many assets",
@@ -65,9 +67,15 @@ def panel_page(result: PanelEvaluation) -> Page:
     )
 
 
+def portfolio_costs(result: PanelEvaluation) -> Section:
+    """The section on costs, for the portfolio of all assets."""
+    rule = next(iter(result.classes.values())).rule
+    return costs_section(result.portfolio(), result._retrade, rule, result._periods_per_year)
+
+
 def trading_fact(rule: TradingRule) -> str:
     """A class's trading rule, as a sentence."""
-    return f"Trading: {', '.join(f'{name}={value}' for name, value in vars(rule).items())}."
+    return f"Trading: {rule_in_options(rule)}."
 
 
 def _class_settings(group: Group) -> str:
