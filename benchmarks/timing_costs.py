@@ -21,7 +21,7 @@ from scipy.signal import lfilter
 
 import ridgeless as rl
 from ridgeless.stats.market import Market
-from ridgeless.stats.trading import risk_positions
+from ridgeless.stats.trading import earn, risk_positions
 from ridgeless.studies.many_assets.statistics import trade_classes
 
 VOLATILITY = 0.16
@@ -110,9 +110,14 @@ def best_policy(world):
     return positions
 
 
-def utility(world, held, expected):
-    """Expected utility after costs, if the positions were multiplied by the best constant."""
+def utility(world, held, expected, returns=None):
+    """Expected utility after costs, if the positions were multiplied by the best constant.
+
+    Positions drift with any `returns`. The best policy is spared that.
+    """
     trades = np.diff(held, prepend=0)
+    if returns is not None:
+        trades = earn(held[:, None], returns[:, None])[1][:, 0]
     gain = np.mean(held * expected - world.cost * np.abs(trades))
     return max(gain, 0) ** 2 / np.mean(world.curvature / 2 * held**2 + world.impact * trades**2)
 
@@ -146,8 +151,8 @@ def planted(first_seed=100, is_learnt=False):
                 risk_positions(*made, world.per_year, each, market=market)
                 for each in (rule, replace(rule, cost_aware=False))
             ]
-            policies.append(policy(signals)[rows])
-            totals += [utility(world, held, expected[rows]) for held in policies]
+            totals[:2] += [utility(world, held, expected[rows], returns[rows]) for held in policies]
+            totals[2] += utility(world, policy(signals)[rows], expected[rows])
         print_row(name, *(f"{share:.0%}" for share in totals[:2] / totals[2]))
 
 

@@ -141,15 +141,15 @@ class NumberOrColumn(Kind):
     metavar: str = "X|COLUMN"
 
     def check(self, name: str, value: object) -> object:
-        if isinstance(value, str) and _is_name(value):
+        if isinstance(value, str) and is_name(value):
             return value
         return self.number.check(name, value)
 
     def parse(self, word: str) -> object:
-        return word if _is_name(word) else self.number.parse(word)
+        return word if is_name(word) else self.number.parse(word)
 
 
-def _is_name(word: str) -> bool:
+def is_name(word: str) -> bool:
     """Whether a word is a name, and not a number or an attempt at one such as `10bp`."""
     return word.strip()[:1] not in "0123456789+-.,"
 
@@ -355,8 +355,3 @@ class SwitchOr(Kind):
 
     def parse(self, word: str) -> object:
         return self.other.parse(word)
-
-
-def is_name(word: str) -> bool:
-    """Whether a word is a name, and not a number or an attempt at one such as `10bp`."""
-    return word.strip()[:1] not in "0123456789+-.,"

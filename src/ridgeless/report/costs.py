@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
+from ridgeless.report import text
 from ridgeless.report.charts import BLUE, ORANGE, Chart
 from ridgeless.report.plots import MARKET_LINE, date_axis, dates, draw_zero
 from ridgeless.stats.statistics import sharpe_ratio
@@ -41,8 +42,8 @@ def room_chart(
 ) -> Chart:
     """The net Sharpe ratio against cost and, if `capacity` is known, against capital.
 
-    `history` has `gross` and `traded`, and `capacity` has `net_sharpe` by capital. Each may have
-    the same again after `blind_`.
+    `history` has `gross` and `traded`, and `capacity` has `net_sharpe` and `net_return` by
+    capital. Each may have the same again after `blind_`.
     """
     by_cost = _sharpe_by_cost(history, periods_per_year)
     panels = [partial(_draw_by_cost, table=by_cost)]
@@ -53,8 +54,12 @@ def room_chart(
     if capacity is None:
         note += " Give the traded value and your capital to see the effect of size."
     else:
-        panels.append(partial(_draw_by_capital, table=capacity))
-        note += " For each amount of capital, the positions are chosen again."
+        panels.append(partial(_draw_by_capital, table=capacity.filter(like="sharpe")))
+        returns = text.listed([text.percent(each, 1) for each in capacity["net_return"]])
+        note += (
+            " For each amount of capital the positions are chosen again. "
+            f"The yearly returns after costs are {returns}."
+        )
     return Chart("cost_room", "Room for costs", note, panels, data=by_cost.reset_index())
 
 
@@ -84,6 +89,7 @@ def _draw_ratios(ax: Axes, table: pd.DataFrame, marker: str) -> None:
 def _draw_by_cost(ax: Axes, table: pd.DataFrame) -> None:
     _draw_ratios(ax, table, "")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.locator_params(axis="x", nbins=5)
     ax.set(xlabel="Cost of a trade", title="Against cost")
 
 

@@ -78,6 +78,11 @@ class TradingRule(PriceImpact):
             self.require_capital()
 
     @property
+    def flat_cost(self) -> float | None:
+        """The cost of a trade, if it is one number for all assets and dates."""
+        return self.cost if isinstance(self.cost, float) else None
+
+    @property
     def has_impact(self) -> bool:
         """Whether trades move prices."""
         return self.traded_value is not None and self.impact > 0

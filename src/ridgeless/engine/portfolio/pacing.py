@@ -12,21 +12,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
 from ridgeless.engine.cpu.compiling import helper, kernel
 from ridgeless.engine.portfolio import step
 
 _LONGEST_HOLDING_YEARS = 3
-# Each holding period is tried with these multiples of its share of the cost.
-_CAUTIONS = (0.5, 1.0, 2.0)
 # A rule counts 1/e as much if it has lost this share more than the best.
 _TOLERANCE = 0.02
 _MEMORY_YEARS = 10
 # What lasts is forecast from the target's distance to its averages over so many periods.
 _SPANS = (2.0, 8.0, 32.0, 128.0, np.inf)
 # That regression starts from this many periods' worth of belief that the whole target lasts.
-_PRIOR_PERIODS = 1.0
+_PRIOR_PERIODS = 10.0
 
+register_jitable(step._shrunk)
 _best_weight = helper(step.best_weights)
 
 
@@ -45,10 +45,9 @@ class Course(NamedTuple):
 
 
 class _Rules(NamedTuple):
-    """The rules (holdings, cautions) on paper. A period's loss fades by `memory` in the next."""
+    """The rules on paper, one for each holding period. Old losses fade by `memory` a period."""
 
-    shares: np.ndarray
-    log_shares: np.ndarray
+    holdings: np.ndarray
     positions: np.ndarray
     losses: np.ndarray
     memory: float
@@ -69,9 +68,8 @@ def paced_positions(course: Course, periods_per_year: int) -> np.ndarray:
     """The share of capital to hold during each period, starting from cash."""
     holdings = 2.0 ** np.arange(int(np.log2(_LONGEST_HOLDING_YEARS * periods_per_year)) + 1)
     aims = lasting_targets(course.conviction, holdings)
-    shares = np.array(_CAUTIONS) / holdings[:, None]
     memory = 1 - 1 / (_MEMORY_YEARS * periods_per_year)
-    rules = _Rules(shares, np.log(shares), np.zeros(shares.shape), np.zeros(shares.shape), memory)
+    rules = _Rules(holdings, np.zeros(len(holdings)), np.zeros(len(holdings)), memory)
     positions = np.zeros(len(aims))
     _cached_follow(course, aims, rules, positions)
     return positions
@@ -129,7 +127,7 @@ def _drifted(weight: float, last_return: float) -> float:
 
 @helper
 def _follow(course: Course, aims: np.ndarray, rules: _Rules, positions: np.ndarray) -> None:
-    shares, log_shares, on_paper, losses, memory = rules
+    holdings, on_paper, losses, memory = rules
     lowest, highest = course.lowest, course.highest
     position = next_least = 0.0
     for time in range(len(aims)):
@@ -147,28 +145,26 @@ def _follow(course: Course, aims: np.ndarray, rules: _Rules, positions: np.ndarr
         unavoidable = (min(max(target, lowest), highest) - target) ** 2
 
         least, next_least = next_least, np.inf
-        total = aim = log_share = 0.0
-        for row in range(shares.shape[0]):
-            own_aim = unit * aims[time, row]
-            for column in range(shares.shape[1]):
-                behind = (losses[row, column] - least) / (_TOLERANCE * abs(least) + 1e-12)
-                if behind < 20:  # The rest count for nothing, and exponentials are slow.
-                    count = np.exp(-behind)
-                    total += count
-                    aim += count * own_aim
-                    log_share += count * log_shares[row, column]
-                share = shares[row, column]
-                held = _drifted(on_paper[row, column], last_return)
-                weight = _best_weight(own_aim, held, share * cost, share * impact, borrow, 0.0)
-                weight = min(max(weight, lowest), highest)
-                traded = abs(weight - held)
-                loss = ((weight - target) ** 2 - unavoidable) / 2
-                loss += cost * traded + impact * traded**2 + borrow * max(-weight, 0.0)
-                losses[row, column] = memory * losses[row, column] + loss / unit**2
-                next_least = min(next_least, losses[row, column])
-                on_paper[row, column] = weight
+        total = aim = log_holding = 0.0
+        for rule in range(len(holdings)):
+            own_aim = unit * aims[time, rule]
+            count = np.exp((least - losses[rule]) / (_TOLERANCE * abs(least) + 1e-12))
+            total += count
+            aim += count * own_aim
+            log_holding += count * np.log(holdings[rule])
 
-        share = np.exp(log_share / total)
+            share = 1 / holdings[rule]
+            held = _drifted(on_paper[rule], last_return)
+            weight = _best_weight(own_aim, held, share * cost, share * impact, borrow, 0.0)
+            weight = min(max(weight, lowest), highest)
+            traded = abs(weight - held)
+            loss = ((weight - target) ** 2 - unavoidable) / 2
+            loss += cost * traded + impact * traded**2 + borrow * max(-weight, 0.0)
+            losses[rule] = memory * losses[rule] + loss / unit**2
+            next_least = min(next_least, losses[rule])
+            on_paper[rule] = weight
+
+        share = np.exp(-log_holding / total)
         held = _drifted(position, last_return)
         position = _best_weight(aim / total, held, share * cost, share * impact, borrow, 0.0)
         is_free = cost + impact + borrow == 0

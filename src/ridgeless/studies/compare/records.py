@@ -37,7 +37,7 @@ def doubt(claim: Claim, is_smoothed: bool) -> str:
 
 
 def one_asset(
-    trading: Trading, forecasts: pd.Series, horizon: int, cost: float, doubt: str = ""
+    trading: Trading, forecasts: pd.Series, horizon: int, cost: float | None, doubt: str = ""
 ) -> TrackRecord:
     """The record of any strategy for one asset. `forecasts` are in the units of its returns."""
     trades = trading.trades
@@ -62,7 +62,7 @@ def of_rolling(result: RollingEvaluation) -> TrackRecord:
     forecasts = result.forecasts["model"] * study.return_scale.to_numpy()
     why = doubt(decision.claim, decision.headline.skipped > 0)
     trading = result.strategies["model"]
-    return one_asset(trading, forecasts, study.settings.horizon, result.rule.cost, why)
+    return one_asset(trading, forecasts, study.settings.horizon, result.rule.flat_cost, why)
 
 
 def of_traded(result: TradedForecasts) -> TrackRecord:
@@ -71,7 +71,7 @@ def of_traded(result: TradedForecasts) -> TrackRecord:
     why = doubt(headline.claim, headline.skipped > 0)
     forecasts = headline.table["expected_return"]
     trading = result.strategies["model"]
-    return one_asset(trading, forecasts, headline.timing.horizon, result.rule.cost, why)
+    return one_asset(trading, forecasts, headline.timing.horizon, result.rule.flat_cost, why)
 
 
 def of_panel(result: PanelEvaluation) -> TrackRecord:
@@ -113,7 +113,7 @@ def _many_assets(
     trades = result.portfolio()[["net", "gross", "traded"]]
     holding = result.portfolio(strategy="always_long")["net"].reindex(trades.index)
     returns = _side_by_side([group.returns for group in groups])
-    costs = {group.rule.cost for group in groups}
+    costs = {group.rule.flat_cost for group in groups}
     return TrackRecord(
         trades=trades.assign(holding=holding),
         frequency=settings.frequency,

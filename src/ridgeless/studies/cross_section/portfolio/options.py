@@ -7,6 +7,7 @@ from typing import ClassVar
 from ridgeless.data.options import COLUMN, COLUMNS
 from ridgeless.errors import OptionError
 from ridgeless.options import Number, NumberOrColumn, Options, Switch, Whole, option
+from ridgeless.options.costs import BORROW_FEE, PriceImpact
 from ridgeless.options.models import COST
 from ridgeless.words import option as spelled
 
@@ -75,7 +76,7 @@ class Limits(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Costs(Options):
+class Costs(PriceImpact):
     """What trading costs, and whether the portfolio allows for it."""
 
     title = "costs"
@@ -86,22 +87,12 @@ class Costs(Options):
         NumberOrColumn(COST),
         "the cost of a trade as a share of the value traded, or the column that holds it",
     )
-    capital: float | None = option(
-        None,
-        Number(0, excludes_least=True, metavar="AMOUNT"),
-        "the portfolio's capital, in the currency of the prices and of the value traded",
-    )
     traded_value: str | None = option(
         None, COLUMN, "the column of each stock's value traded in a day, for price impact"
     )
-    impact: float = option(
-        0.1,
-        Number(0, 10, "at 0.1, trading 1% of a day's value costs 0.1%"),
-        "the price impact of trading a whole day's value, as a share of the trade",
-    )
     borrow_fee: float | str = option(
         0.0,
-        NumberOrColumn(Number(0, 1, "0.005 is 0.5% a year", metavar="FEE")),
+        NumberOrColumn(BORROW_FEE),
         "the yearly fee on short positions, or the column that holds it",
     )
     cost_aware: bool | None = option(
@@ -114,8 +105,8 @@ class Costs(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.traded_value and not self.capital:
-            raise OptionError(f"Price impact depends on your size. Give {spelled('capital')}.")
+        if self.traded_value:
+            self.require_capital()
 
     def is_cost_aware(self, ready_made: bool) -> bool:
         """Whether the portfolio allows for costs. Most of a factor's own trading is hidden."""

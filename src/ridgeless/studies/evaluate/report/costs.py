@@ -6,7 +6,6 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from ridgeless.options.by_asset import AssetValues
 from ridgeless.report import text
 from ridgeless.report.costs import net_chart, room_chart
 from ridgeless.report.page import Section
@@ -53,7 +52,9 @@ def costs_section(
     if rule.has_impact and rule.capital:
         amounts = pd.Index(rule.capital * np.array(_CAPITAL_MULTIPLES), name="capital")
         capacity = pd.DataFrame(index=amounts)
-        capacity["net_sharpe"] = [sharpe(retrade(capital=amount)) for amount in amounts]
+        by_amount = [retrade(capital=amount) for amount in amounts]
+        capacity["net_sharpe"] = list(map(sharpe, by_amount))
+        capacity["net_return"] = [each["net"].mean() * periods_per_year for each in by_amount]
         if is_aware:
             blinded = (retrade(capital=amount, cost_aware=False) for amount in amounts)
             capacity["blind_net_sharpe"] = list(map(sharpe, blinded))
@@ -64,8 +65,8 @@ def costs_section(
 def costs_in_words(rule: TradingRule) -> str:
     """What a position pays, as a phrase."""
     parts = ["the asset's own cost of trading"]
-    if not isinstance(rule.cost, AssetValues):
-        parts = [f"{rule.cost * 10_000:g} basis points of the value traded"]
+    if rule.flat_cost is not None:
+        parts = [f"{rule.flat_cost * 10_000:g} basis points of the value traded"]
     if rule.has_impact:
         parts.append(f"price impact at a capital of {rule.capital:,.0f}")
     if rule.borrow_fee != 0:
