@@ -145,7 +145,7 @@ def test_a_file_and_a_column_give_the_same_and_are_stored(tmp_path, monkeypatch,
     for out, flags in {"c": ["spread"], "f": ["costs.csv", "--exclude", "spread"]}.items():
         main(["forecast", "long.csv", "--target", "ret", "--cost", *flags, "--out", out])
         capsys.readouterr()
-        main(["forecast", "--settings", out, "--json"])
+        main(["forecast", "--settings", f"{out}/forecast.toml", "--json"])
         position = json.loads(capsys.readouterr().out)["position"]
         assert_allclose(pd.Series(position), expected, rtol=1e-6)
-    assert 'cost = "../costs.csv"' in (tmp_path / "f/settings.toml").read_text()
+    assert 'cost = "../costs.csv"' in (tmp_path / "f/forecast.toml").read_text()
