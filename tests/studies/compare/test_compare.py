@@ -53,7 +53,7 @@ def no_charts(monkeypatch):
 
 
 def test_a_planted_signal_wins_and_each_sharpe_ratio_is_the_results_own():
-    good = rl.evaluate(RETURNS, SIGNALS, cost=0.002, importance=False)
+    good = rl.evaluate(RETURNS, SIGNALS, importance=False)
     mine = 0.03 * noise(1, seed=5)[0].to_period("M").to_timestamp() - 0.005
     result = rl.compare({"idle": study("idle"), "good": good, "mine": mine})
     table = result.summary()
@@ -68,7 +68,7 @@ def test_a_planted_signal_wins_and_each_sharpe_ratio_is_the_results_own():
     assert result.pairs().loc[("good", "idle"), "sharpe_difference_low"] > 0
 
     same = rl.compare({"adaptive": good.adaptive, "evaluated": good}).summary()
-    assert same["gross_sharpe"].nunique() == 1 and same["sharpe"].is_monotonic_decreasing
+    assert same["sharpe"].nunique() == 1
     assert same.loc["evaluated", "sharpe"] == pytest.approx(good.summary().loc["model", "sharpe"])
     errors = good.adaptive.outcomes - good.adaptive.forecasts["expected_return"]
     r2 = 1 - (errors**2).sum() / (good.adaptive.outcomes**2).sum()

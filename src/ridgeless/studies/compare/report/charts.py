@@ -95,6 +95,7 @@ def _draw_intervals(result: Comparison, column: str, ax: Axes) -> None:
         )
     ax.axvline(0, color=GREY, linewidth=0.7, zorder=1)
     ax.set(yticks=[], ylim=(-len(table) + 0.5, 0.8))
+    ax.locator_params("x", nbins=6)
     ax.spines["left"].set_visible(False)
 
 

@@ -20,8 +20,18 @@ _MOST_NAMED = 5
 
 def findings(result: Comparison) -> list[Finding]:
     """The verdict, then whatever else applies."""
-    others = (_untrusted, _copies, _spanning, _forecasts, _rank_ics, _costs)
-    return [verdict(result), *filter(None, (finding(result) for finding in others))]
+    return [verdict(result), *caveats(result), *details(result)]
+
+
+def caveats(result: Comparison) -> list[Finding]:
+    """What a reader must know beside the verdict."""
+    return list(filter(None, [_untrusted(result), _costs(result)]))
+
+
+def details(result: Comparison) -> list[Finding]:
+    """The conclusions on which the verdict does not rest."""
+    found = [_copies(result), _spanning(result), _forecasts(result), _rank_ics(result)]
+    return list(filter(None, found))
 
 
 def verdict(result: Comparison) -> Finding:

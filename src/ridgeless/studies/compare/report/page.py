@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ridgeless.report.page import Facts, Page, Section
 from ridgeless.report.text import counted, p_value
 from ridgeless.studies.compare.report.charts import league_chart, returns_chart
-from ridgeless.studies.compare.report.findings import benchmark_name, findings, verdict
+from ridgeless.studies.compare.report.findings import benchmark_name, caveats, details, verdict
 from ridgeless.studies.compare.report.tables import league_table, pair_tables
 
 if TYPE_CHECKING:
@@ -27,7 +27,14 @@ _METHOD = (
 
 def league_section(result: Comparison, title: str) -> Section:
     """The verdict, its picture and the league table."""
-    return Section(title, [str(verdict(result)), league_chart(result), league_table(result)])
+    return Section(
+        title,
+        [
+            *map(str, [verdict(result), *caveats(result)]),
+            league_chart(result),
+            league_table(result),
+        ],
+    )
 
 
 def comparison_page(result: Comparison) -> Page:
@@ -43,8 +50,8 @@ def comparison_page(result: Comparison) -> Page:
     ranking = [league_chart(result), league_table(result), returns_chart(result)]
     sections = [
         Section("The ranking", ranking),
-        Section("Pair by pair", [_PAIRS, *pair_tables(result)]),
+        Section("Other tests", [*map(str, details(result)), _PAIRS, *pair_tables(result)]),
         Section("How it was judged", [_METHOD, Facts(facts)]),
     ]
     subtitle = f"{counted(len(result.records), 'result')} on {span}"
-    return Page("Which model is best?", subtitle, findings(result), sections)
+    return Page("Which model is best?", subtitle, [verdict(result), *caveats(result)], sections)
