@@ -78,7 +78,7 @@ def growth_chart(result: CrossSection) -> Chart:
 
     def draw(ax: Axes, field: str, title: str) -> None:
         returns = history[field].to_pandas().assign(market=history["market"].to_numpy())
-        draw_growth(ax, returns, result.settings.periods_per_year, lines)
+        draw_growth(ax, returns, result.settings.periods_per_year / result.settings.span, lines)
         date_axis(ax)
         ax.set_ylabel("Sum of excess returns")
         ax.set_title(title)
