@@ -14,7 +14,7 @@ from studies.cross_section.test_command import without_figures  # noqa: F401
 import ridgeless as rl
 from ridgeless.data.stocks.panel import LateReturns
 from ridgeless.engine.cross_section import universal, whitening
-from ridgeless.engine.cross_section.structured import StructuredFeatures
+from ridgeless.engine.structured import StructuredFeatures
 
 RIDGE = [1e-3, 1e-2, 1.0]
 

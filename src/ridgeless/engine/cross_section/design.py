@@ -9,8 +9,8 @@ from ridgeless.engine.arrays import Array, cast, namespace
 from ridgeless.engine.cross_section.features import panel_arrays, place
 from ridgeless.engine.cross_section.job import CrossSectionJob
 from ridgeless.engine.cross_section.ranks import centred_ranks
-from ridgeless.engine.cross_section.structured import GROUPS, UNIT_VARIANCE, StructuredFeatures
 from ridgeless.engine.cross_section.themes import fill_theme_products, theme_loadings
+from ridgeless.engine.structured import GROUPS, UNIT_VARIANCE, StructuredFeatures
 
 # The most random features that are solved together.
 BLOCK = 600

@@ -14,8 +14,8 @@ from ridgeless.engine.arrays import Array, cast, namespace, round_up, split, to_
 from ridgeless.engine.cross_section.fourier import UNITS_TOGETHER, fill_fourier, new_block, tiled
 from ridgeless.engine.cross_section.job import CrossSectionJob
 from ridgeless.engine.cross_section.ranks import centred_ranks
-from ridgeless.engine.cross_section.structured import StructuredFeatures
 from ridgeless.engine.problem import RandomFeatures
+from ridgeless.engine.structured import StructuredFeatures
 
 # A CPU's block stays in cache. A GPU's is large enough to hide the cost of starting its steps.
 _BLOCK_VALUES = {"cpu": 1 << 18, "cuda": 1 << 26}

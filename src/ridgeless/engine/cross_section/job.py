@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from ridgeless.data.stocks.panel import StockPanel
-from ridgeless.engine.cross_section.structured import StructuredFeatures
 from ridgeless.engine.problem import RandomFeatures
+from ridgeless.engine.structured import StructuredFeatures
 
 
 def first_twins(panel: StockPanel) -> np.ndarray:

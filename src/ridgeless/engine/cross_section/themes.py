@@ -8,7 +8,7 @@ import numpy as np
 
 from ridgeless.engine.arrays import Array, cast, namespace
 from ridgeless.engine.cross_section.job import CrossSectionJob
-from ridgeless.engine.cross_section.structured import UNIT_VARIANCE
+from ridgeless.engine.structured import UNIT_VARIANCE
 
 _MOST_THEMES = 15
 _PERIODS = 24

@@ -13,8 +13,8 @@ from ridgeless.engine.arrays import split
 from ridgeless.engine.cross_section.job import CrossSectionJob
 from ridgeless.engine.cross_section.run import Workers
 from ridgeless.engine.cross_section.shrinkage import RidgePortfolios, best_alone, blend
-from ridgeless.engine.cross_section.structured import StructuredFeatures
 from ridgeless.engine.cross_section.whitening import Whitening, whitening
+from ridgeless.engine.structured import StructuredFeatures
 
 # A fit on n periods costs n cubed, so it serves (n / this) squared of them, and at most a tenth.
 _REFIT_SCALE = 120

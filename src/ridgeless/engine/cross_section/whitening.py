@@ -14,7 +14,7 @@ from ridgeless.engine.arrays import namespace, to_numpy
 from ridgeless.engine.cross_section.features import feature_blocks
 from ridgeless.engine.cross_section.job import CrossSectionJob
 from ridgeless.engine.cross_section.run import Workers
-from ridgeless.engine.cross_section.structured import UNIT_VARIANCE
+from ridgeless.engine.structured import UNIT_VARIANCE
 
 # The most random features that are whitened together. Each such block is whitened alone.
 BLOCK = 1200

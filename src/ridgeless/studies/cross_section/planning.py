@@ -10,8 +10,8 @@ from ridgeless.engine.cross_section import grouped, whitening
 from ridgeless.engine.cross_section.averages import moving_averages
 from ridgeless.engine.cross_section.job import CrossSectionJob, first_twins
 from ridgeless.engine.cross_section.pooled import blocks, refits
-from ridgeless.engine.cross_section.structured import StructuredFeatures
 from ridgeless.engine.problem import RandomFeatures
+from ridgeless.engine.structured import StructuredFeatures
 from ridgeless.errors import InputError
 from ridgeless.machine.memory import require_memory
 from ridgeless.studies.cross_section.settings import PAPER_GAMMAS, CrossSectionSettings, window_span

@@ -9,7 +9,7 @@ from ridgeless.engine.cross_section.grouped import grouped_forecasts
 from ridgeless.engine.cross_section.job import CrossSectionJob
 from ridgeless.engine.cross_section.pooled import pooled_fits
 from ridgeless.engine.cross_section.run import Workers, record
-from ridgeless.engine.cross_section.structured import StructuredFeatures
+from ridgeless.engine.structured import StructuredFeatures
 from ridgeless.stats.stocks import rank_correlations, spread_weights
 from ridgeless.studies.cross_section.methods import choose_ridge
 from ridgeless.studies.cross_section.scores import late_returns
