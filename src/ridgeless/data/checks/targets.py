@@ -37,6 +37,16 @@ def check_target(
         check_jumps(returns)
 
 
+def check_span(span: int, horizon: int) -> None:
+    """Refuse a target of several periods, unless the horizon declares as many."""
+    if span not in (1, horizon):
+        raise InputError(
+            f"The values of the target overlap: each spans about {span} periods, and shares all "
+            "but one with the row before. A model would learn from returns not yet earned. Set "
+            f"{option('horizon')} to {span}, or give one period's return as the {option('target')}."
+        )
+
+
 def check_levels(returns: pd.DataFrame) -> None:
     """Refuse values that barely change from one period to the next, as no return does."""
     if returns.shape[1] >= MANY_ASSETS:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from ridgeless.data.checks.targets import check_span
 from ridgeless.data.options import COLUMNS
 from ridgeless.data.stocks.long import read_long
 from ridgeless.data.stocks.options import PanelOptions, Source
@@ -16,7 +17,7 @@ from ridgeless.data.stocks.wide import read_wide
 from ridgeless.errors import InputError
 from ridgeless.machine.cores import available_cores
 from ridgeless.machine.options import Threads
-from ridgeless.options import Options, takes
+from ridgeless.options import Options, Whole, takes
 from ridgeless.options import option as declare
 from ridgeless.tables.frames import to_pandas
 from ridgeless.words import option
@@ -37,6 +38,7 @@ class PanelRequest(PanelOptions, Threads, _Table):
     carry: Sequence[str] = declare(
         (), COLUMNS, "further columns of a long table to keep in `extras`, not as characteristics"
     )
+    horizon: int = declare(1, Whole(1), "the periods that a lead target may span")
 
 
 @takes(PanelRequest)
@@ -76,6 +78,8 @@ def read_panel(request: PanelRequest) -> StockPanel | FactorReturns:
         )
     threads = min(request.threads or available_cores(), _MOST_THREADS)
     panel = _read(source, request.part(PanelOptions), threads, request.carry)
+    if isinstance(panel, StockPanel):
+        check_span(panel.span, request.horizon)
     if isinstance(source, pd.DataFrame):
         return panel
     file = os.fspath(Path(source).expanduser().absolute())

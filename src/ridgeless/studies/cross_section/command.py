@@ -22,7 +22,9 @@ def run(call: Call) -> CrossSection:
     keywords = call.keywords(CrossSectionRequest)
     request = CrossSectionRequest(file, **keywords)  # Checked first, since reading takes a while.
     reading = call.keywords(PanelOptions)
-    panel = read_panel(file, carry=request.columns, **reading, **call.keywords(Threads))
+    panel = read_panel(
+        file, carry=request.columns, horizon=request.horizon, **reading, **call.keywords(Threads)
+    )
     call.tell(panel.notes)
     others = {name: value for name, value in keywords.items() if name not in reading}
     return cross_section(panel, **others)

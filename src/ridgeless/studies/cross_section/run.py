@@ -83,7 +83,13 @@ def _read(request: CrossSectionRequest) -> StockPanel | FactorReturns:
     if not isinstance(request.panel, StockPanel | FactorReturns):
         from ridgeless.data.stocks.reading import read_panel
 
-        return read_panel(request.panel, threads=request.threads, carry=request.columns, **options)
+        return read_panel(
+            request.panel,
+            threads=request.threads,
+            carry=request.columns,
+            horizon=request.horizon,
+            **options,
+        )
     defaults = PanelOptions().values()
     given = [name for name, value in options.items() if value != defaults[name]]
     if given:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import astuple, dataclass, replace
 
+from ridgeless.data.checks.targets import check_span
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
 from ridgeless.errors import InputError, OptionError
 from ridgeless.options.models import gamma_values, ridge_grid, size_grid
@@ -139,7 +140,7 @@ def with_defaults(
         periods = data.realised
         span = data.span
     first, window = window_span(request.window, data.frequency)
-    _check_span(span, request.horizon)
+    check_span(span, request.horizon)
     _check_length(first, periods, request)
     method = request.method
     ridge = ridge_grid(request.ridge or _RIDGE[method])
@@ -228,15 +229,6 @@ def window_span(window: int | None, frequency: str) -> tuple[int, int]:
         return window, window
     first = _FIRST_QUARTERLY_WINDOW if frequency == "quarterly" else _FIRST_WINDOW
     return first, _FULL_WINDOW
-
-
-def _check_span(span: int, horizon: int) -> None:
-    if span not in (1, horizon):
-        raise InputError(
-            f"The values of the target overlap: each spans about {span} periods, and shares all "
-            "but one with the row before. A model would learn from returns not yet earned. Set "
-            f"{option('horizon')} to {span}, or give one period's return as the {option('target')}."
-        )
 
 
 def _check_length(window: int, periods: int, timing: FitOptions) -> None:
