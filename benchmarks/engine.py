@@ -87,20 +87,25 @@ def packaged_seconds(data, window, sizes, windows):
     return seconds + 2 * (seconds - shorter) * (factor - 1)
 
 
+def beside(peer, double, single):
+    return f"{peer:.1f} ({peer / double:.1f}x, {peer / single:.1f}x)"
+
+
 def paper():
     data, peak = persistent_sample(), peak_rate()
     print(f"\nPeak of one core: {peak / 1e9:.0f} GFLOP/s, {LANES} lanes")
-    print_header("Window", "ridgeless (s/draw)", "NumPy (s)", "kmz-voc (s)", "Share of peak")
-    for window, draws, windows in ((12, 40, 1080), (60, 4, 250), (120, 1, 100)):
+    print_header("Window", "float64 (s)", "float32 (s)", "NumPy (s)", "kmz-voc (s)", "Peak share")
+    for window, draws, windows in ((12, 20, 1080), (29, 4, 300), (60, 1, 150), (120, 1, 60)):
         sizes = rl.paper_sizes(window)
         seconds = ours(data, window, sizes, draws)
+        single = ours(data, window, sizes, draws, precision="float32")
         peers = (
             numpy_seconds(data, window, sizes, windows),
             packaged_seconds(data, window, sizes, windows // 5),
         )
         share = essential_operations(data, window, sizes) / seconds / peak
-        cells = (f"{peer:.1f} ({peer / seconds:.1f}x)" for peer in peers)
-        print_row(window, f"{seconds:.3f}", *cells, f"{share:.0%}")
+        cells = (beside(peer, seconds, single) for peer in peers)
+        print_row(window, f"{seconds:.3f}", f"{single:.3f}", *cells, f"{share:.0%}")
 
 
 def shapes():
@@ -141,13 +146,16 @@ def daily():
     square = np.random.default_rng(0).normal(size=(2000, 2000))
     rate = 2 * 2000**3 / timed(np.matmul, square, square, repeats=3)[0]
     sizes = default_sizes(252)
-    print_header("Rescaled", "Rows", "ridgeless (s)", "NumPy (s)", "Share of matrix-multiply rate")
-    for rescale, count in ((True, 1000), (False, 2500), (False, 25_000)):
+    print_header("Rescaled", "Rows", "float64 (s)", "float32 (s)", "NumPy (s)", "Matmul share")
+    for rescale, count in ((True, 800), (False, 1500)):
         data = persistent_sample(count, frequency="D")
         seconds = ours(data, 252, sizes, 1, scale_features=rescale)
+        single = ours(data, 252, sizes, 1, scale_features=rescale, precision="float32")
         peer = numpy_seconds(data, 252, sizes, 30, rescale)
         share = f"{essential_operations(data, 252, sizes) / seconds / rate:.0%}" if rescale else ""
-        print_row(rescale, count, f"{seconds:.1f}", f"{peer:.0f} ({peer / seconds:.1f}x)", share)
+        print_row(
+            rescale, count, f"{seconds:.1f}", f"{single:.1f}", beside(peer, seconds, single), share
+        )
 
 
 def footprint():
@@ -174,7 +182,15 @@ print(f"{{seconds:.1f}}", common.peak_mebibytes())
 
 if __name__ == "__main__":
     for rescale in (True, False):
-        ours(persistent_sample(100), 12, [2, 200], 1, scale_features=rescale)
+        for precision in ("float32", "float64"):
+            ours(
+                persistent_sample(100),
+                12,
+                [2, 2000],
+                1,
+                scale_features=rescale,
+                precision=precision,
+            )
     parts = {part.__name__: part for part in (paper, shapes, threads, daily, footprint)}
     with threadpool_limits(1):
         for name in sys.argv[1:] or parts:

@@ -152,3 +152,17 @@ def test_a_missing_return_stays_with_its_asset(assets):
     assert gpu.metrics["sharpe"].notnull().all()
     xr.testing.assert_allclose(gpu.forecasts, cpu.forecasts, 1e-8)
     xr.testing.assert_allclose(gpu.metrics, cpu.metrics, 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("window", "options"),
+    [(12, {}), (12, {"gamma": 1e-5}), (12, {"scale_features": False}), (130, {"draws": 1})],
+)
+def test_float32_agrees_with_the_cpus_float64(window, options):
+    data = sample(window + 1 + WINDOWS, predictors=6, seed=window)
+    job = {"window": window, "sizes": [4, window, 200], "draws": 2, "gamma": 0.7, **UNSCALED}
+    exact = rl.backtest(*data, device="cpu", **job | options).forecasts
+    single = rl.backtest(*data, device="cuda", precision="float32", **job | options).forecasts
+    assert_agrees(single, exact, 3e-3)
+    if "gamma" not in options:
+        assert abs(single - exact).max() > 1e-10

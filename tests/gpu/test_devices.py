@@ -20,7 +20,7 @@ from ridgeless.engine.sweep import window_targets
 def compile_only(kernel, *arguments, grid, warmup, num_warps, enable_fp_fusion, **constants):
     values = dict(zip(kernel.arg_names, arguments)) | constants
     fixed = {p.name: values[p.name] for p in kernel.params if p.is_constexpr}
-    pointers = {torch.float64: "*fp64", torch.int32: "*i32"}
+    pointers = {torch.float64: "*fp64", torch.float32: "*fp32", torch.int32: "*i32"}
     types = {k: pointers[v.dtype] if torch.is_tensor(v) else "i32" for k, v in values.items()}
     source = ASTSource(kernel, types | dict.fromkeys(fixed, "constexpr"), fixed)
     options = {"num_warps": num_warps, "enable_fp_fusion": enable_fp_fusion}
@@ -32,10 +32,11 @@ def compile_only(kernel, *arguments, grid, warmup, num_warps, enable_fp_fusion, 
 
 triton.JITFunction.run, backend.DEVICE = compile_only, "cpu"
 inputs = oracle.sample(130)[1].to_numpy()
-for window, activation in ((12, "fourier"), (24, "relu"), (60, "tanh"), (120, "fourier")):
+jobs = [(12, "fourier", False), (24, "relu", False), (60, "tanh", False), (120, "fourier", False)]
+for window, activation, single in [*jobs, (120, "fourier", True)]:
     model = RandomFeatures(activation, (2.0,), 0)
     problem = Problem(inputs, inputs[:, :1], model, window, (200,), (1.0,), True, False)
-    device, windows = backend.GpuBackend(problem, [0]), range(problem.windows)
+    device, windows = backend.GpuBackend(problem, [0], single), range(problem.windows)
     device.fit(windows, window_targets(device, windows), device.new_fits())
 """
 
@@ -73,3 +74,20 @@ def test_auto_takes_a_card_only_for_a_long_job(monkeypatch):
 def test_an_unknown_device():
     with pytest.raises(rl.InputError, match='"auto", "cpu" or "cuda"; got \'gpu\''):
         rl.backtest(*sample(80), device="gpu")
+
+
+def test_auto_keeps_to_the_path_that_has_run_on_a_card(monkeypatch):
+    from ridgeless.engine import run
+
+    asked = []
+
+    def on_the_cpu(problem, draws, tally, threads, device):
+        asked.append((device, problem.precision))
+        return run_here(problem, draws, tally, threads, "cpu")
+
+    run_here = run.run_here
+    monkeypatch.setattr(run, "run_here", on_the_cpu)
+    monkeypatch.setattr(cost, "choose_device", lambda device, seconds: "cuda")
+    for device in ("auto", "cuda"):
+        rl.backtest(*sample(80), sizes=20, draws=1, precision="float32", device=device)
+    assert asked == [("cuda", "float64"), ("cuda", "float32")]

@@ -76,6 +76,11 @@ def with_format_3_fields(study):
     return dataclasses.replace(study, settings=settings)
 
 
+def with_format_4_fields(study):
+    settings = dataclasses.replace(study.settings, precision="float32")
+    return dataclasses.replace(study, settings=settings)
+
+
 def assert_same(loaded, study):
     for field in dataclasses.fields(Study):
         found, expected = getattr(loaded, field.name), getattr(study, field.name)
@@ -146,6 +151,11 @@ def test_format_3_still_opens():
     assert_same(load(FORMAT_3), with_format_3_fields(made_up_study()))
 
 
+def test_format_4_still_opens():
+    file = FORMAT_1.with_name("study_format_4.nc")
+    assert_same(load(file), with_format_4_fields(made_up_study()))
+
+
 def test_plain_xarray_reads_the_arrays_and_dates():
     with xr.open_dataset(FORMAT_1, group="returns", engine="h5netcdf") as returns:
         assert returns.indexes["time"].equals(MONTHS.to_timestamp())
@@ -178,9 +188,9 @@ def test_a_dateutil_zone_comes_back_under_its_name(path):
 
 def test_newer_format(saved):
     with h5py.File(saved, "r+") as file:
-        file.attrs["format_version"] = 4
+        file.attrs["format_version"] = 5
     with pytest.raises(
-        InputError, match=r"format version 4, .* up to version 3\. Upgrade ridgeless"
+        InputError, match=r"format version 5, .* up to version 4\. Upgrade ridgeless"
     ):
         load(saved)
 

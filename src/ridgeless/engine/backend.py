@@ -32,6 +32,7 @@ class Systems(NamedTuple):
     targets: Array  # (.., .., outputs, order); a first axis of windows alone serves every draw
     dual: bool
     mean_share: float = 0.0
+    lost: Array = None  # (.., ..): in float32 on a GPU, what rounding adds to each trace
 
 
 def dual_systems(problem: Problem, grams: Array, targets: Array) -> Systems:
@@ -48,6 +49,12 @@ class Backend(Protocol):
     problem: Problem
     draws: Sequence[int]
     longest_stretch: int
+
+    def like(self, problem: Problem, single: bool) -> "Backend":
+        """The same draws, for a part of the problem. Only `fit` may be asked of it in float32."""
+
+    def new_fits(self) -> Fits:
+        """Room for the results, in the back end's precision."""
 
     def place(self, array: np.ndarray) -> Array:
         """The array on this device."""

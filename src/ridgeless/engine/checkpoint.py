@@ -27,9 +27,10 @@ def fingerprint(problem: Problem) -> str:
     of_model = (
         [model.make(problem.inputs, 0)] if isinstance(model, GivenColumns) else _fields(model)
     )
-    return digest_of(
-        type(model).__name__, *of_model, *(v for v in _fields(problem) if v is not model)
-    )
+    *fields, precision = (value for value in _fields(problem) if value is not model)
+    # Float64 keeps the names that it had as the only precision.
+    named = [precision] if precision == "float32" else []
+    return digest_of(type(model).__name__, *of_model, *fields, *named)
 
 
 def digest_of(*parts: object) -> str:

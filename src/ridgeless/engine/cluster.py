@@ -10,7 +10,7 @@ import numpy as np
 from ridgeless.engine import cost
 from ridgeless.engine.arrays import Array, round_up, split, to_numpy
 from ridgeless.engine.backend import WINDOW_MULTIPLE, Backend, Fits, dual_systems
-from ridgeless.engine.cpu.backend import CpuBackend, new_fits
+from ridgeless.engine.cpu.backend import CpuBackend
 from ridgeless.engine.local import Steps, run_here
 from ridgeless.engine.problem import Problem, RandomFeatures
 from ridgeless.engine.sweep import finish, sweep, window_targets
@@ -69,7 +69,7 @@ def run_on_cluster(
     with task_map(problem, device=device, client=client) as results_of:
         results = results_of(parts())
         for draw in draws:
-            fits = new_fits(problem)
+            fits = CpuBackend(problem, draw).new_fits()
             grams = 0.0
             if head:
                 fits.forecasts[:, :, :head], fits.norms[:, :, :head] = next(results)
@@ -114,7 +114,7 @@ def _solve_size(backend: CpuBackend, grams: Array, size: int, fits: Fits) -> Non
     problem = backend.problem
     number = problem.sizes.index(size)
     alone = CpuBackend(replace(problem, sizes=(size,)), backend.draws[0])
-    solved, windows = new_fits(alone.problem), range(problem.windows)
+    solved, windows = alone.new_fits(), range(problem.windows)
     targets = window_targets(alone, windows)
     alone.solve(dual_systems(problem, grams[:, None], targets), windows, 0, solved)
     finish(alone, windows, targets, solved)
@@ -138,9 +138,9 @@ def _whole_draws(problem: Problem, device: str, draws: Sequence[int]) -> Tally:
 
 def _small_sizes(problem: Problem, device: str, draw: int, head: int) -> list[np.ndarray]:
     # These are a small share of a huge draw, so the worker's CPU will do.
-    problem = replace(problem, sizes=problem.sizes[:head])
-    fits = new_fits(problem)
-    sweep(CpuBackend(problem, draw), range(problem.windows), fits)
+    backend = CpuBackend(replace(problem, sizes=problem.sizes[:head]), draw)
+    fits = backend.new_fits()
+    sweep(backend, range(problem.windows), fits)
     return [fits.forecasts, fits.norms]
 
 

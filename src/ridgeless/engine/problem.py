@@ -12,6 +12,7 @@ from ridgeless.engine.arrays import Array
 from ridgeless.engine.weights import draw_keys, normal_weights
 
 LARGEST_SIZE = 2_000_000_000
+_LONGEST_SINGLE_SUM = 50_000
 FEATURES_PER_UNIT = {"fourier": 2, "relu": 1, "tanh": 1}
 
 
@@ -88,6 +89,7 @@ class Problem:
     return_weights: bool = False
     gap: int = 0
     expanding: bool = False
+    precision: str = "float64"
 
     @property
     def span(self) -> int:
@@ -141,6 +143,18 @@ class Problem:
     def narrow_sizes(self) -> int:
         """How many sizes are below the window, and so are solved on the side of the columns."""
         return bisect_left(self.sizes, self.window)
+
+    @property
+    def tries_single(self) -> bool:
+        """Whether float32 is asked for, and suits this kind of problem.
+
+        ReLU and tanh can be flat to the last digit, and the other kinds would gain little.
+        """
+        model = self.model
+        is_suited = isinstance(model, RandomFeatures) and model.activation == "fourier"
+        # Without rescaling, the products of all features are added up in one float32 sum.
+        is_suited &= self.rescale or self.sizes[-1] <= _LONGEST_SINGLE_SUM
+        return self.precision == "float32" and is_suited and not self.expanding
 
     @property
     def tolerance(self) -> float:

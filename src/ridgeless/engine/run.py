@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -42,6 +42,8 @@ def run(
     """
     threads = threads or available_cores()
     cost.check_memory(problem, draws, 1 if client else threads)
+    if device == "auto" and problem.precision == "float32":
+        problem, device = _proven_path(problem, draws, threads, client)
 
     def start(missing: list[int], tally: Tally) -> Steps:
         nonlocal device
@@ -65,6 +67,20 @@ def run(
         forecasts = np.concatenate([forecasts, weights])
     moments = np.stack([tally.moments[draw] for draw in range(draws)], 3)
     return Outcome(forecasts, moments, device)
+
+
+def _proven_path(
+    problem: Problem, draws: int, threads: int, client: "Client | None"
+) -> tuple[Problem, str]:
+    """The device, and float64 if that is a GPU, where float32 has never run on a card."""
+    seconds = cost.problem_seconds(problem) * draws
+    if client is None:
+        device = cost.choose_device("auto", seconds / threads)
+    else:
+        from ridgeless.engine.cluster import worker_device
+
+        device = worker_device(client, "auto", seconds)
+    return (replace(problem, precision="float64") if device == "cuda" else problem), device
 
 
 def tally_draws(

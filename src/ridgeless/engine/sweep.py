@@ -10,6 +10,7 @@ from ridgeless.engine.arrays import Array, namespace, split
 from ridgeless.engine.backend import WINDOW_MULTIPLE, Backend, Fits, dual_systems
 from ridgeless.engine.expanding import sweep_expanding
 from ridgeless.engine.gaussian import kernel_grams
+from ridgeless.engine.precision import fit_in_single
 from ridgeless.engine.problem import GaussianKernel
 from ridgeless.engine.windows import reflect, sliding
 
@@ -28,6 +29,9 @@ def sweep(backend: Backend, windows: range, fits: Fits) -> None:
             grams = kernel_grams(rows, problem.offsets, problem.model.gamma)
             backend.solve(dual_systems(problem, grams[:, None], targets), stretch, 0, fits)
             finish(backend, stretch, targets, fits, grams)
+        elif problem.tries_single:
+            fit_in_single(backend, stretch, targets, fits)
+            finish(backend, stretch, targets, fits)
         else:
             backend.fit(stretch, targets, fits)
             finish(backend, stretch, targets, fits)

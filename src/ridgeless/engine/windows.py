@@ -15,6 +15,9 @@ from ridgeless.engine.arrays import Array, namespace
 
 # A column whose variance in a window is below this share of its square is constant there.
 CONSTANT_VARIANCE = 1e-24
+# In float32 a column can lose its movement to rounding. It is given this much, far less than
+# float32 can hold, so that its mean is huge and the fit is doubted.
+SINGLE_VARIANCE = 1e-18
 
 
 def reflect(values: Array) -> Array:
@@ -36,6 +39,8 @@ def window_rows(values: Array, rescale: bool) -> Array:
     rows = xp.concat([train, values[..., -1:] - train[..., -1:] / math.sqrt(window)], axis=-1)
     if rescale:
         variance = (train[..., :-1] ** 2).sum(-1) / (window - 1)
+        if values.dtype == xp.float32:
+            variance += SINGLE_VARIANCE * values[..., 0] ** 2
         rows *= inverse_deviation(variance, values[..., 0])[..., None]
     return rows
 

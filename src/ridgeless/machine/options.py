@@ -39,6 +39,7 @@ class OneMachine(Threads):
         "auto",
         Choice("auto", "cpu", "cuda"),
         "where to compute; auto takes a GPU if there is one and the job repays starting it",
+        details='"auto" does so only for the rolling model in float64, which has run on a card.',
     )
     checkpoint: str | os.PathLike[str] | None = option(
         None,

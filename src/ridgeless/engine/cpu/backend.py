@@ -8,25 +8,22 @@ import numpy as np
 from ridgeless.engine.arrays import round_up, split
 from ridgeless.engine.backend import WINDOW_MULTIPLE, Fits, Systems
 from ridgeless.engine.cpu import kernels
-from ridgeless.engine.cpu.band import LAGS_TOGETHER
-from ridgeless.engine.cpu.features import ACTIVATION_CODES, ROW_MULTIPLE
+from ridgeless.engine.cpu.band import FEATURES_IN_CACHE, LAGS_TOGETHER
+from ridgeless.engine.cpu.features import ACTIVATION_CODES, ROW_VECTORS
 from ridgeless.engine.cpu.gram import DEPTH, LEAST_ORDER, PACKED_TOGETHER
-from ridgeless.engine.cpu.norms import NO_NORM_SUMS, NormSums
+from ridgeless.engine.cpu.norms import NO_NORM_SUMS, NO_SINGLE_NORM_SUMS, NormSums
 from ridgeless.engine.cpu.path import Path, new_path
-from ridgeless.engine.cpu.simd import LANES, aligned_zeros
+from ridgeless.engine.cpu.simd import aligned_zeros, lanes_of
+from ridgeless.engine.precision import feature_noise, single_tolerance
 from ridgeless.engine.problem import GaussianKernel, GivenColumns, Problem, RandomFeatures
 
 _STRETCH_VALUES = 1 << 19
 # Bounds the memory of the weights, and the wait after Ctrl-C.
 _FEATURES_PER_CALL = 300 * DEPTH
+# A longer sum is kept in float64.
+_MOST_SINGLE_BLOCKS = 4
 # Gram cells of the windows that share one pass over fresh features, all in the second-level cache.
 _CACHED_CELLS = 28_000
-
-
-def new_fits(problem: Problem) -> Fits:
-    sizes, windows = len(problem.sizes), round_up(problem.windows, WINDOW_MULTIPLE)
-    shape = (1, problem.outputs, sizes, len(problem.ridge), windows)
-    return Fits(np.empty(shape), np.empty(shape), np.empty((1, sizes, windows)))
 
 
 def longest_stretch(problem: Problem) -> int:
@@ -52,13 +49,32 @@ class CpuBackend:
         draw: int,
         pause: Callable[[], None] = lambda: None,
         norm_sums: NormSums = NO_NORM_SUMS,
+        single: bool = False,
     ):
         self.problem, self.norm_sums = problem, norm_sums
         self.draws: Sequence[int] = [draw]
         self.longest_stretch = longest_stretch(problem)
         self._pause = pause
+        self._single = single
+        self._dtype = np.float32 if single else np.float64
+        self._lanes = lanes_of(self._dtype)
+        self._is_banded = _is_banded(problem)
         self._rows = max(problem.window + 1, LEAST_ORDER)
         self._cells = self._rows * (self._rows + 1) // 2
+
+    def like(self, problem: Problem, single: bool) -> "CpuBackend":
+        norm_sums = NO_SINGLE_NORM_SUMS if single else NO_NORM_SUMS
+        part = CpuBackend(problem, self.draws[0], self._pause, norm_sums, single)
+        # Fewer sizes must not change the method, or the rounding would depend on other windows.
+        part._is_banded = self._is_banded
+        return part
+
+    def new_fits(self) -> Fits:
+        problem = self.problem
+        windows = round_up(problem.windows, max(WINDOW_MULTIPLE, self._lanes))
+        shape = (1, problem.outputs, len(problem.sizes), len(problem.ridge), windows)
+        shapes = (shape, shape, (1, len(problem.sizes), windows))
+        return Fits(*(np.empty(each, self._dtype) for each in shapes))
 
     def place(self, array: np.ndarray) -> np.ndarray:
         return array
@@ -73,9 +89,9 @@ class CpuBackend:
         if narrow:
             columns = self._padded_columns(windows, range(problem.sizes[narrow - 1]))
             width = path.right_sides.shape[1]
-            scratch = aligned_zeros(self._cells + (problem.window + 1 + width) * len(columns))
+            scratch = self._zeros(self._cells + (problem.window + 1 + width) * len(columns))
             kernels.solve_primal(stretch, path, columns, scratch, narrow)
-        if _is_banded(problem):
+        if self._is_banded:
             self._fit_banded(stretch, path, windows)
         elif narrow < len(problem.sizes):
             self._grow(stretch, path, windows, range(problem.sizes[-1]))
@@ -107,25 +123,39 @@ class CpuBackend:
         self, stretch: kernels.Stretch, path: Path, windows: range, features: range
     ) -> np.ndarray:
         window = self.problem.window
-        together = split(windows, max(_CACHED_CELLS // self._cells, 64), LANES)[0]
-        length = round_up(round_up(len(together), LANES) + self.problem.span, ROW_MULTIPLE)
+        together = split(windows, max(_CACHED_CELLS // self._cells, 64), self._lanes)[0]
+        length = round_up(
+            round_up(len(together), self._lanes) + self.problem.span, ROW_VECTORS * self._lanes
+        )
         # Long windows take more features between visits to their matrices, which are far away.
         step = DEPTH * min(max(window // 10, 1), 16)
-        scratch = _buffer(step + PACKED_TOGETHER, length)[:step]
-        grams = aligned_zeros(-(-len(windows) // LANES), self._cells)
-        for block in split(features, _FEATURES_PER_CALL, step):
+        scratch = self._buffer(step + PACKED_TOGETHER, length)[:step]
+        grams = self._zeros(-(-len(windows) // self._lanes), self._cells)
+        blocks = split(features, _FEATURES_PER_CALL, step)
+        total = (
+            np.zeros(grams.shape) if self._single and len(blocks) > _MOST_SINGLE_BLOCKS else None
+        )
+        for block in blocks:
             first_size = int(np.searchsorted(stretch.sizes, max(block.start + 1, window)))
             inputs = self._block(windows, block, scratch)
+            if total is None:
+                kernels.grow_and_solve(stretch, path, grams, inputs, first_size)
+                continue
+            # A block starts from the total only if it has a size to solve.
+            start = total.astype(self._dtype) * (stretch.sizes[first_size] <= block.stop)
+            grams[...] = start
             kernels.grow_and_solve(stretch, path, grams, inputs, first_size)
+            total += grams - start
         return grams
 
     def _fit_banded(self, stretch: kernels.Stretch, path: Path, windows: range) -> None:
         problem, done = self.problem, 0
         lags = round_up(problem.span + 1, LAGS_TOGETHER)
-        band = _buffer(lags, round_up(len(windows), LANES) + problem.span)
-        scratch = aligned_zeros(self._cells)
+        band = self._buffer(lags, round_up(len(windows), self._lanes) + problem.span)
+        scratch = self._zeros(self._cells)
         for number, size in enumerate(problem.sizes[problem.narrow_sizes :], problem.narrow_sizes):
-            for block in split(range(done, size), _STRETCH_VALUES // band.shape[1]):
+            longest = max(_STRETCH_VALUES // band.shape[1], FEATURES_IN_CACHE)
+            for block in split(range(done, size), longest, FEATURES_IN_CACHE):
                 kernels.grow_band(band, self._padded_columns(windows, block), len(block))
             kernels.solve_band(stretch, path, band, scratch, number)
             done = size
@@ -134,6 +164,7 @@ class CpuBackend:
         self, windows: range, targets: np.ndarray, sizes: tuple[int, ...]
     ) -> kernels.Stretch:
         problem = self.problem
+        noise = feature_noise(problem) if self._single else np.zeros(windows.stop)
         return kernels.Stretch(
             problem.window,
             problem.span,
@@ -142,13 +173,15 @@ class CpuBackend:
             problem.rescale,
             np.array(sizes, np.int64),
             windows.start,
-            _in_lanes(targets.swapaxes(1, 2)),
-            aligned_zeros(self._rows, DEPTH),
+            self._in_lanes(targets.swapaxes(1, 2)),
+            self._zeros(self._rows, DEPTH),
+            self._in_lanes(noise[windows.start : windows.stop]),
         )
 
     def _path(self, order: int, fits: Fits) -> Path:
         problem, outputs = self.problem, tuple(array[0] for array in fits)
-        return new_path(order, problem.penalties, problem.tolerance, outputs, self.norm_sums)
+        tolerance = single_tolerance(self.problem) if self._single else problem.tolerance
+        return new_path(order, problem.penalties, tolerance, outputs, self.norm_sums)
 
     @cached_property
     def _given(self) -> np.ndarray:
@@ -164,17 +197,18 @@ class CpuBackend:
                 features.start, features.stop, kernels.GIVEN, columns, columns, scratch
             )
         inputs = self.problem.inputs[rows].T
-        padded = _buffer(len(inputs), round_up(len(windows), LANES) + scratch.shape[1])
+        padded = self._buffer(len(inputs), round_up(len(windows), self._lanes) + scratch.shape[1])
         padded[:, : inputs.shape[1]] = inputs
         weights = model.weights(self.draws, features, len(inputs), self.place)[0]
+        weights = weights.astype(self._dtype, copy=False)
         code = ACTIVATION_CODES[model.activation]
         return kernels.Block(features.start, features.stop, code, padded, weights, scratch)
 
     def _padded_columns(self, windows: range, features: range) -> np.ndarray:
         """Columns with the slack, on every side, that the kernels read but do not use."""
         rows = len(windows) + self.problem.span
-        length = round_up(rows + 2 * LANES, ROW_MULTIPLE)
-        columns = _buffer(1 + len(features) + 2 * PACKED_TOGETHER, length)[1:]
+        length = round_up(rows + 2 * self._lanes, ROW_VECTORS * self._lanes)
+        columns = self._buffer(1 + len(features) + 2 * PACKED_TOGETHER, length)[1:]
         model = self.problem.model
         if isinstance(model, RandomFeatures):
             kernels.make_features(self._block(windows, features, columns))
@@ -183,15 +217,16 @@ class CpuBackend:
         columns[: len(features), :rows] = given[:rows].T
         return columns
 
+    def _zeros(self, *shape: int) -> np.ndarray:
+        return aligned_zeros(*shape, dtype=self._dtype)
 
-def _buffer(rows: int, length: int) -> np.ndarray:
-    return aligned_zeros(rows, -(-length // LANES)).reshape(rows, -1)
+    def _buffer(self, rows: int, length: int) -> np.ndarray:
+        return self._zeros(rows, -(-length // self._lanes)).reshape(rows, -1)
 
-
-def _in_lanes(by_window: np.ndarray) -> np.ndarray:
-    """(windows, ...) as (groups, ..., LANES), the last group padded with zeros."""
-    lanes = aligned_zeros(-(-len(by_window) // LANES), *by_window.shape[1:])
-    for lane in range(LANES):
-        members = by_window[lane::LANES]
-        lanes[: len(members), ..., lane] = members
-    return lanes
+    def _in_lanes(self, by_window: np.ndarray) -> np.ndarray:
+        """(windows, ...) as (groups, ..., lanes), the last group padded with zeros."""
+        groups = self._zeros(-(-len(by_window) // self._lanes), *by_window.shape[1:])
+        for lane in range(self._lanes):
+            members = by_window[lane :: self._lanes]
+            groups[: len(members), ..., lane] = members
+        return groups

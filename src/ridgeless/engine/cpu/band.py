@@ -4,11 +4,21 @@ import math
 
 from ridgeless.engine.cpu.compiling import helper
 from ridgeless.engine.cpu.gram import triangle
-from ridgeless.engine.cpu.simd import LANES, Pointer, Stack, at, full, gather, rows, scatter
+from ridgeless.engine.cpu.simd import (
+    Pointer,
+    Stack,
+    at,
+    filled,
+    gather,
+    is_single,
+    lanes,
+    rows,
+    scatter,
+)
 
 LAGS_TOGETHER = 8
 _LAGS, _ONE = rows(LAGS_TOGETHER), rows(1)
-_FEATURES_IN_CACHE = 32
+FEATURES_IN_CACHE = 32
 
 
 @helper
@@ -19,14 +29,18 @@ def add_to_band(
 
     Reads a few values before each column; such cells belong to no window.
     """
-    for first in range(0, count, _FEATURES_IN_CACHE):
-        for time in range(0, times, LANES):
-            for lag in range(0, min(lags, time + LANES), LAGS_TOGETHER):
+    for first in range(0, count, FEATURES_IN_CACHE):
+        for time in range(0, times, lanes(band)):
+            for lag in range(0, min(lags, time + lanes(band)), LAGS_TOGETHER):
                 place = at(band, lag * times + time)
                 sums = gather(place, _LAGS, times)
-                for feature in range(first, min(first + _FEATURES_IN_CACHE, count)):
+                if is_single(sums):
+                    sums = filled(band, LAGS_TOGETHER, 0.0)  # As in `gram.add_panel`.
+                for feature in range(first, min(first + FEATURES_IN_CACHE, count)):
                     now = at(columns, feature * length + time)
                     sums += gather(now, _ONE, 0) * gather(at(now, -lag), _LAGS, -1)
+                if is_single(sums):
+                    sums += gather(place, _LAGS, times)
                 scatter(place, _LAGS, times, sums)
 
 
@@ -39,7 +53,7 @@ def cut_gram(
     With `a` the centre and `m` the mean of `windows.reflect`, contrast i is row i + 1 less `a`.
     `sums` is scratch space for `window` vectors.
     """
-    root, test_sum, total = math.sqrt(window), full(1, 0.0), full(1, 0.0)
+    root, test_sum, total = math.sqrt(window), filled(band, 1, 0.0), filled(band, 1, 0.0)
     for i in range(window):
         row = _cell(band, times, i, i)
         for j in range(i):

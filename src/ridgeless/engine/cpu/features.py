@@ -6,14 +6,14 @@ import numpy as np
 
 from ridgeless.engine.cpu.compiling import helper, inlined
 from ridgeless.engine.cpu.simd import (
-    LANES,
     Pointer,
     Stack,
     at,
-    full,
+    filled,
     gather,
     if_greater,
     is_single,
+    lanes,
     rows,
     scatter,
     xor_shifted,
@@ -22,9 +22,8 @@ from ridgeless.engine.cpu.simd import (
 FOURIER, RELU, TANH = range(3)
 ACTIVATION_CODES = {"fourier": FOURIER, "relu": RELU, "tanh": TANH}
 
-_PROJECTED, _ACTIVATED = 3, 6
-_PROJECTED_ROWS, _ACTIVATED_ROWS = rows(_PROJECTED), rows(_ACTIVATED)
-ROW_MULTIPLE = _ACTIVATED * LANES
+_PROJECTED, ROW_VECTORS = 3, 6
+_PROJECTED_ROWS, _ACTIVATED_ROWS = rows(_PROJECTED), rows(ROW_VECTORS)
 
 # Adding this rounds to a whole number and leaves that number in the lowest bits.
 _ROUNDER = 1.5 * 2.0**52
@@ -99,31 +98,32 @@ def fill_features(
 ) -> None:
     """Write `columns[feature][length]` from `inputs[predictor][time]`, `weights[unit][predictor]`.
 
-    `length` is a multiple of `ROW_MULTIPLE`. A Fourier unit makes two features, others one.
+    `length` is a multiple of `ROW_VECTORS` vectors. A Fourier unit makes two features.
     """
     unit_stride, last = 2 * length if activation == FOURIER else length, units - 1
-    for time in range(0, length, _PROJECTED * LANES):
+    width = lanes(columns)
+    for time in range(0, length, _PROJECTED * width):
         # Four units share each load of the inputs; at the end, the last unit stands in for more.
         for unit in range(0, units, 4):
             four = (unit, min(unit + 1, last), min(unit + 2, last), min(unit + 3, last))
-            a = b = c = d = full(_PROJECTED, 0.0)
+            a = b = c = d = filled(columns, _PROJECTED, 0.0)
             for j in range(predictors):
-                values = gather(at(inputs, j * input_stride + time), _PROJECTED_ROWS, LANES)
+                values = gather(at(inputs, j * input_stride + time), _PROJECTED_ROWS, width)
                 a += values * weights[four[0] * predictors + j]
                 b += values * weights[four[1] * predictors + j]
                 c += values * weights[four[2] * predictors + j]
                 d += values * weights[four[3] * predictors + j]
             for k, angle in enumerate((a, b, c, d)):
-                scatter(at(columns, four[k] * unit_stride + time), _PROJECTED_ROWS, LANES, angle)
+                scatter(at(columns, four[k] * unit_stride + time), _PROJECTED_ROWS, width, angle)
     for unit in range(units):
-        for time in range(0, length, ROW_MULTIPLE):
+        for time in range(0, length, ROW_VECTORS * width):
             place = at(columns, unit * unit_stride + time)
-            value = gather(place, _ACTIVATED_ROWS, LANES)
+            value = gather(place, _ACTIVATED_ROWS, width)
             if activation == FOURIER:
                 value, cosine = sine_cosine(value)
-                scatter(at(place, length), _ACTIVATED_ROWS, LANES, cosine)
+                scatter(at(place, length), _ACTIVATED_ROWS, width, cosine)
             elif activation == RELU:
                 value = if_greater(value, 0.0, value, 0.0)
             else:
                 value = _tanh(value)
-            scatter(place, _ACTIVATED_ROWS, LANES, value)
+            scatter(place, _ACTIVATED_ROWS, width, value)

@@ -8,14 +8,15 @@ from ridgeless.engine.cpu.simd import (
     AVX512,
     Pointer,
     at,
-    full,
+    filled,
     gather,
     if_greater,
+    is_single,
     rows,
     scatter,
     sqrt,
 )
-from ridgeless.engine.windows import CONSTANT_VARIANCE
+from ridgeless.engine.windows import CONSTANT_VARIANCE, SINGLE_VARIANCE
 
 # A panel holds this many features of a window, row by row.
 DEPTH = 40
@@ -58,7 +59,7 @@ def pack(
         # Sums about a value inside the window cannot cancel, however large the mean.
         anchor = gather(source, _TOGETHER, length)
         total = anchor - gather(at(source, unpaired), _TOGETHER, length)
-        odd_squares, even_squares = total * total, full(PACKED_TOGETHER, 0.0)
+        odd_squares, even_squares = total * total, filled(panel, PACKED_TOGETHER, 0.0)
         for row in range(unpaired + 1, window, 2):
             odd = anchor - gather(at(source, row), _TOGETHER, length)
             even = anchor - gather(at(source, row + 1), _TOGETHER, length)
@@ -66,9 +67,16 @@ def pack(
             odd_squares += odd * odd
             even_squares += even * even
         spread = odd_squares + even_squares - total * total * to_mean
+        if is_single(spread):
+            spread += SINGLE_VARIANCE * degrees * anchor * anchor
         inverse = if_greater(spread, constant * anchor * anchor, degrees / spread, 0.0)
         scatter(at(totals, first), _TOGETHER, 1, total)
-        scatter(at(scales, first), _TOGETHER, 1, inverse if rescale else full(PACKED_TOGETHER, 1.0))
+        scatter(
+            at(scales, first),
+            _TOGETHER,
+            1,
+            inverse if rescale else filled(panel, PACKED_TOGETHER, 1.0),
+        )
     following = sqrt(gather(scales, _TOGETHER, 1))
     for first in range(0, count, PACKED_TOGETHER):
         source, target, scale = at(columns, first * length), at(panel, first), following
@@ -88,14 +96,20 @@ def _tile(cells: list[tuple[int, int]], diagonal: bool) -> Any:
     """A kernel that adds a panel's products to these cells, counted from a corner."""
     in_gram = tuple((i, i * (i + 1) // 2 + j) for i, j in cells)
     left_rows, right_rows = tuple((i, 0) for i, _ in cells), tuple((j, 0) for _, j in cells)
+    count = len(cells)
 
     def add_tile(gram: Pointer, panel: Pointer, depth: int, row: int, column: int) -> None:
         corner = at(gram, triangle(row) + column)
         left = at(panel, row * DEPTH)
         right = left if diagonal else at(panel, column * DEPTH)
         sums = gather(corner, in_gram, row)
+        if is_single(sums):
+            # Each panel is summed by itself, so that small terms do not meet a large total.
+            sums = filled(gram, count, 0.0)
         for k in range(depth):
             sums += gather(at(right, k), right_rows, DEPTH) * gather(at(left, k), left_rows, DEPTH)
+        if is_single(sums):
+            sums += gather(corner, in_gram, row)
         scatter(corner, in_gram, row, sums)
 
     return helper(named_for((cells, diagonal), add_tile))

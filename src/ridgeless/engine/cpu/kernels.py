@@ -1,4 +1,4 @@
-"""The compiled entry points. Lanes hold consecutive windows; a "group" is `LANES` of them."""
+"""The compiled entry points. Lanes hold consecutive windows; a "group" is a vector of them."""
 
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ from ridgeless.engine.cpu.compiling import SOURCES, helper, kernel
 from ridgeless.engine.cpu.features import FOURIER, fill_features
 from ridgeless.engine.cpu.gram import DEPTH, LEAST_ORDER, add_panel, pack, triangle
 from ridgeless.engine.cpu.path import Path, solve_path
-from ridgeless.engine.cpu.simd import LANES, Pointer, Stack, at, full, numbers, vectors
+from ridgeless.engine.cpu.simd import LANES, Pointer, Stack, at, filled, lanes, numbers, vectors
 
 GIVEN = -1  # The activation code for inputs that are the columns themselves.
 
@@ -26,6 +26,7 @@ class Stretch(NamedTuple):
     first_window: int  # where the stretch starts in the outputs
     targets: np.ndarray  # (groups, window, targets, LANES), reflected
     panel: np.ndarray  # (rows, DEPTH, LANES) of scratch space
+    noise: np.ndarray  # (groups, LANES): see `precision.feature_noise`. Zero in float64.
 
 
 class Block(NamedTuple):
@@ -52,7 +53,9 @@ def _solve_dual(
         right_sides[i * width] = gram[triangle(window) + i]
         for k in range(count):
             right_sides[i * width + 1 + k] = targets[i * count + k]
-    time = stretch.first_window + group * LANES
+    time = stretch.first_window + group * lanes(gram)
+    squares = gram[triangle(window) - 1] + window * stretch.sizes[size]
+    lost += vectors(stretch.noise)[group] * squares
     solve_path(path, stretch.order, np.bool_(True), stretch.mean_share, lost, size, time)
 
 
@@ -73,11 +76,11 @@ def _entry_points(sources: int) -> tuple[Any, ...]:
         window, span, sizes = stretch.window, stretch.span, stretch.sizes
         panel, (predictors, times) = vectors(stretch.panel), block.inputs.shape
         step, length = block.columns.shape
-        groups_at_once, activation = (length - span) // LANES, block.activation
+        groups_at_once, activation = (length - span) // lanes(panel), block.activation
         per_unit = 2 if activation == FOURIER else 1
         origin = block.start // per_unit * per_unit  # A block may begin on a cosine.
         for first_group in range(0, len(grams), groups_at_once):
-            inputs, size = at(numbers(block.inputs), first_group * LANES), first_size
+            inputs, size = at(numbers(block.inputs), first_group * lanes(panel)), first_size
             for start in range(origin, block.stop, step):
                 stop, next_size = min(start + step, block.stop), size
                 columns, stride = at(inputs, (start - origin) * times), times
@@ -91,7 +94,9 @@ def _entry_points(sources: int) -> tuple[Any, ...]:
                 for group in range(first_group, min(first_group + groups_at_once, len(grams))):
                     gram = at(vectors(grams), group * grams.shape[1])
                     done, size = max(start, block.start), next_size
-                    source = at(columns, (done - start) * stride + (group - first_group) * LANES)
+                    source = at(
+                        columns, (done - start) * stride + (group - first_group) * lanes(panel)
+                    )
                     while done < stop:
                         wanted = sizes[size] if size < len(sizes) else stop + 1
                         count = min(DEPTH, stop - done, wanted - done)
@@ -108,7 +113,7 @@ def _entry_points(sources: int) -> tuple[Any, ...]:
                         add_panel(gram, panel, window + 1, count)
                         done, source = done + count, at(source, count * stride)
                         if done == wanted:
-                            _solve_dual(stretch, path, gram, full(1, 0.0), group, size)
+                            _solve_dual(stretch, path, gram, filled(panel, 1, 0.0), group, size)
                             size += 1
         return sources
 
@@ -120,9 +125,13 @@ def _entry_points(sources: int) -> tuple[Any, ...]:
         largest, (stride, times) = stretch.sizes[n_sizes - 1], columns.shape
         panel, matrix, design = vectors(stretch.panel), vectors(path.matrix), vectors(scratch)
         cross, cells = at(design, (window + 1) * stride), triangle(max(largest, LEAST_ORDER))
-        projected, right_sides, zero = at(cross, cells), vectors(path.right_sides), full(1, 0.0)
+        projected, right_sides, zero = (
+            at(cross, cells),
+            vectors(path.right_sides),
+            filled(panel, 1, 0.0),
+        )
         for group in range(len(stretch.targets)):
-            source = at(numbers(columns), group * LANES)
+            source = at(numbers(columns), group * lanes(panel))
             pack(design, stride, source, times, largest, window, stretch.span, stretch.rescale)
             for cell in range(cells + largest * width):
                 cross[cell] = zero
@@ -147,8 +156,12 @@ def _entry_points(sources: int) -> tuple[Any, ...]:
                     matrix[cell] = cross[cell]
                 for cell in range(order * width):
                     right_sides[cell] = projected[cell]
-                time = stretch.first_window + group * LANES
-                solve_path(path, order, np.bool_(False), 0.0, zero, size, time)
+                lost = zero
+                for j in range(order):
+                    mean_row = design[(window - 1) * stride + j]
+                    lost += vectors(stretch.noise)[group] * (mean_row * mean_row + window)
+                time = stretch.first_window + group * lanes(panel)
+                solve_path(path, order, np.bool_(False), 0.0, lost, size, time)
         return sources
 
     def grow_band(band: np.ndarray, columns: np.ndarray, count: int) -> int:
@@ -163,7 +176,7 @@ def _entry_points(sources: int) -> tuple[Any, ...]:
         """Solve one size. `scratch` holds a Gram matrix."""
         window, gram, sums = stretch.window, vectors(scratch), vectors(stretch.panel)
         for group in range(len(stretch.targets)):
-            start = at(numbers(band), group * LANES)
+            start = at(numbers(band), group * lanes(gram))
             cut_gram(gram, start, band.shape[1], window, stretch.span, sums)
             _solve_dual(stretch, path, gram, gram[triangle(window) - 1], group, size)
         return sources
@@ -189,7 +202,7 @@ def _entry_points(sources: int) -> tuple[Any, ...]:
                         matrix[(triangle(i) + j) * LANES + lane] = row[j]
                     for k in range(width):
                         right_sides[(i * width + k) * LANES + lane] = given[window, i, k]
-            solve_path(path, order, dual, mean_share, full(1, 0.0), size, time + first)
+            solve_path(path, order, dual, mean_share, filled(matrix, 1, 0.0), size, time + first)
         return sources
 
     functions = (make_features, grow_and_solve, solve_primal, grow_band, solve_band, solve_given)

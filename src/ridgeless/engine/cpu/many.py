@@ -28,7 +28,10 @@ class ManyTargets:
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self.solved = replace(problem, targets=problem.targets[:, :0], return_weights=True)
+        # Norms are added up inside the solve, so a doubtful cell could not be taken back.
+        self.solved = replace(
+            problem, targets=problem.targets[:, :0], return_weights=True, precision="float64"
+        )
         self.block = round_up(-(-problem.windows // _BLOCKS), WINDOW_MULTIPLE)
         self._series, self._scored = padded_targets(problem)
 

@@ -13,7 +13,7 @@ from ridgeless.engine.cpu.simd import (
     Pointer,
     aligned_zeros,
     at,
-    full,
+    filled,
     gather,
     if_greater,
     numbers,
@@ -36,7 +36,13 @@ class NormSums(NamedTuple):
     totals: np.ndarray  # (blocks, sizes, padded targets, penalties, LANES)
 
 
-NO_NORM_SUMS = NormSums(np.zeros((0, 1)), np.zeros((0, 1)), 1, aligned_zeros(1, 1, 1, 1))
+def _no_sums(dtype: type) -> NormSums:
+    empty = np.zeros((0, 1), dtype)
+    return NormSums(empty, empty, 1, aligned_zeros(1, 1, 1, 1, dtype=dtype))
+
+
+NO_NORM_SUMS = _no_sums(np.float64)
+NO_SINGLE_NORM_SUMS = _no_sums(np.float32)
 
 
 def work_vectors(order: int, penalties: int) -> int:
@@ -63,7 +69,7 @@ def add_norms(
     rotated = at(work, _TERMS * count * order)
     for k in range(count):
         penalty = penalties[k]
-        inverse = fall = full(1, 0.0)  # One over a pivot, and how fast that falls with p.
+        inverse = fall = filled(work, 1, 0.0)  # One over a pivot, and how fast that falls with p.
         for i in range(order):
             terms = at(work, (k * order + i) * _TERMS)
             terms[_CARRY], terms[_CARRY_FALL] = beside[i] * inverse, beside[i] * fall
@@ -71,19 +77,19 @@ def add_norms(
             inverse = 1.0 / (schur + penalty)
             fall = (1.0 + rise) * inverse * inverse
             terms[_SQUARE] = (schur - penalty * rise) * inverse * inverse if dual else fall
-            terms[_PRODUCT] = 2.0 * inverse * (penalty if dual else full(1, -1.0))
+            terms[_PRODUCT] = 2.0 * inverse * (penalty if dual else filled(work, 1, -1.0))
 
     totals = at(vectors(sums.totals), (time // sums.block * sizes + size) * targets * count)
     for first in range(0, targets, TARGETS_TOGETHER):
         start = first * length + time
         for i in range(order):
-            values = full(TARGETS_TOGETHER, 0.0)
+            values = filled(work, TARGETS_TOGETHER, 0.0)
             for j in range(window):
                 past = gather(at(numbers(sums.series), start + j), _TARGETS, length)
                 values += units[i * width + j] * past
             scatter(at(rotated, i * TARGETS_TOGETHER), _TARGETS, 1, values)
         for k in range(count):
-            z = z_slope = norm = full(TARGETS_TOGETHER, 0.0)
+            z = z_slope = norm = filled(work, TARGETS_TOGETHER, 0.0)
             for i in range(order):
                 terms = at(work, (k * order + i) * _TERMS)
                 z_slope = terms[_CARRY_FALL] * z - terms[_CARRY] * z_slope

@@ -1,5 +1,6 @@
 """The ridge path: one reduction of a matrix, then every penalty and target at linear cost."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -7,14 +8,14 @@ import numpy as np
 from ridgeless.engine.cpu.compiling import helper, inlined
 from ridgeless.engine.cpu.norms import NormSums, add_norms, work_vectors
 from ridgeless.engine.cpu.simd import (
-    LANES,
     Pointer,
     Stack,
     aligned_zeros,
     at,
-    full,
+    filled,
     gather,
     if_greater,
+    lanes,
     numbers,
     prefetch,
     rows,
@@ -48,15 +49,16 @@ def new_path(
     outputs: tuple[np.ndarray, ...],
     norm_sums: NormSums,
 ) -> Path:
-    padded = aligned_zeros(-(-len(penalties) // _TOGETHER) * _TOGETHER)
+    zeros = partial(aligned_zeros, dtype=outputs[0].dtype)
+    padded = zeros(-(-len(penalties) // _TOGETHER) * _TOGETHER)
     padded[:] = penalties[-1]
     padded[: len(penalties)] = penalties[:, None]
     width = (len(outputs[0]) + 2) // 2 * 2
     own = max(SLOTS, _TOGETHER) * order + 2 * _TOGETHER
     kept = 2 * order + (order + 1) * len(penalties) + _TOGETHER
-    work = aligned_zeros(kept + max(own, work_vectors(order, len(penalties))))
-    matrix = aligned_zeros(order * (order + 1) // 2)
-    (forecasts, norms, margins), right_sides = outputs, aligned_zeros(order, width)
+    work = zeros(kept + max(own, work_vectors(order, len(penalties))))
+    matrix = zeros(order * (order + 1) // 2)
+    (forecasts, norms, margins), right_sides = outputs, zeros(order, width)
     return Path(padded, tolerance, matrix, right_sides, work, forecasts, norms, margins, norm_sums)
 
 
@@ -76,10 +78,10 @@ def _margin(
     shift = vectors(path.penalties)[0] - path.tolerance * trace
     scatter(out, _ONE, 0, shift)
     settled = True
-    for lane in range(LANES):
+    for lane in range(lanes(out)):
         settled &= out[lane] > 0
     if not settled:
-        least = pivot = full(1, np.inf)
+        least = pivot = filled(diagonal, 1, np.inf)
         for i in range(order):
             pivot = diagonal[i] * (1 - path.tolerance) + shift - beside[i] * beside[i] / pivot
             least = if_greater(least, 0.0, pivot, least)
@@ -112,24 +114,24 @@ def solve_path(
         units, system = (at(right_sides, 1), targets, width), (diagonal, beside, order, dual)
         add_norms(path.norm_sums, units, system, vectors(path.penalties), margin, size, time, work)
 
-    partial, results, last = work, at(work, _TOGETHER * order), order - 1
+    halfway, results, last = work, at(work, _TOGETHER * order), order - 1
     for first in range(0, penalties, _TOGETHER):
         for target in range(targets):
             values = at(right_sides, 1 + target)
-            carried = solved = full(_TOGETHER, 0.0)
-            link = full(1, 0.0)
+            carried = solved = filled(diagonal, _TOGETHER, 0.0)
+            link = filled(diagonal, 1, 0.0)
             for i in range(last, -1, -1):
                 inverse = gather(at(inverses, i * penalties + first), _PENALTIES, 1)
                 solved = (values[i * width] - link * solved) * inverse
-                scatter(at(partial, i * _TOGETHER), _PENALTIES, 1, solved)
+                scatter(at(halfway, i * _TOGETHER), _PENALTIES, 1, solved)
                 link = beside[i]
 
             forecast = right_sides[0] * solved
-            norm = solved * solved * (diagonal[0] if dual else full(1, 1.0))
+            norm = solved * solved * (diagonal[0] if dual else filled(diagonal, 1, 1.0))
             for i in range(1, order):
                 carried = beside[i] * solved
                 inverse = gather(at(inverses, i * penalties + first), _PENALTIES, 1)
-                solved = gather(at(partial, i * _TOGETHER), _PENALTIES, 1) - carried * inverse
+                solved = gather(at(halfway, i * _TOGETHER), _PENALTIES, 1) - carried * inverse
                 forecast += right_sides[i * width] * solved
                 norm += solved * (diagonal[i] * solved + 2.0 * carried if dual else solved)
             # This form of the last fitted value cancels for no size of penalty.

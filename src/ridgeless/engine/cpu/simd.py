@@ -1,9 +1,10 @@
 """SIMD vectors for Numba, so that a kernel written for one window runs on `LANES` of them.
 
-A `Vectors` value is a short stack of float64 vectors, each held in a register. Arithmetic is
+A `Vectors` value is a short stack of vectors, each held in a register. Arithmetic is
 elementwise; a stack of one, or a plain number, is repeated to match. Stacks are how a kernel
 keeps several independent sums in flight. Kernels address memory through raw pointers. A pointer
-to a float32 array gives float32 vectors, of `2 * LANES` numbers; the two kinds do not mix.
+to a float32 array gives float32 vectors, of `2 * LANES` numbers; the two kinds do not mix. So a
+kernel that takes its constants from `filled` and `lanes` serves both precisions.
 """
 
 import math
@@ -16,6 +17,7 @@ from llvmlite import binding, ir
 from numba import config, extending, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
+from numpy.typing import DTypeLike
 
 _FEATURES = config.CPU_FEATURES  # type: ignore[attr-defined]
 if _FEATURES is None:
@@ -46,7 +48,8 @@ def _register(element: Any) -> ir.VectorType:
 
 def _element(kind: Any) -> Any:
     """The precision of the vectors behind a pointer."""
-    return types.float32 if kind.dtype == types.float32 else types.float64
+    element = getattr(kind.dtype, "element", kind.dtype)
+    return types.float32 if element == types.float32 else types.float64
 
 
 @register_model(Vectors)
@@ -55,12 +58,17 @@ class _VectorsModel(models.PrimitiveModel):
         super().__init__(manager, kind, ir.ArrayType(_register(kind.element), kind.count))
 
 
-def aligned_zeros(*shape: int) -> np.ndarray:
-    """Zeros of shape (*shape, LANES) that start on a cache line, as `vectors` requires."""
+def lanes_of(dtype: DTypeLike) -> int:
+    """How many numbers of this type make a vector."""
+    return LANES * 8 // np.dtype(dtype).itemsize
+
+
+def aligned_zeros(*shape: int, dtype: DTypeLike = np.float64) -> np.ndarray:
+    """Zeros of shape (*shape, lanes) that start on a cache line, as `vectors` requires."""
     count = math.prod(shape) * LANES
     memory = np.zeros(count + 8)
     start = -memory.ctypes.data % 64 // 8
-    return memory[start : start + count].reshape(*shape, LANES)
+    return memory[start : start + count].view(dtype).reshape(*shape, lanes_of(dtype))
 
 
 def _members(context: Any, builder: Any, value: Any, kind: Any, result: Vectors) -> list[Any]:
@@ -162,6 +170,17 @@ def full(_: Any, count: Any, value: Any) -> Lowering:
     ), lower
 
 
+@intrinsic(prefer_literal=True)
+def filled(_: Any, pointer: Any, count: Any, value: Any) -> Lowering:
+    """A stack of `count` copies of a number, in the precision of what is behind a pointer."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        copies = _members(context, builder, values[2], value, signature.return_type)
+        return cgutils.pack_array(builder, copies)
+
+    return Vectors(count.literal_value, _element(pointer))(pointer, count, value), lower
+
+
 @intrinsic
 def add_products(_: Any, total: Any, x: Any, y: Any) -> Lowering:
     """The vector `total` plus the products of two stacks, summed over the stack."""
@@ -188,7 +207,7 @@ def _data_as(element: Any, array: Any) -> Lowering:
 @intrinsic
 def vectors(_: Any, array: Any) -> Lowering:
     """A pointer that indexes an array from `aligned_zeros` by whole vectors."""
-    return _data_as(Vectors(1), array)
+    return _data_as(Vectors(1, _element(array)), array)
 
 
 @intrinsic

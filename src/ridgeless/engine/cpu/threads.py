@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ridgeless.engine.arrays import split
 from ridgeless.engine.backend import WINDOW_MULTIPLE, Fits
-from ridgeless.engine.cpu.backend import CpuBackend, longest_stretch, new_fits
+from ridgeless.engine.cpu.backend import CpuBackend, longest_stretch
 from ridgeless.engine.cpu.many import ManyTargets
 from ridgeless.engine.cpu.norms import NO_NORM_SUMS
 from ridgeless.engine.problem import Problem
@@ -59,7 +59,7 @@ def run_on_threads(
             pieces = [range(problem.windows)] if problem.expanding else pieces
             norm_sums = many.new_sums() if many else NO_NORM_SUMS
             backend = CpuBackend(solved, number, pool.check, norm_sums)
-            draw = _Draw(backend, used.pop() if used else new_fits(solved), len(pieces))
+            draw = _Draw(backend, used.pop() if used else backend.new_fits(), len(pieces))
             yield from ((draw, piece) for piece in pieces)
 
     with pool:

@@ -17,9 +17,10 @@ from ridgeless.engine.cpu.simd import (
     Stack,
     add_products,
     at,
-    full,
+    filled,
     gather,
     if_greater,
+    is_single,
     rows,
     scatter,
     sqrt,
@@ -30,7 +31,7 @@ _V, _W, _U, _P, SLOTS = range(5)
 _HEIGHT = 4 if AVX512 else 3
 _PAIR = rows(2)
 # Below this a row is zero already, and its reflector would overflow.
-_NEGLIGIBLE = 1e-290
+_NEGLIGIBLE, _SINGLE_NEGLIGIBLE = 1e-290, 1e-30
 
 
 def _row_pass(height: int) -> Any:
@@ -49,7 +50,7 @@ def _row_pass(height: int) -> Any:
         start, own = at(matrix, triangle(row)), at(work, row * SLOTS)
         v, w = gather(at(own, _V), block, SLOTS), gather(at(own, _W), block, SLOTS)
         u = gather(at(own, _U), block, SLOTS)
-        p = full(height, 0.0)
+        p = filled(work, height, 0.0)
         for j in range(row):
             other = at(work, j * SLOTS)
             entries = gather(at(start, j), column, row) - v * other[_W] - w * other[_V]
@@ -91,14 +92,15 @@ def tridiagonalise(
     `work` holds `SLOTS * order` vectors. `pivots` is (penalties, their count, inverses):
     `inverses[i][count]` receives one over pivot i of the penalised result, eliminated upward.
     """
-    zero, (penalties, count, inverses) = full(1, 0.0), pivots
+    zero, (penalties, count, inverses) = filled(work, 1, 0.0), pivots
     below = zero
+    negligible = _SINGLE_NEGLIGIBLE if is_single(zero) else _NEGLIGIBLE
     for k in range(count):
         inverses[order * count + k] = zero
     for j in range(order):
         work[j * SLOTS + _U] = work[j * SLOTS + _P] = zero
     # The previous step leaves v = u, w = factor * p - curvature * u, and u's product with the pair.
-    factor, curvature, shares = zero, zero, full(2, 0.0)
+    factor, curvature, shares = zero, zero, filled(work, 2, 0.0)
     for last in range(order - 1, -1, -1):
         entries, pair_at = at(matrix, triangle(last)), at(right_sides, last * width)
         v = work[last * SLOTS + _U]
@@ -106,7 +108,7 @@ def tridiagonalise(
         diagonal[last] = pivot = entries[last] - 2.0 * v * w
         scatter(pair_at, _PAIR, 1, gather(pair_at, _PAIR, 1) - shares * v)
         with_u, with_p = w - curvature * v, v * factor
-        norm_squared, head, pair, products = zero, zero, full(2, 0.0), full(2, 0.0)
+        norm_squared, head, pair, products = zero, zero, filled(work, 2, 0.0), filled(work, 2, 0.0)
         for j in range(last):
             other, pair_at = at(work, j * SLOTS), at(right_sides, j * width)
             u = other[_U]
@@ -120,7 +122,7 @@ def tridiagonalise(
         if last > 1:
             norm = sqrt(norm_squared)
             link = if_greater(head, 0.0, 0.0 - norm, norm)
-            factor = if_greater(norm_squared, _NEGLIGIBLE, 1.0 / (norm_squared - head * link), 0.0)
+            factor = if_greater(norm_squared, negligible, 1.0 / (norm_squared - head * link), 0.0)
         # These divisions are here because the pass below leaves the divider idle.
         own = at(inverses, last * count)
         for k in range(count):
@@ -149,7 +151,7 @@ def _reflect_others(
 ) -> None:
     """Reflect the right-hand sides after the first two, which the main loop handles."""
     for first in range(2, width, 2):
-        shares = full(2, 0.0)
+        shares = filled(work, 2, 0.0)
         for j in range(last):
             shares += gather(at(right_sides, j * width + first), _PAIR, 1) * work[j * SLOTS + _U]
         shares *= factor

@@ -25,9 +25,6 @@ from ridgeless.engine.factorise import solve_once
 _LEAST_PENALTY = 1e-8
 # The slope of returns on forecasts stays within these multiples of their slope on their own ranks.
 _SLOPES = (0.1, 1.5)
-# On an AVX2 core: FLOP/s in float32, and the seconds to make one value of a feature.
-_RATE = 8e10
-_VALUE_SECONDS = 2e-9
 
 # A period's mean products (2, columns + 1) of its two targets with the columns and the ranked
 # target, by the period from which each version is known.
@@ -76,13 +73,6 @@ def grouped_forecasts(job: CrossSectionJob, workers: Workers, draw: int) -> np.n
                 own = slice(rows.start - tested.start, rows.stop - tested.start)
                 forecasts[..., own] += shares[:, None, None] * by_size
     return forecasts
-
-
-def seconds_per_draw(job: CrossSectionJob) -> float:
-    """The time of one draw on one core, to within a factor of about two."""
-    design = next(designs(job, 0))
-    per_row = design.width * (design.width / _RATE + 2 * _VALUE_SECONDS)
-    return len(job.panel.stocks) * per_row * max(job.sizes[-1] / max(len(design.random), 1), 1)
 
 
 def working_values(job: CrossSectionJob, threads: int) -> int:

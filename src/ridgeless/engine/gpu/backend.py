@@ -14,9 +14,11 @@ from ridgeless.engine.arrays import to_numpy
 from ridgeless.engine.backend import WINDOW_MULTIPLE, Fits, Systems, dual_systems
 from ridgeless.engine.gpu import batched, launch
 from ridgeless.engine.gpu.launch import LONGEST_WINDOW
+from ridgeless.engine.precision import feature_noise, single_tolerance
 from ridgeless.engine.problem import GivenColumns, Problem, RandomFeatures
 from ridgeless.engine.sweep import sweep
 from ridgeless.engine.tally import Tally, reduce_fits
+from ridgeless.engine.tf32 import without_tf32
 
 # Triton's interpreter runs the same kernels on the host's memory.
 DEVICE = "cpu" if triton.knobs.runtime.interpret else "cuda"
@@ -70,8 +72,10 @@ def _budget() -> int:
 class GpuBackend:
     """See `backend.Backend`. It takes as many of the draws as fit in the free memory."""
 
-    def __init__(self, problem: Problem, draws: Sequence[int]) -> None:
+    def __init__(self, problem: Problem, draws: Sequence[int], single: bool = False) -> None:
         self.problem = problem
+        self._single = single
+        self._dtype = torch.float32 if single else torch.float64
         window, sizes = problem.window, problem.sizes
         self._steps = launch if window <= LONGEST_WINDOW else batched
         self._tile = launch.tile_size(window + 1) if window <= LONGEST_WINDOW else window + 1
@@ -93,6 +97,11 @@ class GpuBackend:
         self.draws = draws[: min(max(budget // per_draw, 1), _LARGEST_BATCH)]
         self.longest_stretch = min(max(budget // per_window, WINDOW_MULTIPLE), _LONGEST_STRETCH)
 
+    def like(self, problem: Problem, single: bool) -> "GpuBackend":
+        part = GpuBackend(problem, self.draws, single)
+        part.draws = self.draws  # The memory for these was counted already, in float64.
+        return part
+
     def place(self, array: np.ndarray) -> Tensor:
         return _place(array)
 
@@ -106,7 +115,10 @@ class GpuBackend:
     def columns(self, member: int, windows: range, features: range) -> Tensor:
         return self._columns(slice(member, member + 1), windows, features)[0].T
 
+    @without_tf32()
     def fit(self, windows: range, targets: Tensor, fits: Fits) -> None:
+        targets = targets.to(self._dtype)
+        mean_row = self.problem.window - 1
         sizes, number = self.problem.sizes, self.problem.narrow_sizes
         if number:
             self._fit_narrow(windows, targets, fits)
@@ -122,9 +134,11 @@ class GpuBackend:
             nested = self._steps.nested_grams(
                 columns, [n - done for n in solved], grams, self.problem
             )
-            self.solve(dual_systems(self.problem, nested, targets), windows, number, fits)
+            systems = dual_systems(self.problem, nested, targets)
+            lost = self._lost(nested[:, :, mean_row, mean_row], solved, windows)
+            self.solve(systems._replace(lost=lost), windows, number, fits)
             done, number, grams = solved[-1], number + len(solved), nested[:, -1].contiguous()
-            del columns, nested
+            del columns, nested, systems
 
     def grams(self, windows: range, features: range) -> Tensor:
         grams, order = self._zeros(len(windows)), self.problem.window + 1
@@ -144,7 +158,16 @@ class GpuBackend:
         projected = projected.flatten(0, 1).contiguous()[:, None]
         for number, n in enumerate(sizes):
             systems = Systems(cross[..., :n, :n], tests[..., :n], projected[..., :n], False)
-            self.solve(systems, windows, number, fits)
+            lost = self._lost((rows[:, :n, -2] ** 2).sum(1, keepdim=True), [n], windows)
+            self.solve(systems._replace(lost=lost), windows, number, fits)
+
+    def _lost(self, means: Tensor, sizes: Sequence[int], windows: range) -> Tensor | None:
+        """`Systems.lost`, from the squares of the mean rows. See `feature_noise`."""
+        if not self._single:
+            return None
+        noise = _place(feature_noise(self.problem)[windows.start : windows.stop])
+        squares = means + self.problem.window * means.new_tensor(sizes)
+        return squares * noise.to(self._dtype).repeat(len(self.draws))[:, None]
 
     def solve(self, systems: Systems, windows: range, first_size: int, fits: Fits) -> None:
         _, count, order = systems.tests.shape
@@ -155,8 +178,9 @@ class GpuBackend:
             fits.margins[:, sizes, times],
         )
         steps = launch if order <= LONGEST_WINDOW else batched
-        constants = [self.problem.tolerance, systems.mean_share, *self.problem.penalties]
-        steps.solve(systems, _constants(*constants), out)
+        tolerance = single_tolerance(self.problem) if self._single else self.problem.tolerance
+        constants = _constants(tolerance, systems.mean_share, *self.problem.penalties)
+        steps.solve(systems, constants.to(self._dtype), out)
 
     def _add_bulk(self, grams: Tensor, windows: range, features: range) -> None:
         chains = math.gcd(self._chains, len(features))
@@ -175,6 +199,7 @@ class GpuBackend:
             return _place(np.stack([given[rows, cut] for given in self._given[members]]))
         inputs = self._inputs[rows]
         weights = model.weights(self.draws[members], features, inputs.shape[1], _place)
+        weights = weights.to(self._dtype)
         columns = launch.random_features(inputs, weights, model.activation, model.per_unit)
         return columns[:, :, features.start % model.per_unit :][:, :, : len(features)]
 
@@ -183,7 +208,7 @@ class GpuBackend:
 
     @cached_property
     def _inputs(self) -> Tensor:
-        return _place(self.problem.inputs)
+        return _place(self.problem.inputs).to(self._dtype)
 
     @cached_property
     def _given(self) -> list[np.ndarray]:

@@ -45,6 +45,8 @@ def solve(systems: Systems, constants: Tensor, out: Fits) -> None:
         return torch.linalg.cholesky_ex(shifted)
 
     trace = diagonal[..., : diagonal.shape[-1] - (mean_share != 0)].sum(-1, keepdim=True)
+    if systems.lost is not None:
+        trace += systems.lost.unflatten(0, (-1, windows))[..., None]
     slack = penalties[0] - tolerance * trace
     trusted = slack[..., 0] > 0
     if not trusted.all():

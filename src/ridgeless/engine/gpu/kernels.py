@@ -1,4 +1,7 @@
-"""Triton kernels. They mirror the CPU's, with a matrix in the registers of a few warps."""
+"""Triton kernels. They mirror the CPU's, with a matrix in the registers of a few warps.
+
+Each works in the precision of the arrays that it is given.
+"""
 
 import triton
 import triton.language as tl
@@ -6,13 +9,15 @@ import triton.language as tl
 from ridgeless.engine import windows
 
 CONSTANT_VARIANCE = tl.constexpr(windows.CONSTANT_VARIANCE)
+SINGLE_VARIANCE = tl.constexpr(windows.SINGLE_VARIANCE)
 NEGLIGIBLE = tl.constexpr(1e-290)
+SINGLE_NEGLIGIBLE = tl.constexpr(1e-30)
 
 
 @triton.jit
-def _exactly(value: tl.constexpr) -> tl.tensor:
+def _exactly(value: tl.constexpr, dtype: tl.constexpr) -> tl.tensor:
     """Triton may round a bare Python number to float32."""
-    return tl.full((), value, tl.float64)
+    return tl.full((), value, dtype)
 
 
 @triton.jit(do_not_specialize=["rows", "units", "predictors"])
@@ -32,7 +37,7 @@ def random_features(
     draw = tl.program_id(2).to(tl.int64)
     unit = tl.program_id(0) * UNITS + tl.arange(0, UNITS)
     row = tl.program_id(1).to(tl.int64) * ROWS + tl.arange(0, ROWS)
-    angle = tl.zeros((ROWS, UNITS), tl.float64)
+    angle = tl.zeros((ROWS, UNITS), columns.dtype.element_ty)
     weights += draw * predictors * units + unit[None, :]
     inputs += row[:, None] * predictors
     j = 0
@@ -81,7 +86,8 @@ def nested_grams(
     row, offset = tl.arange(0, N)[:, None], tl.arange(0, DEPTH)[None, :]
     cell = row * N + tl.arange(0, N)[None, :]
     source = tl.where(row < WINDOW - 1, row + 1, tl.where(row == WINDOW, SPAN, 0))
-    count = _exactly(WINDOW)
+    dtype: tl.constexpr = grams.dtype.element_ty
+    count = _exactly(WINDOW, dtype)
     root = tl.sqrt(count)
     to_mean, to_centre, to_variance = 1 / count, 1 / (count + root), 1 / (count - 1)
     gram = tl.load(start + program * N * N + cell)
@@ -99,9 +105,11 @@ def nested_grams(
             values = tl.where(row == WINDOW - 1, (anchor + mean) * root, values)
             if RESCALE:
                 variance = (tl.sum(train * train, 0, keep_dims=True) - total * mean) * to_variance
-                moves = variance > _exactly(CONSTANT_VARIANCE) * anchor * anchor
+                if dtype == tl.float32:
+                    variance += SINGLE_VARIANCE * anchor * anchor
+                moves = variance > _exactly(CONSTANT_VARIANCE, dtype) * anchor * anchor
                 values *= tl.where(moves, tl.rsqrt(tl.where(moves, variance, 1.0)), 0.0)
-            gram = tl.dot(values, tl.trans(values), gram, out_dtype=tl.float64)
+            gram = tl.dot(values, tl.trans(values), gram, input_precision="ieee", out_dtype=dtype)
             done += DEPTH
         done = stop
         tl.store(grams + (program * n_edges + edge) * N * N + cell, gram)
@@ -167,11 +175,13 @@ def tridiagonalise(
 
     index = tl.arange(0, N)[None, :]
     row, column = index[:, :, None], index[:, None, :]
-    diagonal, links = tl.zeros((BATCH, N), tl.float64), tl.zeros((BATCH, N), tl.float64)
+    dtype: tl.constexpr = bands.dtype.element_ty
+    negligible: tl.constexpr = SINGLE_NEGLIGIBLE if dtype == tl.float32 else NEGLIGIBLE
+    diagonal, links = tl.zeros((BATCH, N), dtype), tl.zeros((BATCH, N), dtype)
     last = end - 1
     while last >= width + keep:
         # The right-hand sides fill rows only, so every sum runs along a row, within one warp.
-        x = tl.sum(tile * (column == last).to(tl.float64), 2)
+        x = tl.sum(tile * (column == last).to(dtype), 2)
         diagonal = tl.where(index == last, x, diagonal)
         x = tl.where((index >= width) & (index < last), x, 0.0)
         terms = tl.join(tl.where(index == last - 1, x, 0.0), x * x)
@@ -179,7 +189,7 @@ def tridiagonalise(
         head, norm_squared = head[:, None], norm_squared[:, None]
         link = tl.where(head > 0, -tl.sqrt(norm_squared), tl.sqrt(norm_squared))
         links = tl.where(index == last, link, links)
-        moves = norm_squared > _exactly(NEGLIGIBLE)
+        moves = norm_squared > _exactly(negligible, dtype)
         factor = tl.where(moves, 1 / tl.where(moves, norm_squared - head * link, 1.0), 0.0)
         u = tl.where(index == last - 1, x - link, x)
         p = tl.sum(tile * u[:, None, :], 2) * factor
@@ -210,6 +220,7 @@ def tridiagonalise(
 def ridge_path(
     bands: tl.tensor,
     constants: tl.tensor,
+    lost: tl.tensor,
     forecasts: tl.tensor,
     norms: tl.tensor,
     margins: tl.tensor,
@@ -233,7 +244,8 @@ def ridge_path(
 
     `constants` holds the tolerance, the mean's share of the forecast, then the penalties. The
     forecast is carried as a linear function of the next unknown, and the norm as a quadratic,
-    so there is no back substitution. One slot past the penalties computes the margin.
+    so there is no back substitution. One slot past the penalties computes the margin, for which
+    float32 adds `lost` to the trace.
     """
     flat = tl.minimum(tl.program_id(0).to(tl.int64) * BATCH + tl.arange(0, BATCH), count - 1)
     flat = flat[None, :]
@@ -243,7 +255,10 @@ def ridge_path(
     band = bands + ((draw * n_windows + time) * n_sizes + size) * order * (width + 2)
     tolerance, mean_share = tl.load(constants), tl.load(constants + 1)
 
-    trace = tl.zeros((1, BATCH), tl.float64)
+    dtype: tl.constexpr = bands.dtype.element_ty
+    trace = tl.zeros((1, BATCH), dtype)
+    if dtype == tl.float32:
+        trace += tl.load(lost + (draw * n_windows + time) * n_sizes + size)
     i = 0
     while i < order - graded:
         trace += tl.load(band + i * (width + 2) + width)
@@ -253,7 +268,7 @@ def ridge_path(
     penalty = tl.where(checks, penalty - tolerance * trace, penalty)
     shrink = tl.where(checks, 1 - tolerance, 1.0)
 
-    zero = tl.zeros((PENALTIES, BATCH), tl.float64)
+    zero = tl.zeros((PENALTIES, BATCH), dtype)
     inverse, solved, fitted, least = zero, zero, zero, zero + 1
     forecast, slope, norm, linear, quadratic = zero, zero, zero, zero, zero
     i = 0

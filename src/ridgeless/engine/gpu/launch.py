@@ -87,6 +87,7 @@ def solve(systems: Systems, constants: Tensor, out: Fits) -> None:
         kernels.ridge_path[grid](
             bands,
             constants,
+            constants if systems.lost is None else systems.lost.contiguous(),
             out.forecasts[:, first:],
             out.norms[:, first:],
             out.margins,

@@ -67,7 +67,7 @@ def bootstrap_predictors(case: Case) -> Evidence:
         scalings = (settings.scale_returns, settings.scale_predictors)
         timing = (settings.horizon, settings.execution_lag)
         scaled = scale(fake, settings.window, *scalings, *timing, settings.volatility_floor)
-        return case.refit(inputs=scaled.inputs)
+        return case.refit(inputs=scaled.inputs, precision="float32")
 
     null = np.array([ratio(refit()) for _ in range(case.design.refits)])
     draws = case.design.refit_draws

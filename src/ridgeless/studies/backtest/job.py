@@ -80,6 +80,7 @@ def plan_job(sample: Sample, options: RollingOptions) -> BacktestJob:
         execution_lag=options.execution_lag,
         expanding=options.expanding,
         volatility_floor=options.volatility_floor,
+        precision=options.precision,
     )
     problem = Problem(
         inputs=scaled.inputs,
@@ -93,6 +94,7 @@ def plan_job(sample: Sample, options: RollingOptions) -> BacktestJob:
         return_weights=options.return_weights,
         gap=settings.gap,
         expanding=options.expanding,
+        precision=options.precision,
     )
     return BacktestJob(sample, scaled, settings, problem)
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Model = Literal["adaptive", "rolling", "other"]
 
-_FOR_BOTH = ("draws", *declared(Horizon), *declared(Seed))
+_FOR_BOTH = ("draws", "precision", *declared(Horizon), *declared(Seed))
 # These ask for further rolling backtests, so they choose nothing while they are off or empty.
 _ROLLING_REFITS = ("predictor_counts", "choose_gamma", "choose_window")
 ROLLING_ONLY = (
@@ -50,7 +50,7 @@ class ModelChoice(Options):
         f"adaptive, rolling (the paper's model), or a rival: {', '.join(RIVALS)}",
         details="In Python it may be any scikit-learn regressor or pipeline. Without it, naming a "
         "preset or an option of the rolling model, such as `window`, `sizes`, `ridge` or `gamma`, "
-        "selects that model. `draws` and `seed` select nothing.",
+        "selects that model. `draws`, `seed` and `precision` select nothing.",
         default_text="adaptive, unless an option of the rolling model is named",
     )
     refit: int | None = option(

@@ -123,6 +123,12 @@ class RollingOptions(Horizon, Seed):
         details="A feature that is constant there drops out.",
     )
     intercept: bool = option(False, Switch(), "fit a constant, which is not shrunk")
+    precision: str = option(
+        "float64",
+        Choice("float32", "float64"),
+        "the type of number to compute in; float32 is about twice as fast",
+        details="Fits that float32 cannot be trusted on are still made in float64.",
+    )
     return_weights: bool = option(
         False, SwitchInPython(), "also keep each forecast's weights on the window's returns"
     )

@@ -269,4 +269,4 @@ def _from_saved(fields: Record, record: Record) -> Study:
     return Study(**fields, settings=Settings(**settings), suspects=suspects)
 
 
-FILE_FORMAT = Format("ridgeless study", 3, _from_saved)
+FILE_FORMAT = Format("ridgeless study", 4, _from_saved)

@@ -44,6 +44,7 @@ class Settings:
     execution_lag: int = 0
     expanding: bool = False
     volatility_floor: float = 0.0
+    precision: str = "float64"
 
     @property
     def gap(self) -> int:

@@ -17,7 +17,7 @@ from ridgeless.machine.cores import available_cores
 from ridgeless.machine.options import Machine
 from ridgeless.studies.cross_section.horizon import learning_job, traded_model, trading_job
 from ridgeless.studies.cross_section.methods import fit_sdf
-from ridgeless.studies.cross_section.planning import input_hashes, linear_job, seconds_per_draw
+from ridgeless.studies.cross_section.planning import input_hashes, linear_job
 from ridgeless.studies.cross_section.pooled import fit_pooled
 from ridgeless.studies.cross_section.scores import FittedModel
 from ridgeless.studies.cross_section.settings import CrossSectionSettings
@@ -46,11 +46,11 @@ def fit_models(
     job = learning_job(job, settings)
     fit_draw = fit_sdf if settings.method == "sdf" else fit_pooled
     threads = machine.threads or available_cores()
-    seconds = seconds_per_draw(job, settings.method) * settings.draws
+    # These fits have never run on a card, so "auto" is told that they are too short for one.
     if machine.client is None:
-        device = choose_device(machine.device, seconds / threads)
+        device = choose_device(machine.device, cpu_seconds=0)
     else:
-        device = worker_device(machine.client, machine.device, seconds)
+        device = worker_device(machine.client, machine.device, cpu_seconds=0)
     hashes = input_hashes(job)
     fingerprint = partial(digest_of, settings.essentials(), hashes)
     start = partial(run_draws, job, fit_draw, threads=threads, device=device, client=machine.client)

@@ -16,11 +16,6 @@ from ridgeless.errors import InputError
 from ridgeless.machine.memory import require_memory
 from ridgeless.studies.cross_section.settings import PAPER_GAMMAS, CrossSectionSettings, window_span
 
-# On an AVX2 core: FLOP/s in float32 and in float64, and the seconds to rank one value.
-_SINGLE_RATE = 8e10
-_DOUBLE_RATE = 4e10
-_RANK_SECONDS = 7e-9
-
 
 def plan_job(data: StockPanel | FactorReturns, settings: CrossSectionSettings) -> CrossSectionJob:
     """The engine's job for the headline."""
@@ -80,23 +75,6 @@ def input_hashes(job: CrossSectionJob) -> dict[str, str]:
         for array in arrays:
             digests[name].update(np.ascontiguousarray(array).data)
     return {name: digest.hexdigest() for name, digest in digests.items()}
-
-
-def seconds_per_draw(job: CrossSectionJob, method: str) -> float:
-    """The time of one draw on one core, to within a factor of about two."""
-    if job.model is None:
-        return 0.0
-    if method == "pooled" and isinstance(job.model, StructuredFeatures):
-        return grouped.seconds_per_draw(job)
-    rows, predictors = job.panel.characteristics.shape
-    size = job.width
-    per_value = (predictors + 25) / _SINGLE_RATE
-    if job.rerank == "rank":
-        per_value += _RANK_SECONDS
-    features = (2 - job.first / job.periods) * rows * size * per_value
-    if method == "sdf":
-        return features
-    return features + (rows + len(job.ridge) * size * len(refits(job)) / 3) * size**2 / _DOUBLE_RATE
 
 
 def check_memory(

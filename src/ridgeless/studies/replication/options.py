@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from ridgeless.machine.options import Machine
-from ridgeless.options import File, Options, Several, Switch, SwitchInPython, Whole, option
+from ridgeless.options import Choice, File, Options, Several, Switch, SwitchInPython, Whole, option
 from ridgeless.options.models import Seed
 
 
@@ -43,6 +43,12 @@ class ReplicationOptions(Seed):
         "how many sets of random features to average over",
         details="Predictor importance takes at most 16, or 50 with `full`.",
         default_text="200, 20 and 10 for the paper's windows",
+    )
+    precision: str | None = option(
+        None,
+        Choice("float32", "float64"),
+        "the type of number to compute in",
+        default_text="float32, or float64 on a GPU",
     )
 
 

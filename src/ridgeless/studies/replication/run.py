@@ -105,4 +105,7 @@ def _run(
     )
     if planned.role == "linear":
         return run(features="linear")
-    return run(sizes=planned.sizes, draws=planned.draws, seed=request.seed, gamma=published.GAMMA)
+    # Float32 moves no printed figure. It has not run on a card, so a GPU keeps float64.
+    precision = request.precision or ("float64" if device == "cuda" else "float32")
+    draws = {"draws": planned.draws, "seed": request.seed}
+    return run(sizes=planned.sizes, gamma=published.GAMMA, precision=precision, **draws)

@@ -1,0 +1,83 @@
+"""Float32 against float64, on easy inputs and on those where it has to give way."""
+
+import numpy as np
+import pytest
+from oracle import UNSCALED, sample
+
+import ridgeless as rl
+from ridgeless.engine import precision
+from ridgeless.engine.cpu import backend
+
+JOB = {"window": 12, "sizes": [2, 11, 12, 14, 60, 700], "draws": 2, "gamma": 2.0, **UNSCALED}
+RETURNS, PREDICTORS = sample(160, predictors=8)
+REPEATED = PREDICTORS.iloc[np.arange(160) // 3 * 3].set_axis(PREDICTORS.index)
+
+
+def forecasts(predictors=PREDICTORS, returns=RETURNS, **options):
+    return rl.backtest(returns, predictors, **JOB | options).forecasts.to_numpy()
+
+
+def worst_error(**options):
+    single, double = (forecasts(precision=each, **options) for each in ("float32", "float64"))
+    return (np.abs(single - double) / np.sqrt(np.mean(double**2, axis=0))).max()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"scale_features": False}, {"intercept": True}, {"window": 29, "horizon": 3}],
+)
+def test_float32_is_used_and_agrees(options):
+    assert 1e-8 < worst_error(**options) < 2e-3
+
+
+HARD = {
+    "one predictor": {"predictors": PREDICTORS.iloc[:, :1].cumsum() / 20},
+    "two predictors": {"predictors": PREDICTORS.iloc[:, :2].cumsum() / 20, "intercept": True},
+    "small gamma": {"gamma": 1e-4},
+    "tiny gamma": {"gamma": 1e-9},
+    "large level": {"predictors": PREDICTORS + 1e5},
+    "repeated rows": {"predictors": REPEATED, "ridge": [0, 1e-9, 1]},
+    "unscaled": {"predictors": REPEATED, "ridge": [1e-7], "scale_features": False},
+}
+
+
+@pytest.mark.parametrize("case", HARD)
+def test_hard_inputs_are_promoted(case, monkeypatch):
+    assert worst_error(**HARD[case]) < 5e-3
+    monkeypatch.setattr(precision, "_pieces", lambda needed, problem: [])
+    monkeypatch.setattr("ridgeless.engine.sweep.finish", lambda *arguments: None)
+    assert not worst_error(**HARD[case]) < 5e-3
+
+
+@pytest.mark.parametrize("features", ["relu", "tanh"])
+def test_other_features_stay_in_float64(features):
+    assert worst_error(features=features) == 0
+
+
+def test_a_long_sum_is_kept_in_float64(monkeypatch):
+    monkeypatch.setattr(backend, "_FEATURES_PER_CALL", 80)
+    assert 1e-8 < worst_error() < 2e-3
+
+
+@pytest.mark.parametrize("scale_features", [True, False])
+def test_neither_threads_nor_later_rows_change_a_bit(scale_features):
+    mixed = PREDICTORS.copy()
+    mixed.iloc[40:70] = mixed.iloc[40].to_numpy()
+    mixed.iloc[120:] = REPEATED.iloc[120:]
+    options = {"precision": "float32", "scale_features": scale_features, "draws": 1}
+    whole = forecasts(mixed, threads=1, **options)
+    np.testing.assert_array_equal(forecasts(mixed, threads=3, **options), whole)
+    early = forecasts(mixed[:110], RETURNS[:110], **options)
+    np.testing.assert_array_equal(early, whole[: len(early)])
+
+
+def test_checkpoints_never_mix_precisions(tmp_path):
+    forecasts(precision="float32", checkpoint=tmp_path)
+    np.testing.assert_array_equal(forecasts(checkpoint=tmp_path), forecasts())
+    assert len(list(tmp_path.glob("*.npz"))) == 2
+
+
+def test_the_settings_keep_the_precision(tmp_path):
+    options = {"model": "rolling", "sizes": 40, "draws": 1, "precision": "float32"}
+    rl.evaluate(RETURNS / 25, PREDICTORS, **options).write(tmp_path)
+    assert 'precision = "float32"' in (tmp_path / "settings.toml").read_text()
