@@ -8,6 +8,7 @@ python benchmarks/referee.py speed                overhead, and the gain on two 
 import sys
 import time
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -28,7 +29,7 @@ from ridgeless.studies.backtest.origin import Origin
 from ridgeless.studies.backtest.preparation import Checked
 
 MONTHS = 480
-FIRST_SEED = 0
+FIRST_SEED = 10_000
 
 
 class Line:
@@ -83,8 +84,8 @@ def verdicts(samples=500):
         for seed in range(count):
             checked = unchecked(*market(seed, **design)[:2])
             sample = checked.panel.sample
-            first = type(sample)(**vars(sample) | {"predictors": sample.predictors[["x0"]]})
-            given = Checked(type(checked.panel)(first, None), (), Origin())
+            first = replace(sample, predictors=sample.predictors[["x0"]])
+            given = replace(checked, panel=replace(checked.panel, sample=first))
             study = judge_given(given, None, Horizon(horizon=horizon), None)
             found.append((walked(checked, horizon), study.has_evidence))
         model, forecasts = np.mean(found, axis=0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ridgeless.engine.adaptive.model import calibrated_deviation
 from ridgeless.engine.adaptive.rows import Rows, build_rows
-from ridgeless.engine.adaptive.sample import Array, Sample
+from ridgeless.engine.adaptive.sample import Array, Sample, shift
 from ridgeless.engine.adaptive.significance import Predictions
 from ridgeless.engine.walk.forward import DatedRows, Schedule, walk_forward
 from ridgeless.engine.walk.names import model_name
@@ -114,18 +114,44 @@ def baseline_and_deviation(sample: Sample, rows: Rows) -> tuple[Array, Array]:
     return by_period(sample, rows, rows.baseline), deviation
 
 
-def predictions(sample: Sample, rows: Rows, expected: Array) -> Predictions:
-    """Expected returns (period, asset), to be tested on how they depart from the baseline."""
+def predictions(
+    sample: Sample, rows: Rows, expected: Array, bets: Array | None = None
+) -> Predictions:
+    """Expected returns (period, asset), and the `bets` on which they are tested.
+
+    By default those are their departures from the baseline.
+    """
     baseline, deviation = baseline_and_deviation(sample, rows)
+    bets = expected - baseline if bets is None else bets
+    precision = by_period(sample, rows, rows.risk**-2)
+    # With bets that sum to zero, the mean may as well be the best estimate of all. Only the test
+    # uses it.
+    means = rows.means
+    volatility = by_period(sample, rows, rows.volatility)
+    reference = sample.horizon * (means.constant[-1] + means.sharpe[-1] * volatility)
+    stakes = _unwound(np.where(np.isfinite(sample.targets()), bets * precision, np.nan))
     return Predictions(
         expected_return=expected,
         baseline=baseline,
-        without_predictors=baseline,
-        with_predictors=expected,
+        without_predictors=reference,
+        with_predictors=reference + stakes / precision,
         deviation=deviation,
         sample=sample,
         rows=rows,
     )
+
+
+def _unwound(stakes: Array) -> Array:
+    """Stakes (period, asset) that are each taken back in equal parts over all later periods.
+
+    Each return is thus measured against the mean of later ones. Against the mean of earlier
+    ones, a useless forecast that falls after gains, as a dividend yield does, would pass too often.
+    """
+    is_placed = np.isfinite(stakes)
+    later = is_placed.sum(axis=0) - is_placed.cumsum(axis=0)
+    kept = np.where(later > 0, np.nan_to_num(stakes), 0)
+    repaid = shift(np.cumsum(kept / np.maximum(later, 1), axis=0), 1, fill=0)
+    return np.where(is_placed, kept - repaid, np.nan)
 
 
 def judged(frame: Frame, fit: Predictions) -> dict[str, Any]:

@@ -55,7 +55,7 @@ def judge_given(
     frame = frame_of(given.panel, timing, classes)
     sample = frame.sample
     rows = build_rows(sample)
-    baseline, deviation = baseline_and_deviation(sample, rows)
+    _, deviation = baseline_and_deviation(sample, rows)
     raw = np.broadcast_to(sample.predictors[:, :, 0], sample.returns.shape)
     scale = _scale(sample, raw, deviation)
     is_known = np.isfinite(raw)
@@ -71,8 +71,7 @@ def judge_given(
     # Only their changes are tested, since always being long is no skill.
     changes = raw - trailing_mean(raw)
     changes[np.abs(changes) <= 1e-9 * np.abs(raw)] = 0
-    tested = baseline + _scale(sample, changes, deviation) * changes
-    fit = replace(predictions(sample, rows, expected), with_predictors=tested)
+    fit = predictions(sample, rows, expected, _scale(sample, changes, deviation) * changes)
     fields = judged(frame, fit)
 
     suspects = (*given.suspects, *(() if beside is None else beside.suspects))

@@ -4,6 +4,7 @@ Being accurate is no such sign. Each check looks for a trace that only fitting l
 """
 
 import numpy as np
+import pandas as pd
 from scipy.special import chdtr
 
 from ridgeless.engine.adaptive.sample import Array, Sample
@@ -92,22 +93,30 @@ def _echo_t(forecasts: Array, targets: Array, predictors: Array) -> float:
     """The t-statistic of other periods' returns, given the forecasts.
 
     A fitted value blends its own return with its neighbours', so taking the neighbours away
-    leaves the return itself, and their coefficient is far below zero. An out-of-bag forest finds
-    the neighbours. To honest forecasts it adds noise or a little truth.
+    leaves the return itself, and their coefficient is far below zero. To honest forecasts they add
+    noise or a little truth. Neighbours are found by an out-of-bag forest and by distance.
     """
     from sklearn.ensemble import RandomForestRegressor
+    from sklearn.neighbors import KNeighborsRegressor
 
-    if len(targets) < _FEWEST_ROWS:
+    scores = _standardised(pd.DataFrame(predictors).ffill().bfill().fillna(0).to_numpy())
+    if len(targets) < _FEWEST_ROWS or not scores.size:
         return 0.0
     forest = RandomForestRegressor(
-        200, min_samples_leaf=3, max_features=0.5, max_samples=0.7, oob_score=True, random_state=0
+        150, min_samples_leaf=3, max_features=0.5, max_samples=0.7, oob_score=True, random_state=0
     )
-    neighbours = forest.fit(predictors, targets).oob_prediction_
-    table = _standardised(np.column_stack([targets, forecasts, neighbours]))
+    means = [forest.fit(scores, targets).oob_prediction_]
+    # Without rows to predict, each training row is left out of its own neighbours.
+    means += [KNeighborsRegressor(count).fit(scores, targets).predict(None) for count in (6, 20)]
+    return min(_partial_t(targets, mean, forecasts) for mean in means)
+
+
+def _partial_t(targets: Array, regressor: Array, control: Array) -> float:
+    table = _standardised(np.column_stack([targets, regressor, control]))
     if table.shape[1] < 3:
         return 0.0
     inverse = np.linalg.pinv(table.T @ table)
-    partial = -inverse[0, 2] / np.sqrt(inverse[0, 0] * inverse[2, 2])
+    partial = -inverse[0, 1] / np.sqrt(inverse[0, 0] * inverse[1, 1])
     return float(partial * np.sqrt((len(targets) - 3) / max(1 - partial**2, 1e-12)))
 
 
