@@ -1,5 +1,7 @@
 """`model=` and `forecasts=` of the timing studies."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 
 import ridgeless as rl
+from ridgeless.cli import main
 
 
 def market(seed=0, periods=240, slope=0.015, width=3):
@@ -178,3 +181,25 @@ def test_rivals_of_many_assets_and_of_the_rolling_model():
     assert many.league.leader == "ols"
     one = rl.evaluate(*market(), importance=False, **options)
     assert one.to_dict()["rivals"]["leader"] == "ols"
+
+
+def test_the_shell_takes_a_column_of_forecasts(tmp_path, capsys, monkeypatch):
+    returns, predictors = market()
+    signal = predictors.pop("x0")["1985":]
+    predictors.assign(r=returns, mine=signal).rename_axis("date").to_csv(tmp_path / "data.csv")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("ridgeless.report.page.write_folder", lambda page, path, *_: path)
+
+    def run(command):
+        assert main([*command.split(), "--json"]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    found = run("backtest data.csv --target r --forecasts mine --rivals mean --window 70 --out out")
+    expected = rl.evaluate(returns, forecasts=signal)
+    assert found["net"]["sharpe"] == pytest.approx(expected.summary().loc["model", "sharpe"])
+    assert found["rivals"]["leader"] == "forecasts"
+    live = run("forecast --settings out/settings.toml")
+    assert live["position"] == pytest.approx(rl.forecast(returns, forecasts=signal).position)
+    other = run("forecast --settings out/settings.toml --model ols")
+    line = rl.forecast(returns, predictors.assign(r=returns), model="ols", window=70)
+    assert other["position"] == pytest.approx(line.position)

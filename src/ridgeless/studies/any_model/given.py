@@ -134,6 +134,8 @@ def _column(name: str, reading: Reading | None, predictors: object) -> pd.DataFr
         return predictors[[name]]
     if isinstance(predictors, Mapping) and all(name in own for own in predictors.values()):
         return pd.DataFrame({asset: own[name] for asset, own in predictors.items()})
+    if reading is not None and reading.asset_columns is not None:
+        return reading.asset_columns.table(name).reindex(reading.returns.index)
     raise OptionError(f"{option('forecasts')} names {name!r}, which is not among the predictors.")
 
 

@@ -46,6 +46,12 @@ def read_files(call: Call) -> Reading:
     options = ReadOptions(**call.keywords(ReadOptions))
     # A column of costs is no predictor, unless it is named as one.
     columns = [] if options.predictors else _rate_columns(call)
+    forecasts = {**call.stored, **call.typed}.get("forecasts")
+    if isinstance(forecasts, str):
+        # The predictors then only check the forecasts, so their gaps must not cut the sample.
+        options = replace(options, ragged=True)
+        if not options.predictors:
+            columns.append(forecasts.replace("{}", "*"))
     exclude = list(dict.fromkeys([*options.exclude, *columns]))
     return read(call.files, options=replace(options, exclude=exclude))
 
