@@ -24,6 +24,7 @@ from .studies.backtest.run import backtest as backtest
 from .studies.backtest.settings import paper_sizes as paper_sizes
 from .studies.compare.result import Comparison as Comparison
 from .studies.compare.run import compare as compare
+from .studies.cross_section.monthly.result import TradeList as TradeList
 from .studies.cross_section.result import CrossSection as CrossSection
 from .studies.cross_section.run import cross_section as cross_section
 from .studies.deep.result import DeepStudy as DeepStudy

@@ -69,7 +69,7 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     commands = parser.add_subparsers(
         title="commands", metavar="COMMAND", required=True, parser_class=CommandParser
     )
-    for command in COMMANDS:
+    for command in (running.variant_for(each, argv) for each in COMMANDS):
         own = commands.add_parser(
             command.name, help=command.summary, description=command.description
         )

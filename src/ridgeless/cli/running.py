@@ -4,20 +4,34 @@ import argparse
 import os
 import shlex
 import sys
-from contextlib import ExitStack
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ridgeless.cli.notes import describe, note
-from ridgeless.errors import OptionError
+from ridgeless.errors import OptionError, RidgelessError
 from ridgeless.options.flags import add_flags, take_back_files, typed_values
-from ridgeless.options.settings import Stored, read_settings
+from ridgeless.options.settings import Stored, read_settings, stored_study
 from ridgeless.studies.command import Call, Command
 
 if TYPE_CHECKING:
     from ridgeless.studies.result import Output
 
 _FILES_IN_USAGE = {"none": "", "one": " FILE", "several": " [FILE ...]"}
+
+
+def variant_for(command: Command, argv: Sequence[str]) -> Command:
+    """The command, or its variant for the settings that these words name."""
+    if not command.variants or list(argv[:1]) != [command.name]:
+        return command
+    parser = argparse.ArgumentParser(add_help=False)
+    parser.add_argument("--settings", nargs="?")
+    settings = parser.parse_known_args(argv)[0].settings
+    study = None
+    with suppress(RidgelessError):  # The run reports settings that cannot be read.
+        study = settings and stored_study(settings)
+    return next((each for each in command.variants if each.study == study), command)
 
 
 def add_arguments(parser: argparse.ArgumentParser, command: Command) -> None:
@@ -75,7 +89,7 @@ def run(command: Command, parser: argparse.ArgumentParser, arguments: argparse.N
             from ridgeless.machine.cluster import connect
 
             typed["client"] = stack.enter_context(connect(arguments.scheduler))
-        result = command.run(Call(files, typed, values, describe))
+        result = command.run(Call(files, typed, values, describe, stored.path, arguments.out))
         if arguments.out is not None:
             if "report" in command.json_paths:
                 note("Writing the report.")

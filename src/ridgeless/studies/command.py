@@ -26,12 +26,16 @@ class Call:
         folder's `checkpoint`, any cluster's `client`, and whether to show `progress`.
     tell : function
         Prints notes on standard error, such as how the files were read.
+    settings, out : Path or None
+        The settings file and the output folder, if there are any.
     """
 
     files: Sequence[str]
     typed: Mapping[str, object]
     stored: Mapping[str, object]
     tell: Callable[[Iterable[str]], None]
+    settings: Path | None = None
+    out: Path | None = None
 
     def keywords(self, group: type[Options]) -> dict[str, Any]:
         """Those of a group's options that were given. A typed one wins over a stored one."""
@@ -68,6 +72,8 @@ class Command:
         Of the result and the output folder: a last note, such as where a file is.
     offers_forecast : bool
         Whether it ends by saying how to forecast from its settings.
+    variants : sequence of Command
+        Commands that take its place when `--settings` names the settings of their `study`.
     """
 
     name: str
@@ -85,6 +91,7 @@ class Command:
     json_paths: Mapping[str, str] = field(default_factory=lambda: {"report": "report.html"})
     closing: Callable[[Any, Path], str] | None = None
     offers_forecast: bool = False
+    variants: Sequence[Command] = ()
 
     @property
     def declarations(self) -> list[Option]:

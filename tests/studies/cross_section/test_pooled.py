@@ -33,7 +33,7 @@ def job_of(panel, sizes=(10,), ridge=(1.0,), precision="float64", window=WINDOW,
 def forecasts_of(panel, threads=1, **options):
     job = job_of(panel, **options)
     with local_workers(job, threads) as workers:
-        return grouped.grouped_forecasts(job, workers, 0)
+        return grouped.grouped_forecasts(job, workers, 0)[0]
 
 
 def dense_tables(panel, size):

@@ -24,6 +24,7 @@ from ridgeless.data.stocks.options import PanelOptions, Source
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
 from ridgeless.data.stocks.past import past_characteristics
 from ridgeless.data.stocks.preparing import Preparation
+from ridgeless.data.stocks.quotes import table_prices
 from ridgeless.data.stocks.roles import (
     Roles,
     choose_characteristics,
@@ -75,7 +76,8 @@ def read_long(
             del panel  # Start again in the same memory.
             panel = _panel(preparation, roles, history, Timing.LAGGED, first_rows, options, threads)
         panel = replace(panel, notes=(*panel.notes, *notes))
-    return replace(panel, notes=(*panel.notes, *describe(panel, options)))
+    prices = table_prices(records, grid, roles.target if options.prices else roles.price)
+    return replace(panel, prices=prices, notes=(*panel.notes, *describe(panel, options)))
 
 
 def _read_rows(

@@ -73,6 +73,8 @@ class StockPanel:
         in the panel because its stock could not be traded.
     market_values : numpy.ndarray or None
         float64, (rows,). At the end of the formation period: positive, or NaN where unknown.
+    prices : pandas.Series or None
+        The latest price of each stock that has one, by name.
     extras : dict
         Columns that need not be characteristics, by their heading in the table, each (rows,) and
         as known at the end of the formation period. Text and codes are a `pandas.Categorical`.
@@ -107,6 +109,7 @@ class StockPanel:
     late: LateReturns = field(default_factory=LateReturns)
     halts: np.ndarray = field(default_factory=lambda: np.empty((2, 0), np.int64))
     market_values: np.ndarray | None = None
+    prices: pd.Series | None = None
     extras: dict[str, ExtraColumn] = field(default_factory=dict)
     groups: str | None = None
     suspects: dict[str, float] = field(default_factory=dict)

@@ -19,6 +19,7 @@ from ridgeless.data.stocks.holding import Timing, hold
 from ridgeless.data.stocks.options import PanelOptions, Source
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
 from ridgeless.data.stocks.past import past_characteristics
+from ridgeless.data.stocks.quotes import latest_prices
 from ridgeless.data.stocks.returns import read_history
 from ridgeless.data.stocks.roles import choose_characteristics
 from ridgeless.errors import InputError, Note
@@ -47,7 +48,7 @@ def read_wide(
     options.refuse_long_only()
     if options.past_returns is False and options.layout != "factors":
         raise InputError(f"A wide table has no characteristics but {option('past_returns')}.")
-    history = _history(source, options, reading)
+    history, prices = _history(source, options, reading)
     compounded = compound(history, options)
     if compounded:
         history = compounded.history
@@ -63,11 +64,13 @@ def read_wide(
         grid, holdings, None, lambda name, rows: past[name][rows], options, threads
     )
     panel = assemble(inputs, names)[0]
-    return replace(panel, notes=(*history.notes, *describe(panel, options)))
+    return replace(panel, prices=prices, notes=(*history.notes, *describe(panel, options)))
 
 
-def _history(source: Source, options: PanelOptions, reading: ReadOptions) -> History:
-    """The history of the cells that have a value."""
+def _history(
+    source: Source, options: PanelOptions, reading: ReadOptions
+) -> tuple[History, pd.Series | None]:
+    """The history of the cells that have a value, and the latest prices if they are prices."""
     what = "factor" if options.layout == "factors" else "stock"
     is_dated = isinstance(getattr(source, "index", None), pd.DatetimeIndex | pd.PeriodIndex)
     if isinstance(source, pd.DataFrame) and is_dated and not options.date:
@@ -95,11 +98,11 @@ def _history(source: Source, options: PanelOptions, reading: ReadOptions) -> His
             )
         options = replace(options, log_returns=are_logs.pop())
     name = options.target or f"{what}s"
-    history = read_history(
-        values[rows, stocks][grid.origins], name, any(signs), rate, grid, options
-    )
+    values = values[rows, stocks][grid.origins]
+    history = read_history(values, name, any(signs), rate, grid, options)
+    prices = latest_prices(values, grid, "price") if options.prices else None
     each = f"Each of {len(chosen):,} columns is a {what}."
-    return replace(history, notes=[*notes, *grid.notes, each, *history.notes])
+    return replace(history, notes=[*notes, *grid.notes, each, *history.notes]), prices
 
 
 def _values(chosen: dict[str, Column], what: str) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,8 +43,18 @@ class Fit:
     forms: np.ndarray | None = None  # (outputs, characteristics, characteristics)
 
 
-def grouped_forecasts(job: CrossSectionJob, workers: Workers, draw: int) -> np.ndarray:
-    """The forecasts (sizes, ridge, tested rows).
+class LatestFit(NamedTuple):
+    """The last fit of the largest size and ridge value, which serves until the next refit."""
+
+    coefficients: np.ndarray  # Those of each block in turn.
+    slopes: np.ndarray  # (blocks,)
+    forms: np.ndarray  # (1, characteristics, characteristics), and zero if pairs are columns.
+
+
+def grouped_forecasts(
+    job: CrossSectionJob, workers: Workers, draw: int
+) -> tuple[np.ndarray, LatestFit]:
+    """The forecasts (sizes, ridge, tested rows), and the last fit.
 
     A size beyond one block is the mean of its blocks' models, each weighted by its number of
     random features. The pairs are chosen with the first block, and serve the later ones too.
@@ -53,6 +64,7 @@ def grouped_forecasts(job: CrossSectionJob, workers: Workers, draw: int) -> np.n
     sizes = np.array(job.sizes)
     forms: dict[range, np.ndarray] = {}
     pair_moments: dict[int, np.ndarray] = {}
+    coefficients, slopes = [], []
     for design in designs(job, draw):
         used = (sizes - design.random.start).clip(0, len(design.random))
         shares = used / sizes if design.random else np.ones(1)
@@ -72,6 +84,26 @@ def grouped_forecasts(job: CrossSectionJob, workers: Workers, draw: int) -> np.n
                 by_size = result.reshape(len(counts), len(job.ridge), -1)[counts.searchsorted(used)]
                 own = slice(rows.start - tested.start, rows.stop - tested.start)
                 forecasts[..., own] += shares[:, None, None] * by_size
+        coefficients.append(fit.coefficients[-1].copy())
+        slopes.append(fit.slopes[-1])
+    form = np.zeros((1, *fit.covariance.shape)) if fit.forms is None else fit.forms[-1:]
+    return forecasts, LatestFit(np.concatenate(coefficients), np.array(slopes), form)
+
+
+def later_forecasts(
+    job: CrossSectionJob, workers: Workers, draw: int, latest: LatestFit, periods: range
+) -> np.ndarray:
+    """The forecasts (rows) of further periods that the last fit serves."""
+    forecasts = np.zeros(job.counts[periods].sum())
+    start = 0
+    for block, design in enumerate(designs(job, draw)):
+        coefficients = latest.coefficients[None, start : start + design.width]
+        start += design.width
+        forms = latest.forms if design.leaves_out_pairs else None
+        fit = Fit(design, coefficients, latest.slopes[[block]], np.empty(0), forms)
+        stretches = job.stretches(periods, workers.rows_per_task)
+        results = workers.map((_forecasts, fit, each) for each in stretches)
+        forecasts += len(design.random) / job.sizes[-1] * np.concatenate(list(results), 1)[0]
     return forecasts
 
 

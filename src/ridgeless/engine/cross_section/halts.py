@@ -31,12 +31,18 @@ class LateProducts(NamedTuple):
         return means
 
 
-def late_products(job: CrossSectionJob, workers: Workers, draw: int) -> LateProducts:
-    """The late returns' products, from one more pass over the periods that have a halt."""
+def late_products(
+    job: CrossSectionJob, workers: Workers, draw: int, since: int = 0
+) -> LateProducts:
+    """The late returns' products, from one more pass over the periods that have a halt.
+
+    A period is left out if all its late returns were known before the period `since`.
+    """
     late = job.panel.late
     formed = job.panel.offsets.searchsorted(late.rows, side="right") - 1
-    pairs = np.unique(np.column_stack([formed, late.periods]), axis=0)
-    sums = workers.map((_period_sums, draw, int(period)) for period in np.unique(formed))
+    wanted = np.unique(formed[late.periods >= since])
+    pairs = np.unique(np.column_stack([formed, late.periods])[np.isin(formed, wanted)], axis=0)
+    sums = workers.map((_period_sums, draw, int(period)) for period in wanted)
     none = np.empty((0, job.width))
     return LateProducts(pairs[:, 0], pairs[:, 1], np.concatenate([none, *sums]))
 

@@ -25,17 +25,25 @@ from ridgeless.engine.run import run
 _WINDOWS_PER_TASK = {"cpu": 64, "cuda": 512}
 
 
-def managed_factors(job: CrossSectionJob, workers: Workers, draw: int) -> np.ndarray:
-    """The factors (periods, features): S'R over the root of the number of stocks, 0 if unknown."""
+def managed_factors(
+    job: CrossSectionJob, workers: Workers, draw: int, known: np.ndarray | None = None
+) -> np.ndarray:
+    """The factors (periods, features): S'R over the root of the number of stocks, 0 if unknown.
+
+    `known` holds those of the first periods, if an earlier run made them.
+    """
+    since = 0 if known is None else len(known)
     factors = np.zeros((job.periods, job.width))
-    pieces = _pieces(job, workers, range(job.panel.realised))
+    pieces = _pieces(job, workers, range(since, job.panel.realised))
     results = workers.map((_factor_piece, draw, *piece) for piece in pieces)
     for (periods, features), result in zip(pieces, results, strict=True):
         factors[periods.start : periods.stop, features.start : features.stop] = result
     if job.centred:  # Where all stocks are alike, the sums hold only rounding errors.
         factors[np.maximum.reduceat(job.twins, job.panel.offsets[:-1]) == 0] = 0
     factors /= np.sqrt(job.counts)[:, None]
-    late_products(job, workers, draw).add_to_factors(job, factors)
+    late_products(job, workers, draw, since).add_to_factors(job, factors)
+    if known is not None:
+        factors[:since] = known
     return factors
 
 

@@ -31,18 +31,18 @@ class Blends(NamedTuple):
 
 
 def universal_blends(
-    job: CrossSectionJob, workers: Workers, draw: int, factors: np.ndarray
+    job: CrossSectionJob, workers: Workers, draw: int, factors: np.ndarray, since: int
 ) -> Blends:
-    """The portfolios of all the tested periods, from the managed factors (periods, features)."""
+    """The portfolios from the period `since` on, given the managed factors (periods, features)."""
     parts = []
-    for era in _eras(job):
+    for era in (era for era in _eras(job) if era.stop > since):
         whitened = whitening(job, workers, draw, era.start)
         past = range(job.training(era.start).start, era.stop)
         [white] = workers.map_here([(_whiten, whitened, factors[past.start : past.stop])])
-        fits = list(_refits(job, era))
+        fits = [served for served in _refits(job, era) if served.stop > since]
         batches = (fits[b.start : b.stop] for b in split(range(len(fits)), _FITS_PER_TASK))
         parts += workers.map_here((_blends, whitened, white, past.start, b) for b in batches)
-    return _joined(parts)
+    return Blends(*(array[..., since - job.periods :] for array in _joined(parts)))
 
 
 def _eras(job: CrossSectionJob) -> Iterator[range]:

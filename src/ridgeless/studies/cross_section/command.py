@@ -42,5 +42,6 @@ COMMAND = Command(
     files_help="CSV or other text (also zipped or gzipped), xlsx, xls, Parquet or a folder of it",
     writes=("report.html", "studies/study.nc", WEIGHTS_FILE, SCORES_FILE),
     json_paths={"next_weights": WEIGHTS_FILE, "scores": SCORES_FILE, "report": "report.html"},
+    offers_forecast=True,
     closing=lambda result, folder: f"Weights for {result.next_period}: {folder / WEIGHTS_FILE}",
 )

@@ -24,6 +24,8 @@ from ridgeless.studies.cross_section.settings import CrossSectionSettings
 from ridgeless.studies.provenance import Provenance, library_versions
 from ridgeless.studies.solving import counting
 
+_FITS = {"sdf": fit_sdf, "pooled": fit_pooled}
+
 
 @dataclass(frozen=True, eq=False)
 class Fits:
@@ -44,7 +46,32 @@ def fit_models(
     """Fit both models. `own_assets` are the user's test assets in the tested periods, if any."""
     traded = trading_job(job, settings.execution_lag)
     job = learning_job(job, settings)
-    fit_draw = fit_sdf if settings.method == "sdf" else fit_pooled
+    headline, device, hashes = fit_headline(job, settings, machine)
+    linear = linear_job(job, settings.method)
+    with local_workers(linear, machine.threads or available_cores()) as workers:
+        linear_record, linear_scores = _FITS[settings.method](linear, workers, 0)
+        if settings.method != "sdf":
+            test_assets = None
+        elif own_assets is not None:
+            test_assets = own_assets.to_numpy()
+        elif job.given is not None:
+            test_assets = job.given[headline.times]
+        else:
+            linear_factors = managed_factors(linear, workers, 0)
+            test_assets = np.column_stack([linear_factors, job.market])[headline.times]
+    return Fits(
+        traded_model(headline, traded),
+        traded_model(FittedModel(linear, linear_record[None], linear_scores), traded),
+        test_assets,
+        Provenance(device, hashes, dict(library_versions())),
+    )
+
+
+def fit_headline(
+    job: CrossSectionJob, settings: CrossSectionSettings, machine: Machine
+) -> tuple[FittedModel, str, dict[str, str]]:
+    """The mean of the draws of a job from `learning_job`, its device, and its inputs' hashes."""
+    fit_draw = _FITS[settings.method]
     threads = machine.threads or available_cores()
     # These fits have never run on a card, so "auto" is told that they are too short for one.
     if machine.client is None:
@@ -57,24 +84,5 @@ def fit_models(
 
     with counting(machine, settings.draws) as count:
         tally = tally_draws(start, settings.draws, machine.checkpoint, fingerprint, count)
-        records = np.stack([tally.moments[draw] for draw in range(settings.draws)])
-        headline = FittedModel(job, records, (tally.high + tally.low)[0] / settings.draws)
-
-        linear = linear_job(job, settings.method)
-        with local_workers(linear, threads) as workers:
-            linear_record, linear_scores = fit_draw(linear, workers, 0)
-            if settings.method != "sdf":
-                test_assets = None
-            elif own_assets is not None:
-                test_assets = own_assets.to_numpy()
-            elif job.given is not None:
-                test_assets = job.given[headline.times]
-            else:
-                linear_factors = managed_factors(linear, workers, 0)
-                test_assets = np.column_stack([linear_factors, job.market])[headline.times]
-    return Fits(
-        traded_model(headline, traded),
-        traded_model(FittedModel(linear, linear_record[None], linear_scores), traded),
-        test_assets,
-        Provenance(device, hashes, dict(library_versions())),
-    )
+    records = np.stack([tally.moments[draw] for draw in range(settings.draws)])
+    return FittedModel(job, records, (tally.high + tally.low)[0] / settings.draws), device, hashes

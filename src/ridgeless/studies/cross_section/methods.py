@@ -15,6 +15,8 @@ from ridgeless.stats.stocks import GROSS_EXPOSURE
 
 # Until this many results are known, the penalty is the middle one of the grid.
 LEAST_RESULTS = 12
+# A record keeps the managed factors for the next period's fit, unless they have more values.
+_MOST_KEPT = 1 << 22
 
 
 def choose_ridge(results: np.ndarray, gap: int) -> np.ndarray:
@@ -53,18 +55,26 @@ def fit_sdf(job: CrossSectionJob, workers: Workers, draw: int) -> tuple[np.ndarr
         coefficients = sdf.factor_weights(job, workers, factors, penalties)
         recorded = {"returns": returns, "chosen": chosen}
     else:
-        blends = universal_blends(job, workers, draw, factors)
+        blends = universal_blends(job, workers, draw, factors, job.first)
         coefficients = blends.coefficients.T
         recorded = {"returns": blends.returns, "chosen": blends.chosen, "priced": blends.priced}
+        if job.given is None and factors.size <= _MOST_KEPT:
+            recorded["factors"] = factors
     counts = job.counts[job.first :]
     if job.given is None:
         weights = sdf.stock_weights(job, workers, draw, coefficients)
     else:
         columns = order.argsort()[job.panel.stocks[job.rows(job.tested)]]
         weights = coefficients[np.arange(len(counts)).repeat(counts), columns]
+    weights, exposure = at_usual_exposure(job, weights)
+    return record(**recorded, exposure=exposure), weights
+
+
+def at_usual_exposure(job: CrossSectionJob, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The tested rows' weights, rescaled, and each period's gross exposure before that."""
+    counts = job.counts[job.first :]
     exposure = np.add.reduceat(np.abs(weights), counts.cumsum() - counts)
     divisors = np.where(exposure > 0, exposure, np.inf)
     if job.keeps_leverage:
         divisors[:] = divisors[(exposure > 0).argmax()]
-    weights *= (GROSS_EXPOSURE / divisors).repeat(counts)
-    return record(**recorded, exposure=exposure), weights
+    return weights * (GROSS_EXPOSURE / divisors).repeat(counts), exposure

@@ -28,8 +28,13 @@ def fit_pooled(job: CrossSectionJob, workers: Workers, draw: int) -> tuple[np.nd
 
     The scores are forecasts. The ridge value is chosen by the rank correlation.
     """
+    lasting = {}
     if isinstance(job.model, StructuredFeatures):
-        tests = _structured_tests(job, workers, draw)
+        by_model, latest = grouped_forecasts(job, workers, draw)
+        tests = _structured_tests(job, workers, by_model)
+        # Among several ridge values, a later period's choice needs all their records.
+        if len(job.ridge) == 1:
+            lasting = latest._asdict()
     else:
         tests = _fourier_tests(job, workers, draw)
     results, largest, late = zip(*tests, strict=True)
@@ -40,11 +45,12 @@ def fit_pooled(job: CrossSectionJob, workers: Workers, draw: int) -> tuple[np.nd
     chosen = choose_ridge(np.nan_to_num(ic[-1]), job.gap)
     by_row = chosen.repeat(job.counts[job.first :])
     forecasts = np.take_along_axis(np.concatenate(largest, 1), by_row[None], 0)[0]
-    return record(returns=returns, chosen=chosen, ic=ic, errors=errors), forecasts
+    return record(returns=returns, chosen=chosen, ic=ic, errors=errors, **lasting), forecasts
 
 
-def _structured_tests(job: CrossSectionJob, workers: Workers, draw: int) -> Iterable[_Test]:
-    forecasts = grouped_forecasts(job, workers, draw)
+def _structured_tests(
+    job: CrossSectionJob, workers: Workers, forecasts: np.ndarray
+) -> Iterable[_Test]:
     stretches = job.stretches(job.tested, _MOST_FORECAST_ROWS)
     edges = [job.rows(periods).start - job.rows(job.tested).start for periods in stretches[1:]]
     parts = np.split(forecasts.reshape(-1, forecasts.shape[-1]), edges, 1)

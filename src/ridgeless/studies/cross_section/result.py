@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from ridgeless.report.page import Page
     from ridgeless.report.tables import Table
     from ridgeless.studies.compare.record import TrackRecord
+    from ridgeless.studies.cross_section.monthly.state import State
 
 _SUMMARY = (
     *("sharpe", "net_sharpe", "expected_return", "volatility", "alpha", "alpha_t_hac"),
@@ -110,6 +111,7 @@ class CrossSection(Result):
     origin: PanelOrigin = field(default_factory=PanelOrigin)
     # The file of test assets. It is empty if there were none, or they were in memory.
     test_assets_file: str = ""
+    _state: State | None = None  # For the next trade list. `save` does not keep it.
 
     @property
     def headline(self) -> pd.Series:
@@ -364,6 +366,8 @@ class CrossSection(Result):
         write_file(folder / WEIGHTS_FILE, to_csv(next_weights(self)))
         if self.scored is not None:
             write_scores(self.scored, folder / SCORES_FILE)
+        if self._state is not None:
+            self._state.write(folder)
 
     def __repr__(self) -> str:
         settings = self.settings

@@ -4,17 +4,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from ridgeless.data.stocks.assets import read_test_assets
-from ridgeless.data.stocks.options import PanelOptions
-from ridgeless.data.stocks.panel import FactorReturns, StockPanel
-from ridgeless.errors import OptionError
 from ridgeless.machine.cores import available_cores
 from ridgeless.machine.options import Machine
 from ridgeless.options import takes
 from ridgeless.studies.cross_section.fitting import Fits, fit_models
+from ridgeless.studies.cross_section.monthly.state import Checksums, State
 from ridgeless.studies.cross_section.options import CrossSectionRequest
 from ridgeless.studies.cross_section.planning import check_memory, plan_job
 from ridgeless.studies.cross_section.portfolio.options import PortfolioOptions
 from ridgeless.studies.cross_section.portfolio.terms import Terms
+from ridgeless.studies.cross_section.reading import requested_panel
 from ridgeless.studies.cross_section.result import CrossSection
 from ridgeless.studies.cross_section.settings import with_defaults
 from ridgeless.studies.cross_section.sleeves import in_sleeves
@@ -49,7 +48,7 @@ def cross_section(request: CrossSectionRequest) -> CrossSection:
     Didisheim, Ke, Kelly and Malamud, "APT or AIPT? The Surprising Dominance of Large Factor
     Models". Gu, Kelly and Xiu (2020), "Empirical Asset Pricing via Machine Learning".
     """
-    data = _read(request)
+    data = requested_panel(request)
     settings = with_defaults(request, data)
     job = plan_job(data, settings)
     portfolio = request.part(PortfolioOptions)
@@ -62,9 +61,7 @@ def cross_section(request: CrossSectionRequest) -> CrossSection:
         settings = replace(settings, test_assets=tuple(test_assets))
 
     fits = fit_models(job, settings, request.part(Machine), test_assets)
-    is_pooled = settings.method == "pooled"
-    horizon = settings.horizon // settings.span
-    strategy = Strategy(is_pooled, job.centred, terms.typical_cost, job.keeps_leverage, horizon)
+    strategy = Strategy.of(job, settings, terms.typical_cost)
 
     def trade(own: Fits) -> CrossSection:
         traded = own.headline.job
@@ -75,25 +72,5 @@ def cross_section(request: CrossSectionRequest) -> CrossSection:
     if isinstance(request.test_assets, str):
         file = Path(request.test_assets).expanduser().absolute()
         result = replace(result, test_assets_file=str(file))
-    return replace(result, origin=data.origin)
-
-
-def _read(request: CrossSectionRequest) -> StockPanel | FactorReturns:
-    options = request.values(PanelOptions)
-    if not isinstance(request.panel, StockPanel | FactorReturns):
-        from ridgeless.data.stocks.reading import read_panel
-
-        return read_panel(
-            request.panel,
-            threads=request.threads,
-            carry=request.columns,
-            horizon=request.horizon,
-            **options,
-        )
-    defaults = PanelOptions().values()
-    given = [name for name, value in options.items() if value != defaults[name]]
-    if given:
-        raise OptionError(
-            f"{min(given)!r} is not an option for a panel that is already read. Leave it out."
-        )
-    return request.panel
+    state = State.of(fits.headline.learnt or fits.headline, settings, Checksums.of(job.panel))
+    return replace(result, origin=data.origin, _state=state)

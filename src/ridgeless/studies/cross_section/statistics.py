@@ -14,7 +14,7 @@ from ridgeless.stats.statistics import (
     holding_statistics,
     sharpe_ratio,
 )
-from ridgeless.stats.stocks import DECILES, GROSS_EXPOSURE, decile_numbers, rank_correlations
+from ridgeless.stats.stocks import DECILES, decile_numbers, rank_correlations
 from ridgeless.stats.trading import Trading, return_statistics
 from ridgeless.studies.cross_section.analysis import by_group, mean_and_t, persistence
 from ridgeless.studies.cross_section.attribution import attribute
@@ -35,6 +35,7 @@ from ridgeless.studies.cross_section.trading import (
     decile_returns,
     market_returns,
     proportional_returns,
+    shown_scores,
 )
 from ridgeless.studies.cross_section.verdict import alpha_statistics
 
@@ -316,7 +317,7 @@ def _latest(fitted: FittedModel, positions: Positions, strategy: Strategy) -> xr
     scores = fitted.periods[-1].scores
     stocks = positions.stocks
     halted = (0, len(stocks) - len(scores))
-    shown = _shown_scores(fitted, fitted.periods[-1], strategy)
+    shown = shown_scores(fitted, fitted.periods[-1], strategy)
     columns = {"weight": positions.weights, "score": np.pad(shown, halted, constant_values=np.nan)}
     if strategy.by_decile:
         columns["decile"] = np.pad(decile_numbers(scores), halted)
@@ -328,19 +329,9 @@ def _latest(fitted: FittedModel, positions: Positions, strategy: Strategy) -> xr
     )
 
 
-def _shown_scores(fitted: FittedModel, period: Period, strategy: Strategy) -> np.ndarray:
-    """The forecasts, or the SDF's weights at their own scale."""
-    if strategy.by_decile:
-        return period.scores
-    exposure = float(fitted.records["exposure"][:, period.time].mean())
-    if strategy.keeps_leverage:
-        return period.scores * exposure / (np.abs(period.scores).sum() or 1)
-    return period.scores * exposure / GROSS_EXPOSURE
-
-
 def scored(fitted: FittedModel, strategy: Strategy, index: pd.PeriodIndex) -> xr.Dataset:
     """The scores of the realised periods."""
-    scores = [_shown_scores(fitted, period, strategy) for period in fitted.realised]
+    scores = [shown_scores(fitted, period, strategy) for period in fitted.realised]
     assets = _names(fitted, np.arange(len(fitted.job.panel.stock_names)))
     return score_rows(scores, [period.stocks for period in fitted.realised], index, assets)
 

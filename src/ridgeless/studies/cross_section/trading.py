@@ -5,15 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ridgeless.engine.cross_section.job import CrossSectionJob
 from ridgeless.stats.stocks import (
     DECILES,
+    GROSS_EXPOSURE,
     at_gross_exposure,
     decile_shares,
     spread_weights,
     trade_stocks,
     value_weighted,
 )
-from ridgeless.studies.cross_section.scores import Period
+from ridgeless.studies.cross_section.scores import FittedModel, Period
+from ridgeless.studies.cross_section.settings import CrossSectionSettings
 
 
 def earnings(periods: list[Period], weights: Iterable[np.ndarray]) -> np.ndarray:
@@ -41,6 +44,12 @@ class Strategy:
     cost: float
     keeps_leverage: bool = False  # Hold the scores as they are, at whatever exposure.
     horizon: int = 1  # Hold the mean of so many periods' targets.
+
+    @classmethod
+    def of(cls, job: CrossSectionJob, settings: CrossSectionSettings, cost: float) -> "Strategy":
+        """The strategy of a study."""
+        horizon = settings.horizon // settings.span
+        return cls(settings.method == "pooled", job.centred, cost, job.keeps_leverage, horizon)
 
     def weights(self, periods: list[Period]) -> list[np.ndarray]:
         """The weights held in each of these periods, in the order of its stocks."""
@@ -95,6 +104,16 @@ def _balanced(weights: np.ndarray) -> np.ndarray:
     long, short = weights.clip(0), weights.clip(None, 0)
     size = min(long.sum(), -short.sum())
     return size * (long / long.sum() - short / short.sum()) if size else np.zeros(len(weights))
+
+
+def shown_scores(fitted: FittedModel, period: Period, strategy: Strategy) -> np.ndarray:
+    """The forecasts, or the SDF's weights at their own scale."""
+    if strategy.by_decile:
+        return period.scores
+    exposure = float(fitted.records["exposure"][:, period.time].mean())
+    if strategy.keeps_leverage:
+        return period.scores * exposure / (np.abs(period.scores).sum() or 1)
+    return period.scores * exposure / GROSS_EXPOSURE
 
 
 def proportional_returns(periods: list[Period], horizon: int) -> np.ndarray:

@@ -5,11 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ridgeless.data.options import ReadOptions
+from ridgeless.errors import OptionError
 from ridgeless.options.settings import TIMING
 from ridgeless.studies.audit.options import AuditOptions
 from ridgeless.studies.backtest.command_line import FILES_HELP, Preset, read_files, with_preset
 from ridgeless.studies.backtest.model_choice import with_model
 from ridgeless.studies.command import Call, Command
+from ridgeless.studies.cross_section.monthly.command import COMMAND as TRADE_LIST
+from ridgeless.studies.cross_section.monthly.options import TradeListOptions
 from ridgeless.studies.evaluate.options import ComparisonOptions, RivalOptions
 from ridgeless.studies.forecast.options import FORECAST_FILE, ForecastRequest
 
@@ -21,6 +24,8 @@ def run(call: Call) -> Output:
     """Read the files, call `ridgeless.forecast`, and say how they were read."""
     from ridgeless.studies.forecast.run import forecast
 
+    if call.keywords(TradeListOptions):
+        raise OptionError("--holdings needs the --settings of a cross section.")
     call = with_model(with_preset(call))
     reading = read_files(call)
     # A year's windows are solved too quickly to be worth keeping or showing.
@@ -35,8 +40,9 @@ COMMAND = Command(
     name="forecast",
     summary="the next period's forecast and position",
     description="Forecast the period after the last row, and size a position on it. Both are what "
-    "a later backtest with the same settings shows for that period.",
-    options=[ReadOptions, Preset, ForecastRequest],
+    "a later backtest with the same settings shows for that period. With the --settings of a cross "
+    "section, list the next period's trades in its stocks.",
+    options=[ReadOptions, Preset, ForecastRequest, TradeListOptions],
     run=run,
     files="several",
     files_help=FILES_HELP,
@@ -47,4 +53,5 @@ COMMAND = Command(
     writes=(FORECAST_FILE,),
     has_default_folder=False,
     json_paths={},
+    variants=[TRADE_LIST],
 )

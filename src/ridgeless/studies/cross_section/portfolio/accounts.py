@@ -3,8 +3,9 @@
 Everything is a share of that period's capital. Weights drift with returns before costs.
 """
 
+import math
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,7 +32,12 @@ class Opening:
     @property
     def is_cash(self) -> bool:
         """Whether nothing is held."""
-        return not self.held.any() and not len(self.departed)
+        return not self.held.any() and not self.departed.any()
+
+    def trades(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The trades that lead to these weights, with those of the departed, and their rows."""
+        trades = np.append(weights - self.held, -self.departed)
+        return trades, np.append(self.rows, self.departed_rows)
 
 
 class Accounts:
@@ -48,7 +54,20 @@ class Accounts:
         self._moves: dict[int, list[tuple[int, float, float]]] = defaultdict(list)
         self._halted_growth = np.ones(stock_count)
 
-    def open(self, period: Period) -> Opening:
+    def take_over(self, period: Period, holdings: np.ndarray) -> Opening:
+        """Open a period with real holdings: by stock, and then in any that the panel lacks."""
+        self.held, unknown = np.split(holdings, [len(self.held)])
+        opening = self.open(period, longest_freeze=math.inf)
+        # Those are sold at the costs of the period's dearest stock.
+        rows = self.terms.rows(period)
+        dearest = rows[self.terms.cost[rows].argmax()]
+        return replace(
+            opening,
+            departed=np.append(opening.departed, unknown),
+            departed_rows=np.append(opening.departed_rows, np.full(len(unknown), dearest)),
+        )
+
+    def open(self, period: Period, longest_freeze: float = LONGEST_FREEZE_YEARS) -> Opening:
         """What is held as the period's trading starts."""
         terms = self.terms
         panel = terms.panel
@@ -58,7 +77,7 @@ class Accounts:
         absent = np.flatnonzero((self.held != 0) & (self._latest_times < period.time))
         waited = period.time - self._latest_times[absent]
         is_halted = np.isin(absent, panel.halted_in(terms.first + period.time))
-        is_halted &= waited <= LONGEST_FREEZE_YEARS * panel.periods_per_year
+        is_halted &= waited <= longest_freeze * panel.periods_per_year
         stocks = np.append(period.stocks, absent[is_halted])
         rows = self._latest_rows[stocks]
         is_frozen = terms.is_halted[rows]
@@ -77,8 +96,7 @@ class Accounts:
     def close(self, period: Period, opening: Opening, weights: np.ndarray) -> None:
         """Trade to these weights, earn the period's returns, and let the weights drift."""
         terms = self.terms
-        trades = np.append(weights - opening.held, opening.departed)
-        rows = np.append(opening.rows, opening.departed_rows)
+        trades, rows = opening.trades(weights)
         impact = trades**2 @ terms.impact[rows]
         borrowing = np.maximum(-weights, 0) @ terms.borrow[opening.rows]
         costs = np.abs(trades) @ terms.cost[rows] + impact + borrowing

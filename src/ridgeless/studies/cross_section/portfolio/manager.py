@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ridgeless.studies.cross_section.portfolio.accounts import Accounts
+from ridgeless.studies.cross_section.portfolio.accounts import Accounts, Opening
 from ridgeless.studies.cross_section.portfolio.limits import Choice
 from ridgeless.studies.cross_section.portfolio.options import Limits, PortfolioOptions
 from ridgeless.studies.cross_section.portfolio.pace import (
@@ -37,6 +37,7 @@ class Portfolio:
     positions: list[Positions]
     series: dict[str, np.ndarray]
     held: np.ndarray  # By stock: the drifted weights from which the last period's trades started.
+    opening: Opening  # The last period's.
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,9 @@ class Manager:
     terms: Terms
     strategy: Strategy
     options: PortfolioOptions
+    # What is really held before the last period, as `Accounts.take_over` takes it. The earlier
+    # periods then teach the pace, and are not traded.
+    holdings: np.ndarray | None = None
 
     @cached_property
     def eligible(self) -> list[Period]:
@@ -92,6 +96,10 @@ class Manager:
         positions = []
         for place, period in enumerate(self.periods):
             opening = accounts.open(period)
+            if self.holdings is not None:
+                if period is not self.periods[-1]:
+                    continue
+                opening = accounts.take_over(period, self.holdings)
             held = accounts.held
             wanted = targets[place]
             target = np.zeros(len(opening.stocks))
@@ -107,4 +115,4 @@ class Manager:
             if terms.first + period.time < terms.panel.realised:
                 accounts.close(period, opening, weights)
         series = {name: np.array(values) for name, values in accounts.record.items()}
-        return Portfolio(positions, series, held)
+        return Portfolio(positions, series, held, opening)

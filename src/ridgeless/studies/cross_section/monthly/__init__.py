@@ -1,0 +1,1 @@
+"""The next period's trades, from the settings of a cross section and the latest data."""
