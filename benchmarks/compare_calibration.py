@@ -131,7 +131,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--periods", type=int, nargs="+", default=[60, 360])
+    parser.add_argument("--periods", type=int, nargs="+", default=[120])
     parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
     arguments = parser.parse_args()
     print("Power is against a Sharpe ratio higher by 0.7, a rank IC by 0.01, or an R2 of 3%.")

@@ -237,6 +237,13 @@ def test_the_first_format_of_a_track_record_opens():
     assert_frame_equal(kept[["sharpe", "r2", "turnover"]], now[["sharpe", "r2", "turnover"]])
 
 
+def test_a_cross_section_of_the_first_release_has_a_record():
+    saved = rl.load(HERE.parent / "cross_section/cross_section_format_1.nc")
+    assert sharpe(saved._track_record().trades["net"]) == pytest.approx(
+        saved.headline["net_sharpe"]
+    )
+
+
 def test_names_stay_text(tmp_path):
     names = ["<script>alert(1)</script>", "=1+1", r"_50% & $\frac{$"]
     result = rl.compare((0.03 * noise(3)).set_axis(names, axis=1))

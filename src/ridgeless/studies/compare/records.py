@@ -91,9 +91,11 @@ def of_stocks(result: CrossSection) -> TrackRecord:
     from ridgeless.studies.cross_section.verdict import Outcome
 
     history = result.history.sel(model="headline", drop=True)
+    # Release 0.1.0 kept no rank IC for the discount factor.
+    columns = [name for name in ("net", "gross", "traded", "ic", "market") if name in history]
     doubts = {Outcome.LEAK: LEAKS, Outcome.ONLY_WITHOUT_SKIPPING: _SMOOTHED}
     return TrackRecord(
-        trades=history[["net", "gross", "traded", "ic", "market"]].to_dataframe(),
+        trades=history[columns].to_dataframe(),
         frequency=result.settings.frequency,
         periods_per_year=result.settings.periods_per_year,
         cost=result.settings.cost,
