@@ -23,6 +23,7 @@ SMALL = "--sizes 4 30 --draws 2"
 REPORTS = (
     "demo --draws 1",
     f"backtest signals.csv --target ret {SMALL}",
+    "backtest signals.csv --target ret --rivals ols",
     f"audit signals.csv --target ret {SMALL} --refits 19",
     "replicate --data goyal.csv --window 12 --draws 1",
     f"everywhere --data assets --classes us_equities {SMALL}",
@@ -104,6 +105,22 @@ def test_a_read_only_working_directory_is_named(place, line):
     done = ridgeless(place, line)
     assert done.returncode == 2
     assert "Error: Could not write in out/" in done.stderr
+
+
+def test_folders_give_a_comparison_and_a_trade_list(place):
+    out = place / "writable"
+    lines = (
+        f"backtest signals.csv --target ret --out {out}/adaptive",
+        f"backtest signals.csv --target ret --model ridge --out {out}/ridge",
+        f"compare {out}/adaptive {out}/ridge --out {out}/league",
+        "cross-section panel.parquet --date date --id ticker --target ret --window 12 --long-only "
+        f"--max-weight 0.1 --out {out}/stocks",
+        f"forecast --settings {out}/stocks --out {out}/month",
+    )
+    for line in lines:
+        done = ridgeless(place, line)
+        assert done.returncode == 0, done.stderr
+    assert (out / "league" / "report.html").exists() and (out / "month" / "trades.csv").exists()
 
 
 def test_a_download_needs_no_cache(place, monkeypatch):
