@@ -1,7 +1,11 @@
 """Stock portfolios under limits and costs: planted signals, real stocks, and speed against cvxpy."""
 
 import argparse
+import shutil
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -173,17 +177,45 @@ def speed(stocks, months=36):
         )
 
 
+def monthly(file, folder):
+    """A trade list from the shell, a month after its backtest. The first call only backtests."""
+
+    def command(*words):
+        line = [sys.executable, "-m", "ridgeless", *map(str, words)]
+        subprocess.run(line, check=True, capture_output=True)
+
+    if not folder.exists():
+        end = pd.Period(pd.read_parquet(file, columns=["date"])["date"].max(), "M") - 1
+        for method in ("pooled", "sdf"):
+            columns = ("--date", "date", "--id", "stock", "--target", "ret_lead1m", "--end", end)
+            command("cross-section", file, *columns, "--method", method, "--out", folder / method)
+        return
+    print_header("Method", "Seconds", "Without stored state")
+    for method in ("pooled", "sdf"):
+        seconds = []
+        for settings in (folder / method, folder / "bare"):
+            (folder / "bare").mkdir(exist_ok=True)
+            shutil.copy(folder / method / "settings.toml", folder / "bare")
+            shutil.rmtree(folder / "live", ignore_errors=True)
+            words = ("forecast", "--settings", settings, "--out", folder / "live")
+            seconds.append(f"{timed(command, *words)[0]:.1f}")
+        print_row(method, *seconds)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("job", choices=["planted", "a-shares", "speed"])
+    parser.add_argument("job", choices=["planted", "a-shares", "speed", "monthly"])
     parser.add_argument("--seeds", type=int, nargs="+", default=[100, 101, 102])
     parser.add_argument("--file", help="the A-shares, as for a_shares.py")
     parser.add_argument("--end", help="the last month to read")
+    parser.add_argument("--folder", type=Path, help="where monthly keeps its backtests")
     given = parser.parse_args()
     if given.job == "planted":
         planted_shares(given.seeds)
     elif given.job == "a-shares":
         a_shares(given.file, given.end)
+    elif given.job == "monthly":
+        monthly(given.file, given.folder)
     else:
         import cvxpy  # noqa: F401  Its import is not timed.
 

@@ -92,6 +92,7 @@ def example_files(tmp_path_factory):
     panel = noise("ret", "size", "value", index=rows).reset_index()
     panel.to_csv(folder / "panel.csv", index=False)
     panel.to_parquet(folder / "panel.parquet")
+    (folder / "held.csv").write_text("ticker,weight\n10001,5%\n10002,-5%\n")
     panel.assign(sector=np.where(panel["ticker"] % 2, "oil", "tech")).to_parquet(
         folder / "stocks.parquet"
     )

@@ -27,6 +27,7 @@ def value_of(tmp_path, text, capital=None):
         "asset,position|1,0.25|AB,-0.2|NA,0.1|000001,0.35",
         "stock,side,weight|1,Long,0.6|AB,Short,0.2|NA,Long,0.1",
         "Name,Code,Qty|Ping,1,600|Alpha,AB,-100|North,NA,20|Cash,USD,5000",
+        "Name,Code,Qty|Ping,1,600|Alpha,AB,-100|North,NA,20|Cash,,5000",
         'id,Shares,Price|1,300,20|AB,-100,20|NA,20,50|CASH,"5,000.00",1',
         'Symbol,Quantity,Market Value|1,600,"$6,000.00"|AB,-100,"-$2,000.00"|NA,20,"$1,000.00"|'
         'Cash & Cash Equivalents,,"$5,000.00"|,,"$10,000.00"',

@@ -210,3 +210,18 @@ def test_holdings_need_a_cross_section(model, capsys):
         rl.forecast(settings=model)
     with pytest.raises(rl.InputError, match="Did you mean 'holdings'"):
         rl.forecast(TABLE, settings=model, holding={})
+
+
+@pytest.mark.parametrize("options", [{"prices": True, "sizes": 6}, {"layout": "factors"}])
+def test_a_wide_table_gives_a_list_too(tmp_path, options):
+    table = market(stocks=40, ragged=False).pivot(index="date", columns="stock", values="ret")
+    table = 100 * (1 + table).cumprod() if "prices" in options else table
+    options = options | {"window": 12, "return_weights": True}
+    earlier = rl.cross_section(table[:-2], **options)
+    earlier._recipe().write(tmp_path / "settings.toml")
+    earlier._state.write(tmp_path)
+    trades = rl.forecast(table[:-1], settings=tmp_path, capital=1e6)
+    assert_agrees(trades, rl.cross_section(table, **options))
+    if "prices" in options:
+        prices = trades.trades.set_index("asset")["price"]
+        np.testing.assert_array_equal(prices.sort_index(), table.iloc[-2])

@@ -73,6 +73,11 @@ def read_holdings(source: object, stocks: np.ndarray, id_column: str | None) -> 
     words = [key(name) for name in table.index]
     is_cash = ~is_stock & np.array([bool(_CASH.fullmatch(word)) for word in words])
     is_total = ~is_stock & np.array([bool(_TOTAL.fullmatch(word)) for word in words])
+    # A broker may leave the ticker of cash blank, and name it in a column of descriptions.
+    for name in filter(records.is_text, records.names):
+        own, texts = records.labels(name)
+        says_cash = [bool(_CASH.fullmatch(key(text))) and "cash" in key(text) for text in texts]
+        is_cash |= (codes < 0) & np.array([*says_cash, False])[own]
     is_total[-1] |= codes[-1] < 0
     sizes = table.drop(columns="price", errors="ignore")
     is_blank = sizes.isna().all(axis=1).to_numpy()
