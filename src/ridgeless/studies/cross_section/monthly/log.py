@@ -7,7 +7,6 @@ import pandas as pd
 
 from ridgeless.data.stocks.panel import StockPanel
 from ridgeless.errors import FileError
-from ridgeless.stats.stocks import rank_correlations
 from ridgeless.studies.cross_section.monthly.options import LOG_FILE
 
 _COLUMNS = {"period": object, "asset": object, "score": float, "weight": float, "outcome": float}
@@ -60,10 +59,8 @@ def by_period(log: pd.DataFrame) -> pd.DataFrame:
     """Each list's `names` held, and once they are known its `return` before costs and rank `ic`."""
     rows = {}
     for period, own in log.groupby("period"):
-        known = own.dropna()
-        ic = np.nan
-        if len(known) > 1:
-            ic = rank_correlations(known["score"].to_numpy()[None], known["outcome"].to_numpy())[0]
+        # The compiled rank correlation would take longer to load than this takes to run.
+        ic = own[["score", "outcome"]].corr("spearman").iloc[0, 1]
         earned = (own["weight"] * own["outcome"]).sum(min_count=1)
         rows[period] = {"names": np.count_nonzero(own["weight"]), "return": earned, "ic": ic}
     return pd.DataFrame.from_dict(rows, "index").rename_axis("period")

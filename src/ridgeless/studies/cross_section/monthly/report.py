@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from ridgeless.report.findings import Finding
+from ridgeless.report.frame import Facts, Page, Section
 from ridgeless.report.tables import Column, Table, label, percentage
 from ridgeless.report.text import counted, number, percent
 from ridgeless.words import listing, option
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from ridgeless.report.page import Page
     from ridgeless.studies.cross_section.monthly.result import TradeList
 
 NOTES = {"halted": "halted", "departed": "no longer in the data", "unknown": "not in the data"}
@@ -98,8 +98,6 @@ def tables(result: TradeList) -> list[Table]:
 
 def page(result: TradeList) -> Page:
     """The page. It has no chart, which would take longer than the list."""
-    from ridgeless.report.page import Facts, Page, Section
-
     facts = {"Stored scores kept": counted(result.reused, "period")}
     if result.capital is not None:
         facts["Capital"] = _WHOLE(result.capital)

@@ -13,6 +13,7 @@ from ridgeless.data.stocks.panel import StockPanel
 from ridgeless.files import write_file
 from ridgeless.folders import output_folder
 from ridgeless.options.settings import settings_file
+from ridgeless.report.frame import Page, page_html
 from ridgeless.report.screens import json_text
 from ridgeless.report.tables import Table, to_csv
 from ridgeless.studies.cross_section.monthly import options, report
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from ridgeless.report.findings import Finding
-    from ridgeless.report.page import Page
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -118,9 +118,7 @@ class TradeList(Result):
 
     def report(self, path: PathLike) -> Path:
         """Write a self-contained HTML page, and return its path."""
-        from ridgeless.report.page import write_html
-
-        return write_html(self._page(), path)
+        return write_file(path, page_html(self._page(), {}))
 
     def write(
         self, folder: PathLike, *, threads: int | None = None, settings: PathLike | None = None
