@@ -12,7 +12,9 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from lightgbm import LGBMRegressor
 from scipy.signal import lfilter
+from sklearn.base import clone
 from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
@@ -92,7 +94,7 @@ def verdicts(samples=500):
         print(f"{name:30}{model:7.1%}{forecasts:7.1%}  of {count}", flush=True)
 
 
-def fits(samples=20):
+def fits(samples=10):
     models = {
         "least squares": LinearRegression(),
         "ridge": Ridge(100),
@@ -124,27 +126,34 @@ def fits(samples=20):
 
 
 def speed():
-    returns, predictors, _ = market(0, width=15, months=720)
-    model = RandomForestRegressor(50, min_samples_leaf=5, max_features=0.5, random_state=0)
-    inputs = predictors.to_numpy()
-    target = returns.shift(-1).to_numpy()
+    cases = {
+        "LightGBM, 2,880 rows": (LGBMRegressor(n_estimators=60, n_jobs=1, verbose=-1), 96, 2880),
+        "LightGBM, 720 rows": (LGBMRegressor(n_jobs=1, verbose=-1), 12, 720),
+        "forest, 1,440 rows": (RandomForestRegressor(10, random_state=0), 48, 1440),
+        "ridge, 720 rows": (Ridge(), 1, 720),
+    }
 
-    def loop():
-        for now in range(48, len(inputs), 12):
-            model.fit(inputs[12:now], target[12:now]).predict(inputs[now : now + 12])
+    def loop(model, refit, returns, predictors):
+        inputs = predictors.to_numpy()
+        target = returns.shift(-1).to_numpy()
+        for now in range(48, len(inputs), refit):
+            clone(model).fit(inputs[12:now], target[12:now]).predict(inputs[now : now + refit])
 
-    def evaluate(threads):
-        return rl.evaluate(returns, predictors, model=model, threads=threads).summary()
+    def evaluate(model, refit, returns, predictors, threads):
+        rl.evaluate(returns, predictors, model=model, refit=refit, threads=threads).summary()
 
     def seconds(run, *arguments):
         start = time.perf_counter()
         run(*arguments)
         return time.perf_counter() - start
 
-    rl.evaluate(returns, predictors, model="ols").summary()
-    plain, one, two = seconds(loop), seconds(evaluate, 1), seconds(evaluate, 2)
-    print(f"Plain loop {plain:.2f} s; evaluate {one:.2f} s on one core and {two:.2f} s on two")
-    print(f"Overhead {one / plain - 1:.1%}; gain on two cores {plain / two:.2f}x")
+    evaluate("ols", 999, *market(0)[:2], 1)
+    for name, (model, refit, months) in cases.items():
+        case = (model, refit, *market(0, width=30, months=months)[:2])
+        plain = seconds(loop, *case)
+        one, two = (seconds(evaluate, *case, threads) for threads in (1, 2))
+        print(f"{name}: a plain loop takes {plain:.2f} s; evaluate {one:.2f} s on one core", end="")
+        print(f" ({one / plain - 1:+.0%}) and {two:.2f} s on two ({plain / two:.2f}x)", flush=True)
 
 
 if __name__ == "__main__":

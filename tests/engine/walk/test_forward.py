@@ -162,3 +162,13 @@ def test_the_paths_equal_separate_fits():
         np.testing.assert_allclose(X @ path(X, y)[:, place], model.fit(X, y).predict(X), atol=1e-8)
     alone = [LinearRegression().fit(X[:, [k]], y).predict(X[:, [k]]) for k in range(4)]
     np.testing.assert_allclose(X @ rivals.combination_slopes(X, y)[:, 0], np.mean(alone, axis=0))
+
+
+def test_a_cluster_gives_the_same_forecasts():
+    from distributed import Client
+
+    rows = make_rows()
+    schedule = Schedule(20, 10, 2)
+    with Client(processes=False, n_workers=1, dashboard_address=None) as client:
+        found = walk_forward("ridge", rows, schedule, Machine(client=client))
+    np.testing.assert_array_equal(found, walk_forward("ridge", rows, schedule))

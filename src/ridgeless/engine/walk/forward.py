@@ -1,6 +1,7 @@
 """Refits a model through time, each time on the targets that were known by then."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import astuple, dataclass
 from functools import cache
 from typing import Any
@@ -94,6 +95,7 @@ class Schedule:
 @dataclass(frozen=True, eq=False)
 class _Job:
     model: Any
+    parts: list[Any]  # Its splitters and column pickers.
     name: str
     rows: DatedRows
     schedule: Schedule
@@ -117,7 +119,9 @@ def walk_forward(
     the number of newly finished fits.
     """
     machine = machine or Machine()
-    job = _Job(_template(regressor_for(model), seed), model_name(model), rows, schedule, scale)
+    template = _template(regressor_for(model), seed)
+    parts = [each for each in _parts(template) if isinstance(each, PurgedSplit | ColumnTransformer)]
+    job = _Job(template, parts, model_name(model), rows, schedule, scale)
     refits = schedule.refits(rows)
     spans = [rows.between(period, period + schedule.refit) for period in refits]
     longest = max((span.stop - span.start for span in spans), default=0)
@@ -175,8 +179,8 @@ def _forecast(job: _Job, device: str, period: int) -> np.ndarray:
         return np.full(served.stop - served.start, np.nan)
     past, present = _filled(rows.inputs[train], rows.inputs[served], job.scale)
 
-    model = clone(job.model, safe=False)
-    parts = list(_parts(model))
+    # The template is an unfitted clone, and copying it is quicker than cloning it again.
+    model, parts = deepcopy((job.model, job.parts))
     for part in parts:
         if isinstance(part, PurgedSplit):
             part.bind(rows.period[train], job.schedule.delay)
@@ -202,10 +206,13 @@ def _forecast(job: _Job, device: str, period: int) -> np.ndarray:
 def _filled(past: np.ndarray, present: np.ndarray, scale: bool) -> tuple[Any, Any]:
     """Both tables without gaps, and standardised if asked, from `past` alone, which is altered."""
     present = present.copy()
-    is_known = np.isfinite(past)
-    count = np.maximum(is_known.sum(axis=0), 1)
-    centre = np.sum(past, axis=0, where=is_known, dtype=float) / count
-    np.copyto(past, centre, where=~is_known)
+    count = np.full(past.shape[1], len(past))
+    centre = past.mean(axis=0, dtype=float)
+    if not np.isfinite(centre).all():
+        is_known = np.isfinite(past)
+        count = np.maximum(is_known.sum(axis=0), 1)
+        centre = np.sum(past, axis=0, where=is_known, dtype=float) / count
+        np.copyto(past, centre, where=~is_known)
     # A predictor that has not varied yet says nothing, whatever its value now.
     is_flat = np.ptp(past, axis=0) <= 1e-12 * np.abs(centre)
     np.copyto(present, centre, where=~np.isfinite(present) | is_flat)

@@ -10,7 +10,7 @@ from ridgeless.engine.adaptive.rows import Rows, build_rows
 from ridgeless.engine.adaptive.sample import Array, Sample, shift
 from ridgeless.engine.adaptive.significance import Predictions
 from ridgeless.engine.walk.forward import DatedRows, Schedule, walk_forward
-from ridgeless.engine.walk.names import model_name
+from ridgeless.engine.walk.names import model_name, rival_name
 from ridgeless.errors import InputError
 from ridgeless.machine.options import Machine
 from ridgeless.studies.adaptive.evidence import gather_evidence
@@ -22,7 +22,7 @@ from ridgeless.studies.backtest.preparation import Checked
 from ridgeless.studies.solving import counting
 
 _FIRST_YEARS = 3
-_FIRST_PERIODS = (20, 500)
+_FIRST_PERIODS = (20, 250)
 _REFITS_PER_WINDOW = 10
 
 
@@ -40,6 +40,10 @@ class Walk:
         frame = frame_of(checked.panel, options, classes)
         sample = frame.sample
         rows = build_rows(sample)
+        name = model_name(self.choice.model)
+        if rival_name(name) == "historical_mean" and not sample.shared:
+            # Everyone knows this benchmark as the mean of the returns themselves.
+            options = replace(options, scale_returns=False)
         # The baseline's own forecast of risk, which is known when the row is.
         unit = rows.risk if options.scale_returns else np.ones(len(rows.risk))
         has_begun = np.logical_or.accumulate(np.isfinite(sample.predictors).any(axis=2))
@@ -66,12 +70,12 @@ class Walk:
         expected[period, asset] = made * unit[kept]
         return ModelStudy(
             **judged(frame, predictions(sample, rows, expected)),
-            label=model_name(self.choice.model),
+            label=name,
             panel=checked.panel,
             suspects=checked.suspects,
             origin=checked.origin,
             checked=checked,
-            walk=replace(self, choice=replace(self.choice, refit=schedule.refit)),
+            walk=Walk(replace(self.choice, refit=schedule.refit), options, self.machine),
             schedule=schedule,
         )
 

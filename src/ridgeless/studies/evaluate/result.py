@@ -151,7 +151,13 @@ class Evaluation(Result):
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("decade")
 
     def save(self, path: PathLike) -> Path:
-        """Write `study` as netCDF, for `ridgeless.load`. `write` also keeps the other models."""
+        """Write `study` as netCDF, for `ridgeless.load`. `write` also keeps the other models.
+
+        For your own model or forecasts it writes the track record, for `ridgeless.compare`.
+        """
+        record = self._track_record() if self.study is None and self.adaptive is None else None
+        if record is not None:
+            return record.save(path)
         if self.study is None:
             raise InputError("These data allow no rolling study. Call adaptive.save or write.")
         return self.study.save(path)

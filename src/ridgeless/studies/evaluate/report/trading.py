@@ -190,8 +190,9 @@ def _lines(evaluation: Evaluation) -> dict[str, dict[str, Any]]:
 def _names(evaluation: Evaluation) -> dict[str, str]:
     if evaluation.model == "rolling":
         return _NAMES
+    own = {"adaptive": "Adaptive model", "forecasts": "Your forecasts"}
     return _NAMES | {
-        "model": f"{evaluation.model.capitalize()} model",
+        "model": own.get(evaluation.model, evaluation.model),
         "real_time": "Paper's, best so far",
         "linear": "Paper's, linear",
     }
