@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import matplotlib.style
@@ -20,6 +21,7 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
 from ridgeless.report.fonts import families
+from ridgeless.report.recording import POINTS_PER_INCH, Replay, Stroke, record
 
 INK, GREY, SHADE = "#1d2433", "#7b8494", "#dfe2e8"
 BLUE, ORANGE, GREEN, PURPLE = "#1f4e9c", "#d9730d", "#2a9470", "#9255b5"
@@ -122,22 +124,24 @@ def single_figure(panel: Panel, ax: Axes | None) -> Figure:
 
 
 def drawing(chart: Chart, formats: Sequence[str]) -> Drawing:
-    """Lay the chart out once, for the whole sheet in each format and for each panel alone."""
+    """Draw the chart once, for the whole sheet in each format and for each panel alone."""
     with _file_style():
         sheet, cells = _lay_out(chart.panels, chart.wide, 1 if chart.wide else 2)
         legend = _legend(sheet.axes)
-        images = _panel_images(sheet, cells)
+        recorded = [record(ax) for ax in sheet.axes]
+        images = [_replay(each, cell, "svg") for each, cell in zip(recorded, cells, strict=True)]
         titles = [ax.get_title("left") for ax in sheet.axes]
+        strokes = list(chain.from_iterable(recorded))
         if titles == [""]:  # A page has the chart's heading above it, and a file does not.
-            sheet.axes[0].set_title(chart.title, parse_math=False)
+            strokes += record(sheet.axes[0].set_title(chart.title, parse_math=False))
         frame = Bbox.union(cells)
         if legend and formats:
             per_row = 5 if frame.width > _PANEL_INCHES[0] else 2
             below: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0)}
-            sheet.legend(legend.values(), legend, ncols=per_row, **below)
+            strokes += record(sheet.legend(legend.values(), legend, ncols=per_row, **below))
             height = _LEGEND_ROW_INCHES * (math.ceil(len(legend) / per_row) + 1)
             frame = Bbox.from_extents(0, -height, *frame.max)
-        files = {suffix: _render(sheet, suffix, frame) for suffix in formats}
+        files = {suffix: _replay(strokes, frame, suffix) for suffix in formats}
     keys = [_key(name.replace(r"\$", "$"), artist) for name, artist in legend.items()]
     return Drawing(files, list(zip(titles, images, strict=True)), keys)
 
@@ -145,7 +149,10 @@ def drawing(chart: Chart, formats: Sequence[str]) -> Drawing:
 def phone_images(chart: Chart) -> list[bytes]:
     """A wide chart's panels, drawn again to fit a narrow screen."""
     with _file_style():
-        return _panel_images(*_lay_out(chart.panels, wide=False, columns=1))
+        sheet, cells = _lay_out(chart.panels, wide=False, columns=1)
+        return [
+            _replay(record(ax), cell, "svg") for ax, cell in zip(sheet.axes, cells, strict=True)
+        ]
 
 
 def _file_style() -> AbstractContextManager[None]:
@@ -159,7 +166,7 @@ def _lay_out(panels: Sequence[Panel], wide: bool, columns: int) -> tuple[Sheet, 
     width, height = _WIDE_PANEL_INCHES if wide else _PANEL_INCHES
     left, bottom, right, top = _MARGIN_INCHES
     across, down = min(columns, len(panels)) * width, math.ceil(len(panels) / columns) * height
-    sheet, cells = Sheet((across, down)), []
+    sheet, cells = Sheet((across, down), dpi=POINTS_PER_INCH), []
     for place, panel in enumerate(panels):
         row, column = divmod(place, columns)
         x, y = column * width, down - (row + 1) * height
@@ -169,20 +176,16 @@ def _lay_out(panels: Sequence[Panel], wide: bool, columns: int) -> tuple[Sheet, 
     return sheet, cells
 
 
-def _panel_images(sheet: Sheet, cells: Sequence[Bbox]) -> list[bytes]:
-    images = []
-    for shown, cell in zip(sheet.axes, cells, strict=True):
-        for ax in sheet.axes:
-            ax.set_visible(ax is shown)
-        images.append(_render(sheet, "svg", cell))
-    for ax in sheet.axes:
-        ax.set_visible(True)
-    return images
+def _replay(strokes: Sequence[Stroke], inches: Bbox, suffix: str) -> bytes:
+    """A file of the strokes in this part of their sheet."""
+    figure = Sheet((inches.width, inches.height))
+    figure.add_artist(Replay(strokes, POINTS_PER_INCH * inches.min))
+    return _render(figure, suffix)
 
 
-def _render(sheet: Figure, suffix: str, inches: Bbox | None = None) -> bytes:
+def _render(figure: Figure, suffix: str) -> bytes:
     buffer = io.BytesIO()
-    sheet.savefig(buffer, format=suffix, dpi=150, metadata=_UNDATED[suffix], bbox_inches=inches)
+    figure.savefig(buffer, format=suffix, dpi=150, metadata=_UNDATED[suffix])
     return buffer.getvalue()
 
 

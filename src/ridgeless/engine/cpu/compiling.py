@@ -2,10 +2,13 @@
 
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from numba import njit
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 _HERE = Path(__file__).parent
 _KERNEL_FILES = [*_HERE.glob("*.py"), _HERE.parent / "arrays.py", _HERE.parent / "windows.py"]
@@ -33,7 +36,17 @@ def named_for(variant: object, function: Any) -> Any:
 
 def kernel(function: Any) -> Any:
     """Compile a serial kernel that releases the GIL: safe under threads and after a fork."""
-    try:
-        return njit(nogil=True, cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # No folder is writable, so compile once per process.
-        return njit(nogil=True, **_OPTIONS)(function)
+    compiled = njit(nogil=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # No folder is writable, so compile once per process.
+        compiled._cache = _QuickCache(function)
+    return compiled
+
+
+class _QuickCache(FunctionCache):
+    """Numba's cache, which here loads machine code without first importing the whole compiler."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+        return None
