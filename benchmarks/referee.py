@@ -158,4 +158,6 @@ def speed():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", rl.RidgelessWarning)
-    {"verdicts": verdicts, "fits": fits, "speed": speed}[sys.argv[1]](*map(int, sys.argv[2:]))
+    parts = {"verdicts": verdicts, "fits": fits, "speed": speed}
+    for name in sys.argv[1:2] or parts:
+        parts[name](*map(int, sys.argv[2:]))

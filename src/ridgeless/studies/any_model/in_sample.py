@@ -14,6 +14,7 @@ _FEWEST_ROWS = 36
 _CHANCE = 0.001
 _LINEAR = 0.9999
 _ECHO_T = -4.5
+_ECHO_T_IF_TIMID = -2.5
 _MOST_ASSETS = 5
 _MOST_ROWS = 2000
 
@@ -48,7 +49,8 @@ def sign_of_fitting(
             return sentence
     if seem_good and predictors.shape[2]:
         apart = [[table[:: sample.horizon][-_MOST_ROWS:] for table in own] for own in assets]
-        if np.median([_echo_t(*own) for own in apart]) < _ECHO_T:
+        limit = _ECHO_T_IF_TIMID if _is_timid(*pooled[:2]) else _ECHO_T
+        if np.median([_echo_t(*own) for own in apart]) < limit:
             return (
                 "They follow the chance returns of other periods with similar predictors, and "
                 "are right only where they depart from those."
@@ -63,6 +65,17 @@ def _has_the_mean(forecasts: Array, targets: Array, predictors: Array) -> bool:
     # Returns and scores that were both centred agree for another reason.
     is_telling = abs(targets.mean()) > tolerance and np.ptp(forecasts) > 0
     return bool(is_telling and abs(errors.mean()) < tolerance)
+
+
+def _is_timid(forecasts: Array, targets: Array) -> bool:
+    """Whether they have nearly the returns' mean, yet the returns move far more than they say.
+
+    A smoothed fit is like that, and honest forecasts in the units of the returns seldom are.
+    """
+    moves = forecasts - forecasts.mean()
+    errors = targets - forecasts
+    is_level = abs(errors.mean()) < targets.std() / np.sqrt(len(errors))
+    return bool(is_level and moves @ errors > 2 * targets.std() * np.linalg.norm(moves))
 
 
 def _is_least_squares(forecasts: Array, targets: Array, predictors: Array) -> bool:
