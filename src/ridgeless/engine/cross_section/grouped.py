@@ -26,6 +26,7 @@ from ridgeless.engine.factorise import solve_once
 _LEAST_PENALTY = 1e-8
 # The slope of returns on forecasts stays within these multiples of their slope on their own ranks.
 _SLOPES = (0.1, 1.5)
+_MOST_KEPT_MOMENTS = 1 << 23
 
 # A period's mean products (2, columns + 1) of its two targets with the columns and the ranked
 # target, by the period from which each version is known.
@@ -49,28 +50,38 @@ class LatestFit(NamedTuple):
     coefficients: np.ndarray  # Those of each block in turn.
     slopes: np.ndarray  # (blocks,)
     forms: np.ndarray  # (1, characteristics, characteristics), and zero if pairs are columns.
+    # Those of `_pair_forms` for each period of its window, unless they are not needed or too many.
+    pair_moments: np.ndarray
 
 
 def grouped_forecasts(
-    job: CrossSectionJob, workers: Workers, draw: int
+    job: CrossSectionJob,
+    workers: Workers,
+    draw: int,
+    since: int = 0,
+    pair_moments: dict[int, np.ndarray] | None = None,
 ) -> tuple[np.ndarray, LatestFit]:
     """The forecasts (sizes, ridge, tested rows), and the last fit.
 
     A size beyond one block is the mean of its blocks' models, each weighted by its number of
     random features. The pairs are chosen with the first block, and serve the later ones too.
+
+    The fits before the period `since` are left out, given the `pair_moments` that they left.
     """
     tested = job.rows(job.tested)
     forecasts = np.zeros((len(job.sizes), len(job.ridge), tested.stop - tested.start))
     sizes = np.array(job.sizes)
     forms: dict[range, np.ndarray] = {}
-    pair_moments: dict[int, np.ndarray] = {}
+    pair_moments = dict(pair_moments or {})
+    wanted = [served for served in refits(job) if served.start >= since]
     coefficients, slopes = [], []
     for design in designs(job, draw):
         used = (sizes - design.random.start).clip(0, len(design.random))
         shares = used / sizes if design.random else np.ones(1)
         counts = np.unique(used[shares > 0])
-        tasks = ((_solve, design, counts, *window) for window in _windows(job, workers, design))
-        for served, fit in zip(refits(job), workers.map(tasks), strict=True):
+        windows = _windows(job, workers, design, wanted)
+        tasks = ((_solve, design, counts, *window) for window in windows)
+        for served, fit in zip(wanted, workers.map(tasks), strict=True):
             if served in forms:
                 fit = replace(fit, forms=np.tile(forms[served], (len(counts), 1, 1)))
             elif design.leaves_out_pairs:
@@ -87,7 +98,9 @@ def grouped_forecasts(
         coefficients.append(fit.coefficients[-1].copy())
         slopes.append(fit.slopes[-1])
     form = np.zeros((1, *fit.covariance.shape)) if fit.forms is None else fit.forms[-1:]
-    return forecasts, LatestFit(np.concatenate(coefficients), np.array(slopes), form)
+    moments = np.array([each[-1:] for each in pair_moments.values()])
+    moments = moments if moments.size <= _MOST_KEPT_MOMENTS else np.empty(0)
+    return forecasts, LatestFit(np.concatenate(coefficients), np.array(slopes), form, moments)
 
 
 def later_forecasts(
@@ -139,7 +152,7 @@ def _pair_forms(
 
 
 def _windows(
-    job: CrossSectionJob, workers: Workers, design: Design
+    job: CrossSectionJob, workers: Workers, design: Design, wanted: list[range]
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Each window's mean Gram matrix and its periods' moments, both weighted by age.
 
@@ -147,9 +160,10 @@ def _windows(
     """
     # Cutting where later windows will start too keeps earlier fits the same as periods are added.
     cut = blocks(job, until=job.periods + job.window + job.gap)
+    cut = [block for block in cut if block.start >= job.training(wanted[0].start).start]
     pieces = {block: job.stretches(block, workers.rows_per_task) for block in cut}
     products = workers.map((_products, design, piece) for each in pieces.values() for piece in each)
-    windows = {job.training(served.start) for served in refits(job)}
+    windows = {job.training(served.start) for served in wanted}
     grams: dict[range, np.ndarray] = {}
     by_period: dict[int, Moments] = {}
     for block, own in pieces.items():

@@ -67,7 +67,7 @@ def test_each_months_weights_are_those_of_a_later_backtest(tmp_path, options):
         assert (trades.period, trades.revised) == (pd.Period(month) + 1, ())
         assert_agrees(trades, later)
         reused.append(trades.reused)
-    assert bool(reused[-1]) == ("features" not in options)
+    assert all(reused) == ("features" not in options)
     shutil.rmtree(tmp_path / "state")
     afresh = rl.forecast(until("2003-02"), settings=tmp_path)
     assert not afresh.reused
@@ -76,19 +76,21 @@ def test_each_months_weights_are_those_of_a_later_backtest(tmp_path, options):
 
 def test_stored_pairs_and_blocks_of_features_give_the_same_scores(tmp_path):
     rng = np.random.default_rng(0)
-    table = market(months=17, stocks=200, ragged=False)
+    table = market(months=19, stocks=200, ragged=False)
     noise = {f"x{number}": rng.normal(size=len(table)) for number in range(40)}
     table = table.assign(
         **noise,
         ret=table["ret"]
         + 0.1 * noise["x0"][np.arange(len(table)) - 200] * noise["x1"][np.arange(len(table)) - 200],
     )
-    options = {"characteristics": list(noise), "sizes": 610}
+    options = {"characteristics": list(noise), "sizes": [6, 610], "refit": 4}
     stored(tmp_path, until("2001-03", table), **options)
     assert read_state(tmp_path).records["forms"].any()
-    trades = rl.forecast(until("2001-04", table), settings=tmp_path)
-    assert trades.reused == 3
-    assert_agrees(trades, rl.cross_section(table, **FIT | options))
+    later = rl.cross_section(table, **FIT | options)
+    for month in ("2001-04", "2001-06"):  # Before the next refit, and after it.
+        trades = rl.forecast(until(month, table), settings=tmp_path)
+        assert trades.reused == 3
+        assert_agrees(trades, later)
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ from ridgeless.studies.cross_section.settings import CrossSectionSettings
 STATE_FILE = Path("state", "fit.npz")
 FORMAT_VERSION = 1
 # What a later fit takes from a draw's record.
-_KEPT = ("chosen", "exposure", "factors", "coefficients", "slopes", "forms")
+_KEPT = ("chosen", "exposure", "factors", "coefficients", "slopes", "forms", "pair_moments")
 _STOCKS, _RETURNS = "stocks", "returns"
 _UNKNOWN = -1
 
