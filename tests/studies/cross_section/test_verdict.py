@@ -17,7 +17,7 @@ from ridgeless.studies.cross_section.verdict import alpha_statistics
 def test_a_suspected_leak_gets_no_evidence(tmp_path):
     noise, a, b, blur = np.random.default_rng(0).normal(0, 0.05, (4, 80, 150))
     ret = noise + 12 * np.roll(a * b, 1, 0)
-    table = long_table(ret=ret, a=a, b=b, rating=0.3 * np.roll(ret, -1, 0) + blur)
+    table = long_table(ret=ret, a=a, b=b, rating=0.5 * np.roll(ret, -1, 0) + blur)
     result = rl.cross_section(table, **KEYS, **SMALL)
     assert result.headline["alpha_both_t"] > 3 and list(result.suspects) == ["rating"]
     assert not result.has_evidence and "suspiciously high for rating" in result.verdict

@@ -4,23 +4,35 @@ Only a column's first periods count, so that later rows cannot change the choice
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from ridgeless.data.stocks.panel import StockPanel
 from ridgeless.data.stocks.ranking import ranks
 
-_PERIODS_EXAMINED = 24
+PERIODS_EXAMINED = 24
 _FEWEST_PERIODS = 3
 _MOST_STOCKS = 500
 # Rank correlations with next period's return. Published characteristics stay under 0.1.
-_SUSPECT = 0.2
+_STRONG = 0.2
+_SUSPECT = 0.35
 _COPY = 0.9
+# The same for a characteristic's change. An honest one stays under 0.7 times that of its level.
+_SUSPECT_CHANGE = 0.3
 _MOVES_WITH = 0.5
 
 
-def future_columns(panel: StockPanel) -> tuple[dict[str, float], dict[str, float]]:
-    """Characteristics that contain next period's return, and others that foretell it too well.
+class Foresight(NamedTuple):
+    """Characteristics by how well they foretell the next return, with their rank correlations."""
+
+    future: dict[str, float]  # They contain it.
+    suspects: dict[str, float]  # No honest signal is believed to do so well.
+    strong: dict[str, float]  # Unusual, but nothing else points to a leak.
+
+
+def future_columns(panel: StockPanel, start: int = 0) -> Foresight:
+    """The characteristics that foretell next period's return very well, from a period on.
 
     A return over the next h periods correlates with the first of them by only 1/sqrt(h). But that
     one drops out of it a period later, so its change correlates with it by about 0.7 at any h.
@@ -32,8 +44,8 @@ def future_columns(panel: StockPanel) -> tuple[dict[str, float], dict[str, float
     # Sums over all rows of each characteristic: products with the return's rank, and squares.
     with_level, with_change, with_later = np.zeros((3, width))
     level_squares, change_squares, return_squares = np.zeros((3, width))
-    for period in range(min(panel.realised, len(panel.periods) - 1)):
-        columns = np.flatnonzero(seen < _PERIODS_EXAMINED)
+    for period in range(start, min(panel.realised, len(panel.periods) - 1)):
+        columns = np.flatnonzero(seen < PERIODS_EXAMINED)
         if not len(columns):
             break
         now, later = panel.rows(period), panel.rows(period + 1)
@@ -57,15 +69,19 @@ def future_columns(panel: StockPanel) -> tuple[dict[str, float], dict[str, float
     level = with_level / np.sqrt(np.maximum(level_squares * return_squares, 1e-300))
     change = with_change / np.sqrt(np.maximum(change_squares * return_squares, 1e-300))
     # Each squared rank averages 1/12, which gives the count of rows and the sampling error.
-    is_clear = (seen >= _FEWEST_PERIODS) & (np.abs(level) * np.sqrt(12 * return_squares) > 5)
-    is_suspect = is_clear & (np.abs(level) > _SUSPECT)
+    error = 1 / np.sqrt(np.maximum(12 * return_squares, 1))
+    is_strong = (seen >= _FEWEST_PERIODS) & (np.abs(level) > np.maximum(_STRONG, 5 * error))
     fades = np.abs(with_later) < np.abs(with_level) / 2
-    drops_it = (change * np.sign(level) > _MOVES_WITH) & fades
-    is_future = is_suspect & ((np.abs(level) > _COPY) | drops_it)
-    names = panel.characteristic_names
-    return (
-        {names[at]: float(level[at]) for at in np.flatnonzero(is_future)},
-        {names[at]: float(level[at]) for at in np.flatnonzero(is_suspect & ~is_future)},
+    dropped = change * np.sign(level) * fades
+    is_future = (np.abs(level) > _COPY) | (dropped > _MOVES_WITH)
+    is_suspect = (np.abs(level) > _SUSPECT + 2 * error) | (dropped > _SUSPECT_CHANGE + 2 * error)
+
+    def named(chosen: np.ndarray) -> dict[str, float]:
+        places = np.flatnonzero(is_strong & chosen)
+        return {panel.characteristic_names[at]: float(level[at]) for at in places}
+
+    return Foresight(
+        named(is_future), named(is_suspect & ~is_future), named(~is_suspect & ~is_future)
     )
 
 
@@ -76,7 +92,7 @@ def names_stocks(values: np.ndarray, stocks: np.ndarray, offsets: np.ndarray) ->
     first = values[: offsets[1]]
     if (first != first.round())[np.isfinite(first)].any():
         return False
-    stop = offsets[min(_PERIODS_EXAMINED, len(offsets) - 1)]
+    stop = offsets[min(PERIODS_EXAMINED, len(offsets) - 1)]
     is_known = np.isfinite(values[:stop])
     values, stocks = values[:stop][is_known], stocks[:stop][is_known]
     if not len(values) or (values != values.round()).any():

@@ -146,6 +146,7 @@ def describe(panel: StockPanel, options: PanelOptions) -> list[str]:
     names = panel.characteristic_names
     due = counts["next_returns"]
     last = panel.realised - 1
+    inputs = "characteristics" if options.scores is None else "scores"
     sentences = {
         "delistings": "Delistings, each compounded into the stock's last return: {:,}.",
         "delistings_included": "Delisting returns that the row's return holds already: {:,}.",
@@ -157,12 +158,12 @@ def describe(panel: StockPanel, options: PanelOptions) -> list[str]:
         "periods_without_returns": "Periods skipped, with next returns all but absent: {:,}.",
     }
     return [
-        f"Characteristics ({len(names)}), ranked within each period: {listing(names)}.",
+        f"Characteristics ({len(names)}), ranked within each period: {listing(names) or 'none'}.",
         *(text.format(counts[name]) for name, text in sentences.items() if counts.get(name)),
         f"Of {due:,} next returns, {counts['next_returns_filled']:,} are missing and count as 0.",
         f"Sample: {len(sizes):,} {panel.frequency} periods, {panel.periods[0]} to "
         f"{panel.periods[-1]}, with {how_many(sizes, len(panel.stock_names))} stocks each.",
-        f"The characteristics of {panel.periods[last]} forecast the returns of "
+        f"The {inputs} of {panel.periods[last]} forecast the returns of "
         f"{panel.return_periods[last]}.",
     ]
 
@@ -189,7 +190,8 @@ def _has_characteristics(
 ) -> np.ndarray:
     """Which rows have enough characteristics. It reads only as many columns as settle that."""
     share = 1 if inputs.options.max_missing is None else inputs.options.max_missing
-    needed = max(len(names) - int(share * len(names) + 1e-9), 1)
+    # Scores made elsewhere need no characteristic.
+    needed = max(len(names) - int(share * len(names) + 1e-9), int(inputs.options.scores is None))
     known = np.where(among, 0, needed).astype(np.int32)
     for first in range(0, len(names), inputs.threads):
         if not (known < needed).any():

@@ -69,7 +69,10 @@ def read_long(
     if roles.is_lead:
         pairs = first_rows.pairs(panel.characteristic_names, records, roles)
         panel = without_late_columns(panel, pairs, roles)
-    elif options.lead is None and is_own_frequency and not options.prices:
+    # Scores are dated by when they were known, whatever is true of the other columns.
+    elif (
+        options.lead is None and is_own_frequency and not options.prices and options.scores is None
+    ):
         pairs = first_rows.pairs(panel.characteristic_names, records, roles)
         is_lagged, notes = are_lagged(pairs, roles)
         if is_lagged:

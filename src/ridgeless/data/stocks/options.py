@@ -9,6 +9,7 @@ from ridgeless import words
 from ridgeless.data.options import COLUMN, COLUMNS, ReadOptions, ReturnOptions
 from ridgeless.errors import OptionError
 from ridgeless.options import ByName, Choice, Number, Switch, Whole, option
+from ridgeless.options.kinds import Kind
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,6 +21,12 @@ _LONG_ONLY = (
     *("delisting_return", "delisting_code", "delistings"),
     *("groups", "neutralise", "lags"),
 )
+
+
+class _ColumnOrTable(Kind):
+    """The name of a column or, in Python, a table that is checked when it is read."""
+
+    metavar = "COLUMN"
 
 
 class _PanelReadOptions(ReadOptions):
@@ -64,6 +71,13 @@ class PanelOptions(ReturnOptions):
         "the target is next period's return already",
         details="The values may also show that the characteristics are lagged already.",
         default_text="yes if its name says so, as ret_exc_lead1m does",
+    )
+    scores: "str | pd.Series | pd.DataFrame | None" = option(
+        None,
+        _ColumnOrTable(),
+        "trade and judge the scores in this column, made elsewhere, in place of a model",
+        details="A score is dated by the period at whose end it was known. Python may pass a "
+        "Series or a table, which is joined on the date and the stock.",
     )
     characteristics: Sequence[str] = option(
         (),
@@ -173,6 +187,8 @@ class PanelOptions(ReturnOptions):
         """Raise if an option is set that would do nothing for a wide table or for factors."""
         names: tuple[str, ...]
         if self.layout == "factors":
+            if self.scores is not None:
+                raise OptionError(f"{words.option('scores')} are for stocks. Leave them out.")
             names = (*_LONG_ONLY, "characteristics", "past_returns", "max_missing")
             reason = "factors. Leave it out."
         else:

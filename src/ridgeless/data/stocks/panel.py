@@ -1,12 +1,14 @@
 """What a cross-sectional study runs on: stocks period by period, or ready-made factors."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ridgeless.data.stocks.options import PanelOptions
+from ridgeless.errors import InputError
+from ridgeless.tables.headings import key
 
 # A value for each row: labels, or float64 numbers as the table has them.
 ExtraColumn: TypeAlias = "np.ndarray | pd.Categorical"
@@ -80,6 +82,8 @@ class StockPanel:
         as known at the end of the formation period. Text and codes are a `pandas.Categorical`.
     groups : str or None
         The one of `extras` by which results are broken down.
+    scores : numpy.ndarray or None
+        float64, (rows,). Made elsewhere, and known at the end of the formation period, or NaN.
     suspects : dict
         The characteristics that look like the future, and their rank correlations with it.
     is_open : bool
@@ -112,6 +116,7 @@ class StockPanel:
     prices: pd.Series | None = None
     extras: dict[str, ExtraColumn] = field(default_factory=dict)
     groups: str | None = None
+    scores: np.ndarray | None = None
     suspects: dict[str, float] = field(default_factory=dict)
     is_open: bool = True
     pending: int = 0
@@ -129,6 +134,49 @@ class StockPanel:
         """The rows of the period at this place in `periods`. Negative places count from the end."""
         period = range(len(self.periods))[period]
         return slice(int(self.offsets[period]), int(self.offsets[period + 1]))
+
+    @property
+    def period_of_rows(self) -> np.ndarray:
+        """Each row's place in `periods`."""
+        return np.arange(len(self.periods)).repeat(np.diff(self.offsets))
+
+    def extra(self, name: str) -> ExtraColumn:
+        """One of `extras`, however its heading is spelt."""
+        if name in self.extras:
+            return self.extras[name]
+        for heading, column in self.extras.items():
+            if key(heading) == key(name):
+                return column
+        raise InputError(f"The panel was read without the column {name!r}. Pass the table itself.")
+
+    def only(self, is_kept: np.ndarray) -> "StockPanel":
+        """The panel of these rows. A period without any is skipped."""
+        if is_kept.all():
+            return self
+        rows = np.flatnonzero(is_kept)
+        counts = np.bincount(self.period_of_rows[rows], minlength=len(self.periods))
+        periods = np.flatnonzero(counts)
+        realised = periods[periods < self.realised]
+        # A move across a halt that ends in a skipped period waits for the next one.
+        due = realised.searchsorted(self.late.periods)
+        is_booked = is_kept[self.late.rows] & (due < len(realised))
+        late = (rows.searchsorted(self.late.rows), due, self.late.returns)
+        halts = self.halts[:, counts[self.halts[0]] > 0]
+        return replace(
+            self,
+            periods=self.periods[periods],
+            return_periods=self.return_periods[periods],
+            offsets=np.append(0, counts[periods].cumsum()),
+            stocks=self.stocks[rows],
+            characteristics=self.characteristics[rows],
+            next_returns=self.next_returns[rows],
+            late=LateReturns(*(values[is_booked] for values in late)),
+            halts=np.array([periods.searchsorted(halts[0]), halts[1]]),
+            market_values=None if self.market_values is None else self.market_values[rows],
+            extras={name: column[rows] for name, column in self.extras.items()},
+            scores=None if self.scores is None else self.scores[rows],
+            is_open=len(realised) < len(periods),
+        )
 
     def halted_in(self, period: int) -> np.ndarray:
         """The stocks that are halted at the end of the period at this place in `periods`."""

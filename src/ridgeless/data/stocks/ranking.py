@@ -21,6 +21,8 @@ def rank_columns(
 ) -> np.ndarray:
     """The columns' `ranks` within the periods that `offsets` bound, as float32 (rows, names)."""
     ranked = np.empty((offsets[-1], len(names)), np.float32)
+    if not names:
+        return ranked
     width = int(max(_COLUMNS_AT_ONCE, _CELLS_AT_ONCE // (offsets[-1] / len(offsets)) // 4))
 
     periods = [slice(start, stop) for start, stop in pairwise(offsets.tolist())]

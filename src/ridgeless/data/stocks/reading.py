@@ -10,6 +10,7 @@ import pandas as pd
 
 from ridgeless.data.checks.targets import check_span
 from ridgeless.data.options import COLUMNS
+from ridgeless.data.stocks.given_scores import with_scores
 from ridgeless.data.stocks.long import read_long
 from ridgeless.data.stocks.options import PanelOptions, Source
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
@@ -77,9 +78,13 @@ def read_panel(request: PanelRequest) -> StockPanel | FactorReturns:
             "or Arrow."
         )
     threads = min(request.threads or available_cores(), _MOST_THREADS)
-    panel = _read(source, request.part(PanelOptions), threads, request.carry)
+    options = request.part(PanelOptions)
+    scores = [options.scores] if isinstance(options.scores, str) else []
+    panel = _read(source, options, threads, [*request.carry, *scores])
     if isinstance(panel, StockPanel):
         check_span(panel.span, request.horizon)
+        if options.scores is not None:
+            panel = with_scores(panel, options.scores, options)
     if isinstance(source, pd.DataFrame):
         return panel
     file = os.fspath(Path(source).expanduser().absolute())

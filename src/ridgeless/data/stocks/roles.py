@@ -119,7 +119,7 @@ def wants_past(usable: Sequence[str], roles: Roles, options: PanelOptions) -> bo
         return options.past_returns
     basic = (roles.market_value, roles.price, roles.shares)
     is_basic = (n in basic or key(n) in (*headings.BEFORE_DELISTING, "mthretx") for n in usable)
-    return all(is_basic) and not options.characteristics
+    return all(is_basic) and not options.characteristics and options.scores is None
 
 
 def choose_characteristics(
@@ -141,7 +141,7 @@ def choose_characteristics(
         chosen += [name for name in added if name not in chosen]
     excluded = headings.matching(every, options.exclude)
     chosen = [name for name in chosen if name not in excluded]
-    if not chosen:
+    if not chosen and options.scores is None:
         raise InputError(f"No characteristic is left. Add one, or pass {option('past_returns')}.")
     return chosen
 

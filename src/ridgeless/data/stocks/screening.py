@@ -17,7 +17,7 @@ def screened(
     named = {key(part) for name in inputs.options.characteristics for part in name.split(",")}
     unvetted = {name for name in names if key(name) not in named}
     panel, identifiers = assemble(inputs, names, unvetted - trusted)
-    future, suspects = future_columns(panel)
+    future, suspects, strong = future_columns(panel)
     # A size or a past return may foretell returns, but is not made of later ones.
     suspects |= {name: future.pop(name) for name in list(future) if name in trusted}
     dropped = [name for name in future if name in unvetted]
@@ -31,7 +31,7 @@ def screened(
             f"all the same, name it in {option('characteristics')}."
         )
         notes.append(warn("leak", message))
-    doubted = suspects | {name: value for name, value in future.items() if name not in dropped}
+    doubted = strong | suspects | {n: value for n, value in future.items() if n not in dropped}
     if doubted:
         shown = listing(f"{name} ({correlation:+.2f})" for name, correlation in doubted.items())
         message = (
@@ -42,7 +42,7 @@ def screened(
     if identifiers or dropped:
         del panel  # They had a say in which rows are in, so start again, in the same memory.
         names = [name for name in names if name not in (*identifiers, *dropped)]
-        if not names:
+        if not names and inputs.options.scores is None:
             raise InputError(
                 f"No characteristic is left. {' '.join(notes)} Or pass {option('past_returns')}."
             )

@@ -27,7 +27,7 @@ def run(call: Call) -> CrossSection:
     )
     call.tell(panel.notes)
     others = {name: value for name, value in keywords.items() if name not in reading}
-    return cross_section(panel, **others)
+    return cross_section(panel, scores=request.scores, **others)
 
 
 COMMAND = Command(

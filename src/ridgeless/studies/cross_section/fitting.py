@@ -29,12 +29,18 @@ _FITS = {"sdf": fit_sdf, "pooled": fit_pooled}
 
 @dataclass(frozen=True, eq=False)
 class Fits:
-    """The two fitted models of a study."""
+    """The fitted models of a study. Scores from outside are traded without a linear model."""
 
     headline: FittedModel
-    linear: FittedModel
+    linear: FittedModel | None
     test_assets: np.ndarray | None  # (time, assets): what an SDF should price. None for pooled.
     provenance: Provenance
+    is_rival: bool = False  # Only the portfolio's statistics are wanted.
+
+    @property
+    def models(self) -> dict[str, FittedModel]:
+        """The models by name."""
+        return {"headline": self.headline} | ({"linear": self.linear} if self.linear else {})
 
 
 def fit_models(

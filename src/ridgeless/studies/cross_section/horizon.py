@@ -43,15 +43,20 @@ def trading_job(job: CrossSectionJob, lag: int) -> CrossSectionJob:
     """The job with each row's characteristics from `lag` periods before, as its score's are."""
     if not lag:
         return job
-    panel = job.panel
-    late = np.zeros_like(panel.characteristics)
-    for period in range(lag, job.periods):
+    late = earlier_characteristics(job.panel, lag, 0.0)
+    return replace(job, panel=replace(job.panel, characteristics=late))
+
+
+def earlier_characteristics(panel: StockPanel, lag: int, missing: float) -> np.ndarray:
+    """Each row's stock's characteristics from `lag` periods before."""
+    late = np.full_like(panel.characteristics, missing)
+    for period in range(lag, len(panel.periods)):
         before, now = panel.rows(period - lag), panel.rows(period)
         _, sources, places = np.intersect1d(
             panel.stocks[before], panel.stocks[now], assume_unique=True, return_indices=True
         )
         late[now][places] = panel.characteristics[before][sources]
-    return replace(job, panel=replace(panel, characteristics=late))
+    return late
 
 
 def traded_model(learnt: FittedModel, job: CrossSectionJob) -> FittedModel:

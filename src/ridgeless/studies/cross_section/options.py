@@ -21,7 +21,9 @@ from ridgeless.options import (
     option,
 )
 from ridgeless.options.models import GAMMA, PENALTIES, SIZES, Horizon, Seed
+from ridgeless.studies.cross_section.outside.options import OWN_METHODS, OtherModels
 from ridgeless.studies.cross_section.portfolio.options import PortfolioOptions
+from ridgeless.words import option as spelled
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,6 +32,10 @@ if TYPE_CHECKING:
 
 WEIGHTS_FILE = "next_weights.csv"
 SCORES_FILE = "scores.parquet"
+_OF_OUR_MODELS = (
+    *("features", "sizes", "ridge", "scale_ridge", "draws"),
+    *("gamma", "rerank", "precision", "test_assets"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,7 +120,7 @@ class FitOptions(Seed):
     refit: int | None = option(
         None,
         Whole(1),
-        "how many periods pass between the fits of pooled",
+        "how many periods pass between the fits of pooled or of another model",
         details="The default is at most the window. While the default window grows, a fit serves "
         "at most a third as many periods as it trained on.",
         default_text="a tenth of the window in whole years, and at least one year",
@@ -185,5 +191,33 @@ class _Panel(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CrossSectionRequest(PanelOptions, FitOptions, PortfolioOptions, _Kept, Machine, _Panel):
+class CrossSectionRequest(
+    PanelOptions, FitOptions, OtherModels, PortfolioOptions, _Kept, Machine, _Panel
+):
     """The arguments of `ridgeless.cross_section`."""
+
+    def __post_init__(self) -> None:
+        if self.scores is not None and self.model is not None:
+            raise OptionError(
+                f"Pass {spelled('scores')} or {spelled('model')}. To set a model beside your "
+                f"scores, name it in {spelled('rivals')}."
+            )
+        if isinstance(self.model, str) and self.model in OWN_METHODS:
+            object.__setattr__(self, "method", self.model)
+            object.__setattr__(self, "model", None)
+        if self.is_outside:
+            # Such scores are traded as pooled forecasts are, beside that method's linear model.
+            object.__setattr__(self, "method", "pooled")
+            values = {name: getattr(self, name) for name in _OF_OUR_MODELS}
+            given = [name for name, v in values.items() if v is not None and v is not False]
+            if given:
+                other = spelled("scores" if self.model is None else "model")
+                raise OptionError(
+                    f"{spelled(given[0])} shapes our model, which {other} replaces. Leave it out."
+                )
+        super().__post_init__()
+
+    @property
+    def is_outside(self) -> bool:
+        """Whether the headline is not one of our models."""
+        return self.scores is not None or self.model is not None

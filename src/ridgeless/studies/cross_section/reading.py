@@ -19,10 +19,15 @@ def requested_panel(request: CrossSectionRequest) -> StockPanel | FactorReturns:
             horizon=request.horizon,
             **options,
         )
+    scores = options.pop("scores")
     defaults = PanelOptions().values()
     given = [name for name, value in options.items() if value != defaults[name]]
     if given:
         raise OptionError(
             f"{min(given)!r} is not an option for a panel that is already read. Leave it out."
         )
-    return request.panel
+    if scores is None or isinstance(request.panel, FactorReturns):
+        return request.panel
+    from ridgeless.data.stocks.given_scores import with_scores
+
+    return with_scores(request.panel, scores, request.panel.origin.options)

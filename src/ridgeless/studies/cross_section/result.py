@@ -15,6 +15,7 @@ from ridgeless.data.stocks.panel import PanelOrigin
 from ridgeless.files import write_file
 from ridgeless.studies.cross_section.analysis import mean_and_t
 from ridgeless.studies.cross_section.options import SCORES_FILE, WEIGHTS_FILE
+from ridgeless.studies.cross_section.outside.options import Entrants
 from ridgeless.studies.cross_section.portfolio.options import PortfolioOptions
 from ridgeless.studies.cross_section.score_table import score_table, write_scores
 from ridgeless.studies.cross_section.settings import CrossSectionSettings, describe_window
@@ -50,6 +51,9 @@ class CrossSection(Result):
     same limits and costs, at a gross exposure of up to 2. The market holds every stock equally.
     `time` names the period in which a return is earned.
 
+    Given scores or another model may take the headline's place. The `metrics` are then empty, and
+    the linear model is NaN until it has trained, or absent. Rivals are further values of `model`.
+
     Attributes
     ----------
     metrics : xarray.Dataset (size, ridge, draw)
@@ -80,6 +84,10 @@ class CrossSection(Result):
         `drivers` and `curves` show. All are None in a result that release 0.1.0 saved.
     room : xarray.Dataset (capital) or None
         What `capacity` shows.
+    paper : xarray.Dataset or None
+        The scores beside the next returns and the market values, for `ridgeless.audit`.
+    entrants : Entrants
+        The names of any given scores, other model and rivals.
     portfolio : PortfolioOptions
         The limits and the costs.
     suspects : dict
@@ -102,6 +110,8 @@ class CrossSection(Result):
     sectors: xr.Dataset | None = None
     attribution: xr.Dataset | None = None
     room: xr.Dataset | None = None
+    paper: xr.Dataset | None = None
+    entrants: Entrants = field(default_factory=Entrants)
     portfolio: PortfolioOptions
     suspects: dict[str, float] = field(default_factory=dict)
     settings: CrossSectionSettings
@@ -127,19 +137,39 @@ class CrossSection(Result):
         other statistics are named `blind_`. A long-only portfolio has `active_` statistics and a
         `tracking_error`, after costs and against its benchmark.
 
+        For given scores or another model, the verdict rests on `alpha_market`: the alpha of that
+        blind portfolio over the market alone.
+
         If a significant `alpha_both` is weaker without periods of huge moves, it omits them, and
         `alpha_both_left_out` counts them. So does `alpha_linear`.
 
         If the returns look smoothed or bounce, `skipped_autocorrelation` shows it, and the other
         `skipped_` statistics are of the same scores traded `skipped_periods` later.
         """
-        return self._table.loc["headline"]
+        row = self._table.loc["headline"]
+        return row[~row.index.str.startswith("headline_")]
 
     @property
     def linear(self) -> pd.Series:
-        """The linear model's statistics, named as in `headline`."""
-        row = self._table.loc["linear"]
-        return row[~row.index.str.startswith(("alpha_linear", "alpha_both", "skipped_"))]
+        """The linear model's statistics, named as in `headline`. All NaN if there is none."""
+        row = self._table.reindex(["linear"]).iloc[0]
+        others = ("alpha_linear", "alpha_both", "skipped_", "headline_")
+        return row[~row.index.str.startswith(others)]
+
+    @property
+    def has_linear(self) -> bool:
+        """Whether there is a linear model. Given scores may come without characteristics."""
+        return "linear" in self.statistics.indexes["model"]
+
+    @property
+    def rivals(self) -> pd.DataFrame | None:
+        """Each rival's statistics, and those of the headline on its periods and over it."""
+        table = self._table
+        if "headline_sharpe" not in table:
+            return None
+        names = ["linear"] if self.entrants.is_outside and self.has_linear else []
+        shown = [*_SUMMARY, *table.filter(like="headline_")]
+        return table.loc[[*names, *self.entrants.rivals]].filter(shown)
 
     @property
     def market(self) -> pd.Series:
@@ -151,6 +181,8 @@ class CrossSection(Result):
     @property
     def outcome(self) -> Outcome:
         """The decision that the report's verdict puts into words."""
+        if self.entrants.doubt:
+            return Outcome.LEAK
         return decide(self.headline, self.history.sizes["time"], self.counts, self.settings.span)
 
     @property
@@ -280,7 +312,10 @@ class CrossSection(Result):
         return self._table.filter(_SUMMARY)
 
     def plot(self, statistic: str = "sharpe", ax: Axes | None = None) -> Figure:
-        """Draw one of `metrics`, averaged over draws, against size, with a line per ridge."""
+        """Draw one of `metrics`, averaged over draws, against size, with a line per ridge.
+
+        For given scores or another model, it draws the portfolios through time.
+        """
         from ridgeless.studies.cross_section.report.charts import plot_cross_section
 
         return plot_cross_section(self, statistic, ax)
@@ -293,6 +328,7 @@ class CrossSection(Result):
             "counts": self.counts,
             "suspects": self.suspects,
             "portfolio": self.portfolio.values(),
+            "entrants": asdict(self.entrants),
         }
         return save(self, FILE_FORMAT, record, path)
 
@@ -316,8 +352,11 @@ class CrossSection(Result):
         groups = self.size_groups
         by_row = {"horizons": self.horizons, "quantiles": self.quantiles, "by_group": self.by_group}
         by_row["capacity"] = self.capacity
+        by_row["rivals"] = self.rivals
+        entrants = self.entrants
+        curves = self.metrics.mean("draw").to_dataframe().reset_index() if self.metrics else None
         return {
-            "method": self.settings.method,
+            "method": "scores" if entrants.scores else entrants.model or self.settings.method,
             "periods": len(time),
             "start": time[0],
             "end": time[-1],
@@ -325,9 +364,9 @@ class CrossSection(Result):
             "horizon": self.settings.horizon,
             "execution_lag": self.settings.execution_lag,
             "headline": self.headline,
-            "linear": self.linear,
+            "linear": self.linear if self.has_linear else None,
             "market": self.market,
-            "curves": self.metrics.mean("draw").to_dataframe().reset_index(),
+            "curves": curves,
             "size_groups": None if groups is None else groups.to_dict("index"),
             **{
                 name: table if table is None else table.reset_index()
@@ -347,13 +386,16 @@ class CrossSection(Result):
         in_memory = [] if self.origin.files else ["panel"]
         if self.settings.test_assets and not self.test_assets_file:
             in_memory.append("test_assets")
+        fit = self.settings.fit_options(self.test_assets_file or None)
+        others = [] if self.entrants == Entrants() else [self.entrants.options()]
         return Recipe.of(
             "cross-section",
             self.origin.options,
-            self.settings.fit_options(self.test_assets_file or None),
+            self.settings.walking_options() if self.entrants.is_outside else fit,
+            *others,
             self.portfolio,
             files=self.origin.files,
-            in_memory=in_memory,
+            in_memory=[*in_memory, *self.entrants.in_memory],
         )
 
     def _saved_studies(self) -> dict[str, CrossSection]:
@@ -373,6 +415,12 @@ class CrossSection(Result):
         settings = self.settings
         time = self.history.indexes["time"]
         sharpe = self._table["sharpe"]
+        if self.entrants.is_outside:
+            return (
+                f"<CrossSection ({self.entrants.model or self.entrants.scores}): {len(time)} "
+                f"{settings.frequency} returns, {time[0]} to {time[-1]}. Sharpe "
+                f"{sharpe['headline']:.2f}, against {sharpe['market']:.2f} for the market>"
+            )
         return (
             f"<CrossSection ({settings.method}): {len(time)} {settings.frequency} returns, "
             f"{time[0]} to {time[-1]}; window {describe_window(settings)}, "
@@ -392,6 +440,7 @@ def _from_saved(fields: Record, record: Record) -> CrossSection:
         notes=tuple(record["notes"]),
         counts=record["counts"],
         suspects=record.get("suspects", {}),
+        entrants=Entrants(**with_tuples(record.get("entrants", {}))),
     )
 
 

@@ -4,21 +4,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from ridgeless.data.stocks.assets import read_test_assets
+from ridgeless.data.stocks.panel import FactorReturns, StockPanel
 from ridgeless.machine.cores import available_cores
 from ridgeless.machine.options import Machine
 from ridgeless.options import takes
-from ridgeless.studies.cross_section.fitting import Fits, fit_models
+from ridgeless.studies.cross_section.fitting import fit_models
 from ridgeless.studies.cross_section.monthly.state import Checksums, State
 from ridgeless.studies.cross_section.options import CrossSectionRequest
+from ridgeless.studies.cross_section.outside.judging import judge_outside, with_rivals
 from ridgeless.studies.cross_section.planning import check_memory, plan_job
 from ridgeless.studies.cross_section.portfolio.options import PortfolioOptions
 from ridgeless.studies.cross_section.portfolio.terms import Terms
 from ridgeless.studies.cross_section.reading import requested_panel
 from ridgeless.studies.cross_section.result import CrossSection
-from ridgeless.studies.cross_section.settings import with_defaults
-from ridgeless.studies.cross_section.sleeves import in_sleeves
-from ridgeless.studies.cross_section.statistics import build_result
-from ridgeless.studies.cross_section.trading import Strategy
+from ridgeless.studies.cross_section.settings import CrossSectionSettings, with_defaults
+from ridgeless.studies.cross_section.sleeves import traded_study
 
 
 @takes(CrossSectionRequest)
@@ -27,6 +27,7 @@ def cross_section(request: CrossSectionRequest) -> CrossSection:
 
     A row holds the return earned during its period and the characteristics known at that
     period's end. Do not lag them yourself: they are paired with the stock's next return.
+    With `scores` or `model`, it trades and judges yours in the same way.
 
     Parameters
     ----------
@@ -50,9 +51,17 @@ def cross_section(request: CrossSectionRequest) -> CrossSection:
     """
     data = requested_panel(request)
     settings = with_defaults(request, data)
+    if request.is_outside:
+        return judge_outside(request, data, settings)
+    return with_rivals(_own_model(request, data, settings), request, data)
+
+
+def _own_model(
+    request: CrossSectionRequest, data: StockPanel | FactorReturns, settings: CrossSectionSettings
+) -> CrossSection:
     job = plan_job(data, settings)
     portfolio = request.part(PortfolioOptions)
-    terms = Terms.of(job.panel, job.first, portfolio)
+    Terms.of(job.panel, job.first, portfolio)  # A mistake in them is found before the fits.
     check_memory(job, settings, request.threads or available_cores(), request.return_weights)
     test_assets = None
     if request.test_assets is not None:
@@ -61,14 +70,7 @@ def cross_section(request: CrossSectionRequest) -> CrossSection:
         settings = replace(settings, test_assets=tuple(test_assets))
 
     fits = fit_models(job, settings, request.part(Machine), test_assets)
-    strategy = Strategy.of(job, settings, terms.typical_cost)
-
-    def trade(own: Fits) -> CrossSection:
-        traded = own.headline.job
-        own_terms = terms if traded is job else Terms.of(traded.panel, traded.first, portfolio)
-        return build_result(own, strategy, own_terms, settings, portfolio, request.return_weights)
-
-    result = trade(fits) if settings.span == 1 else in_sleeves(fits, strategy, trade)
+    result = traded_study(fits, settings, portfolio, request.return_weights)
     if isinstance(request.test_assets, str):
         file = Path(request.test_assets).expanduser().absolute()
         result = replace(result, test_assets_file=str(file))

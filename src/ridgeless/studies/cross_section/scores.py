@@ -75,6 +75,11 @@ class FittedModel:
         return periods
 
     @property
+    def has_grid(self) -> bool:
+        """Whether this is one of our fits, which record every size and penalty."""
+        return bool(self.job.sizes)
+
+    @property
     def times(self) -> slice:
         """The places in the panel of the tested periods that have returns."""
         return slice(self.job.first, self.job.panel.realised)

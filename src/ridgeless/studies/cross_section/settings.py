@@ -105,6 +105,11 @@ class CrossSectionSettings:
         # The paper's method keeps the names that it had as the only one.
         return values if self.is_structured or self.gap else values[:_RELEASED_FIELDS]
 
+    def walking_options(self) -> FitOptions:
+        """Those of the options that still count when the headline is not one of our models."""
+        names = ("method", "window", "horizon", "execution_lag", "refit", "averages", "seed")
+        return FitOptions(**{name: getattr(self, name) for name in names})
+
     def fit_options(self, test_assets: str | None) -> FitOptions:
         """The options that give these settings again, with this file of test assets."""
         return FitOptions(
@@ -141,7 +146,8 @@ def with_defaults(
         span = data.span
     first, window = window_span(request.window, data.frequency)
     check_span(span, request.horizon)
-    _check_length(first, periods, request)
+    if request.scores is None or request.rivals:
+        _check_length(first, periods, request)
     method = request.method
     ridge = ridge_grid(request.ridge or _RIDGE[method])
     settings = CrossSectionSettings(
@@ -231,9 +237,27 @@ def window_span(window: int | None, frequency: str) -> tuple[int, int]:
     return first, _FULL_WINDOW
 
 
+def has_room(settings: CrossSectionSettings, periods: int) -> bool:
+    """Whether a model can be trained and then tested on this many periods with a next return."""
+    window = window_span(settings.window, settings.frequency)[0]
+    return window + _waiting(settings.horizon, settings.execution_lag) + _FEWEST_TESTED <= periods
+
+
+def refit_of_regressors(settings: CrossSectionSettings) -> int:
+    """The periods between the fits of a user's model or a rival: as for the pooled method."""
+    if settings.method == "pooled":
+        return settings.refit
+    window = window_span(settings.window, settings.frequency)[1]
+    return _default_refit("pooled", window, settings.periods_per_year)
+
+
+def _waiting(horizon: int, execution_lag: int) -> int:
+    """The periods for which the first fit and the last test wait for their returns."""
+    return 3 * (horizon - 1) + 2 * execution_lag
+
+
 def _check_length(window: int, periods: int, timing: FitOptions) -> None:
-    # Both the first fit and the last test wait for their returns.
-    waiting = 3 * (timing.horizon - 1) + 2 * timing.execution_lag
+    waiting = _waiting(timing.horizon, timing.execution_lag)
     needed = window + waiting + _FEWEST_TESTED
     if needed > periods:
         advice = "Give a longer panel."

@@ -16,7 +16,8 @@ def skipping_statistics(
 ) -> dict[str, float]:
     """The verdict's statistics, with both models' scores traded late. Empty if there is no need.
 
-    `lag` is the number of periods by which they are late already.
+    `lag` is the number of periods by which they are late already. `linear` is empty if the
+    verdict is on the alpha over the market alone.
     """
     if len(headline) < FEWEST_FORECASTS:
         return {}
@@ -24,18 +25,19 @@ def skipping_statistics(
     if echo.periods <= lag:
         return {}
     found = {"autocorrelation": echo.autocorrelation, "periods": float(echo.periods)}
+    alpha = "alpha_both" if linear else "alpha_market"
     headline = with_earlier_scores(headline, echo.periods - lag)
     linear = with_earlier_scores(linear, echo.periods - lag)
-    found |= dict.fromkeys(
-        ("alpha_both", "alpha_both_t", "net_sharpe", "net_expected_return"), np.nan
-    )
+    found |= dict.fromkeys((alpha, f"{alpha}_t", "net_sharpe", "net_expected_return"), np.nan)
     if len(headline) > 1:
         per_year = job.panel.periods_per_year
         series = strategy.history(headline)
-        benchmarks = [strategy.history(linear)["gross"], market_returns(headline)]
-        if strategy.by_decile:
+        benchmarks = [market_returns(headline)]
+        if linear:
+            benchmarks.append(strategy.history(linear)["gross"])
+        if linear and strategy.by_decile:
             benchmarks.append(proportional_returns(linear, strategy.horizon))
-        found |= alpha_statistics("alpha_both", series["gross"], benchmarks, per_year)
+        found |= alpha_statistics(alpha, series["gross"], benchmarks, per_year)
         found["net_sharpe"] = float(sharpe_ratio(series["net"], per_year))
         found["net_expected_return"] = float(series["net"].mean()) * per_year
     return {f"skipped_{name}": value for name, value in found.items()}

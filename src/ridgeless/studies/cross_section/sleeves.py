@@ -16,13 +16,32 @@ from ridgeless.studies.cross_section.analysis import persistence
 from ridgeless.studies.cross_section.attribution import attribute
 from ridgeless.studies.cross_section.fitting import Fits
 from ridgeless.studies.cross_section.horizon import choices_in
+from ridgeless.studies.cross_section.portfolio.options import PortfolioOptions
+from ridgeless.studies.cross_section.portfolio.terms import Terms
 from ridgeless.studies.cross_section.result import CrossSection
 from ridgeless.studies.cross_section.scores import FittedModel
-from ridgeless.studies.cross_section.statistics import scored
+from ridgeless.studies.cross_section.settings import CrossSectionSettings
+from ridgeless.studies.cross_section.statistics import build_result, scored
 from ridgeless.studies.cross_section.trading import Strategy
 
 # The series that are states. The others are flows, of which a sleeve has its share.
 _STATES = ("ic", "ridge", "exposure", "sdf_exposure", "names", "stocks", "active_share")
+
+
+def traded_study(
+    fits: Fits, settings: CrossSectionSettings, portfolio: PortfolioOptions, return_weights: bool
+) -> CrossSection:
+    """Trade the fits' scores: all at once, or in sleeves if the target spans several periods."""
+    job = fits.headline.job
+    terms = Terms.of(job.panel, job.first, portfolio)
+    strategy = Strategy.of(job, settings, terms.typical_cost)
+
+    def trade(own: Fits) -> CrossSection:
+        traded = own.headline.job
+        own_terms = terms if traded is job else Terms.of(traded.panel, traded.first, portfolio)
+        return build_result(own, strategy, own_terms, settings, portfolio, return_weights)
+
+    return trade(fits) if settings.span == 1 else in_sleeves(fits, strategy, trade)
 
 
 def in_sleeves(
@@ -35,7 +54,7 @@ def in_sleeves(
     results = []
     for turn in range(span):
         own = _every(panel, slice(headline.job.first + turn, None, span))
-        models = {name: _sleeve(getattr(fits, name), own, turn) for name in ("headline", "linear")}
+        models = {name: _sleeve(model, own, turn) for name, model in fits.models.items()}
         results.append(trade(replace(fits, **models)))
 
     def mean(name: str) -> xr.Dataset | None:

@@ -1,5 +1,7 @@
 """The statistics of the fitted models and of their portfolios, gathered into the result."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -20,6 +22,7 @@ from ridgeless.studies.cross_section.analysis import by_group, mean_and_t, persi
 from ridgeless.studies.cross_section.attribution import attribute
 from ridgeless.studies.cross_section.fitting import Fits
 from ridgeless.studies.cross_section.methods import best_pricing_returns
+from ridgeless.studies.cross_section.paper import paper_record
 from ridgeless.studies.cross_section.portfolio.manager import Manager, Positions
 from ridgeless.studies.cross_section.portfolio.measures import active_statistics, capacity
 from ridgeless.studies.cross_section.portfolio.options import PortfolioOptions
@@ -58,7 +61,7 @@ def build_result(
     headline = fits.headline
     panel = headline.job.panel
     index = panel.return_periods[headline.times]
-    models = {"headline": headline, "linear": fits.linear}
+    models = fits.models
     is_cost_aware = options.is_cost_aware(settings.ready_made)
     traded = {
         name: Traded.by(Manager(model.periods, terms, strategy, options), is_cost_aware)
@@ -70,25 +73,35 @@ def build_result(
     weights = [
         held.weights[: len(p.stocks)] for held, p in zip(positions, headline.periods, strict=True)
     ]
-    return CrossSection(
-        metrics=_metrics(headline, fits.test_assets),
-        linear_metrics=_metrics(fits.linear, fits.test_assets).isel(size=0, draw=0, drop=True),
+    metrics = linear_metrics = xr.Dataset()
+    if fits.linear is not None:
+        metrics = _metrics(headline, fits.test_assets)
+        linear_metrics = _metrics(fits.linear, fits.test_assets).isel(size=0, draw=0, drop=True)
+    result = CrossSection(
+        metrics=metrics,
+        linear_metrics=linear_metrics,
         history=_history(headline, series, index),
         statistics=_statistics(fits, strategy, traded, series, settings),
-        groups=None if panel.market_values is None else _size_groups(fits, strategy),
         latest=_latest(headline, positions[-1], strategy),
-        weights=_weight_table(headline, positions, index) if return_weights else None,
-        scored=scored(headline, strategy, index),
-        persistence=persistence(headline.realised, panel, headline.times),
-        sectors=by_group(headline.realised, weights, panel, headline.times),
-        attribution=attribute(headline.realised, panel, headline.times),
-        room=capacity(own.manager, own.blind, own.held),
         portfolio=options,
         suspects=panel.suspects,
         settings=settings,
         provenance=fits.provenance,
         notes=(*panel.notes, *_partial_spans(series["headline"], index)),
         counts=panel.counts,
+    )
+    if fits.is_rival:
+        return result
+    return replace(
+        result,
+        groups=None if panel.market_values is None else _size_groups(fits, strategy),
+        weights=_weight_table(headline, positions, index) if return_weights else None,
+        scored=scored(headline, strategy, index),
+        persistence=persistence(headline.realised, panel, headline.times),
+        sectors=by_group(headline.realised, weights, panel, headline.times),
+        attribution=attribute(headline.realised, panel, headline.times),
+        room=capacity(own.manager, own.blind, own.held),
+        paper=paper_record(own.eligible, headline, index),
     )
 
 
@@ -104,38 +117,43 @@ def _statistics(
     per_year = job.panel.periods_per_year
     market = job.market[fits.headline.times]
     table = {}
-    for name, model in (("headline", fits.headline), ("linear", fits.linear)):
+    for name, model in fits.models.items():
         table[name] = _portfolio_statistics(series[name], market, per_year)
         if fits.test_assets is None:
-            table[name] |= _pooled_statistics(model, series[name])
+            table[name] |= _r2_statistics(model) if model.has_grid else {}
+            table[name] |= _spread_statistics(series[name], per_year)
         else:
             table[name] |= _sdf_statistics(model, series[name], fits.test_assets)
 
     # A decile spread wastes part of a forecast, so that any other spread on the same linear signal
     # would have an alpha over it. The linear forecasts are therefore also held in proportion.
     # The blind portfolios are compared, since two speeds of trading would also differ by an alpha.
-    linear = [traded["linear"].blind.series["gross"]]
-    if strategy.by_decile:
-        linear.append(series["linear"]["proportional"])
+    alphas = {"alpha_market": [market]}
+    if "linear" in traded:
+        linear = [traded["linear"].blind.series["gross"]]
+        if strategy.by_decile:
+            linear.append(series["linear"]["proportional"])
+        alphas = {"alpha_linear": linear, "alpha_both": [*linear, market]}
     gains = traded["headline"].blind.series["gross"]
     # That fit learns from the ranks of the returns.
     is_robust = settings.is_structured and not settings.ready_made
-    for name, rivals in (("alpha_linear", linear), ("alpha_both", [*linear, market])):
+    for name, rivals in alphas.items():
         table["headline"] |= alpha_statistics(name, gains, rivals, per_year, is_robust)
-    table["headline"] |= skipping_statistics(
-        job,
-        strategy,
-        traded["headline"].eligible,
-        traded["linear"].eligible,
-        settings.execution_lag,
-    )
+    if not fits.is_rival:
+        table["headline"] |= skipping_statistics(
+            job,
+            strategy,
+            traded["headline"].eligible,
+            traded["linear"].eligible if "linear" in traded else [],
+            settings.execution_lag,
+        )
 
     table["market"] = {name: float(v) for name, v in holding_statistics(market, per_year).items()}
     if fits.test_assets is not None:
         learnt = fits.headline.learnt or fits.headline
         priced = _market_sdf(learnt.job) * learnt.job.market[learnt.times]
         table["market"]["hjd"] = float(pricing_error(priced, fits.test_assets))
-    return _by_name(table, "model")
+    return by_name(table, "model")
 
 
 def _history(headline: FittedModel, series: dict[str, Arrays], index: pd.PeriodIndex) -> xr.Dataset:
@@ -143,7 +161,7 @@ def _history(headline: FittedModel, series: dict[str, Arrays], index: pd.PeriodI
     variables = {}
     for name, values in series["headline"].items():
         dimensions = ("time", "model") if values.ndim == 1 else ("time", "model", "decile")
-        variables[name] = (dimensions, np.stack([values, series["linear"][name]], 1))
+        variables[name] = (dimensions, np.stack([own[name] for own in series.values()], 1))
     labels = {"time": index, "model": list(series)}
     if "decile_return" in variables:
         labels["decile"] = np.arange(1, DECILES + 1)
@@ -254,9 +272,8 @@ def _sdf_statistics(fitted: FittedModel, series: Arrays, assets: np.ndarray) -> 
     return {"hjd": float(error), "sdf_exposure": float(series["sdf_exposure"].mean())}
 
 
-def _pooled_statistics(fitted: FittedModel, series: Arrays) -> dict[str, float]:
-    """The R² of the forecasts, and the statistics of their value-weighted spread."""
-    per_year = fitted.job.panel.periods_per_year
+def _r2_statistics(fitted: FittedModel) -> dict[str, float]:
+    """The R² of pooled forecasts."""
     fitted = fitted.learnt or fitted
     job = fitted.job
     relative = absolute = squares = 0.0
@@ -270,7 +287,12 @@ def _pooled_statistics(fitted: FittedModel, series: Arrays) -> dict[str, float]:
         relative += errors.var() * len(errors)
         absolute += errors @ errors
         squares += returns @ returns
-    found = {"r2": 1 - relative / fitted.variation, "r2_zero": 1 - absolute / (squares or np.nan)}
+    return {"r2": 1 - relative / fitted.variation, "r2_zero": 1 - absolute / (squares or np.nan)}
+
+
+def _spread_statistics(series: Arrays, per_year: int) -> dict[str, float]:
+    """The statistics of the decile spread, with equal weights and with value weights."""
+    found = {}
     spread = series["decile_return"][:, -1] - series["decile_return"][:, 0]
     found["spread_sharpe"] = float(sharpe_ratio(spread, per_year))
     found["spread_return"] = float(spread.mean()) * per_year
@@ -288,9 +310,9 @@ def _size_groups(fits: Fits, strategy: Strategy) -> xr.Dataset:
     """The statistics of the same scores, traded within each third by market value."""
     per_year = fits.headline.job.panel.periods_per_year
     table = {}
-    for name, headline, linear in zip(
-        SIZE_GROUPS, by_size(fits.headline.realised), by_size(fits.linear.realised), strict=True
-    ):
+    linear = by_size(fits.linear.realised) if fits.linear else None
+    for place, headline in enumerate(by_size(fits.headline.realised)):
+        name = SIZE_GROUPS[place]
         if len(headline) < 2:
             table[name] = {"sharpe": np.nan}
             continue
@@ -299,13 +321,15 @@ def _size_groups(fits: Fits, strategy: Strategy) -> xr.Dataset:
         series["ic"] = _rank_ic(headline)
         found = _portfolio_statistics(series, market, per_year)
         table[name] = {key: found[key] for key in _GROUP_STATISTICS if key in found}
-        linear_returns = strategy.history(linear)["gross"]
-        table[name]["linear_sharpe"] = float(sharpe_ratio(linear_returns, per_year))
+        if linear:
+            linear_returns = strategy.history(linear[place])["gross"]
+            table[name]["linear_sharpe"] = float(sharpe_ratio(linear_returns, per_year))
         table[name]["market_sharpe"] = float(sharpe_ratio(market, per_year))
-    return _by_name(table, "group")
+    return by_name(table, "group")
 
 
-def _by_name(table: dict[str, dict[str, float]], dimension: str) -> xr.Dataset:
+def by_name(table: dict[str, dict[str, float]], dimension: str) -> xr.Dataset:
+    """Rows of statistics, along a dimension of their names."""
     frame = pd.DataFrame(list(table.values()), dtype=float)
     columns = {name: (dimension, values.to_numpy()) for name, values in frame.items()}
     return xr.Dataset(columns, {dimension: list(table)})

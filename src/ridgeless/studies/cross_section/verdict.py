@@ -77,6 +77,11 @@ def echo_of(headline: pd.Series) -> Echo:
     return Echo(headline["skipped_autocorrelation"], int(headline["skipped_periods"]))
 
 
+def deciding_alpha(headline: pd.Series) -> str:
+    """The name of the verdict's alpha. Only our own models must also add to the linear one."""
+    return "alpha_market" if "alpha_market" in headline else "alpha_both"
+
+
 def fewest_periods(span: int) -> int:
     """The periods out of sample that a verdict takes, if each return spans this many."""
     return max(FEWEST_FORECASTS, _FEWEST_SPANS * span)
@@ -88,12 +93,13 @@ def decide(headline: pd.Series, periods: int, counts: Mapping[str, int], span: i
         return Outcome.LEAK
     if periods < fewest_periods(span) or not headline["volatility"] > 0:
         return Outcome.UNDECIDABLE
+    alpha = deciding_alpha(headline)
     # The t-statistic is NaN where the rivals explain the headline entirely.
-    if not headline["alpha_both_t"] >= SIGNIFICANT_T:
+    if not headline[f"{alpha}_t"] >= SIGNIFICANT_T:
         return Outcome.NO_EVIDENCE
     net_returns = [headline["net_expected_return"]]
     if echo_of(headline).periods:
-        if not headline["skipped_alpha_both_t"] >= SIGNIFICANT_T:
+        if not headline[f"skipped_{alpha}_t"] >= SIGNIFICANT_T:
             return Outcome.ONLY_WITHOUT_SKIPPING
         net_returns.append(headline["skipped_net_expected_return"])
     if counts.get("suspects"):

@@ -16,6 +16,8 @@ from ridgeless.studies.cross_section.trading import Strategy
 
 # Weights that fall to zero across the best fifth are about as concentrated as the best tenth.
 _LONG_ONLY_SHARE = 0.2
+# A score is wild at this many times the distance from the median that nine in ten are within.
+_WILD = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,12 +65,30 @@ def _cut(values: np.ndarray, count: int) -> tuple[float, float]:
     return cut, float((values - cut).clip(0).sum())
 
 
+def _without_outliers(scores: np.ndarray) -> np.ndarray:
+    """Given scores in the same order, with the wild ones drawn in.
+
+    Weights may follow the scores, and a ratio such as price to earnings has no bound.
+    """
+    if not len(scores):
+        return scores
+    middle = np.median(scores)
+    distances = np.abs(scores - middle)
+    limit = _WILD * np.quantile(distances, 0.9)
+    if not 0 < limit < distances.max():
+        return scores
+    drawn_in = limit * (1.5 - 0.5 * limit / np.maximum(distances, limit))
+    return np.where(distances > limit, middle + np.sign(scores - middle) * drawn_in, scores)
+
+
 def eligible(period: Period, terms: Terms, centred: bool) -> Period:
     """The stocks that may be held, with the neutral groups and exposures taken out of scores."""
     rows = terms.rows(period)
     may_hold = terms.may_hold[rows]
     if not may_hold.all():
         period, rows = period.among(may_hold), rows[may_hold]
+    if terms.panel.scores is not None:
+        period = period._replace(scores=_without_outliers(period.scores))
     if not len(rows) or not (terms.groups or terms.exposures):
         return period
     table = terms.neutral_table(rows)

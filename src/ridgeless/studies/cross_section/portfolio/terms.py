@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ridgeless.data.stocks.panel import ExtraColumn, StockPanel
+from ridgeless.data.stocks.panel import StockPanel
 from ridgeless.errors import InputError, LimitError
 from ridgeless.studies.cross_section.portfolio.options import PortfolioOptions
 from ridgeless.studies.cross_section.scores import Period
-from ridgeless.tables.headings import key
 from ridgeless.words import option
 
 MOST_GROUPS = 500
@@ -42,7 +41,7 @@ class Terms:
         rows = len(panel.stocks)
         may_hold = _flags(panel, options.universe) if options.universe else np.ones(rows, bool)
         is_halted = _flags(panel, options.halted) if options.halted else np.zeros(rows, bool)
-        neutral = {name: _column(panel, name) for name in options.neutral}
+        neutral = {name: panel.extra(name) for name in options.neutral}
         groups = [_codes(name, c) for name, c in neutral.items() if isinstance(c, pd.Categorical)]
         exposures = [column for column in neutral.values() if isinstance(column, np.ndarray)]
         benchmark = _benchmark(panel, options.benchmark, may_hold)
@@ -102,15 +101,6 @@ class Terms:
         return weights / total if total else np.full(len(rows), 1 / max(len(rows), 1))
 
 
-def _column(panel: StockPanel, name: str) -> ExtraColumn:
-    if name in panel.extras:
-        return panel.extras[name]
-    for heading, column in panel.extras.items():
-        if key(heading) == key(name):
-            return column
-    raise InputError(f"The panel was read without the column {name!r}. Pass the table itself.")
-
-
 def _codes(name: str, column: pd.Categorical) -> np.ndarray:
     if len(column.categories) > MOST_GROUPS:
         raise LimitError(
@@ -122,7 +112,7 @@ def _codes(name: str, column: pd.Categorical) -> np.ndarray:
 
 def _flags(panel: StockPanel, name: str) -> np.ndarray:
     """A column of yes and no. An empty cell is no."""
-    column = pd.Categorical(_column(panel, name))
+    column = pd.Categorical(panel.extra(name))
     words = [str(label).strip().lower() for label in column.categories]
     others = [word for word in words if word not in (*_YES, *_NO)]
     if others:
@@ -134,7 +124,7 @@ def _flags(panel: StockPanel, name: str) -> np.ndarray:
 
 def _amounts(panel: StockPanel, name: str) -> np.ndarray:
     """A column of numbers that cannot be negative."""
-    column = _column(panel, name)
+    column = panel.extra(name)
     try:
         values = np.asarray(column, float)
     except ValueError:
@@ -171,7 +161,7 @@ def _filled(panel: StockPanel, name: str, costs: np.ndarray, first: int) -> np.n
     """Costs with each gap filled by the stock's last one, or else by a high one of its period."""
     if not np.isnan(costs).any():
         return costs
-    periods = np.arange(len(panel.periods)).repeat(np.diff(panel.offsets))
+    periods = panel.period_of_rows
     filled = pd.Series(costs).groupby(panel.stocks).ffill()
     high = filled.groupby(periods).quantile(0.9).ffill().to_numpy()
     if np.isnan(high[first]):

@@ -32,6 +32,8 @@ _WEIGHTINGS = {"decile_return": "Equal weights", "decile_return_value": "Value w
 
 def plot_cross_section(result: CrossSection, statistic: str, ax: Axes | None) -> Figure:
     """One statistic against size, with a line per ridge."""
+    if result.entrants.is_outside:
+        return single_figure(growth_chart(result).panels[0], ax)
     if statistic not in result.metrics:
         known = ", ".join(map(str, result.metrics.data_vars))
         raise OptionError(f"There is no statistic named {statistic!r}. Choose one of: {known}.")
@@ -75,6 +77,8 @@ def growth_chart(result: CrossSection) -> Chart:
     labels = names.models(result)
     history = result.history
     lines = {model: line | {"label": labels[model]} for model, line in _LINES.items()}
+    if not result.has_linear:
+        del lines["linear"]
 
     def draw(ax: Axes, field: str, title: str) -> None:
         returns = history[field].to_pandas().assign(market=history["market"].to_numpy())
@@ -103,7 +107,8 @@ def decile_chart(result: CrossSection) -> Chart:
     labels = names.models(result)
 
     def draw(ax: Axes, field: str) -> None:
-        for model, shift in (("linear", -0.2), ("headline", 0.2)):
+        shifts = {"linear": -0.2, "headline": 0.2} if result.has_linear else {"headline": 0.0}
+        for model, shift in shifts.items():
             heights = means.loc[model, field]
             bars = ax.bar(heights.index + shift, heights, 0.4, color=_LINES[model]["color"])
             bars[0].set_label(labels[model])

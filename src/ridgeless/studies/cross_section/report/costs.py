@@ -58,11 +58,10 @@ def cost_findings(result: CrossSection) -> list[Finding]:
             f" Blind to costs, it would trade {number(row['blind_turnover'], ',.1f')} times, for a "
             f"ratio of {number(row['blind_net_sharpe'])}."
         )
-    claim = (
-        f"After costs its Sharpe ratio is {number(row['net_sharpe'])}, against "
-        f"{number(result.linear['net_sharpe'])} for {names.rivals(result)[0]}."
-    )
-    found = [Finding(claim, evidence)]
+    claim = f"After costs its Sharpe ratio is {number(row['net_sharpe'])}"
+    if not result.entrants.is_outside:
+        claim += f", against {number(result.linear['net_sharpe'])} for {names.rivals(result)[0]}"
+    found = [Finding(f"{claim}.", evidence)]
     if "benchmark" in result.history:
         side = "more" if row["active_return"] >= 0 else "less"
         found.append(
@@ -118,7 +117,7 @@ def _active_table(result: CrossSection) -> Table:
         Column("active_t", "t"),
         percentage("active_share", "Active share", 0),
     ]
-    rows = result.statistics.to_dataframe().iloc[:2].reset_index()
+    rows = result.statistics.to_dataframe().drop("market").reset_index()
     note = (
         "Annual, after costs. Active share is the part of the portfolio that the benchmark lacks."
     )

@@ -10,9 +10,9 @@ import numpy as np
 from ridgeless.report import text
 from ridgeless.report.findings import Finding
 from ridgeless.report.text import SIGNIFICANT_T, number
-from ridgeless.studies.cross_section.report import names
+from ridgeless.studies.cross_section.report import names, outside
 from ridgeless.studies.cross_section.report.costs import cost_findings
-from ridgeless.studies.cross_section.verdict import Outcome, echo_of, fewest_periods
+from ridgeless.studies.cross_section.verdict import Outcome, deciding_alpha, echo_of, fewest_periods
 
 if TYPE_CHECKING:
     from ridgeless.studies.cross_section.result import CrossSection
@@ -27,6 +27,7 @@ def cross_section_findings(result: CrossSection) -> list[Finding]:
         verdict(result),
         _against_rivals(result),
         *cost_findings(result),
+        *outside.beside_findings(result),
         *_curve(result),
         *_by_size(result),
         *_caveats(result),
@@ -38,6 +39,8 @@ def verdict(result: CrossSection) -> Finding:
     row = result.headline
     periods = result.history.sizes["time"]
     outcome = result.outcome
+    if result.entrants.doubt:
+        return outside.doubt(result)
     if outcome is Outcome.LEAK:
         return Finding("These results cannot be trusted.", _suspicion(result))
     if outcome is Outcome.UNDECIDABLE:
@@ -50,8 +53,13 @@ def verdict(result: CrossSection) -> Finding:
         return Finding("These data allow no verdict.", cause)
     subject = names.subject(result)
     both = text.listed(names.rivals(result))
-    t = row["alpha_both_t"]
-    if outcome is Outcome.NO_EVIDENCE:
+    name = deciding_alpha(row)
+    t = row[f"{name}_t"]
+    matched = "the mix of those two that best matches it"
+    if result.entrants.is_outside:
+        claim = outside.claim(result)
+        matched = "its exposure to the market explains"
+    elif outcome is Outcome.NO_EVIDENCE:
         claim = f"There is no evidence that {subject} adds to {both}."
     elif outcome is Outcome.ONLY_WITHOUT_SKIPPING:
         claim = f"There is no evidence that {subject} adds to {both} once trading is delayed."
@@ -61,14 +69,14 @@ def verdict(result: CrossSection) -> Finding:
         claim = f"There is evidence that {subject} adds to {both}."
     if math.isnan(t):
         return Finding(claim, _no_statistic(result))
-    alpha = row["alpha_both"]
+    alpha = row[name]
     luck = "more than luck readily explains" if t >= SIGNIFICANT_T else "within the reach of luck"
     if t <= -SIGNIFICANT_T:
         luck = "a clear shortfall"
     return Finding(
         claim,
         f"Before costs, its portfolio (the headline) earned {text.percent(abs(alpha), 1)} a year "
-        f"{'less' if alpha < 0 else 'more'} than the mix of those two that best matches it. That "
+        f"{'less' if alpha < 0 else 'more'} than {matched}. That "
         f"is {luck}: the t-statistic of this alpha is {number(t)}. Evidence takes {SIGNIFICANT_T} "
         f"or above, and more if other settings were tried.{_huge_moves(result)}{_skipping(result)}",
     )
@@ -76,7 +84,7 @@ def verdict(result: CrossSection) -> Finding:
 
 def _no_statistic(result: CrossSection) -> str:
     """Why the alpha has no t-statistic."""
-    if "alpha_both_left_out" in result.headline:
+    if f"{deciding_alpha(result.headline)}_left_out" in result.headline:
         return f"Its alpha cannot be measured on the periods that remain.{_huge_moves(result)}"
     cause = "Its rivals' returns explain the headline's entirely, so it has no alpha to test."
     if len(result.settings.characteristics) == 1:
@@ -86,7 +94,7 @@ def _no_statistic(result: CrossSection) -> str:
 
 def _huge_moves(result: CrossSection) -> str:
     """A sentence on the periods that the alpha leaves out, if any."""
-    count = int(result.headline.get("alpha_both_left_out", 0))
+    count = int(result.headline.get(f"{deciding_alpha(result.headline)}_left_out", 0))
     if not count:
         return ""
     return (
@@ -101,22 +109,25 @@ def _skipping(result: CrossSection) -> str:
     echo = echo_of(row)
     if not echo.periods:
         return ""
+    alpha = f"skipped_{deciding_alpha(row)}"
     cause = echo.describe(f"The returns of some {names.holding(result)}s")
     return (
         f" {cause} So only what survives skipping {text.counted(echo.periods, 'period')} "
-        f"counts: an alpha of {text.percent(row['skipped_alpha_both'], 1)} with a t-statistic of "
-        f"{number(row['skipped_alpha_both_t'])}, and a Sharpe ratio after costs of "
+        f"counts: an alpha of {text.percent(row[alpha], 1)} with a t-statistic of "
+        f"{number(row[f'{alpha}_t'])}, and a Sharpe ratio after costs of "
         f"{number(row['skipped_net_sharpe'])}."
     )
 
 
 def _against_rivals(result: CrossSection) -> Finding:
     row, linear, market = result.headline, result.linear, result.market
-    rivals = zip((linear["sharpe"], market["sharpe"]), names.rivals(result), strict=True)
+    rivals = list(zip((linear["sharpe"], market["sharpe"]), names.rivals(result), strict=True))
+    # The linear model may then cover other periods, and has a finding of its own.
+    is_outside = result.entrants.is_outside
     places = [
         f"{text.compared(row['sharpe'], sharpe, 'above', 'beside', 'below')} {number(sharpe)} for "
         f"{name}"
-        for sharpe, name in rivals
+        for sharpe, name in rivals[is_outside:]
     ]
     years = result.history.sizes["time"] / result.settings.periods_per_year
     evidence = (
@@ -124,13 +135,14 @@ def _against_rivals(result: CrossSection) -> Finding:
         f"{number(_sharpe_error(result))} (one standard error)."
     )
     is_centred = result.settings.method == "pooled" or result.settings.rerank != "none"
-    if is_centred and not result.portfolio.long_only:
+    if is_centred and not (result.portfolio.long_only or is_outside):
         evidence += " Both are as short as they are long, so they lack the market's premium."
     if "ic" in row:
         evidence += (
             f" Its mean rank correlation with the next returns is {number(row['ic'], '.3f')} "
-            f"(t = {number(row['ic_t'])}), against {number(linear['ic'], '.3f')}."
+            f"(t = {number(row['ic_t'])})"
         )
+        evidence += "." if is_outside else f", against {number(linear['ic'], '.3f')}."
     return Finding(
         f"Before costs its Sharpe ratio is {number(row['sharpe'])}, {text.listed(places)}.",
         evidence,
@@ -145,6 +157,8 @@ def _sharpe_error(result: CrossSection) -> float:
 
 
 def _curve(result: CrossSection) -> list[Finding]:
+    if result.entrants.is_outside:
+        return []
     sizes = result.settings.sizes
     chosen, times = np.unique(result.history["ridge"].sel(model="headline"), return_counts=True)
     ridge = chosen[times.argmax()]
@@ -198,7 +212,7 @@ def _by_size(result: CrossSection) -> list[Finding]:
 def _caveats(result: CrossSection) -> list[Finding]:
     counts = result.counts
     found = []
-    if counts.get("suspects") and result.outcome is not Outcome.LEAK:
+    if (result.suspects or counts.get("suspects")) and result.outcome is not Outcome.LEAK:
         found.append(Finding("A characteristic may hold the future.", _suspicion(result)))
     if result.settings.ready_made:
         hindsight = (

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ridgeless.report import text
 from ridgeless.report.page import Block, Facts, Page, Section
-from ridgeless.studies.cross_section.report import charts, names, tables
+from ridgeless.studies.cross_section.report import charts, names, outside, tables
 from ridgeless.studies.cross_section.report.costs import costs_section
 from ridgeless.studies.cross_section.report.findings import cross_section_findings
 from ridgeless.studies.cross_section.report.scores import score_sections
@@ -50,6 +50,9 @@ def cross_section_page(result: CrossSection) -> Page:
     stocks = result.history["stocks"]
     is_pooled = settings.method == "pooled"
     method = _FACTORS if settings.ready_made else _METHODS[settings.method]
+    is_outside = result.entrants.is_outside
+    if is_outside:
+        method = outside.method(result)
     if settings.keeps_leverage:
         method += _LEVERAGE
     if settings.is_universal:
@@ -72,10 +75,15 @@ def cross_section_page(result: CrossSection) -> Page:
         tables.summary_table(result),
         tables.alpha_table(result),
     ]
+    model: list[Block] = [method]
+    if not is_outside:
+        model = [f"{method} {_HEADLINE}", charts.complexity_chart(result)]
+    title = "Stock selection by pooled forecasts" if is_pooled else "A large factor model"
     sections = [
         Section("The result", evidence),
+        *outside.rival_sections(result),
         *score_sections(result),
-        Section("The model", [f"{method} {_HEADLINE}", charts.complexity_chart(result)]),
+        Section("The model", model),
         Section("Portfolios", portfolios),
         costs_section(result),
         Section("The next period", [tables.position_table(result)]),
@@ -84,7 +92,7 @@ def cross_section_page(result: CrossSection) -> Page:
         sections.append(Section("How the data were read", result.notes))
     sections.append(Section("How to reproduce it", [Facts(_settings(result))]))
     return Page(
-        "Stock selection by pooled forecasts" if is_pooled else "A large factor model",
+        f"Stock selection by {result.entrants.model or 'given scores'}" if is_outside else title,
         f"{text.counted(len(time), f'{settings.frequency} return')} out of sample, {time[0]} to "
         f"{time[-1]}, on {float(stocks.mean()):,.0f} {names.holding(result)}s on average",
         cross_section_findings(result),
@@ -110,4 +118,6 @@ def _settings(result: CrossSection) -> dict[str, str]:
         "Device": provenance.device,
         "Versions": ", ".join(f"{name} {version}" for name, version in provenance.versions.items()),
     }
-    return {name: value for name, value in facts.items() if value}
+    if result.entrants.is_outside:
+        facts = {name: facts[name] for name in ("Characteristics", "Timing", "Versions")}
+    return {name: value for name, value in (outside.facts(result) | facts).items() if value}

@@ -31,6 +31,8 @@ def summary_table(result: CrossSection) -> Table:
     )
     if result.settings.method == "sdf" and not result.settings.is_universal:
         note += " The pricing error takes, at each date, the shrinkage that had priced best."
+    if result.history["gross"].isnull().any():
+        note += " The models that had to be trained start later than the scores."
     return _table(
         "summary",
         "Out of sample",
@@ -49,15 +51,18 @@ def alpha_table(result: CrossSection) -> Table:
     """What the headline earns beyond each rival."""
     row = result.headline
     linear, market = names.rivals(result)
-    rows = [
-        (market, row["alpha"], row["alpha_t_hac"]),
-        (linear, row["alpha_linear"], row["alpha_linear_t"]),
-        ("both at once", row["alpha_both"], row["alpha_both_t"]),
-    ]
+    rows = [(market, row["alpha"], row["alpha_t_hac"])]
+    if "alpha_market" in row:
+        rows = [(market, row["alpha_market"], row["alpha_market_t"])]
+    if result.has_linear:
+        rows.append((linear, row["alpha_linear"], row["alpha_linear_t"]))
+        rows.append(("both at once", row["alpha_both"], row["alpha_both_t"]))
     note = "A year, before costs, from a regression on the returns of the rival."
-    if result.is_cost_aware:
+    if result.is_cost_aware and result.entrants.is_outside:
+        note += " These are the portfolios that take no notice of costs."
+    elif result.is_cost_aware:
         note += " The two models are compared by their portfolios that take no notice of costs."
-    if result.settings.method == "pooled":
+    if result.settings.method == "pooled" and result.has_linear:
         note += " The linear model enters as its decile spread and in proportion to its forecasts."
     if "alpha_both_left_out" in row or "alpha_linear_left_out" in row:
         note += " The last two rows leave out periods of huge moves that would strengthen them."
@@ -79,7 +84,7 @@ def trading_table(result: CrossSection) -> Table:
         "trading",
         "Trading",
         note,
-        _statistics(result).iloc[:2],
+        _statistics(result).iloc[:-1],
         [
             label("model", "Portfolio", names.models(result)),
             percentage("net_expected_return", "Net return", 1),
@@ -93,12 +98,17 @@ def trading_table(result: CrossSection) -> Table:
 
 def spread_table(result: CrossSection) -> Table:
     """The decile spreads under each weighting, and the fit of the forecasts."""
+    note = "Annual, before costs."
+    if "r2" in result.statistics:
+        note += (
+            " R² is of each stock's return less its period's mean, and then of the whole return "
+            "against a forecast of zero."
+        )
     return _table(
         "spreads",
         "Top decile less bottom decile",
-        "Annual, before costs. R² is of each stock's return less its period's mean, and then of "
-        "the whole return against a forecast of zero.",
-        _statistics(result).iloc[:2],
+        note,
+        _statistics(result).iloc[:-1],
         [
             label("model", "Portfolio", names.models(result)),
             percentage("spread_return", "Equal: return", 1),
@@ -142,7 +152,7 @@ def position_table(result: CrossSection) -> Table:
     note = "Weights are shares of capital. "
     if result.settings.method == "sdf":
         note += "The score is the SDF's own weight, before rescaling."
-    else:
+    elif not result.entrants.scores:
         note += "The score is the forecast return over the period's mean."
     count = len(table)
     if count > 2 * _POSITIONS_SHOWN:
