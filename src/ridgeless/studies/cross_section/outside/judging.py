@@ -184,7 +184,7 @@ def _beside(
             )
         rival = _trade(request, panel, scores, settings, is_rival=True)
         history.append(rival.history.drop_vars(["market", "stocks"]).assign_coords(model=[name]))
-        rows[name] = rival.headline.to_dict()
+        rows[name] = rival.headline.filter(list(result.statistics)).to_dict()
         for statistic, value in _over(result, rival).items():
             if name == "linear" and statistic.startswith("alpha"):
                 rows["headline"][statistic] = value
