@@ -50,7 +50,7 @@ def test_scores_are_traded_from_their_first_period(table, alone):
     )
     assert_allclose(alone.scores, wide(table, "a")[:-1])
     assert alone.has_evidence and "the scores predict returns beyond the market" in alone.verdict
-    assert list(alone.summary().index) == ["headline", "market"] and alone.rivals is None
+    assert list(alone.summary().index) == ["headline", "market"] and not alone.rivals
 
 
 def test_scores_are_joined_on_their_keys(table, alone):
@@ -176,7 +176,8 @@ def test_rivals_stand_beside_our_model(table, tmp_path):
     assert_allclose(result.returns["mine"], as_model.returns["headline"])
     assert result.verdict == without.verdict and as_model.has_evidence
     loaded = rl.load(result.save(tmp_path / "study.nc"))
-    assert loaded.to_dict() == result.to_dict() and "of 2 rivals" in loaded.to_text()
+    assert loaded.standings.equals(result.standings) and "of 2 rivals" in loaded.to_text()
+    assert result.rivals["mine"].has_evidence and "mine" in result.league.summary().index
 
 
 def test_a_target_that_spans_periods(table):
@@ -185,7 +186,7 @@ def test_a_target_that_spans_periods(table):
     options = PLAIN | {"target": "ret_lead3m", "horizon": 3}
     result = rl.cross_section(own[own["date"] < "2004-10"], scores="s", rivals="ols", **options)
     assert len(result.returns) == 57 and result.headline["ic"] > 0.04
-    assert list(result.rivals.index) == ["linear", "ols"]
+    assert list(result.standings.index) == ["linear", "ols"]
 
 
 @pytest.mark.usefixtures("without_figures")

@@ -35,7 +35,7 @@ class Fits:
     linear: FittedModel | None
     test_assets: np.ndarray | None  # (time, assets): what an SDF should price. None for pooled.
     provenance: Provenance
-    is_rival: bool = False  # Only the portfolio's statistics are wanted.
+    is_brief: bool = False  # Only the portfolio's statistics are wanted.
 
     @property
     def models(self) -> dict[str, FittedModel]:

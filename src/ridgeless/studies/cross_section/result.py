@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from ridgeless.report.findings import Finding
     from ridgeless.report.page import Page
     from ridgeless.report.tables import Table
+    from ridgeless.studies.compare.league import League
     from ridgeless.studies.compare.record import TrackRecord
     from ridgeless.studies.cross_section.monthly.state import State
 
@@ -112,6 +113,7 @@ class CrossSection(Result):
     room: xr.Dataset | None = None
     paper: xr.Dataset | None = None
     entrants: Entrants = field(default_factory=Entrants)
+    _league: League | None = None
     portfolio: PortfolioOptions
     suspects: dict[str, float] = field(default_factory=dict)
     settings: CrossSectionSettings
@@ -162,7 +164,7 @@ class CrossSection(Result):
         return "linear" in self.statistics.indexes["model"]
 
     @property
-    def rivals(self) -> pd.DataFrame | None:
+    def standings(self) -> pd.DataFrame | None:
         """Each rival's statistics, and those of the headline on its periods and over it."""
         table = self._table
         if "headline_sharpe" not in table:
@@ -352,7 +354,7 @@ class CrossSection(Result):
         groups = self.size_groups
         by_row = {"horizons": self.horizons, "quantiles": self.quantiles, "by_group": self.by_group}
         by_row["capacity"] = self.capacity
-        by_row["rivals"] = self.rivals
+        by_row["standings"] = self.standings
         entrants = self.entrants
         curves = self.metrics.mean("draw").to_dataframe().reset_index() if self.metrics else None
         return {

@@ -90,7 +90,7 @@ def build_result(
         notes=(*panel.notes, *_partial_spans(series["headline"], index)),
         counts=panel.counts,
     )
-    if fits.is_rival:
+    if fits.is_brief:
         return result
     return replace(
         result,
@@ -139,7 +139,7 @@ def _statistics(
     is_robust = settings.is_structured and not settings.ready_made
     for name, rivals in alphas.items():
         table["headline"] |= alpha_statistics(name, gains, rivals, per_year, is_robust)
-    if not fits.is_rival:
+    if not fits.is_brief:
         table["headline"] |= skipping_statistics(
             job,
             strategy,

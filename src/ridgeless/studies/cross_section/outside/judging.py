@@ -49,23 +49,17 @@ def judge_outside(
     panel = _stocks(data)
     machine = request.part(Machine)
     entrants = Entrants.of(request)
-    if panel.scores is None:
-        # A mistake in the limits or the costs is found before the fits.
-        Terms.of(panel, settings.first_traded, request.part(PortfolioOptions))
-        known = walked_scores({"headline": request.model}, panel, settings, machine)["headline"]
-    else:
-        known = panel.scores
-        column = panel.origin.options.scores
-        objects = entrants.in_memory if column else ("scores", *entrants.in_memory)
-        entrants = replace(entrants, scores=str(column or "scores"), in_memory=objects)
-    scores = _in_full_periods(panel, delayed(panel, known, settings.execution_lag), settings)
+    scores = headline_scores(request, panel, settings)
     notes = _coverage(panel, scores)
     if panel.scores is not None:
-        entrants = replace(entrants, doubt=_doubt(panel, scores, settings))
+        column = panel.origin.options.scores
+        objects = entrants.in_memory if column else ("scores", *entrants.in_memory)
+        doubt = _doubt(panel, scores, settings)
+        entrants = replace(entrants, scores=str(column or "scores"), in_memory=objects, doubt=doubt)
     if entrants.doubt:
         notes.append(warn("leak", f"The scores cannot be trusted. {entrants.doubt}"))
 
-    result = _trade(request, panel, scores, settings, is_rival=False)
+    result = _trade(request, panel, scores, settings, is_brief=False)
     result = replace(result, entrants=entrants, notes=(*result.notes, *notes))
     others = {}
     if panel.characteristics.any() and has_room(settings, panel.realised):
@@ -85,6 +79,31 @@ def with_rivals(
     others = walked_scores(rivals, panel, result.settings, request.part(Machine))
     result = replace(result, entrants=Entrants.of(request))
     return _beside(result, request, panel, others, np.ones(len(panel.stocks), bool))
+
+
+def headline_scores(
+    request: CrossSectionRequest, panel: StockPanel, settings: CrossSectionSettings
+) -> np.ndarray:
+    """The score that each row is traded on, after any lag. NaN where there is none."""
+    known = panel.scores
+    if known is None:
+        # A mistake in the limits or the costs is found before the fits.
+        Terms.of(panel, settings.first_traded, request.part(PortfolioOptions))
+        models = {"headline": request.model}
+        known = walked_scores(models, panel, settings, request.part(Machine))["headline"]
+    return _in_full_periods(panel, delayed(panel, known, settings.execution_lag), settings)
+
+
+def scored_model(panel: StockPanel, scores: np.ndarray, lag: int) -> FittedModel:
+    """The scores as a model, on the rows of the panel that have one."""
+    is_scored = ~np.isnan(scores)
+    first = int(panel.period_of_rows[is_scored.argmax()])
+    # The earlier rows stay, since they may hold a stock's last known cost.
+    is_early = np.arange(len(scores)) < panel.offsets[first]
+    seen = trading_job(bare_job(panel, first), lag).panel
+    job = bare_job(seen.only(is_scored | is_early), first)
+    choices = record(chosen=np.zeros(len(job.tested), int))[None]
+    return FittedModel(job, choices, scores[is_scored])
 
 
 def _stocks(data: StockPanel | FactorReturns) -> StockPanel:
@@ -136,28 +155,21 @@ def _trade(
     panel: StockPanel,
     scores: np.ndarray,
     settings: CrossSectionSettings,
-    is_rival: bool,
+    is_brief: bool,
 ) -> CrossSection:
     """The study of one set of scores on the rows that have one."""
-    is_scored = ~np.isnan(scores)
-    first = int(panel.period_of_rows[is_scored.argmax()])
-    # The earlier rows stay, since they may hold a stock's last known cost.
-    is_early = np.arange(len(scores)) < panel.offsets[first]
-    seen = trading_job(bare_job(panel, first), settings.execution_lag).panel
-    job = bare_job(seen.only(is_scored | is_early), first)
-    choices = record(chosen=np.zeros(len(job.tested), int))[None]
-    model = FittedModel(job, choices, scores[is_scored])
+    model = scored_model(panel, scores, settings.execution_lag)
     hashes = {}
-    if not is_rival:
-        hashes = input_hashes(job) | {"scores": hashlib.sha256(model.scores.data).hexdigest()}
+    if not is_brief:
+        hashes = input_hashes(model.job) | {"scores": hashlib.sha256(model.scores.data).hexdigest()}
     provenance = Provenance("cpu", hashes, dict(library_versions()))
     result = traded_study(
-        Fits(model, None, None, provenance, is_rival),
+        Fits(model, None, None, provenance, is_brief),
         replace(settings, method="pooled"),
         request.part(PortfolioOptions),
-        request.return_weights and not is_rival,
+        request.return_weights and not is_brief,
     )
-    return replace(result, history=result.history.drop_vars("ridge"))
+    return replace(result, history=result.history.drop_vars("ridge"), origin=panel.origin)
 
 
 def _beside(
@@ -172,6 +184,7 @@ def _beside(
     history = [result.history.drop_vars(["market", "stocks"])]
     rows = result.statistics.to_dataframe().to_dict("index")
     market = rows.pop("market")
+    rivals = {}
     for name, known in others.items():
         scores = np.where(is_traded, delayed(panel, known, settings.execution_lag), np.nan)
         periods = np.unique(panel.period_of_rows[~np.isnan(scores)])
@@ -182,7 +195,10 @@ def _beside(
                 f"The scores end before the rival {name} has trained. Shorten "
                 f"{option('window')}, or leave out {option('rivals')}."
             )
-        rival = _trade(request, panel, scores, settings, is_rival=True)
+        rival = _trade(request, panel, scores, settings, is_brief=name == "linear")
+        if name != "linear":
+            objects = ("model",) if "rivals" in result.entrants.in_memory else ()
+            rivals[name] = replace(rival, entrants=Entrants(model=name, in_memory=objects))
         history.append(rival.history.drop_vars(["market", "stocks"]).assign_coords(model=[name]))
         rows[name] = rival.headline.filter(list(result.statistics)).to_dict()
         for statistic, value in _over(result, rival).items():
@@ -195,7 +211,13 @@ def _beside(
     history = [each.drop_vars(set(each) - set(history[0])) for each in history]
     joined = xr.concat(history, "model", data_vars="all", join="outer")
     whole = joined.assign(result.history[["market", "stocks"]].data_vars)
-    return replace(result, history=whole, statistics=statistics)
+    result = replace(result, history=whole, statistics=statistics)
+    if not rivals:
+        return result
+    from ridgeless.studies.compare.league import League
+
+    own_name = result.entrants.scores or result.entrants.model or settings.method
+    return replace(result, _league=League.of(own_name, result, rivals, result._recipe()))
 
 
 def _over(result: CrossSection, rival: CrossSection) -> dict[str, float]:

@@ -42,7 +42,7 @@ def doubt(result: CrossSection) -> Finding:
 
 def beside_findings(result: CrossSection) -> list[Finding]:
     """How the headline stands to the models beside it, and what no check of scores can show."""
-    table = result.rivals
+    table = result.standings
     found = []
     if table is not None and "linear" in table.index:
         row = table.loc["linear"]
@@ -105,7 +105,7 @@ def facts(result: CrossSection) -> dict[str, str]:
 
 def rival_sections(result: CrossSection) -> list[Section]:
     """The headline against each model beside it, if there is any."""
-    if result.rivals is None:
+    if result.standings is None:
         return []
     table = Table(
         "rivals",
@@ -113,7 +113,7 @@ def rival_sections(result: CrossSection) -> list[Section]:
         "Each is traded on the same stocks, under the same limits and costs. The headline's "
         "figures are for that model's periods. Its alpha is a year, before costs, over that model "
         "and the market.",
-        result.rivals.reset_index(),
+        result.standings.reset_index(),
         [
             label("model", "Model", names.models(result)),
             SHARPE,
