@@ -1,4 +1,4 @@
-"""Stock portfolios under limits and costs: planted signals, real stocks, and speed against cvxpy."""
+"""Stock portfolios under limits and costs: planted signals, real stocks, and cvxpy's speed."""
 
 import argparse
 import shutil

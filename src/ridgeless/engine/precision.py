@@ -67,8 +67,8 @@ def _fit_part(backend: Backend, windows: range, sizes: int, targets: Array, sing
     """The fits of these windows alone, at the smallest `sizes` sizes."""
     problem = backend.problem
     rows = slice(windows.start, windows.stop + problem.span)
-    cut = {"inputs": problem.inputs[rows], "targets": problem.targets[rows]}
-    part = backend.like(replace(problem, sizes=problem.sizes[:sizes], **cut), single)
+    cut = replace(problem, inputs=problem.inputs[rows], targets=problem.targets[rows])
+    part = backend.like(replace(cut, sizes=problem.sizes[:sizes]), single)
     fits = part.new_fits()
     part.fit(range(len(windows)), targets, fits)
     return Fits(*(array[..., : len(windows)] for array in fits))

@@ -1,6 +1,7 @@
 """Charts of what is left after costs, for any strategy that trades."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from ridgeless.report.plots import MARKET_LINE, date_axis, dates, draw_zero
 from ridgeless.stats.statistics import sharpe_ratio
 
 _BLIND = "Blind to costs"
-_LINES = {
+_LINES: dict[str, dict[str, Any]] = {
     "gross": {"color": BLUE, "linewidth": 1.0, "linestyle": "--", "label": "Before costs"},
     "net": {"color": BLUE, "label": "After costs"},
     "blind_net": {"color": ORANGE, "linewidth": 1.0, "label": f"{_BLIND}, after costs"},

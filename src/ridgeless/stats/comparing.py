@@ -150,7 +150,7 @@ def confidence_set(losses: np.ndarray, horizon: int = 1) -> np.ndarray:
             LEVEL,
             RESAMPLES,
             reference.lags + 1,
-            "R" if in_pairs else "max",
+            "r" if in_pairs else "max",
             "circular",
             seed=0,
         )
@@ -189,7 +189,7 @@ def best_by_luck(trials: int) -> float:
     """The expected largest of this many independent standard normal numbers."""
     if trials == 1:
         return 0.0
-    first, second = -ndtri(1 / trials), -ndtri(1 / (trials * np.e))
+    first, second = -ndtri(1 / trials), -ndtri(1 / (trials * np.exp(1)))
     return float((1 - np.euler_gamma) * first + np.euler_gamma * second)
 
 

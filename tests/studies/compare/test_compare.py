@@ -119,6 +119,9 @@ def test_stocks_are_compared_by_rank_ic_too():
         rl.compare({"a": first, "b": rl.cross_section(panels[1], **small)})
     leaky = replace(first, counts={**first.counts, "suspects": 1})
     assert rl.compare({"leaky": leaky, "pooled": second}).leader == "pooled"
+    by_column = replace(first, settings=replace(first.settings, cost="spread"))
+    mixed = rl.compare({"own costs": by_column, "pooled": second})
+    assert mixed.records["own costs"].cost is None and mixed.verdict
 
 
 def test_the_best_of_many_useless_strategies_does_not_win():

@@ -10,7 +10,8 @@ from scipy.special import eval_legendre
 
 import ridgeless as rl
 from ridgeless.data.stocks.panel import LateReturns
-from ridgeless.engine.cross_section import design, grouped, penalties, structured
+from ridgeless.engine import structured
+from ridgeless.engine.cross_section import design, grouped, penalties
 from ridgeless.engine.cross_section.averages import moving_averages
 from ridgeless.engine.cross_section.job import CrossSectionJob, first_twins
 from ridgeless.engine.cross_section.run import local_workers

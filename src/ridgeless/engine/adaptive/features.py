@@ -9,8 +9,8 @@ from ridgeless.engine.adaptive.inputs import Inputs
 from ridgeless.engine.adaptive.sample import Array, Floats, Indices, Mask
 
 STEPS = ndtri([0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9]).astype(np.float32)
-STEP_SHARES = np.float32([0.9, 0.8, 0.65, 0.5, 0.35, 0.2, 0.1])
-SWITCHES = np.float32([-0.7, -0.25, 0, 0.25, 0.7])
+STEP_SHARES = np.array([0.9, 0.8, 0.65, 0.5, 0.35, 0.2, 0.1], np.float32)
+SWITCHES = np.array([-0.7, -0.25, 0, 0.25, 0.7], np.float32)
 CORNERS = 4
 
 
@@ -22,7 +22,7 @@ def pairs(count: int) -> tuple[Indices, ...]:
 
 def bend(normal: Floats, present: Mask) -> Floats:
     """A V shape with zero mean and unit variance."""
-    return (np.abs(normal) - 0.8) / 0.6 * present
+    return ((np.abs(normal) - 0.8) / 0.6 * present).astype(np.float32, copy=False)
 
 
 def curve_basis(normal: Floats, present: Mask) -> Floats:
@@ -75,7 +75,7 @@ def regimes(inputs: Inputs, first: Indices, second: Indices) -> Floats:
 
 def corners(inputs: Inputs, first: Indices, second: Indices) -> Floats:
     """Both inputs high, both low, or one of each."""
-    signs = np.float32([1, -1])[:, None]
+    signs = np.array([[1], [-1]], np.float32)
     one = signs * inputs.normal[first, None] > 0.2
     other = signs * inputs.normal[second, None] > 0.2
     both = one[:, :, None] & other[:, None]

@@ -63,8 +63,8 @@ class Scaling:
 
     def apply(self, values: Array, classes: Indices) -> Inputs:
         present = np.isfinite(values)
-        standard = np.clip((values - self.centre[:, None]) / self.spread[:, None], -LIMIT, LIMIT)
-        standard = standard.astype(np.float32)
+        scores = (values - self.centre[:, None]) / self.spread[:, None]
+        standard = np.clip(scores, -LIMIT, LIMIT).astype(np.float32)
         normal = np.empty_like(standard)
         for k, column in enumerate(values):
             normal[k] = np.interp(column, self.knots[k], self.knot_scores[k])

@@ -51,7 +51,7 @@ class Sample:
         return sum((shift(self.returns, -step) for step in steps), np.zeros_like(self.returns))
 
 
-def shift(values: Array, periods: int, fill: float = np.nan) -> Array:
+def shift(values: np.ndarray, periods: int, fill: float = np.nan) -> Array:
     """Values moved later along the first axis, or earlier if `periods` is negative."""
     moved = np.full(values.shape, fill, np.float64)
     kept = max(len(values) - abs(periods), 0)

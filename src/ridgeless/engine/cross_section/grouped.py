@@ -192,7 +192,7 @@ def _weighted(
     lengths = np.array([len(block) for block in grams])
     count, own = len(moments), design.linear
     ages = (count - lengths.cumsum() + lengths / 2).repeat(lengths)
-    linear = sum(gram[own, own] for gram in grams.values()) / np.float64(count)
+    linear = np.asarray(sum(gram[own, own] for gram in grams.values())) / count
     weights = period_weights(linear, moments[:, 0, own], ages, job.gap + (job.refit + 1) // 2)
     total = np.zeros((design.width, design.width))
     for gram, weight in zip(grams.values(), weights[lengths.cumsum() - 1], strict=True):

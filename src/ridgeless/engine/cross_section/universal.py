@@ -34,7 +34,7 @@ def universal_blends(
     job: CrossSectionJob, workers: Workers, draw: int, factors: np.ndarray, since: int
 ) -> Blends:
     """The portfolios from the period `since` on, given the managed factors (periods, features)."""
-    parts = []
+    parts: list[Blends] = []
     for era in (era for era in _eras(job) if era.stop > since):
         whitened = whitening(job, workers, draw, era.start)
         past = range(job.training(era.start).start, era.stop)

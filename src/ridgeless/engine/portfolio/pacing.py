@@ -84,9 +84,9 @@ def lasting_targets(targets: np.ndarray, holdings: np.ndarray) -> np.ndarray:
     """
     width = len(_SPANS)
     lasting = np.empty((len(targets), len(holdings)))
-    fit = _Fit(
-        *np.zeros((3, width)), np.eye(width) / _PRIOR_PERIODS, *np.zeros((2, len(holdings), width))
-    )
+    averages, inputs, solved = np.zeros((3, width))
+    traces, products = np.zeros((2, len(holdings), width))
+    fit = _Fit(averages, inputs, solved, np.eye(width) / _PRIOR_PERIODS, traces, products)
     _regress(targets, holdings, fit, lasting)
     return lasting
 

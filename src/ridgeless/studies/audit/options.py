@@ -99,7 +99,7 @@ class AuditOptions(Options):
 class _DataUnlessPaper(TimingData):
     """The data, or a result in their place. The paper's audit brings its own."""
 
-    returns: pd.Series | pd.DataFrame | Reading | Result | None = None  # type: ignore[assignment]
+    returns: pd.Series | pd.DataFrame | Reading | Result | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -87,7 +87,7 @@ def with_model(call: Call, runs_rivals: bool = False) -> Call:
     is_typed = telling or "model" in call.typed or "forecasts" in call.typed
     named = call.typed if is_typed else call.stored
     model = _kind(named)
-    choice = {"model": model, "forecasts": None}
+    choice: dict[str, object] = {"model": model, "forecasts": None}
     if model == "other":
         choice = {name: named.get(name) for name in choice}
 

@@ -98,7 +98,8 @@ def of_stocks(result: CrossSection) -> TrackRecord:
         trades=history[columns].to_dataframe(),
         frequency=result.settings.frequency,
         periods_per_year=result.settings.periods_per_year,
-        cost=result.settings.cost,
+        # A column gives each stock its own cost, so there is no one figure.
+        cost=None if isinstance(result.settings.cost, str) else result.settings.cost,
         doubt=LEAKS if result.counts.get("suspects") else doubts.get(result.outcome, ""),
     )
 

@@ -7,6 +7,7 @@ and the statistics are the means of the sleeves'. A mean of t-statistics errs on
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -54,12 +55,17 @@ def in_sleeves(
     results = []
     for turn in range(span):
         own = _every(panel, slice(headline.job.first + turn, None, span))
-        models = {name: _sleeve(model, own, turn) for name, model in fits.models.items()}
+        models: dict[str, Any] = {
+            name: _sleeve(model, own, turn) for name, model in fits.models.items()
+        }
         results.append(trade(replace(fits, **models)))
 
-    def mean(name: str) -> xr.Dataset | None:
+    def mean(name: str) -> xr.Dataset:
         parts = [getattr(result, name) for result in results]
-        return None if parts[0] is None else xr.concat(parts, "turn", join="outer").mean("turn")
+        return xr.concat(parts, "turn", join="outer").mean("turn")
+
+    def mean_if_kept(name: str) -> xr.Dataset | None:
+        return None if getattr(results[0], name) is None else mean(name)
 
     history = xr.concat([result.history for result in results], "time").sortby("time")
     history = history.assign({n: v / span for n, v in history.items() if n not in _STATES})
@@ -77,9 +83,9 @@ def in_sleeves(
         last,
         history=history,
         statistics=mean("statistics"),
-        groups=mean("groups"),
-        sectors=mean("sectors"),
-        room=mean("room"),
+        groups=mean_if_kept("groups"),
+        sectors=mean_if_kept("sectors"),
+        room=mean_if_kept("room"),
         weights=xr.concat(weights, "time").sortby("time") if weights else None,
         scored=scored(headline, strategy, history.indexes["time"]),
         persistence=xr.merge([lasting.drop_vars("ic"), ic], join="outer"),

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from ridgeless.data.reading import Reading
 from ridgeless.engine.walk.names import named_rivals, rival_name
@@ -39,7 +40,9 @@ def _for_rival(request: EvaluateRequest, kind: Model, model: object) -> Evaluate
     is_walk = model not in ("adaptive", "rolling")
     kept = OF_ANY_WALK if is_walk and kind == "other" else ()
     options = declared(EvaluateRequest)
-    defaults = {name: options[name].default for name in ROLLING_ONLY if name not in kept}
+    defaults: dict[str, Any] = {
+        name: options[name].default for name in ROLLING_ONLY if name not in kept
+    }
     if request.predictors is None and not isinstance(request.returns, Reading):
         if not isinstance(model, str) or rival_name(model) != "historical_mean":
             raise OptionError("Rivals other than the historical mean need predictors. Pass them.")

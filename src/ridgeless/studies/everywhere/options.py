@@ -66,4 +66,4 @@ class EverywhereRequest(PublicAssets, ModelChoice, RollingOptions, TradingRule, 
     max_leverage: float | None = inherited(  # type: ignore[assignment]
         TradingRule, "max_leverage", None, _BY_CLASS
     )
-    cost: float | None = inherited(TradingRule, "cost", None, _BY_CLASS)  # type: ignore[assignment]
+    cost: float | None = inherited(TradingRule, "cost", None, _BY_CLASS)

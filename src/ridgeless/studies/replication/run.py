@@ -107,5 +107,10 @@ def _run(
         return run(features="linear")
     # Float32 moves no printed figure. It has not run on a card, so a GPU keeps float64.
     precision = request.precision or ("float64" if device == "cuda" else "float32")
-    draws = {"draws": planned.draws, "seed": request.seed}
-    return run(sizes=planned.sizes, gamma=published.GAMMA, precision=precision, **draws)
+    return run(
+        sizes=planned.sizes,
+        gamma=published.GAMMA,
+        precision=precision,
+        draws=planned.draws,
+        seed=request.seed,
+    )

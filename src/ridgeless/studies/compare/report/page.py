@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ridgeless.report.page import Facts, Page, Section
+from ridgeless.report.page import Block, Facts, Page, Section
 from ridgeless.report.text import counted, p_value
 from ridgeless.studies.compare.report.charts import league_chart, returns_chart
 from ridgeless.studies.compare.report.findings import benchmark_name, caveats, details, verdict
@@ -47,7 +47,7 @@ def comparison_page(result: Comparison) -> Page:
         "Models tried": f"{result.trials:,}",
         "Superior predictive ability, p-value": p_value(result.spa_p_value),
     }
-    ranking = [league_chart(result), league_table(result), returns_chart(result)]
+    ranking: list[Block] = [league_chart(result), league_table(result), returns_chart(result)]
     sections = [
         Section("The ranking", ranking),
         Section("Other tests", [*map(str, details(result)), _PAIRS, *pair_tables(result)]),

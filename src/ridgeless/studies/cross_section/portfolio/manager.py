@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -84,7 +84,10 @@ class Manager:
 
     @property
     def _limited(self) -> LimitedStrategy:
-        limits = {"long_only": self.options.long_only, "max_names": self.options.max_names}
+        limits: dict[str, Any] = {
+            "long_only": self.options.long_only,
+            "max_names": self.options.max_names,
+        }
         return LimitedStrategy(**vars(self.strategy), **limits)
 
     def _follow(

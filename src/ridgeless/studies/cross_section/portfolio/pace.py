@@ -150,12 +150,14 @@ class _Rules:
     ) -> None:
         """Trade every rule for one period, and add the outcome to its record."""
         terms = self.terms
-        cost, impact, borrow = np.float32(
-            [terms.cost[rows], terms.impact[rows], terms.borrow[rows]]
+        cost, impact, borrow = np.array(
+            [terms.cost[rows], terms.impact[rows], terms.borrow[rows]], np.float32
         )
-        target, level = stretched(aim[:, None, None].astype(np.float32), np.float32(CUTS)[:, None])
-        scale = weight_per_return(target, np.float32(expected)[:, None, None, None])
-        charged = scale * np.float32(SHARES)[:, None, None]
+        target, level = stretched(
+            aim[:, None, None].astype(np.float32), np.array(CUTS, np.float32)[:, None]
+        )
+        scale = weight_per_return(target, expected.astype(np.float32)[:, None, None, None])
+        charged = scale * np.array(SHARES, np.float32)[:, None, None]
         held = self._held_in(stocks)
         weights = best_weights(
             target, held, charged * cost, charged * impact, scale * borrow, level
@@ -163,7 +165,7 @@ class _Rules:
         # The cost of starting is paid once, and says nothing of a rule.
         trades = (weights - held) * (self.count > 0)
         self.costs += np.abs(trades) @ cost + trades**2 @ impact + np.maximum(-weights, 0) @ borrow
-        gains = weights @ np.float32(returns)
+        gains = weights @ returns.astype(np.float32)
         self.gains += gains
         self.squared_gains += gains**2
         self.overlaps += weights @ np.float32(aim[0]) / ((aim[0] @ aim[0]) or 1)
