@@ -10,6 +10,7 @@ from ridgeless.errors import OptionError
 from ridgeless.options.settings import TIMING
 from ridgeless.stats.trading_rule import TradingRule
 from ridgeless.studies.audit.options import AuditOptions, AuditRequest
+from ridgeless.studies.audit.stocks.command import COMMAND as OF_STOCKS
 from ridgeless.studies.backtest.command_line import (
     FILES_HELP,
     Preset,
@@ -63,11 +64,13 @@ COMMAND = Command(
     name="audit",
     summary="test a backtest against each published objection",
     description="Backtest, then ask whether the result is momentum, a moving average, a linear "
-    "model or luck. For the paper's own result: ridgeless audit --paper",
+    "model or luck. With the --settings of a cross section, audit that. For the paper's own "
+    "result: ridgeless audit --paper",
     options=[AuditRequest, Preset, ReadOptions],
     run=run,
     files="several",
     files_help=FILES_HELP,
     study=TIMING,
     also_stored=_OF_OTHER_COMMANDS,
+    variants=[OF_STOCKS],
 )

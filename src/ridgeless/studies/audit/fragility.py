@@ -76,7 +76,11 @@ def subperiods(case: Case) -> Evidence:
 
 
 def by_subperiod(
-    gains: np.ndarray, time: pd.Index, per_year: int, *benchmarks: np.ndarray
+    gains: np.ndarray,
+    time: pd.Index,
+    per_year: int,
+    *benchmarks: np.ndarray,
+    is_timing: bool = True,
 ) -> Evidence:
     """The alpha of gains (members, time) in parts of the sample. The first benchmark is holding."""
     periods = len(time)
@@ -95,7 +99,7 @@ def by_subperiod(
         "Second half": ~early,
         without_best: ~np.isin(np.arange(periods), best),
         **{f"{decade}s": years // 10 * 10 == decade for decade in np.unique(years // 10 * 10)},
-        later: (years > LAST_MONTH.year) & (years[0] <= LAST_MONTH.year),
+        later: (years > LAST_MONTH.year) & (years[0] <= LAST_MONTH.year) & is_timing,
     }
 
     def statistics(part: np.ndarray) -> dict[str, float]:

@@ -73,7 +73,7 @@ class AuditOptions(Options):
         Whole(FEWEST_REFITS),
         "how many placebos a test tries if each takes a fit of the model",
         default_text="39, or 19 for over 1,500 returns. For one asset's rolling model: 59, or 39 "
-        "for weekly data and 19 for daily data or an expanding window",
+        "for weekly data and 19 for daily data or an expanding window. For a cross section: 99",
     )
     refit_draws: int | None = option(
         None,
@@ -81,6 +81,13 @@ class AuditOptions(Options):
         "how many draws each fit of the rolling model on altered data has",
         details="The test intercept takes five times as many.",
         default_text="a fiftieth of the draws, rounded up",
+    )
+
+    factors: pd.DataFrame | str | os.PathLike[str] | None = option(
+        None,
+        File(or_data=True),
+        "a table of factors' returns, over which a cross section's alpha is tested",
+        details="Each is dated by the period in which it was earned, and may be in any unit.",
     )
 
     @property

@@ -27,6 +27,7 @@ from ridgeless.studies.audit.evidence import Evidence
 from ridgeless.studies.audit.examining import chosen_tests, examine, fill_design, tests_table
 from ridgeless.studies.audit.options import AuditOptions, AuditRequest
 from ridgeless.studies.audit.result import Audit
+from ridgeless.studies.audit.stocks.run import audit_stocks
 from ridgeless.studies.backtest.job import BacktestJob, other_gammas, plan_job
 from ridgeless.studies.backtest.model_choice import chosen_model
 from ridgeless.studies.backtest.options import RollingOptions, TimingData
@@ -35,6 +36,7 @@ from ridgeless.studies.backtest.preparation import Prepared, check_data, dated_t
 from ridgeless.studies.backtest.result import Study
 from ridgeless.studies.backtest.scoring import scored_study
 from ridgeless.studies.backtest.settings import PAPER_GAMMA
+from ridgeless.studies.cross_section.result import CrossSection
 from ridgeless.studies.evaluate.rolling import RollingEvaluation
 from ridgeless.studies.many_assets.classes import class_places
 from ridgeless.studies.many_assets.result import by_classes, with_classes
@@ -59,8 +61,8 @@ def audit(request: AuditRequest) -> Audit:
     Parameters
     ----------
     returns, predictors
-        As for `ridgeless.evaluate`. The result of `evaluate`, `backtest`, `adaptive` or
-        `everywhere` can take the place of both. Leave them out with `paper`.
+        As for `ridgeless.evaluate`. The result of `evaluate`, `backtest`, `adaptive`,
+        `everywhere` or `cross_section` can take the place of both. Leave them out with `paper`.
 
     Returns
     -------
@@ -79,6 +81,11 @@ def audit(request: AuditRequest) -> Audit:
     >>> list(rl.audit(result, tests="momentum").tests.index)
     ['momentum']
     """
+    if isinstance(request.returns, CrossSection):
+        _refuse_settled(request)
+        _refuse(request.for_rolling, "is for the rolling model, and this is a cross section")
+        return audit_stocks(request, request.returns)
+    _refuse([] if request.factors is None else ["factors"], "is for a cross section")
     chosen_tests(request.tests, ANY_MODEL)
     if isinstance(request.returns, Result):
         return _audit_result(request, request.returns)
@@ -120,11 +127,17 @@ def _data(request: AuditRequest) -> tuple[TimingData, tuple[Note, ...]]:
     return TimingData(paper.returns, paper.predictors, check_units=False), (Note(note, "timing"),)
 
 
-def _audit_result(request: AuditRequest, result: Result) -> Audit:
-    """Audit a finished result, with the model and the data that it has."""
+def _refuse_settled(request: AuditRequest) -> list[str]:
+    """Refuse the options of the model and of the data, and return the names of those given."""
     own = {*declared(AuditOptions), *declared(Machine), *declared(Seed), "returns"} - {"paper"}
     given = [name for name, value in request.passed.items() if value is not None]
     _refuse([name for name in given if name not in own], "is settled by the result under audit")
+    return given
+
+
+def _audit_result(request: AuditRequest, result: Result) -> Audit:
+    """Audit a finished result, with the model and the data that it has."""
+    given = _refuse_settled(request)
     study = result.study if isinstance(result, RollingEvaluation) else result
     if not isinstance(study, Study):
         return _audit_any_model(request, result)

@@ -66,6 +66,7 @@ def _growth(ax: Axes, found: Evidence, about: About) -> None:
     lines: dict[str, dict[str, Any]] = {
         "model": {"color": BLUE, "label": "Model"},
         "rival": {"color": ORANGE, "label": "Momentum rule"},
+        "linear": {"color": ORANGE, "label": "Linear model"},
         "holding": MARKET_LINE | {"label": "Holding"},
     }
     shown = {name: style for name, style in lines.items() if name in found.data}
@@ -258,6 +259,22 @@ _PICTURES: dict[str, tuple[str, str, Picture, *tuple[Picture, ...]]] = {
         "With every trade late",
         "A slow signal loses little. One that is gone after a period is costly to trade.",
         _delays,
+    ),
+    "linear_model": ("Cumulative excess return, beside the linear model's", _RESCALED, _growth),
+    "shuffled_characteristics": (
+        "Among shuffled stocks",
+        _RANKED,
+        partial(_rank, label="Shuffles", axis="t-statistic of alpha"),
+    ),
+    "without_smallest": (
+        "Without the smallest stocks",
+        "Small stocks cost the most to trade. Fewer stocks lower any strategy's ratio somewhat.",
+        _samples,
+    ),
+    "factor_alpha": (
+        "Beyond your factors",
+        "The ratio falls if the factors earn part of the alpha.",
+        _samples,
     ),
     "breadth": (
         "Without the best assets",

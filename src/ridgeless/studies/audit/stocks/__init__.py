@@ -1,0 +1,1 @@
+"""The audit of a cross section, from the scores that its result keeps."""
