@@ -68,6 +68,7 @@ def run(command: Command, parser: argparse.ArgumentParser, arguments: argparse.N
     except OptionError as error:
         parser.error(str(error))
     stored = _stored(command, arguments.settings)
+    stored.require_objects(typed)
     files = typed_files or stored.files
     _check_count(command, files)
     values = {name: v for name, v in stored.values.items() if name not in command.only_typed}

@@ -25,6 +25,16 @@ class Stored:
     path: Path | None = None
     files: list[str] = field(default_factory=list)
     values: dict[str, object] = field(default_factory=dict)
+    in_python: list[str] = field(default_factory=list)  # Options that the file could not hold.
+
+    def require_objects(self, given: Mapping[str, object]) -> None:
+        """Refuse to go on without a model or scores that the stored run had as Python objects."""
+        for name in self.in_python:
+            if given.get(name) is None:
+                raise OptionError(
+                    f"The run that wrote {self.path} got its {name} in Python, and no settings "
+                    f"file can hold that. Pass {name} again."
+                )
 
 
 def settings_file(path: str | os.PathLike[str]) -> Path:
@@ -50,6 +60,9 @@ def read_settings(path: str | os.PathLike[str], study: str, options: Sequence[Op
     files = document.pop("files", [])
     if not isinstance(files, list) or not all(isinstance(name, str) for name in files):
         raise OptionError(f'In {file}, files is {files!r}. Write it as files = ["data.csv"].')
+    in_python = document.pop("passed_in_python", [])
+    if not isinstance(in_python, list):
+        raise OptionError(f"In {file}, passed_in_python must be a list of names.")
     folder = file.parent.resolve()
     sections = _by_section(options)
     values = {}
@@ -67,7 +80,9 @@ def read_settings(path: str | os.PathLike[str], study: str, options: Sequence[Op
                 )
             is_path = sections[section][name].kind.names_path(value)
             values[name] = _absolute(value, folder) if is_path else value
-    return Stored(file, [_absolute(name, folder) for name in files], values)
+    return Stored(
+        file, [_absolute(name, folder) for name in files], values, list(map(str, in_python))
+    )
 
 
 def settings_text(
@@ -76,6 +91,7 @@ def settings_text(
     options: Mapping[str, Option],
     values: Mapping[str, object],
     folder: Path,
+    in_python: Sequence[str] = (),
 ) -> str:
     """The content of a settings file in `folder`. TOML has no None, so those are left out."""
     import tomli_w
@@ -91,6 +107,8 @@ def settings_text(
         sections.setdefault(option.section, {})[name] = value
     top: dict[str, object] = {} if study == TIMING else {"study": study}
     top["files"] = [_relative(file, folder) for file in files]
+    if in_python:
+        top["passed_in_python"] = list(in_python)
     return tomli_w.dumps({**top, **sections})
 
 

@@ -13,6 +13,8 @@ from ridgeless.options.settings import settings_text
 
 # These describe the data as they are today, and would not hold for the next download.
 _NEVER_STORED = ("last_complete",)
+# Without these, the same settings would quietly run another model.
+_REPLACE_THE_MODEL = ("model", "scores")
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,8 @@ class Recipe:
 
     def _content(self, folder: Path) -> bytes:
         values = {name: v for name, v in self.values.items() if name not in _NEVER_STORED}
-        text = settings_text(self.study, self.files, self.options, values, folder)
+        objects = [name for name in _REPLACE_THE_MODEL if name in self.in_memory]
+        text = settings_text(self.study, self.files, self.options, values, folder, objects)
         return text.encode(errors="replace")
 
     def _paths(self) -> dict[str, str]:

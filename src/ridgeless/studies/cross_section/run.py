@@ -11,7 +11,7 @@ from ridgeless.options import takes
 from ridgeless.studies.cross_section.fitting import fit_models
 from ridgeless.studies.cross_section.monthly.state import Checksums, State
 from ridgeless.studies.cross_section.options import CrossSectionRequest
-from ridgeless.studies.cross_section.outside.judging import judge_outside, with_rivals
+from ridgeless.studies.cross_section.outside.judging import judge_outside, stocks_only, with_rivals
 from ridgeless.studies.cross_section.planning import check_memory, plan_job
 from ridgeless.studies.cross_section.portfolio.options import PortfolioOptions
 from ridgeless.studies.cross_section.portfolio.terms import Terms
@@ -52,7 +52,8 @@ def cross_section(request: CrossSectionRequest) -> CrossSection:
     data = requested_panel(request)
     settings = with_defaults(request, data)
     if request.is_outside:
-        return judge_outside(request, data, settings)
+        result = judge_outside(request, data, settings)
+        return replace(result, _state=State.without_fit(Checksums.of(stocks_only(data))))
     return with_rivals(_own_model(request, data, settings), request, data)
 
 

@@ -79,5 +79,6 @@ def _from_settings(
 def _call(command: Command, settings: PathLike, options: dict[str, Any]) -> Call:
     refuse_unknown(options, [option.name for option in command.declarations])
     stored = read_settings(settings, command.study, command.storable)
+    stored.require_objects(options)
     values = {name: v for name, v in stored.values.items() if name not in command.only_typed}
     return Call(stored.files, options, values, lambda notes: None, stored.path)

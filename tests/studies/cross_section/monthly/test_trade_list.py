@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import Ridge
 from studies.cross_section.portfolio.test_portfolio import COSTS, FIT, market
 
 import ridgeless as rl
@@ -227,3 +228,17 @@ def test_a_wide_table_gives_a_list_too(tmp_path, options):
     if "prices" in options:
         prices = trades.trades.set_index("asset")["price"]
         np.testing.assert_array_equal(prices.sort_index(), table.iloc[-2])
+
+
+@pytest.mark.parametrize("source", [{"scores": "slow"}, {"model": Ridge()}])
+def test_scores_from_elsewhere_give_a_list_too(tmp_path, source):
+    options = source | {"sizes": None, "execution_lag": 1, "max_weight": 0.07}
+    stored(tmp_path, until("2002-10"), **options)
+    again = {name: value for name, value in source.items() if name == "model"}
+    if again:
+        with pytest.raises(rl.InputError, match="Pass model again"):
+            rl.forecast(TABLE, settings=tmp_path)
+    trades = rl.forecast(until("2002-11"), settings=tmp_path, out=tmp_path, **again)
+    assert_agrees(trades, rl.cross_section(TABLE, **FIT | options))
+    revised = TABLE.assign(slow=TABLE["slow"].mask(TABLE["date"] == "2001-09-30", TABLE["fast"]))
+    assert rl.forecast(revised, settings=tmp_path, **again).revised == ("2001-09",)

@@ -34,6 +34,7 @@ class Checksums:
     """A checksum of each part of a panel in each period."""
 
     periods: list[str]
+    columns: list[str]  # The characteristics.
     parts: dict[str, list[int]]  # The returns' is `_UNKNOWN` until they are earned.
 
     @classmethod
@@ -43,6 +44,8 @@ class Checksums:
         columns = {f"column {name}": _comparable(each) for name, each in panel.extras.items()}
         if panel.market_values is not None:
             columns["market values"] = _comparable(panel.market_values)
+        if panel.scores is not None:
+            columns["scores"] = _comparable(panel.scores)
         parts: dict[str, list[int]] = {name: [] for name in (_STOCKS, _RETURNS, "halts", *columns)}
         late = panel.late
         for period in range(len(panel.periods)):
@@ -55,7 +58,7 @@ class Checksums:
             parts["halts"].append(_checksum(names[panel.halted_in(period)]))
             for name, column in columns.items():
                 parts[name].append(_checksum(column[rows]))
-        return cls(list(map(str, panel.periods)), parts)
+        return cls(list(map(str, panel.periods)), list(panel.characteristic_names), parts)
 
     def unchanged(self, later: "Checksums") -> tuple[int, int]:
         """How many of the first periods have the same rows, and how many the same returns too."""
@@ -113,6 +116,11 @@ class State:
         records = [record(**{name: own[name] for name in names}) for own in learnt.records]
         return cls(model_key(settings), checksums, learnt.scores, np.stack(records))
 
+    @classmethod
+    def without_fit(cls, checksums: Checksums) -> "State":
+        """The state of scores from elsewhere, which serves only to notice revisions."""
+        return cls("", checksums, np.empty(0), np.empty(0))
+
     def write(self, folder: Path) -> None:
         """Write it in an output folder."""
         about = {"model": self.model, **vars(self.checksums)}
@@ -144,7 +152,7 @@ def read_state(folder: Path) -> State | None:
             if saved["format_version"] != FORMAT_VERSION:
                 return None
             about = json.loads(saved["about"].tobytes())
-            checksums = Checksums(about["periods"], about["parts"])
+            checksums = Checksums(about["periods"], about["columns"], about["parts"])
             return State(about["model"], checksums, saved["scores"], saved["records"])
     except Exception as error:  # Damage shows as almost any kind of error.
         warn("file", f"{path} is damaged ({error}), and is not used.")

@@ -46,16 +46,11 @@ def judge_outside(
     request: CrossSectionRequest, data: StockPanel | FactorReturns, settings: CrossSectionSettings
 ) -> CrossSection:
     """The study of given scores, or of a regressor that is walked forward."""
-    panel = _stocks(data)
+    panel = stocks_only(data)
     machine = request.part(Machine)
-    entrants = Entrants.of(request)
     scores = headline_scores(request, panel, settings)
+    entrants = entrants_of(request, panel, scores, settings)
     notes = _coverage(panel, scores)
-    if panel.scores is not None:
-        column = panel.origin.options.scores
-        objects = entrants.in_memory if column else ("scores", *entrants.in_memory)
-        doubt = _doubt(panel, scores, settings)
-        entrants = replace(entrants, scores=str(column or "scores"), in_memory=objects, doubt=doubt)
     if entrants.doubt:
         notes.append(warn("leak", f"The scores cannot be trusted. {entrants.doubt}"))
 
@@ -74,7 +69,7 @@ def with_rivals(
     """The study of one of our models, with the rivals that were asked for."""
     if not request.rivals:
         return result
-    panel = _stocks(data)
+    panel = stocks_only(data)
     rivals = named_rivals(request.rivals)
     others = walked_scores(rivals, panel, result.settings, request.part(Machine))
     result = replace(result, entrants=Entrants.of(request))
@@ -94,6 +89,22 @@ def headline_scores(
     return _in_full_periods(panel, delayed(panel, known, settings.execution_lag), settings)
 
 
+def entrants_of(
+    request: CrossSectionRequest,
+    panel: StockPanel,
+    scores: np.ndarray,
+    settings: CrossSectionSettings,
+) -> Entrants:
+    """What gave the headline's scores, with any doubt about them, and the rivals."""
+    entrants = Entrants.of(request)
+    if panel.scores is not None:
+        column = panel.origin.options.scores
+        objects = entrants.in_memory if column else ("scores", *entrants.in_memory)
+        doubt = _doubt(panel, scores, settings)
+        entrants = replace(entrants, scores=str(column or "scores"), in_memory=objects, doubt=doubt)
+    return entrants
+
+
 def scored_model(panel: StockPanel, scores: np.ndarray, lag: int) -> FittedModel:
     """The scores as a model, on the rows of the panel that have one."""
     is_scored = ~np.isnan(scores)
@@ -106,7 +117,8 @@ def scored_model(panel: StockPanel, scores: np.ndarray, lag: int) -> FittedModel
     return FittedModel(job, choices, scores[is_scored])
 
 
-def _stocks(data: StockPanel | FactorReturns) -> StockPanel:
+def stocks_only(data: StockPanel | FactorReturns) -> StockPanel:
+    """The panel, which must be one of stocks."""
     if isinstance(data, FactorReturns):
         raise OptionError(
             "Ready-made factors have no characteristics to forecast from. Leave out "
