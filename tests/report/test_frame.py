@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -90,3 +91,14 @@ def test_the_files_do_not_depend_on_the_cores_and_a_failure_on_one_is_raised(tmp
 def test_a_tiny_p_value_is_not_shown_as_zero():
     assert [text.p_value(p) for p in (0, 3e-9, 1e-4)] == ["< 0.0001", "< 0.0001", "0.0001"]
     assert [text.p_statement(p) for p in (3e-9, 0.012)] == ["p < 0.0001", "p = 0.012"]
+
+
+@pytest.mark.parametrize(("picture", "order"), [(None, "VAFB"), ("b", "VBFA")])
+def test_a_page_opens_with_its_verdict_and_then_its_picture(tmp_path, picture, order):
+    findings = [Finding("<V>", ""), Finding("<F>", "")]
+    charts = [Chart(name, f"<{name.upper()}>", "", [lambda ax: None]) for name in "ab"]
+    sections = [Section(f"Holds {chart.name}", [chart]) for chart in charts]
+    page = Page("", "", findings, sections, picture)
+    text = Document(write_html(page, tmp_path / "page.html")).text
+    assert "".join(re.findall(r"<(\w)>", text)) == order
+    assert f"Holds {order[1].lower()}" not in text

@@ -1,4 +1,4 @@
-"""The frame of every report: findings, then sections of prose, charts and tables.
+"""The frame of every report: a verdict and its picture, other findings, then sections.
 
 It draws nothing, so that a page without charts need not wait for Matplotlib to load.
 """
@@ -6,7 +6,7 @@ It draws nothing, so that a page without charts need not wait for Matplotlib to 
 import base64
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypeGuard
 
 import jinja2
 
@@ -34,7 +34,7 @@ class Widget:
     data: dict[str, object]
 
 
-Block: TypeAlias = "str | Chart | Table | Facts | Widget"
+Block: TypeAlias = "str | Finding | Chart | Table | Facts | Widget"
 
 
 @dataclass(frozen=True)
@@ -47,12 +47,23 @@ class Section:
 
 @dataclass(frozen=True)
 class Page:
-    """A whole report. All of its text is plain, and is escaped where it is written."""
+    """A whole report. All of its text is plain, and is escaped where it is written.
+
+    It opens with the first finding, which is the verdict, and the chart that supports it. That is
+    the one named by `picture`, or else the first, and it is moved there from its section.
+    """
 
     title: str
     subtitle: str
     findings: Sequence[Finding]
     sections: Sequence[Section]
+    picture: str | None = None
+
+    def opening_chart(self) -> "Chart | None":
+        """The chart that stands under the verdict, if the page has any."""
+        charts = [block for block in self.blocks() if _is_chart(block)]
+        named = [chart for chart in charts if chart.name == self.picture]
+        return next(iter(named or charts), None)
 
     def blocks(self) -> Iterator[Block]:
         """Every block, top to bottom."""
@@ -82,4 +93,15 @@ def page_html(page: Page, drawn: Tasks) -> str:
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.filters["images"] = lambda chart, kind: drawn[kind, places[id(chart)]]()
-    return environment.get_template("page.html").render(page=page, version=__version__)
+    picture = page.opening_chart()
+    rest = [
+        Section(section.title, [block for block in section.blocks if block is not picture])
+        for section in page.sections
+    ]
+    sections = [section for section in rest if section.blocks]
+    template = environment.get_template("page.html")
+    return template.render(page=page, picture=picture, sections=sections, version=__version__)
+
+
+def _is_chart(block: Block) -> TypeGuard["Chart"]:
+    return not isinstance(block, str | Finding | Table | Facts | Widget)

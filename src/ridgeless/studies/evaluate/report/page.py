@@ -84,7 +84,9 @@ def backtest_page(study: Study, evaluation: RollingEvaluation | None) -> Page:
     facts |= {f"SHA-256 of the {k}": v for k, v in study.provenance.input_hashes.items()}
     sections.append(Section("How to reproduce it", [*remarks, Facts(facts)]))
     findings = backtest_findings(study, evaluation)
-    return Page("Out-of-sample backtest", span(study), findings, sections)
+    # The verdict is about the headline against holding, which the curves do not show.
+    picture = "trades" if evaluation is not None and study.is_tradable else "growth"
+    return Page("Out-of-sample backtest", span(study), findings, sections, picture)
 
 
 def plot_evaluation(evaluation: RollingEvaluation, kind: str, ax: Axes | None) -> Figure:

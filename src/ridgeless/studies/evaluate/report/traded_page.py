@@ -41,7 +41,9 @@ def page(evaluation: TradedForecasts) -> Page:
         f"{text.counted(len(time), 'forecast')} of {headline.title}, "
         f"{text.date(time[0])} to {text.date(time[-1])}"
     )
-    return Page("Out-of-sample backtest", subtitle, findings(evaluation), sections)
+    return Page(
+        "Out-of-sample backtest", subtitle, findings(evaluation), sections, "adaptive_forecasts"
+    )
 
 
 def plot(evaluation: TradedForecasts, kind: str, ax: Axes | None) -> Figure:
