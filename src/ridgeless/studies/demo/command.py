@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ridgeless.studies.command import Call, Command
-from ridgeless.studies.demo.options import DemoRequest
+from ridgeless.studies.demo.options import PLANTED_FILE, REAL_FILE, DemoRequest, next_commands
 
 if TYPE_CHECKING:
     from ridgeless.studies.result import Output
@@ -20,11 +21,19 @@ def run(call: Call) -> Output:
     return demo(**call.keywords(DemoRequest))
 
 
+def _what_next(_result: Output, folder: Path) -> str:
+    lines = [f"{purpose}:\n  {line}" for purpose, line in next_commands(folder).items()]
+    return "\n".join(["", *lines])
+
+
 COMMAND = Command(
     name="demo",
-    summary="time the US market on data that need no download",
-    description="Time the US stock market with models of 2 to 12,000 random features. The data "
-    "come with the arch package, and are not the paper's predictors.",
+    summary="a first look, on data that need no download",
+    description="Find a signal planted in US market returns, test the real returns alike, and draw "
+    "the paper's curve from 2 to 12,000 random features. The data come with the arch package, and "
+    "are not the paper's predictors.",
     options=[DemoRequest],
     run=run,
+    writes=("report.html", PLANTED_FILE, REAL_FILE),
+    closing=_what_next,
 )

@@ -47,12 +47,17 @@ def plot_weights(study: AdaptiveStudy, ax: Axes | None) -> Figure:
     return single_figure(partial(_draw_weights, study.weights), ax)
 
 
-def forecast_chart(study: ForecastStudy) -> Chart:
-    """The forecasts through time, and how their errors compare with the baseline's."""
+def gains_over_baseline(study: ForecastStudy) -> pd.Series:
+    """By period, the squared error that the model saves, in units of the forecast variance."""
     rows = study.forecasts.assign(outcome=study.outcomes)
     gains = (rows["outcome"] - rows["baseline"]) ** 2
     gains -= (rows["outcome"] - rows["expected_return"]) ** 2
-    gains = (gains / rows["deviation"] ** 2).groupby("period").mean().dropna()
+    return (gains / rows["deviation"] ** 2).groupby("period").mean().dropna()
+
+
+def forecast_chart(study: ForecastStudy) -> Chart:
+    """The forecasts through time, and how their errors compare with the baseline's."""
+    rows = study.forecasts.assign(outcome=study.outcomes)
     means = rows.groupby("period").mean()
     note = (
         "The first line rises while the model forecasts better than the baseline, which expects "
@@ -60,7 +65,7 @@ def forecast_chart(study: ForecastStudy) -> Chart:
     )
     if study.settings.shared:
         note += " Both pictures average over the assets."
-    panels = [partial(_draw_gains, gains), partial(_draw_forecasts, means)]
+    panels = [partial(_draw_gains, gains_over_baseline(study)), partial(_draw_forecasts, means)]
     return Chart(
         "adaptive_forecasts",
         "The forecasts against the baseline",
