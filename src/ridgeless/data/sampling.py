@@ -1,4 +1,33 @@
-"""Sampling of a series of any frequency on the target's periods, without look-ahead."""
+"""Sampling of a series of any frequency on the target's periods, without look-ahead.
+
+These rules hold for files, and for tables that are passed straight to a study.
+
+Rules
+-----
+Frequencies
+    A faster predictor gives its last value up to the target's date. A slower one gives its value
+    for the last period that has ended. One that is listed on irregular dates gives its last value,
+    however old.
+Weeks
+    Many publishers date a week by its first day. A weekly predictor dated from Saturday to Monday
+    therefore counts as known on the next Friday, and one dated from Tuesday to Thursday six days
+    later. Friday is taken for a week's last day.
+Months
+    A month or quarter that is dated on its first day counts as dated at its end. A part of a month
+    that is so dated looks finished once the month is over, so download it again.
+Gaps
+    A predictor keeps its last value for up to 21 days, 4 weeks, 3 months, a quarter or a year, by
+    its frequency. A day without a return is a holiday, unless the gap is over 21 days. A missing
+    week, month or quarter is an error for a single target.
+Holidays
+    Several daily targets share the weekdays on which most of them trade. Other days' returns are
+    compounded into the next shared day.
+Starts
+    Unless `ragged` is set, a predictor that starts over a year late is left out, and the sample
+    ends with the first predictor to end.
+Ends
+    The last period is left out if it is not over. Pass `last_complete` if it ended on a holiday.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace

@@ -1,4 +1,13 @@
-"""Finished draws on disk, so that a run can be resumed or extended."""
+"""Finished draws on disk, so that a run can be resumed or extended.
+
+A checkpoint is `<fingerprint>-<draws>.npz`, in format 1, without pickles. The fingerprint is a hash
+of the scaled data and of every setting that a draw depends on. The file holds `format_version`,
+`fingerprint`, the finished `draws`, their `moments`, and the sum of their forecasts as `high` +
+`low`. Two floats make that sum exact in any order of the draws.
+
+It is saved every 1.5 seconds, or less often if that would take over 5% of the time. A damaged file
+is reported, and its draws run again.
+"""
 
 import dataclasses
 import hashlib

@@ -2,6 +2,9 @@
 
 A window is held as a factor F, of at most `window + 1` rows, with F'F its Gram matrix. Columns
 stream through QR updates, so nothing is squared and memory does not grow with the size.
+
+A window comes here unless its least eigenvalue plus the least penalty exceeds 1e-9 of the trace, or
+1e-7 when ridge 0 is asked for. Singular values below 1e-12 of the largest count as zero.
 """
 
 from collections.abc import Callable, Iterator

@@ -1,4 +1,10 @@
-"""One pass over windows, sizes and penalties. A back end supplies only the inner kernels."""
+"""One pass over windows, sizes and penalties. A back end supplies only the inner kernels.
+
+From as many features as rows upward, a window is its Gram matrix, with the row to forecast last.
+Below that size the features' own Gram matrix is solved. Coefficients are never formed. Each block
+of features is added to every window's matrix and dropped, and each size is solved as it is reached,
+so memory does not depend on the number of features.
+"""
 
 import math
 from functools import partial

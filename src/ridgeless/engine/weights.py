@@ -1,8 +1,17 @@
-"""The random weights of a seed. Released seeds must keep their weights: change nothing here.
+"""The random weights of a seed, which no release may change.
 
-The generator is counter-based, so any block of rows can be made alone, on any device. Predictor
-`j` of draw `d` has a 64-bit key from NumPy's `SeedSequence`; its weight in row `i` is the normal
-quantile of output `i` of SplitMix64 (Steele, Lea and Flood 2014) started at that key.
+The generator is counter-based, so any block of rows can be made alone, on any device.
+
+1. Predictor `j` of draw `d` takes as its key word `j` of NumPy's
+   `SeedSequence(seed, spawn_key=(d,)).generate_state(predictors, uint64)`.
+2. Its weight in row `i` comes from output `i + 1` of SplitMix64 (Steele, Lea and Flood 2014),
+   started at that key.
+3. With `b` the top 52 bits of that output, the weight is the normal quantile of
+   `(b + 0.5) / 2**52`.
+
+A smaller model is thus a prefix of a larger one, and appending a predictor leaves the others their
+weights. A row gives a sine and a cosine, or one ReLU or tanh feature. A mixture of gammas takes
+turns over the rows, and draw `d` starts `d` turns later.
 """
 
 from collections.abc import Sequence

@@ -1,6 +1,22 @@
 """Writes a fitted model as an npz archive: its arrays, and one JSON record of how they fit.
 
-docs/storage.md describes the format. Every later release must open what this one writes.
+Every later release must open what this one writes.
+
+Version 1 is a zip archive of arrays (`0.npy`, `1.npy`, ...) and `record.json`, which has `format`
+(`ridgeless model`), `format_version`, `written_by` and `model`. The archive's CRCs show damage.
+Random weights are stored as their seeds, and a `RandomState` comes back as None. In `model`,
+numbers, text, null and lists stand for themselves.
+
+Objects, by their keys
+----------------------
+estimator, parameters, fitted
+    An estimator or a pipeline, with its parameters and its fitted attributes.
+state, fields
+    A dataclass of a fitted network.
+array, scalar
+    The NumPy array, or the number, in the member with that number.
+tuple, objects
+    A list that is read as a tuple, or as an array of objects.
 """
 
 import dataclasses

@@ -1,4 +1,29 @@
-"""Performance statistics of a strategy whose position is its forecast. Time is the last axis."""
+"""Performance statistics of a strategy whose position is its forecast. Time is the last axis.
+
+The statistics describe the gain, which is the forecast times the scaled return. One that is
+undefined is NaN. With a horizon h the gains overlap, so they are annualised as h-period returns,
+and `alpha_t` is divided by the root of h. `alpha_t_hac` then comes from the one-period returns of
+holding the last h forecasts together, which do not overlap.
+
+Names
+-----
+expected_return, volatility, sharpe
+    Annualised. The variance is divided by one less than the number of periods.
+alpha, information_ratio
+    Annualised, from a regression of the gain on the asset's return.
+alpha_t
+    The t-statistic of that alpha by ordinary least squares.
+alpha_t_hac
+    The same by Newey and West's method, with `floor(4 * (n / 100) ** (2 / 9))` lags and no
+    correction for small samples. Single draws do not have it.
+r2, r2_paper
+    One less the ratio of mean squares, which compares with a forecast of zero; and one less the
+    ratio of variances, as in the paper.
+beta_norm_sq
+    The mean squared norm of the coefficients.
+max_loss, skew
+    The worst gain, and the skewness of the gains.
+"""
 
 import numpy as np
 

@@ -58,6 +58,22 @@ class Result(Output):
 
     A study supplies the abstract members. It imports its report only inside them, since drawing
     libraries are slow to load.
+
+    Fields that most results have
+    -----------------------------
+    settings
+        The value of each option that the model used.
+    provenance
+        The device, the SHA-256 of each input, and the versions of the libraries.
+    recipe
+        How to repeat the run.
+
+    JSON keys
+    ---------
+    verdict, evidence
+        The report's first paragraph, and whether it claims evidence.
+    report
+        The path of the report, which only a command adds.
     """
 
     # A result that can have rivals declares this as a field.

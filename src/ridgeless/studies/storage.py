@@ -1,6 +1,40 @@
 """A result as a netCDF file: a group of arrays for each field, and one JSON record for the rest.
 
-docs/storage.md describes the format. Every later release must open what this one writes.
+Every later release must open what this one writes.
+
+Values come back bit for bit, but a `DatetimeIndex` loses its `freq`. A field that is one array is
+the variable `values` of its group. `time` is a 64-bit count since 1970 with CF units: the start of
+a period, or a timestamp, in UTC if it has a zone. A group that a file lacks loads as None, and a
+setting as its default.
+
+Root attributes
+---------------
+format, format_version
+    The kind of result and its version, as listed below.
+record
+    A JSON object with `settings`, `provenance`, `suspects` and `fields`. For each group, `fields`
+    has the `array_name`, the `unit` and the `period` or `zone` of its `time`, its `assets`, and any
+    other `labels` that are text.
+sha256
+    The checksum of `record` in UTF-8, and then of each variable's `group/name` and little-endian
+    values, sorted by group and name.
+
+Formats
+-------
+ridgeless study
+    Version 4 has a group for each array of `Study`. Version 3 lacks the setting `precision`, and
+    version 2 also `volatility_floor`, which loads as 0. Version 1 also lacks `history`, `suspects`,
+    `horizon`, `execution_lag` and `expanding`, so it cannot be traded.
+ridgeless adaptive study
+    Version 1. The group `paths` holds the returns, the forecasts dated when they are made, and
+    `latest_parts`. `weights` holds the weight on each kind of model, and `rows` the user's dates.
+    The tests and the other explanations are in `record`.
+ridgeless cross section
+    Version 2 has a group for each array of `CrossSection`, and `notes` and `counts` in `record`.
+    Version 1 lacks `scored`, `persistence`, `sectors`, `attribution` and `suspects`.
+ridgeless track record
+    Version 1 is what a comparison reads from an output folder. The group `trades` holds the
+    strategy's returns, and `assets` any `returns`, `forecasts` and `outcomes`.
 """
 
 from __future__ import annotations

@@ -17,15 +17,12 @@ def demo() -> Dataset:
     These are not the paper's predictors. They are the counterparts of its rate and return
     predictors that the `arch` package's files allow, plus the size and value factors:
 
-    ========  ==========================================================
-    ``dfy``   default spread: the BAA yield minus the AAA yield
-    ``aaa``   long yield: the AAA yield
-    ``tms``   term spread: the AAA yield minus the bill rate
-    ``tbl``   bill rate: twelve times the month's Treasury bill return
-    ``smb``   the month's return on the size factor
-    ``hml``   the month's return on the value factor
-    ``mkt``   the month's excess return on the market
-    ========  ==========================================================
+    - `dfy`, the default spread, is the BAA yield minus the AAA yield.
+    - `aaa`, the AAA yield, stands in for the long government yield.
+    - `tms`, the term spread, is the AAA yield minus the bill rate.
+    - `tbl`, the bill rate, is twelve times the month's Treasury bill return.
+    - `smb` and `hml` are the month's returns on the size and value factors.
+    - `mkt` is the month's excess return on the market.
 
     Returns
     -------

@@ -101,6 +101,21 @@ def welch_goyal(
     ----------
     Welch and Goyal (2008), "A Comprehensive Look at the Empirical Performance of Equity Premium
     Prediction", Review of Financial Studies 21(4).
+
+    Predictors
+    ----------
+    dfy, dfr
+        The default yield spread, `BAA - AAA`, and the default return spread, `corpr - ltr`.
+    lty, ltr, tbl, tms
+        The long government yield and return, the bill rate, and the term spread `lty - tbl`.
+    dp, dy
+        The log of dividends over this month's price, and over last month's.
+    ep, de, bm
+        The log earnings-price ratio, the log payout ratio, and the book-to-market ratio.
+    infl, svar, ntis
+        Inflation, stock variance and net equity issuance.
+    mkt
+        The month's excess return, `CRSP_SPvw - Rfree`, which is also the target.
     """
     choices = {"path": path, "vintage": vintage, "url": url}
     if len(given := [name for name, value in choices.items() if value is not None]) > 1:

@@ -37,6 +37,8 @@ class ForecastStudy(Result):
     ----------
     paths : Paths
         The forecasts as tables of periods by assets, dated when they are made.
+    evidence : Evidence
+        The tests behind `p_values` and the verdict.
     suspects : tuple of str
         The predictors that look like the future.
     origin : Origin

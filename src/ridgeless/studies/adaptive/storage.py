@@ -1,4 +1,4 @@
-"""An adaptive study as the arrays and the record of a file. docs/storage.md describes them."""
+"""An adaptive study as the arrays and the record of a file. See `studies.storage`."""
 
 from __future__ import annotations
 

@@ -33,6 +33,8 @@ class ModelStudy(ForecastStudy):
 
     Attributes
     ----------
+    label : str
+        The model's name.
     panel : Panel
         The returns, with the predictors or else the forecasts that were given.
     walk, schedule : Walk and Schedule, or None

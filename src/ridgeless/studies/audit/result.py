@@ -55,6 +55,13 @@ class Audit(Result):
         What the report says of the result.
     nagel : Audit or None
         The second audit, under Nagel's settings, if it was asked for.
+
+    JSON keys
+    ---------
+    tests
+        By name, the columns of `tests` and the further `figures`.
+    settings, nagel
+        The values used, and the same keys for the second audit.
     """
 
     tests: pd.DataFrame

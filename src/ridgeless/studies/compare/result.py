@@ -48,6 +48,8 @@ class Comparison(Result):
         By name, each result's returns and forecasts on those dates.
     benchmark : name or None
         The result to beat. None stands for holding the assets, or for cash.
+    declared_trials : int or None
+        The `trials` that were passed.
     """
 
     records: Mapping[Hashable, TrackRecord]

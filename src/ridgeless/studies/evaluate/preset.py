@@ -37,6 +37,11 @@ def preset(request: PresetRequest) -> dict[str, Any]:
     --------
     >>> preset("everywhere", draws=10)["scale_features"]
     False
+
+    Notes
+    -----
+    The details of "everywhere" come from a replication and from an author's code, and not from the
+    paper's text.
     """
     changes = {name: value for name, value in request.passed.items() if name != "name"}
     return preset_options(request.name) | changes

@@ -62,6 +62,38 @@ class Evaluation(Result):
         The further backtests that were asked for. None if it was made from a study alone.
     adaptive : AdaptiveStudy or None
         The adaptive model's forecasts, tests and explanations, if it is the headline.
+    gamma_is_auto : bool
+        Whether the rolling model's gamma was set from the data.
+
+    Strategies
+    ----------
+    real_time
+        The paper's model, at the size and ridge that have had the best Sharpe ratio so far.
+    linear
+        Ridge regression on the predictors themselves, on the rolling window.
+    trailing_mean, historical_mean
+        The mean scaled return of the window, and of all earlier rows.
+    rolling
+        The paper's model as a quick comparison. It has one draw unless `draws` is given, and a
+        tenth of the features for weekly or daily data. It leaves out predictors that have gaps or
+        cover less than half the sample.
+
+    JSON keys
+    ---------
+    model, periods, start, end
+        The headline model's name, the number of its forecasts, and their first and last period.
+    headline, market
+        Statistics of the forecasts and of holding, before costs, on scaled returns.
+    net, strategies
+        Statistics after costs, of the headline and of each strategy by name.
+    adaptive
+        The adaptive model's `p_values`, `statistics`, `weights` and `latest` forecast.
+    importance, suspects
+        Each predictor's importance, and the predictors that look like the future.
+    rolling
+        The statistics of the paper's model, if it is not the headline.
+    gamma, other_gammas, longer_window, checks
+        The rolling model's gamma, and its further backtests and checks.
     """
 
     study: Study | None
@@ -129,6 +161,21 @@ class Evaluation(Result):
         """A row for each strategy and rival: statistics after costs, intervals and forecast tests.
 
         Each row covers its own periods. `league` compares the rivals on common ones.
+
+        Further columns
+        ---------------
+        gross_sharpe, turnover
+            The Sharpe ratio before costs, and the multiple of capital that is traded in a year.
+        break_even_cost
+            The cost at which the mean return would be zero.
+        max_drawdown
+            The largest fall in compounded excess returns. Ruin is -1, and is final.
+        sharpe_low, sharpe_high
+            A 95% interval, from 2,000 circular block resamples with blocks of `n ** (1 / 3)`.
+        sharpe_gain_low, sharpe_gain_high
+            The same for the difference from buying and holding.
+        r2_historical, clark_west_t
+            The forecasts against the historical mean.
         """
         own = self._summary
         names = [name for name in self.rivals if name not in own.index]

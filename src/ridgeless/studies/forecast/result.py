@@ -117,7 +117,11 @@ class Forecast(Output):
         return (*self.warnings, *self._begun_warning())
 
     def to_dict(self) -> dict[str, Any]:
-        """What the command prints with `--json`. The expected return is in the file's units."""
+        """What the command prints with `--json`. The expected return is in the file's units.
+
+        `units` says whether that is percent or decimal. The keys `is_past`, `period_has_begun` and
+        `warnings` are there too.
+        """
         in_percent = self.recipe.values.get("percent")
         unit = 100 if in_percent else 1
         values: dict[str, object] = {

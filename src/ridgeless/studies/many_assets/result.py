@@ -54,6 +54,20 @@ class PanelEvaluation(Result):
         Each has its `study` and `shifted` backtests, `rule`, `positions()` and `weights()`.
     missing : mapping of str to str
         The classes that could not be run, and why.
+
+    JSON keys
+    ---------
+    classes, overall
+        For each class and for all assets: the number of `assets`, `start`, `end`, the means of
+        `by_class`, and the rows of `summary` as `strategies`.
+    by_asset, missing, left_out
+        As the members of those names.
+    headline, market
+        Means over assets of the model's statistics and of holding.
+    net
+        The overall portfolio's statistics after costs.
+    periods, start, end, suspects
+        As for `Evaluation`.
     """
 
     classes: Mapping[str, Group]

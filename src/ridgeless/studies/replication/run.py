@@ -33,6 +33,13 @@ def replicate(request: ReplicationRequest) -> Replication:
     -------
     Replication
         The studies, and tables of them beside the published values.
+
+    Notes
+    -----
+    Curves average each statistic over the draws, and everything else averages the forecasts first.
+    A Monte Carlo error is the standard deviation across single draws, over the root of their
+    number. Figure 11 sets each predictor to zero in turn and keeps the random weights, so that few
+    draws suffice. It needs window 12. Complexity is drawn on a log axis.
     """
     windows = published.WINDOWS if request.window is None else tuple(listed(request.window))
     data, lagged = in_timings((False, True), request.path)

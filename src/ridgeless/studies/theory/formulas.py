@@ -3,6 +3,25 @@
 Notation: `load` is the number of observed signals per training period, `kappa` the effective
 ridge, and `i[j]` the mean over eigenvalues x of x^j / (x + kappa)^2. Every sum adds positive
 terms only, so that no digits cancel at extreme penalties or next to the pole.
+
+Simulations agree with these formulas where they differ from the working paper of December 2021.
+
+Differences from the working paper
+----------------------------------
+Propositions 5(ii) and 6
+    Omitted signals add `signal` times their variance to the noise, and not the variance itself,
+    since they reach returns through the coefficients. At c = 10, q = 0.2, z = 1 and b = 0.2,
+    leverage is 0.248, where the print gives 0.380.
+Proposition 5(ii)
+    The correlation term has a factor q.
+Proposition 6(iii)
+    The ridgeless variance term is positive. It is `1 / (cq - 1)` for the identity.
+Figures 1, 2, 4 and 5
+    The curves labelled as norms are squared norms, and those labelled as volatility are second
+    moments. At cq = 1 and z = 0.01, the norm in Figure 4 is 5.35 and not 3.72.
+Strict inequalities
+    The ridgeless expected return equals the infeasible one for c of at most 1, and the Sharpe ratio
+    is 0 at the pole.
 """
 
 import numpy as np

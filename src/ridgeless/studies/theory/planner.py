@@ -57,6 +57,13 @@ def plan(request: PlanRequest) -> Plan:
     -------
     Plan
         Its ridge values maximise R², and are those of a backtest with `scale_features=False`.
+
+    Notes
+    -----
+    Training rows are taken to be independent draws from 800 evenly spaced rows of the predictors,
+    or four windows' worth if that is more. The window may be at most a quarter of the sample, and
+    at most 750. The periods needed to detect a Sharpe ratio are those of a two-sided 5% test with
+    80% power.
     """
     best_r2 = required_r2(request)
     draws = request.draws or PLAN_DRAWS

@@ -125,6 +125,10 @@ class Plan(_Prediction):
         period), `sharpe_annual`, `share_of_limit`, `periods_to_detect` and `years_to_detect`.
     enough_features : int or None
         The least of the sizes whose Sharpe ratio reaches 95% of the limit, if any does.
+    best_r2, window, gamma
+        The values that were assumed.
+    frequency, rows
+        The frequency of the data, and the number of its rows that were used.
     """
 
     table: pd.DataFrame

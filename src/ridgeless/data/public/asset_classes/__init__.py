@@ -1,4 +1,43 @@
-"""Monthly excess returns of six public asset classes, and of futures. See docs/everywhere.md."""
+"""Monthly excess returns of six public asset classes, and of futures.
+
+All are in dollars. The costs and the limits on leverage that `everywhere` uses are assumptions. The
+environment variable that is named with a file replaces its address, and `{}` in it stands for the
+name of the file or series.
+
+Classes
+-------
+us_equities
+    49 industries and six factors, whose signs were chosen with hindsight. The cost is 0.001 and the
+    limit 2. The files are Kenneth French's `49_Industry_Portfolios_CSV.zip`,
+    `F-F_Research_Data_5_Factors_2x3_CSV.zip`, `F-F_Momentum_Factor_CSV.zip` and
+    `F-F_Research_Data_Factors_CSV.zip` (`RIDGELESS_FRENCH_URL`).
+international_equities
+    21 national markets, with unhedged currency risk. The cost is 0.001 and the limit 2. The files
+    are French's `F-F_International_Countries.zip` and `F-F_Research_Data_Factors_CSV.zip`.
+bonds
+    Zero-coupon Treasuries of 2 to 30 years, priced off a fitted curve, with carry and five forward
+    rates as predictors. The cost is 0.0002 and the limit 10. The file is `LW_monthly.xlsx` of Liu
+    and Wu (2021), from sites.google.com/view/jingcynthiawu/yield-data (`RIDGELESS_LIU_WU_URL`).
+interest_rates
+    The same at 3 to 18 months. Nobody borrows at the bill's rate, which flatters them. The cost is
+    0.00005 and the limit 50.
+commodities
+    Changes in 23 monthly average spot prices, without roll or storage. They are traded a month
+    late, since such changes are autocorrelated. A commodity has a return only if its price moved in
+    6 of the last 12 months. The cost is 0.001 and the limit 2. The file is the World Bank's
+    `CMO-Historical-Data-Monthly.xlsx` (`RIDGELESS_PINK_SHEET_URL`).
+currencies
+    Nine against the dollar from 1999, with short rates standing in for forward prices. The cost is
+    0.0003 and the limit 5. The files are the European Central Bank's `eurofxref-hist.zip`
+    (`RIDGELESS_ECB_URL`), and the OECD's `IR3TIB01<area>M156N.csv` from FRED for US, AU, CA, CH,
+    EZ, GB, JP, NO, NZ and SE (`RIDGELESS_FRED_URL`). In place of those, a folder may hold the BIS's
+    policy rates as `bis_policy_rates_monthly_derived.csv`, in percent, with a column for each
+    currency code and USD.
+futures
+    Your own file of daily returns, which are compounded to months. The adaptive model gets momentum
+    over 1, 3, 6 and 12 months and carry, all divided by volatility, and volatility against its own
+    past. The cost is 0.0005 and the limit 10.
+"""
 
 import os
 
