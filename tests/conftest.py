@@ -11,3 +11,13 @@ def data_folder():
     if not folder:
         pytest.skip("RIDGELESS_TEST_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture
+def without_figures(monkeypatch):
+    """Write reports without their charts, which take most of a small run's time."""
+    from ridgeless.report import charts, page
+
+    monkeypatch.setattr(page, "drawing", lambda *_: charts.Drawing({}, [], []))
+    monkeypatch.setattr(page, "phone_images", lambda _: [])
+    monkeypatch.setattr(page, "available_cores", lambda: 1)

@@ -14,7 +14,6 @@ from report.samples import Document, goyal_table, written
 
 import ridgeless as rl
 from ridgeless.cli import main
-from ridgeless.report.charts import Drawing
 
 HOSTILE = '=1+"<b>$株,\\'
 OPTIONS = "--target ret --percent --sizes 4 40 --draws 2 --seed 3 --cost 0.002 --execution-lag 1"
@@ -49,10 +48,8 @@ def first_run(tmp_path_factory):
 
 
 @pytest.fixture
-def project(first_run, tmp_path, monkeypatch):
+def project(first_run, tmp_path, monkeypatch, without_figures):
     """A copy somewhere else, which the settings must survive."""
-    monkeypatch.setattr("ridgeless.report.page.drawing", lambda *_: Drawing({}, [], []))
-    monkeypatch.setattr("ridgeless.report.page.phone_images", lambda _: [])
     monkeypatch.chdir(shutil.copytree(first_run[0], tmp_path / "moved"))
 
 

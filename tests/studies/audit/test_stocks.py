@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from cli.test_own_signals import run_json
-from studies.cross_section.test_command import without_figures  # noqa: F401
 from studies.cross_section.test_horizon import long_table
 
 import ridgeless as rl
 from ridgeless.stats.statistics import newey_west_lags
+
+pytestmark = pytest.mark.usefixtures("without_figures")
 
 KEYS = {"date": "date", "id": "id", "target": "ret", "cost": 0, "threads": 1}
 MONTHS, STOCKS = 81, 50
@@ -60,7 +61,6 @@ def test_each_test_finds_its_own_fault():
     assert early["subperiods"] == "not ruled out"
 
 
-@pytest.mark.usefixtures("without_figures")
 def test_a_folder_is_audited_as_its_result_is(tmp_path):
     table, factors = panel()
     result = rl.cross_section(table, sizes=[2, 6], ridge=[0.1, 1], **KEYS)

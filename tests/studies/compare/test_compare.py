@@ -15,8 +15,6 @@ from stock_oracle import planted
 
 import ridgeless as rl
 from ridgeless import cli
-from ridgeless.report import page
-from ridgeless.report.charts import Drawing
 
 MONTHS = pd.date_range("1990-01-31", periods=240, freq="ME")
 HERE = Path(__file__).parent
@@ -44,12 +42,6 @@ def sharpe(returns):
 def newey_west_t(values, lags):
     fit = sm.OLS(np.asarray(values), np.ones(len(values)))
     return fit.fit(cov_type="HAC", cov_kwds={"maxlags": lags}).tvalues[0]
-
-
-@pytest.fixture
-def no_charts(monkeypatch):
-    monkeypatch.setattr(page, "drawing", lambda *_: Drawing({}, [], []))
-    monkeypatch.setattr(page, "phone_images", lambda _: [])
 
 
 def test_a_planted_signal_wins_and_each_sharpe_ratio_is_the_results_own():
@@ -220,7 +212,7 @@ def test_bad_options_are_refused():
 
 
 @pytest.mark.parametrize("many", [False, True])
-def test_folders_give_what_the_results_do(many, tmp_path, monkeypatch, capsys, no_charts):
+def test_folders_give_what_the_results_do(many, tmp_path, monkeypatch, capsys, without_figures):
     monkeypatch.chdir(tmp_path)
     results = {name: study(name, many=many).evaluate(cost=0.004) for name in ("true", "idle")}
     for name, result in results.items():

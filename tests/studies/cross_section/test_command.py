@@ -15,19 +15,13 @@ from data.stock_tables import long_table
 import ridgeless as rl
 from ridgeless.cli import _parse
 from ridgeless.data.stocks.options import PanelOptions
-from ridgeless.report import page
-from ridgeless.report.charts import Drawing
+
+pytestmark = pytest.mark.usefixtures("without_figures")
 
 TABLE = long_table(40, 40).replace({"ticker": {"S1": "=1+1", "S2": HOSTILE}})
 COLUMNS = ("--date", "date", "--id", "ticker", "--target", "ret")
 QUICK = ("--sizes", 4, 20, "--ridge", 0.1, 10, "--window", 12, "--threads", 1, "--min-stocks", 20)
 OPTIONS = {"sizes": [4, 20], "ridge": [0.1, 10], "window": 12, "threads": 1, "min_stocks": 20}
-
-
-@pytest.fixture(autouse=True)
-def without_figures(monkeypatch):
-    """They take most of a small run's time, and the report's tests draw them."""
-    monkeypatch.setattr(page, "drawing", lambda *_: Drawing({}, [], []))
 
 
 @pytest.fixture

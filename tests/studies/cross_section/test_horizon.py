@@ -6,10 +6,11 @@ import pytest
 import stock_oracle as oracle
 from cli.test_own_signals import run_json
 from numpy.testing import assert_allclose
-from studies.cross_section.test_command import without_figures  # noqa: F401
 
 import ridgeless as rl
 from ridgeless.engine.cross_section.shrinkage import RidgePortfolios
+
+pytestmark = pytest.mark.usefixtures("without_figures")
 
 SMALL = {"date": "date", "id": "id", "window": 14, "sizes": 6, "draws": 1, "threads": 1}
 KEPT = SMALL | {"return_weights": True}

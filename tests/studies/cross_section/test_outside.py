@@ -8,10 +8,11 @@ from numpy.testing import assert_allclose
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
-from studies.cross_section.test_command import without_figures  # noqa: F401
 from studies.cross_section.test_horizon import long_table
 
 import ridgeless as rl
+
+pytestmark = pytest.mark.usefixtures("without_figures")
 
 KEYS = {"date": "date", "id": "id", "target": "ret", "threads": 1}
 PLAIN = KEYS | {"cost": 0}
@@ -189,7 +190,6 @@ def test_a_target_that_spans_periods(table):
     assert list(result.standings.index) == ["linear", "ols"]
 
 
-@pytest.mark.usefixtures("without_figures")
 @pytest.mark.parametrize("flags", ["--scores a", "--model ols --rivals pcr --window 12"])
 def test_the_command_and_its_settings(table, flags, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -14,8 +14,6 @@ from stock_oracle import correlation, planted
 
 import ridgeless as rl
 from ridgeless.data.stocks.panel import LateReturns
-from ridgeless.report import page
-from ridgeless.report.charts import Drawing
 from ridgeless.studies.cross_section.attribution import attribute
 from ridgeless.studies.cross_section.scores import Period
 
@@ -36,11 +34,6 @@ RETURNS = (
 @pytest.fixture(scope="module", params=["sdf", "pooled"])
 def result(request):
     return rl.cross_section(PANEL, method=request.param, return_weights=True, **QUICK)
-
-
-@pytest.fixture
-def without_figures(monkeypatch):
-    monkeypatch.setattr(page, "drawing", lambda *_: Drawing({}, [], []))
 
 
 def spearman(left, right):

@@ -9,12 +9,13 @@ import stock_oracle as oracle
 from cli.test_own_signals import run_json
 from numpy.testing import assert_allclose
 from scipy.optimize import nnls
-from studies.cross_section.test_command import without_figures  # noqa: F401
 
 import ridgeless as rl
 from ridgeless.data.stocks.panel import LateReturns
 from ridgeless.engine.cross_section import universal, whitening
 from ridgeless.engine.structured import StructuredFeatures
+
+pytestmark = pytest.mark.usefixtures("without_figures")
 
 RIDGE = [1e-3, 1e-2, 1.0]
 

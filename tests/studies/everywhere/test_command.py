@@ -7,17 +7,11 @@ from data.asset_files import PINK_SHEET, served, tables, write
 from report.samples import Document
 
 import ridgeless as rl
-from ridgeless.report import page
-from ridgeless.report.charts import Drawing
+
+pytestmark = pytest.mark.usefixtures("without_figures")
 
 QUICK = ("--sizes", 2, 30, "--ridge", 1000, "--draws", 2)
 OPTIONS = {"sizes": [2, 30], "ridge": 1000, "draws": 2}
-
-
-@pytest.fixture(autouse=True)
-def without_figures(monkeypatch):
-    """They take most of a small run's time, and the report's tests draw them."""
-    monkeypatch.setattr(page, "drawing", lambda *_: Drawing({}, [], []))
 
 
 def test_everywhere_runs_six_classes_from_a_folder(tmp_path):

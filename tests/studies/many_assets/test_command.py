@@ -8,18 +8,12 @@ from oracle import ragged
 from report.samples import Document
 
 import ridgeless as rl
-from ridgeless.report import page
-from ridgeless.report.charts import Drawing
+
+pytestmark = pytest.mark.usefixtures("without_figures")
 
 QUICK = ("--sizes", 2, 30, "--ridge", 1000, "--draws", 2)
 OPTIONS = {"sizes": [2, 30], "ridge": 1000, "draws": 2}
 RETURNS, SHARED = ragged(150)
-
-
-@pytest.fixture(autouse=True)
-def without_figures(monkeypatch):
-    """They take most of a small run's time, and the report's tests draw them."""
-    monkeypatch.setattr(page, "drawing", lambda *_: Drawing({}, [], []))
 
 
 @pytest.fixture
