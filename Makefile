@@ -5,7 +5,7 @@ TESTS ?= --numprocesses 2 --dist loadfile --ignore tests/gpu
 RIDGELESS_TEST_DATA ?= $(abspath $(wildcard ../shared/data))
 export RIDGELESS_TEST_DATA
 
-.PHONY: demo test lint reference benchmark gpu test-wheel test-lowest test-newest
+.PHONY: demo test lint reference docs benchmark gpu test-wheel test-lowest test-newest
 
 demo: $(VENV)/base-installed
 	$(BIN)/ridgeless demo --out out/demo
@@ -21,6 +21,9 @@ lint: $(VENV)/dev-installed
 
 reference: $(VENV)/base-installed
 	$(BIN)/python scripts/reference.py
+
+docs: $(VENV)/docs-installed
+	$(BIN)/mkdocs build
 
 # These two variables would slow the peers' OpenBLAS.
 benchmark: $(VENV)/dev-installed
@@ -58,5 +61,9 @@ $(VENV)/base-installed: pyproject.toml | $(BIN)/pip
 	touch $@
 
 $(VENV)/dev-installed: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install -q -c constraints.txt -e '.[dev,gpu,cluster]'
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev,docs,gpu,cluster]'
+	touch $@
+
+$(VENV)/docs-installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install -q -c constraints.txt -e '.[docs]'
 	touch $@

@@ -1,4 +1,4 @@
-"""The manual is true: its examples run, its links resolve, and its reference is complete.
+"""The manual is short and true: its examples run, its links resolve, its reference is complete.
 
 A page's examples run in order, in one namespace and a folder that holds `example_files`.
 
@@ -6,13 +6,14 @@ A page's examples run in order, in one namespace and a folder that holds `exampl
   library are only bound against the real signatures.
 - In an `sh` block, each `ridgeless` command goes through the real parser. It then runs, unless the
   block has that mark or the command needs a GPU, a cluster, `--full` or Fashion-MNIST. Outside the
-  tutorial it gets the `SMALL` options, and reports have no charts. Make targets, scripts and
+  tutorials it gets the `SMALL` options, and reports have no charts. Make targets, scripts and
   extras must exist.
 - A `toml` block is a settings file, and a backtest runs from it.
-- In the tutorial, a `text` block quotes the last example's output, with `...` for omissions.
+- In a tutorial, a `text` block quotes the last example's output, with `...` for omissions.
 """
 
 import ast
+import dataclasses
 import inspect
 import os
 import re
@@ -21,6 +22,7 @@ import shlex
 import shutil
 import socket
 import subprocess
+import sys
 import tomllib
 from operator import attrgetter
 from pathlib import Path
@@ -33,11 +35,15 @@ from PIL import Image
 
 import ridgeless as rl
 from ridgeless import cli
+from ridgeless.options import Options
 from ridgeless.report.charts import Chart
 from ridgeless.report.page import Section
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+MANUAL = sorted(ROOT.glob("docs/**/*.md"))
+GENERATED = [ROOT / "docs/api.md", ROOT / "docs/options.md"]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *MANUAL]
+MOST_WORDS = 15_000
 FENCE = re.compile(r"^(<!-- not run: .+ -->\n\n?)?```(\w*)\n((?s:.*?))^```$", re.MULTILINE)
 GRID = {"--sizes": ["2", "8"], "--draws": ["2"], "--threads": ["1"]}
 # Options that a command with this word gets, unless it has them already.
@@ -53,7 +59,7 @@ SMALL = {
 
 
 def each(paths):
-    return pytest.mark.parametrize("page", paths, ids=attrgetter("name"))
+    return pytest.mark.parametrize("page", paths, ids=lambda path: str(path.relative_to(ROOT)))
 
 
 def text_of(page):
@@ -146,9 +152,9 @@ def without_charts(section, *fields, build=Section.__init__, **named):
     vars(section)["blocks"] = [block for block in section.blocks if not isinstance(block, Chart)]
 
 
-@each([page for page in PAGES if FENCE.search(text_of(page))])
+@each([page for page in PAGES if FENCE.search(text_of(page)) and page not in GENERATED])
 def test_examples_run(page, readers_folder, monkeypatch, capsys):
-    is_tutorial = page.name == "tutorial.md"
+    is_tutorial = "tutorials" in page.parts or page.name == "tutorial.md"
     if not is_tutorial:  # Drawing would take most of the time, and has tests of its own.
         monkeypatch.setattr(Section, "__init__", without_charts)
     text, namespace, output = text_of(page), {}, ""
@@ -257,10 +263,59 @@ def test_names_in_the_text_exist(page):
         assert (ROOT / path).exists() or (ROOT / "src/ridgeless" / path).exists(), path
 
 
-@pytest.mark.parametrize("file", ["api.md", "options.md"])
-def test_the_reference_is_current(file):
+@pytest.fixture(scope="module")
+def reference():
+    """The generated pages, by name, as the source now gives them."""
     pages = runpy.run_path(ROOT / "scripts/reference.py")["PAGES"]
-    assert text_of(ROOT / "docs" / file) == pages[file](), "Run `make reference`."
+    return {name: page() for name, page in pages.items()}
+
+
+@each(GENERATED)
+def test_the_reference_is_current(page, reference):
+    is_current = text_of(page) == reference[page.name]  # A comparison of the texts would be slow.
+    assert is_current, "Run `make reference`."
+
+
+def names_in(text):
+    """The names that open an item of a list or a row of a table."""
+    openings = re.findall(r"^[-|] ((?:`[^`]+`(?:, )?)+)", text, re.MULTILINE)
+    return {name for opening in openings for name in re.findall(r"`(\w+)", opening)}
+
+
+def is_method_or_property(value):
+    return inspect.isroutine(value) or isinstance(value, property)
+
+
+def test_the_reference_describes_every_name_member_and_option(reference):
+    entries = dict(part.split("\n", 1) for part in reference["api.md"].split("\n### "))
+    options = names_in(reference["options.md"])
+    for prefix, module in (("rl", rl), ("rl.datasets", rl.datasets), ("rl.theory", rl.theory)):
+        for name in module.__all__:
+            thing = getattr(module, name)
+            if inspect.ismodule(thing):
+                continue
+            described = names_in(entries[f"`{prefix}.{name}`"])
+            if inspect.isfunction(thing):
+                wanted = set(inspect.signature(thing).parameters) - options
+            elif dataclasses.is_dataclass(thing) and not issubclass(thing, Options):
+                members = {field.name for field in dataclasses.fields(thing)}
+                members |= {each for each, _ in inspect.getmembers(thing, is_method_or_property)}
+                wanted = {member for member in members if member[0] != "_"}
+                wanted -= names_in(entries["Every result"])
+            else:
+                continue
+            assert not wanted - described, f"The docstring of {name} lacks {wanted - described}."
+
+
+def test_the_site_builds_and_loads_nothing_from_other_hosts(tmp_path):
+    pytest.importorskip("mkdocs")
+    command = [sys.executable, "-m", "mkdocs", "build", "--site-dir", tmp_path]
+    subprocess.run(command, cwd=ROOT, check=True)
+    assert (tmp_path / "search/search_index.json").exists()
+    pages = list(tmp_path.rglob("*.html"))
+    assert len(pages) > len(MANUAL)
+    for page in pages:
+        assert not re.findall(r'<(?:link|script|img)\b[^>]*="(?:https?:)?//', text_of(page)), page
 
 
 def test_every_public_name_has_a_docstring():

@@ -84,6 +84,7 @@ def test_the_wheel_holds_the_whole_package_and_the_sdist_its_citation(tmp_path, 
             ".gitignore",
             "CHANGELOG.md",
             "CITATION.cff",
+            "mkdocs.yml",
         ),
         *("LICENSE", "Makefile", "PKG-INFO", "README.md", "constraints.txt", "pyproject.toml"),
     }
