@@ -32,7 +32,7 @@ class Systems(NamedTuple):
     targets: Array  # (.., .., outputs, order); a first axis of windows alone serves every draw
     dual: bool
     mean_share: float = 0.0
-    lost: Array = None  # (.., ..): in float32 on a GPU, what rounding adds to each trace
+    lost: Array = None  # (.., ..): in float32 on a GPU, what rounding adds to each norm
 
 
 def dual_systems(problem: Problem, grams: Array, targets: Array) -> Systems:

@@ -13,6 +13,9 @@ from ridgeless.engine.arrays import Array, namespace, split, to_numpy
 from ridgeless.engine.backend import WINDOW_MULTIPLE, Backend, Fits
 from ridgeless.engine.problem import Problem, RandomFeatures
 
+# As `Problem.tolerance`, but a share of the matrix's Frobenius norm, which follows its rounding
+# errors more closely than the trace. A forecast that just passes is wrong in its third digit.
+SINGLE_TOLERANCE = 2e-5
 SINGLE_EPSILON = 2.0**-24
 # The rounding of the features themselves may move a forecast by about this share of its size.
 _FEATURE_ERROR = 1e-3
@@ -40,16 +43,8 @@ def fit_in_single(backend: Backend, windows: range, targets: Array, fits: Fits) 
         kept[...] = xp.where(chosen, exact.margins, kept)
 
 
-def single_tolerance(problem: Problem) -> float:
-    """As `Problem.tolerance`. A forecast that just passes is wrong in its third digit.
-
-    Rounding errors follow the largest eigenvalue, which is less of the trace in a longer window.
-    """
-    return 1e-4 / problem.window**0.5
-
-
 def feature_noise(problem: Problem) -> np.ndarray:
-    """By window: what to add to the trace, in the check of a fit, for each unit of sensitivity.
+    """By window: what to add to the norm, in the check of a fit, for each unit of sensitivity.
 
     A feature in float32 is wrong by the rounding of its angle, and rescaling magnifies that by one
     over its deviation. The mean row holds the same ratios. So a fit's sensitivity is that row's
@@ -60,7 +55,7 @@ def feature_noise(problem: Problem) -> np.ndarray:
     lengths = np.linalg.norm(problem.inputs, axis=1)
     angles = 1 + max(model.gamma) * sliding_window_view(lengths, problem.span + 1).max(1)
     squared_errors = (SINGLE_EPSILON * angles / _FEATURE_ERROR) ** 2
-    return squared_errors / (problem.window * single_tolerance(problem))
+    return squared_errors / (problem.window * SINGLE_TOLERANCE)
 
 
 def _fit_part(backend: Backend, windows: range, sizes: int, targets: Array, single: bool) -> Fits:

@@ -14,7 +14,7 @@ from ridgeless.engine.cpu.gram import DEPTH, LEAST_ORDER, PACKED_TOGETHER
 from ridgeless.engine.cpu.norms import NO_NORM_SUMS, NO_SINGLE_NORM_SUMS, NormSums
 from ridgeless.engine.cpu.path import Path, new_path
 from ridgeless.engine.cpu.simd import aligned_zeros, lanes_of
-from ridgeless.engine.precision import feature_noise, single_tolerance
+from ridgeless.engine.precision import SINGLE_TOLERANCE, feature_noise
 from ridgeless.engine.problem import GaussianKernel, GivenColumns, Problem, RandomFeatures
 
 _STRETCH_VALUES = 1 << 19
@@ -180,7 +180,7 @@ class CpuBackend:
 
     def _path(self, order: int, fits: Fits) -> Path:
         problem, outputs = self.problem, tuple(array[0] for array in fits)
-        tolerance = single_tolerance(self.problem) if self._single else problem.tolerance
+        tolerance = SINGLE_TOLERANCE if self._single else problem.tolerance
         return new_path(order, problem.penalties, tolerance, outputs, self.norm_sums)
 
     @cached_property

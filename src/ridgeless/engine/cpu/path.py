@@ -15,11 +15,13 @@ from ridgeless.engine.cpu.simd import (
     filled,
     gather,
     if_greater,
+    is_single,
     lanes,
     numbers,
     prefetch,
     rows,
     scatter,
+    sqrt,
     vectors,
 )
 from ridgeless.engine.cpu.tridiagonal import SLOTS, tridiagonalise
@@ -68,14 +70,20 @@ def _margin(
     beside: Pointer,
     order: int,
     graded: bool,
-    trace: Stack,
+    size: Stack,
     path: Path,
     out: Pointer,
 ) -> None:
     """The least pivot after a shift that fails if rounding could reach the answer."""
-    for i in range(order - graded):
-        trace += diagonal[i]
-    shift = vectors(path.penalties)[0] - path.tolerance * trace
+    if is_single(size):
+        squares = filled(diagonal, 1, 0.0)
+        for i in range(order - graded):
+            squares += diagonal[i] * diagonal[i] + 2.0 * beside[i] * beside[i]
+        size += sqrt(squares)
+    else:
+        for i in range(order - graded):
+            size += diagonal[i]
+    shift = vectors(path.penalties)[0] - path.tolerance * size
     scatter(out, _ONE, 0, shift)
     settled = True
     for lane in range(lanes(out)):

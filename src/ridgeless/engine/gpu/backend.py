@@ -14,7 +14,7 @@ from ridgeless.engine.arrays import to_numpy
 from ridgeless.engine.backend import WINDOW_MULTIPLE, Fits, Systems, dual_systems
 from ridgeless.engine.gpu import batched, launch
 from ridgeless.engine.gpu.launch import LONGEST_WINDOW
-from ridgeless.engine.precision import feature_noise, single_tolerance
+from ridgeless.engine.precision import SINGLE_TOLERANCE, feature_noise
 from ridgeless.engine.problem import GivenColumns, Problem, RandomFeatures
 from ridgeless.engine.sweep import sweep
 from ridgeless.engine.tally import Tally, reduce_fits
@@ -178,7 +178,7 @@ class GpuBackend:
             fits.margins[:, sizes, times],
         )
         steps = launch if order <= LONGEST_WINDOW else batched
-        tolerance = single_tolerance(self.problem) if self._single else self.problem.tolerance
+        tolerance = SINGLE_TOLERANCE if self._single else self.problem.tolerance
         constants = _constants(tolerance, systems.mean_share, *self.problem.penalties)
         steps.solve(systems, constants.to(self._dtype), out)
 

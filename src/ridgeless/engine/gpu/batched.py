@@ -44,10 +44,13 @@ def solve(systems: Systems, constants: Tensor, out: Fits) -> None:
         shifted.diagonal(dim1=-2, dim2=-1).add_(shift)
         return torch.linalg.cholesky_ex(shifted)
 
-    trace = diagonal[..., : diagonal.shape[-1] - (mean_share != 0)].sum(-1, keepdim=True)
-    if systems.lost is not None:
-        trace += systems.lost.unflatten(0, (-1, windows))[..., None]
-    slack = penalties[0] - tolerance * trace
+    order = diagonal.shape[-1] - (mean_share != 0)
+    if systems.lost is None:
+        size = diagonal[..., :order].sum(-1)
+    else:
+        size = torch.linalg.matrix_norm(matrices[..., :order, :order])
+        size += systems.lost.unflatten(0, (-1, windows))
+    slack = penalties[0] - tolerance * size[..., None]
     trusted = slack[..., 0] > 0
     if not trusted.all():
         trusted |= factor(slack - tolerance * diagonal)[1] == 0

@@ -245,7 +245,7 @@ def ridge_path(
     `constants` holds the tolerance, the mean's share of the forecast, then the penalties. The
     forecast is carried as a linear function of the next unknown, and the norm as a quadratic,
     so there is no back substitution. One slot past the penalties computes the margin, for which
-    float32 adds `lost` to the trace.
+    float32 takes the Frobenius norm plus `lost` in place of the trace.
     """
     flat = tl.minimum(tl.program_id(0).to(tl.int64) * BATCH + tl.arange(0, BATCH), count - 1)
     flat = flat[None, :]
@@ -257,12 +257,16 @@ def ridge_path(
 
     dtype: tl.constexpr = bands.dtype.element_ty
     trace = tl.zeros((1, BATCH), dtype)
-    if dtype == tl.float32:
-        trace += tl.load(lost + (draw * n_windows + time) * n_sizes + size)
     i = 0
     while i < order - graded:
-        trace += tl.load(band + i * (width + 2) + width)
+        term = tl.load(band + i * (width + 2) + width)
+        if dtype == tl.float32:
+            beside = tl.load(band + i * (width + 2) + width + 1)
+            term = term * term + 2 * beside * beside
+        trace += term
         i += 1
+    if dtype == tl.float32:
+        trace = tl.sqrt(trace) + tl.load(lost + (draw * n_windows + time) * n_sizes + size)
     checks = slot == n_penalties
     penalty = tl.load(constants + 2 + tl.where(slot < n_penalties, slot, 0))
     penalty = tl.where(checks, penalty - tolerance * trace, penalty)
