@@ -5,6 +5,7 @@ import pandas as pd
 
 from ridgeless.data.periods import Sample, sum_ahead
 from ridgeless.errors import warn
+from ridgeless.machine.threads import one_blas_thread
 
 # The best published predictors reach about 0.2. A short sample must also clear chance by far.
 _SUSPICIOUS_CORRELATION = 0.6
@@ -56,6 +57,7 @@ def _copy_later_returns(predictors: pd.DataFrame, returns: np.ndarray) -> np.nda
     return is_varied & (np.abs(ranks @ futures).max(axis=(0, 2)) > limit)
 
 
+@one_blas_thread()
 def averages_of_future(returns: pd.DataFrame, predictors: pd.DataFrame) -> list[str]:
     """The predictors that mix several later returns, as a centred mean or a two-sided filter does.
 
@@ -93,14 +95,17 @@ def _explained_by_future(columns: np.ndarray, returns: np.ndarray, least: float)
     if returns.min() > -1:
         returns = np.log1p(returns)
     windows = np.lib.stride_tricks.sliding_window_view(returns, 2 * leads + 1)
-    basis = np.linalg.qr(np.column_stack([np.ones(len(windows)), windows]))[0]
+    windows = windows - windows.mean(axis=0)
+    gram = windows.T @ windows
+    # A Cholesky factor orthogonalises in time order as QR would, in a tenth of the time.
+    factor = np.linalg.cholesky(gram + (1e-12 * gram.trace() + 1e-300) * np.eye(len(gram)))
     table = pd.DataFrame(columns[leads:-leads])
     centred = (table - table.mean()).fillna(0).to_numpy()
-    parts = (basis.T @ centred) ** 2
+    parts = np.linalg.solve(factor, windows.T @ centred) ** 2
     total = (centred**2).sum(axis=0)
     by_future = parts[-leads:].sum(axis=0)
     left = total - parts.sum(axis=0)
-    freedom = len(windows) - basis.shape[1]
+    freedom = len(windows) - len(gram) - 1
     ratio = left / np.maximum(left + by_future, 1e-300) * (freedom + leads) / freedom
     return np.where(by_future > least * total, 1 - ratio, 0)
 
