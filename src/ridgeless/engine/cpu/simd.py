@@ -63,7 +63,7 @@ def lanes_of(dtype: DTypeLike) -> int:
     return LANES * 8 // np.dtype(dtype).itemsize
 
 
-def aligned_zeros(*shape: int, dtype: DTypeLike = np.float64) -> np.ndarray:
+def aligned_zeros(*shape: int, dtype: DTypeLike = "float64") -> np.ndarray:
     """Zeros of shape (*shape, lanes) that start on a cache line, as `vectors` requires."""
     count = math.prod(shape) * LANES
     memory = np.zeros(count + 8)
