@@ -22,6 +22,11 @@ from sklearn.linear_model import LinearRegression
 import ridgeless as rl
 from ridgeless.data.checks.scores import doubt_about
 from ridgeless.data.stocks.reading import read_panel
+from ridgeless.stats.stocks import spread_weights
+from ridgeless.studies.audit.evidence import RULED_OUT
+from ridgeless.studies.audit.examining import examine
+from ridgeless.studies.audit.stocks.book import StockCase
+from ridgeless.studies.audit.stocks.objections import STOCKS
 
 KEYS = {"date": "date", "id": "id", "target": "ret"}
 
@@ -42,7 +47,7 @@ def simulate(seed, ic, months=87, stocks=30, width=2):
     table = table.assign(
         date=dates.to_timestamp().repeat(stocks),
         id=np.tile(np.arange(stocks), months),
-        ret=returns.ravel(),
+        ret=returns.clip(-0.6, 0.6).ravel(),
         me=np.tile(rng.lognormal(size=stocks), months),
     )
     return table, pd.DataFrame(factors / 50, dates).add_prefix("factor")
@@ -95,17 +100,31 @@ def scores(nulls, signals):
 
 
 def audit(nulls, signals):
-    """The share of samples in which each test rules its explanation out."""
+    """The share of samples in which each test rules its explanation out.
+
+    The scores are the first characteristic, and the settings are four mixes of the two. One study
+    is run, and each sample takes the place of its rows, which is ten times as quick.
+    """
     model = {"method": "pooled", "features": "fourier", "sizes": [2, 6], "ridge": [0.1, 10]}
+    study = rl.cross_section(simulate(0, 0)[0], window=12, cost=0, threads=1, **model, **KEYS)
+    mixes = np.array([[1, 0], [1, 1], [1, -1], [0, 1]])
+    tests = [name for name in STOCKS if name != "linear_model"]
     for ic, count in ((0.15, signals), (0, nulls)):
         passed = Counter()
         for seed in range(count):
             table, factors = simulate(seed, ic)
-            result = rl.cross_section(
-                table, exclude="me", window=12, cost=0, threads=1, seed=seed, **model, **KEYS
+            x = table[["x0", "x1"]].to_numpy().reshape(87, 30, 2)[12:-1]
+            returns = table["ret"].to_numpy().reshape(87, 30)[13:]
+            weights = spread_weights(np.moveaxis(x @ mixes.T, -1, 0).reshape(-1, 30))
+            grid = np.vecdot(weights.reshape(2, 2, -1, 30), returns)
+            rows = {"score": x[..., 0], "next_return": returns, "market_value": table["me"][390:]}
+            paper = study.paper.assign(
+                {name: ("row", np.ravel(values)) for name, values in rows.items()},
+            ).assign(grid=(("size", "ridge", "step"), grid), grid_market=("step", returns.mean(1)))
+            case = StockCase(replace(study, paper=paper), factors, shuffles=99, seed=seed)
+            passed.update(
+                {name: examine(case, name, STOCKS).verdict == RULED_OUT for name in tests}
             )
-            verdicts = rl.audit(result, factors=factors, seed=seed).tests["verdict"]
-            passed.update((verdicts == "ruled out").to_dict())
             if (seed + 1) % 100 == 0 or seed + 1 == count:
                 shares = ", ".join(f"{name} {n / (seed + 1):.1%}" for name, n in passed.items())
                 print(f"IC {ic}, {seed + 1} samples: {shares}", flush=True)

@@ -148,9 +148,10 @@ def test_a_model_is_walked_as_a_plain_loop_would(table, window, horizon, lag):
     assert_allclose(result.scores, forecasts, atol=1e-6)
 
 
-def test_a_model_and_its_rivals_cannot_look_ahead(table):
+def test_a_model_and_its_rivals_cannot_look_ahead(table, tmp_path):
     options = {"model": KNeighborsRegressor(3), "rivals": "ols", "horizon": 3, "refit": 8} | KEYS
     whole = rl.cross_section(table, **options)
+    assert "on the whole past" in whole.report(tmp_path / "report.html").read_text()
     is_later = table["date"] > "2003-12"
     altered = table.assign(**{n: table[n].mask(is_later, -table[n]) for n in ("ret", "a", "b")})
     for other in (altered, table[~is_later]):

@@ -11,7 +11,7 @@ from ridgeless.report.page import Section
 from ridgeless.report.tables import SHARPE, Column, Table, label, percentage
 from ridgeless.report.text import SIGNIFICANT_T, number
 from ridgeless.studies.cross_section.report import names
-from ridgeless.studies.cross_section.settings import refit_of_regressors, window_span
+from ridgeless.studies.cross_section.settings import refit_of_regressors
 from ridgeless.studies.cross_section.verdict import Outcome
 
 if TYPE_CHECKING:
@@ -131,9 +131,7 @@ def rival_sections(result: CrossSection) -> list[Section]:
 def _walking(result: CrossSection) -> str:
     settings = result.settings
     every = text.counted(refit_of_regressors(settings), "period")
-    past = f"the last {settings.window:,} periods"
-    if settings.window is None:
-        past = f"the whole past, from {window_span(None, settings.frequency)[0]} periods on"
+    past = f"the last {settings.window:,} periods" if settings.window else "the whole past"
     return (
         "It forecasts each stock's return, less its period's mean, from the ranked "
         f"characteristics. It is refitted every {every} on {past}, with only the returns known by "
