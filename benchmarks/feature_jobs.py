@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 import ridgeless as rl
 
 NUMPY = "the same fits in batched NumPy"
+ROLLING, AS_FLAGS = {"model": "rolling"}, ("--model", "rolling")
 FEATURES = {}
 
 
@@ -72,14 +73,9 @@ def usage(size, folder, data):
     return Job(command=["--help"])
 
 
-@feature()
+@feature(baseline="")
 def demo(size, folder, data):
-    from ridgeless.studies.demo.options import DRAWS
-    from ridgeless.studies.demo.run import SIZES
-
-    market = rl.datasets.demo()
-    call = partial(rl.evaluate, market.returns, market.predictors, sizes=SIZES, gamma=2)
-    return Job(None, ["demo"], baselines.SameFits(partial(call, draws=DRAWS)).seconds)
+    return Job(command=["demo"])
 
 
 @feature(170, "months")
@@ -109,7 +105,7 @@ def kernel(size, folder, data):
 @feature(110, "months")
 def evaluate(size, folder, data):
     tables, file = months(folder, size)
-    return against_numpy(summarised(rl.evaluate, *tables), "backtest", *file)
+    return against_numpy(summarised(rl.evaluate, *tables, **ROLLING), "backtest", *file, *AS_FLAGS)
 
 
 @feature(130, "months", baseline="")
@@ -121,22 +117,22 @@ def report(size, folder, data):
 @feature(330, "days")
 def daily(size, folder, data):
     tables, file = signals(folder, size + 850, predictors=6, days=True)
-    call = summarised(rl.evaluate, *tables, draws=1)
-    return against_numpy(call, "backtest", *file, "--draws", 1)
+    call = summarised(rl.evaluate, *tables, draws=1, **ROLLING)
+    return against_numpy(call, "backtest", *file, "--draws", 1, *AS_FLAGS)
 
 
 @feature(100, "draws")
 def forecast(size, folder, data):
     tables, file = months(folder, 530)
-    call = partial(rl.forecast, *tables, draws=size)
-    return against_numpy(call, "forecast", *file, "--draws", size)
+    call = partial(rl.forecast, *tables, draws=size, **ROLLING)
+    return against_numpy(call, "forecast", *file, "--draws", size, *AS_FLAGS)
 
 
 @feature(125, "months")
 def audit(size, folder, data):
     tables, file = months(folder, size)
-    call = partial(rl.audit, *tables, draws=10, refits=19)
-    return against_numpy(call, "audit", *file, "--draws", 10, "--refits", 19)
+    call = partial(rl.audit, *tables, draws=10, refits=19, **ROLLING)
+    return against_numpy(call, "audit", *file, "--draws", 10, "--refits", 19, *AS_FLAGS)
 
 
 def assets(folder, count, with_predictors):
@@ -151,15 +147,15 @@ def assets(folder, count, with_predictors):
 @feature(13, "assets")
 def shared_predictors(size, folder, data):
     returns, predictors, file = assets(folder, size, with_predictors=True)
-    call = summarised(rl.evaluate, returns, predictors, draws=10)
-    return against_numpy(call, "backtest", *file, "--draws", 10)
+    call = summarised(rl.evaluate, returns, predictors, draws=10, **ROLLING)
+    return against_numpy(call, "backtest", *file, "--draws", 10, *AS_FLAGS)
 
 
 @feature(3, "assets")
 def own_predictors(size, folder, data):
     returns, _, file = assets(folder, size, with_predictors=False)
-    call = summarised(rl.evaluate, returns, rl.own_past(returns), draws=2)
-    return against_numpy(call, "backtest", *file, "--draws", 2)
+    call = summarised(rl.evaluate, returns, rl.own_past(returns), draws=2, **ROLLING)
+    return against_numpy(call, "backtest", *file, "--draws", 2, *AS_FLAGS)
 
 
 @feature(1, "draws", needs_data=True)
@@ -208,10 +204,10 @@ def plan(size, folder, data):
     return Job(call, ["theory", *file, "--best-r2", 0.02], baseline)
 
 
-@feature(4300, "days", "read_csv, finding the separator and dates")
+@feature(4300, "days", "pandas' read_csv")
 def read_csv(size, folder, data):
     _, (file, *_) = signals(folder, size, predictors=40, days=True)
-    options = {"sep": None, "engine": "python", "index_col": 0, "parse_dates": True}
+    options = {"index_col": 0, "parse_dates": True}
     peer = partial(baselines.whole, pd.read_csv, file, **options)
     return Job(partial(rl.read, file, "target"), baseline=peer)
 
@@ -286,7 +282,7 @@ def stock_study(folder, stocks, method, features):
     stocks, periods, file = max(stocks, 30), 170, folder / "panel.parquet"
     write_parquet(file, stocks, periods)
     options = {"date": "date", "id": "id", "target": "ret"}
-    options |= {"method": method, "sizes": features, "draws": 1}
+    options |= {"method": method, "features": "fourier", "sizes": features, "draws": 1}
     call = partial(rl.cross_section, file, **options)
 
     def baseline():
@@ -300,12 +296,12 @@ def stock_study(folder, stocks, method, features):
 
 
 @feature(70, "stocks", "pandas' ranks, and the same features in float64 NumPy")
-def sdf(size, folder, data):
+def fourier_sdf(size, folder, data):
     return stock_study(folder, size, "sdf", 9000)
 
 
 @feature(170, "stocks", "pandas' ranks, and the same products in float64 NumPy; no solves")
-def pooled(size, folder, data):
+def fourier_pooled(size, folder, data):
     return stock_study(folder, size, "pooled", 900)
 
 

@@ -2,7 +2,7 @@
 
     python benchmarks/features.py [FEATURE ...] [--data FOLDER] [--scale S]
 
-The jobs are in feature_jobs.py, and the baselines in baselines.py. Each size runs in a new process
+The jobs are in feature_jobs.py and model_jobs.py. Each size runs in a new process
 on all cores, with compiled kernels, and each command gets an empty folder, so nothing is resumed.
 A Python call is timed after its imports. A command's baseline is a script that imports pandas,
 reads the same file, computes, and saves as many plain panels with pyplot, as PDF and SVG.
@@ -18,6 +18,7 @@ import time
 from functools import cache
 from pathlib import Path
 
+import model_jobs  # noqa: F401  It adds its jobs to FEATURES.
 from common import peak_mebibytes, print_header, print_row, timed
 from feature_jobs import FEATURES
 
