@@ -208,7 +208,7 @@ def main():
     parser.add_argument("--seeds", type=int, nargs="+", default=[100, 101, 102])
     parser.add_argument("--file", help="the A-shares, as for a_shares.py")
     parser.add_argument("--end", help="the last month to read")
-    parser.add_argument("--folder", type=Path, help="where monthly keeps its backtests")
+    parser.add_argument("--folder", type=Path, default="out/monthly", help="for monthly's runs")
     given = parser.parse_args()
     if given.job == "planted":
         planted_shares(given.seeds)
