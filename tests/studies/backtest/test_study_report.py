@@ -46,7 +46,7 @@ def study():
 @pytest.mark.parametrize("name", STUDIES)
 def test_any_study_has_a_report(name, tmp_path):
     document = Document(STUDIES[name]().report(tmp_path / "report.html"))
-    assert document.tags.count("img") == 8
+    assert document.tags.count("img") == 10
     assert not re.search(r"\b(nan|inf|None)\b", document.text)
     assert ("no verdict" in document.text) == (name in ("one forecast", "undefined"))
 

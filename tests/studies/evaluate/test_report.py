@@ -32,7 +32,7 @@ def test_the_report_is_whole_and_offline_on_a_phone(evaluation, tmp_path):
         page.on("request", lambda request: requests.append(request.url))
         page.goto(address)
         assert page.inner_text(".findings p") == evaluation.verdict
-        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 12
+        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 14
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
         browser.close()
     assert (problems, requests) == ([], [address])
