@@ -112,7 +112,12 @@ def infeasible(
 ) -> xr.Dataset:
     """The benchmark of an investor who knows the coefficients of the observed signals.
 
-    Arguments and results are those of `limits`, of which this is the case of endless data.
+    The results are those of `limits`, of which this is the case of endless data.
+
+    Parameters
+    ----------
+    q, signal, spectrum, omitted_variance, cross
+        As in `limits`.
     """
     known = limits(
         0, q, 0, signal, spectrum=spectrum, omitted_variance=omitted_variance, cross=cross
