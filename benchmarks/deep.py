@@ -1,4 +1,4 @@
-"""Deep regression ensembles beside their peers, on Fashion-MNIST and on three tables.
+"""Deep regression ensembles beside their peers, on Fashion-MNIST and on public tables.
 
     python benchmarks/deep.py                      # everything
     python benchmarks/deep.py images               # or tables, or any of the parts in PARTS
@@ -24,6 +24,7 @@ import ridgeless as rl
 from ridgeless.datasets import fashion_mnist
 
 GOAL = 0.92
+HALVES = ("design", "held-back")
 IMAGE_PARTS = {
     "quick": "Ours, quick",
     "default": "Ours, default",
@@ -74,7 +75,7 @@ def columns(images):
 
 def ours(trial, part, device):
     if part == "pixels":
-        model, prepare = rl.DeepEnsembleClassifier(device=device), columns
+        model, prepare = rl.DeepEnsembleClassifier(structured=False, device=device), columns
     else:
         model = rl.DeepEnsembleClassifier.for_images(
             "default" if part == "flat" else part, device=device
@@ -201,36 +202,36 @@ def images(parts, arguments):
         print(f"\nTo {GOAL:.0%}: the best peer's time over ours is {min(peers) / min(own):.2f}")
 
 
-def tables(splits):
-    from sklearn import datasets, ensemble, linear_model, model_selection
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
-    from statsmodels.datasets import randhie
+def tables(splits, halves):
+    from public_tables import TABLES
+    from sklearn import ensemble, model_selection
 
-    visits, penalties = randhie.load_pandas(), np.logspace(-3, 4, 15)
+    regressors = rl.DeepEnsembleRegressor(), ensemble.HistGradientBoostingRegressor(random_state=0)
     classifiers = (
         rl.DeepEnsembleClassifier(),
         ensemble.HistGradientBoostingClassifier(random_state=0),
-        make_pipeline(StandardScaler(), linear_model.RidgeClassifierCV(penalties)),
     )
-    regressors = (
-        rl.DeepEnsembleRegressor(),
-        ensemble.HistGradientBoostingRegressor(random_state=0),
-        make_pipeline(StandardScaler(), linear_model.RidgeCV(penalties)),
-    )
-    print(f"\nDefaults on {splits} random 80/20 splits: mean score ± its deviation, median seconds")
-    print_header("Table", "Rows", "Score", "Ours", "HistGradientBoosting", "Ridge")
-    for name, (x, y), models in (
-        ("Breast cancer", datasets.load_breast_cancer(return_X_y=True), classifiers),
-        ("Diabetes", datasets.load_diabetes(return_X_y=True), regressors),
-        ("RAND health insurance", (visits.exog.to_numpy(), visits.endog.to_numpy()), regressors),
-    ):
-        folds, cells = model_selection.ShuffleSplit(splits, test_size=0.2, random_state=0), []
-        for model in models:
-            runs = model_selection.cross_validate(model, x, y, cv=folds, error_score="raise")
-            scores, seconds = runs["test_score"], np.median(runs["fit_time"] + runs["score_time"])
-            cells.append(f"{scores.mean():.3f} ± {scores.std(ddof=1):.3f}, {seconds:.3f} s")
-        print_row(name, f"{len(x):,}", "accuracy" if models is classifiers else "R²", *cells)
+    for model in regressors:  # Loads the kernels.
+        model.fit(np.eye(30), np.arange(30))
+        list(model.staged_predict(np.eye(30)))
+    folds = model_selection.ShuffleSplit(splits, test_size=0.2, random_state=0)
+    print(f"\nDefaults on {splits} random 80/20 splits: the mean score and the median seconds")
+    print_header("Table", "Rows", "Score", "Ours", "HistGradientBoosting")
+    for half in halves:
+        records = []
+        for name, has_classes, read in TABLES[half]:
+            (x, y), record = read(), []
+            for model in classifiers if has_classes else regressors:
+                runs = model_selection.cross_validate(model, x, y, cv=folds, error_score="raise")
+                seconds = np.median(runs["fit_time"] + runs["score_time"])
+                record.append((runs["test_score"].mean(), seconds))
+            records.append(record)
+            print_row(name, f"{len(x):,}", "accuracy" if has_classes else "R²", *_cells(record))
+        print_row(f"Mean of the {half} half", "", "", *_cells(np.mean(records, axis=0)))
+
+
+def _cells(record):
+    return [f"{score:.3f}, {seconds:.2f} s" for score, seconds in record]
 
 
 def main():
@@ -242,7 +243,8 @@ def main():
     add("--images", type=int, default=60_000, help="to train on; a sixth as many are tested")
     add("--cap", type=float, help=f"seconds for each peer (default: {CAPS})")
     add("--epochs", type=int, nargs="+", default=[2, 3, 4, 6, 10], help="the network's schedules")
-    add("--splits", type=int, default=10, help="of each table")
+    add("--splits", type=int, default=5, help="of each table")
+    add("--halves", nargs="+", choices=HALVES, default=HALVES, help="of the tables")
     add("--device", choices=("cpu", "cuda"), default="cpu", help="for ours and the network")
     add("--child", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
@@ -254,7 +256,7 @@ def main():
     if parts := [part for part in IMAGE_PARTS if part in asked or "images" in asked]:
         images(parts, arguments)
     if "tables" in asked:
-        tables(arguments.splits)
+        tables(arguments.splits, arguments.halves)
 
 
 if __name__ == "__main__":

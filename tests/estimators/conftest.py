@@ -1,10 +1,19 @@
 import numpy as np
 import pytest
 from sklearn.utils.estimator_checks import check_estimator
+from threadpoolctl import threadpool_limits
 
 from ridgeless.engine import cost
 from ridgeless.engine.deep.device import Device
 from ridgeless.estimators import options
+
+
+@pytest.fixture(autouse=True, scope="module")
+def one_thread():
+    """These fits are tiny, so more threads only cost time. Tests of threads ask for them."""
+    with threadpool_limits(1), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(options, "available_cores", lambda: 1)
+        yield
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import pickle
+from functools import cache
 
 import numpy as np
 import pytest
@@ -8,11 +9,13 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import log_loss, r2_score
 
 import ridgeless as rl
+from ridgeless.engine import cost
 from ridgeless.engine.deep import block, device, doubt, layers, network, solvers
 from ridgeless.engine.deep.relevance import emphasis
+from ridgeless.estimators.options import running_on
 
 Regressor, Classifier = rl.DeepEnsembleRegressor, rl.DeepEnsembleClassifier
-SMALL = {"n_blocks": 3, "block_size": 20, "n_layers": 2, "threads": 1}
+SMALL = {"n_blocks": 3, "block_size": 20, "n_layers": 2}
 
 
 def neuron(rows, seed=0, inputs=50):
@@ -22,14 +25,15 @@ def neuron(rows, seed=0, inputs=50):
     return x, np.maximum(x.sum(axis=1), 0) / (0.5838 * inputs**0.5) + rng.normal(size=rows) / 3
 
 
-def r2_by_depth(**options):
-    model = Regressor(validation_fraction=0.5, gap=0, refit=False, threads=1, **options)
+def r2_by_depth(rows, inputs, **options):
+    model = Regressor(validation_fraction=0.5, gap=0, refit=False, **options)
     model.set_params(bias=0, weight_powers=1)
-    x, y = neuron(2000, seed=1)
-    forecasts = model.fit(*neuron(2000)).staged_predict(x)
+    x, y = neuron(1000, 1, inputs)
+    forecasts = model.fit(*neuron(2 * rows, 0, inputs)).staged_predict(x)
     return {d: r2_score(y, f) for d, f in zip(model.validation_.depth, forecasts, strict=True)}
 
 
+@cache
 def digits():
     x, y = load_digits(return_X_y=True)
     return x.reshape(-1, 8, 8), y
@@ -39,23 +43,32 @@ def small_banks():
     return [rl.RandomConvolutionFeatures(n, n_cells=3) for n in (1, 8, (4, 8), 0)]
 
 
-@pytest.mark.parametrize("kind", [Regressor, Classifier])
-def test_every_estimator_check_runs_and_passes(kind, failed_checks):
-    assert failed_checks(kind(n_blocks=4, threads=1)) == []
+@pytest.mark.parametrize(
+    "model",
+    [Regressor(n_layers=1), Classifier(n_layers=2, n_blocks=1)],
+    ids=["structured", "plain"],
+)
+def test_every_estimator_check_runs_and_passes(model, failed_checks):
+    assert failed_checks(model) == []
 
 
 def test_a_second_layer_learns_the_neuron_that_flat_ridge_cannot():
     ridge = (1e-4, 1e-2, 0.1, 1, 10)
-    deep = r2_by_depth(n_blocks=100, block_size=100, n_layers=2, ridge=ridge, leave_one_out=False)
-    flat = r2_by_depth(n_blocks=1, block_size=10_000, n_layers=1, ridge=ridge)
+    deep = r2_by_depth(
+        1000, 50, n_blocks=40, block_size=60, n_layers=2, ridge=ridge, leave_one_out=False
+    )
+    flat = r2_by_depth(1000, 50, n_blocks=1, block_size=2400, n_layers=1, ridge=ridge)
     assert deep[0] == pytest.approx(0.64, abs=0.03)
     assert flat[1] == pytest.approx(0.72, abs=0.03)
     assert max(0.83, flat[1] + 0.10) < deep[2] < 0.91
 
 
 def test_at_interpolation_left_out_outputs_beat_fitted_values():
-    shape = {"n_blocks": 5, "block_size": 1000, "n_layers": 2, "ridge": (1e-4, 1e-2, 1)}
-    assert r2_by_depth(**shape)[2] > r2_by_depth(leave_one_out=False, **shape)[2] + 0.20
+    shape = {"n_blocks": 5, "block_size": 200, "n_layers": 2, "ridge": (1e-4, 1e-2, 1)}
+    assert (
+        r2_by_depth(200, 15, **shape)[2]
+        > r2_by_depth(200, 15, leave_one_out=False, **shape)[2] + 0.20
+    )
 
 
 def test_depth_zero_is_ridge_refitted_on_all_rows():
@@ -89,6 +102,11 @@ def test_overlapping_returns_do_not_pass_for_skill_by_default():
     assert default.validation_.score.max() < 0.2 < 0.5 < shuffled.validation_.score.max()
 
 
+@pytest.fixture(scope="module")
+def usual():
+    return Regressor(**SMALL).fit(*neuron(400, inputs=3))
+
+
 @pytest.mark.parametrize(
     "option",
     [
@@ -99,11 +117,12 @@ def test_overlapping_returns_do_not_pass_for_skill_by_default():
         {"leave_one_out": False},
         {"refit": False},
         {"random_state": 1},
+        {"structured": True},
     ],
 )
-def test_each_option_changes_the_answer_and_still_fits(option):
+def test_each_option_changes_the_answer_and_still_fits(option, usual):
     x, y = neuron(400, inputs=3)
-    usual, changed = Regressor(**SMALL).fit(x, y), Regressor(**SMALL | option).fit(x, y)
+    changed = Regressor(**SMALL | option).fit(x, y)
     assert not np.allclose(usual.predict(x), changed.predict(x))
     assert changed.score(*neuron(1000, seed=1, inputs=3)) > 0.84
 
@@ -111,7 +130,9 @@ def test_each_option_changes_the_answer_and_still_fits(option):
 def test_peaked_weights_find_the_few_inputs_that_matter():
     x, y = make_friedman1(1300, n_features=40, noise=1, random_state=0)
     peaked, normal = (
-        Regressor(weight_powers=powers, threads=1).fit(x[:300], y[:300]).score(x[300:], y[300:])
+        Regressor(weight_powers=powers, structured=False)
+        .fit(x[:300], y[:300])
+        .score(x[300:], y[300:])
         for powers in (Regressor().weight_powers, 1)
     )
     assert peaked > normal + 0.1
@@ -126,11 +147,12 @@ def test_emphasis_falls_on_inputs_that_move_the_target_or_its_spread():
 
 def test_chunks_threads_and_kept_features_change_nothing(monkeypatch):
     x, y = neuron(200, inputs=5)
-    expected = Regressor(**SMALL).fit(x, y).predict(x)
+    model = Regressor(structured=True, **SMALL)
+    expected = model.fit(x, y).predict(x)
     monkeypatch.setattr(device, "_CPU_ROWS", 17)
     monkeypatch.setattr(device, "_CPU_KEPT", 0)
     monkeypatch.setattr(network, "_PREDICTED_ROWS", 33)
-    assert_allclose(Regressor(**SMALL | {"threads": 3}).fit(x, y).predict(x), expected, atol=1e-8)
+    assert_allclose(model.set_params(threads=3).fit(x, y).predict(x), expected, atol=1e-8)
 
 
 def test_a_model_holds_seeds_and_not_weights():
@@ -138,14 +160,20 @@ def test_a_model_holds_seeds_and_not_weights():
     assert len(pickle.dumps(model)) < 8 * 2000 * 400 / 50
 
 
-@pytest.mark.parametrize("activation", ["relu", "fourier"])
-def test_tensors_give_the_same_table_model(activation, cuda):
+@pytest.mark.parametrize("option", [{"structured": True}, {"activation": "fourier"}])
+def test_tensors_give_the_same_table_model(option, cuda):
     x, y = neuron(200, inputs=5)
-    cpu, gpu = (
-        Regressor(device=name, activation=activation, **SMALL).fit(x, y) for name in ("cpu", "cuda")
-    )
+    cpu, gpu = (Regressor(device=name, **option, **SMALL).fit(x, y) for name in ("cpu", "cuda"))
     assert_allclose(gpu.predict(x), cpu.predict(x), atol=1e-7)
     assert_allclose(gpu.set_params(device="cpu").predict(x), cpu.predict(x), atol=1e-7)
+
+
+def test_auto_does_not_choose_the_card(monkeypatch):
+    monkeypatch.setattr(cost, "_gpu_obstacle", lambda: None)
+    monkeypatch.setattr(cost, "_driver_sees_gpu", lambda: True)
+    assert cost.choose_device("auto", cpu_seconds=1e6) == "cuda"
+    with running_on("auto", None) as chosen:
+        assert chosen.torch_device is None
 
 
 def test_tf32_is_off_during_a_fit_and_restored_after(cuda, monkeypatch):
@@ -201,7 +229,7 @@ def test_later_banks_see_only_doubtful_images(monkeypatch):
 
 def test_the_quick_preset_reads_digits():
     x, y = digits()
-    model = Classifier.for_images("quick", threads=1).fit(x[:400], y[:400])
+    model = Classifier.for_images("quick").fit(x[:400], y[:400])
     assert model.score(x[1400:], y[1400:]) > 0.88
     assert model.bank_features(x[:3]).shape == (3, model.validation_.features[0])
 
@@ -243,7 +271,7 @@ def test_sorted_rows_text_labels_and_a_lone_class():
     x, y = load_iris(return_X_y=True)
     names = np.array(["setosa", "versicolor", "virginica"])[y]
     names[-1] = "stray"
-    model = Classifier(threads=1).fit(x, names)
+    model = Classifier().fit(x, names)
     assert model.classes_.tolist() == ["setosa", "stray", "versicolor", "virginica"]
     assert model.score(x, names) > 0.94
     assert 0 < model.predict_proba(x)[:, 1].mean() < 0.03
@@ -252,7 +280,7 @@ def test_sorted_rows_text_labels_and_a_lone_class():
 @pytest.mark.parametrize("labels", ["aab", "abc", "abab", "aaaa"])
 def test_tiny_samples_claim_no_certainty(labels):
     x = np.arange(len(labels))[:, None]
-    found = Classifier(threads=1).fit(x, list(labels)).predict_proba(x)
+    found = Classifier().fit(x, list(labels)).predict_proba(x)
     assert_allclose(found.sum(axis=1), 1)
     assert found.max() < 0.99 or len(set(labels)) == 1
 
@@ -268,8 +296,9 @@ def test_constant_inputs_or_targets_give_the_mean():
     assert_allclose(Regressor(**SMALL).fit(np.full((50, 2), 0.1), y).predict(x), y.mean())
 
 
-def test_the_progress_bar_fills(capsys):
-    Regressor(progress=True, **SMALL).fit(*neuron(30))
+@pytest.mark.parametrize("structured", [False, True])
+def test_the_progress_bar_fills(structured, capsys):
+    Regressor(progress=True, structured=structured, **SMALL).fit(*neuron(30))
     assert "100%" in capsys.readouterr().err
 
 
@@ -279,6 +308,7 @@ def test_the_progress_bar_fills(capsys):
         ({"n_layers": 0}, "n_layers must be a whole number of at least 1; got 0"),
         ({"ridge": [0, 1]}, "ridge must hold numbers from 1e-10 upward"),
         ({"activation": "sigmoid"}, 'activation must be "fourier", '),
+        ({"structured": "yes"}, "structured must be"),
         ({"bias": -1}, "bias must be a finite number"),
         ({"holdout": "first"}, 'holdout must be "auto", "last" or "random"'),
         ({"validation_fraction": 1}, "validation_fraction must lie between 0 and 1"),

@@ -18,7 +18,7 @@ def wave(rows, seed=0):
     return x, 5 + np.sin(2 * x[:, 0]) + 0.3 * rng.normal(size=rows)
 
 
-@pytest.mark.parametrize("estimator", [rl.RandomFourierFeatures(), rl.RandomFeatureRidge()])
+@pytest.mark.parametrize("estimator", [rl.RandomFourierFeatures(), rl.RandomFeatureRidge(100)])
 def test_every_estimator_check_runs_and_passes(estimator, failed_checks):
     assert failed_checks(estimator) == []
 

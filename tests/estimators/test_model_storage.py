@@ -27,6 +27,7 @@ def bank(**options):
 
 CASES = {
     "regressor": (rl.DeepEnsembleRegressor(**SMALL, ridge=np.array([0.1, 1])), X, Y, "predict"),
+    "structured": (rl.DeepEnsembleRegressor(**SMALL, structured=True), X, Y, "predict"),
     "two targets": (
         rl.DeepEnsembleRegressor(**SMALL, random_state=np.random.RandomState(1)),
         X.to_numpy("f4"),
@@ -81,6 +82,17 @@ def test_format_1_opens_and_gives_what_it_gave():
         assert images.predict(known["images"]).tolist() == known["classes"].tolist()
 
 
+def test_format_2_opens_and_gives_what_it_gave():
+    """A level's model with every kind of block for tables. The files must never be rewritten."""
+    folder = Path(__file__).parent
+    model = rl.load(folder / "model_format_2_level.npz")
+    with np.load(folder / "model_format_2_answers.npz") as known:
+        rows = pd.DataFrame({name: known[name] for name in "abc"})
+        np.testing.assert_allclose(model.predict(rows), known["forecasts"], atol=1e-6)
+        stages = list(model.changes[-1].staged_predict(model.changes[0].transform(rows)))
+        np.testing.assert_allclose(stages, known["stages"], atol=1e-6)
+
+
 @pytest.fixture
 def saved(tmp_path):
     rl.DeepEnsembleRegressor(**SMALL).fit(X, Y).save(tmp_path / "model.npz")
@@ -121,8 +133,8 @@ def test_files_that_cannot_be_loaded(saved):
     rewrite(saved, lambda record: record["model"].update(estimator="Ridge"))
     with pytest.raises(rl.InputError, match=r"damaged.*Ridge"):
         rl.load(saved)
-    rewrite(saved, lambda record: record.update(format_version=2))
-    with pytest.raises(rl.InputError, match=r"format version 2.*Upgrade"):
+    rewrite(saved, lambda record: record.update(format_version=3))
+    with pytest.raises(rl.InputError, match=r"format version 3.*Upgrade"):
         rl.load(saved)
     saved.write_bytes(saved.read_bytes()[:-50])
     with pytest.raises(rl.InputError, match="damaged or cut short"):

@@ -28,6 +28,7 @@ def test_a_pickled_estimator_still_predicts(name):
     apply = estimator.transform if name == "fourier" else estimator.predict
     inputs, _ = record.estimator_data()
     np.testing.assert_allclose(apply(inputs[:3]), ANSWERS[name], rtol=1e-5, atol=1e-9)
+    assert estimator.get_params().keys() == type(estimator)().get_params().keys()
 
 
 @pytest.fixture

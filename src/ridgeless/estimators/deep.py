@@ -29,7 +29,7 @@ class DeepEnsembleRegressor(MultiOutputMixin, RegressorMixin, DeepEnsemble):
     n_layers : int
         The greatest depth tried.
     n_blocks, block_size : int or "auto"
-        The blocks of a random layer, and the features of each. "auto" goes by the number of rows
+        The random blocks of a layer, and the features of each. "auto" goes by the number of rows
         and of targets, and makes the first layer the largest.
     ridge : float or sequence of float
         The blocks' positive penalties; `Ridge`'s alpha is `ridge * rows`.
@@ -40,7 +40,12 @@ class DeepEnsembleRegressor(MultiOutputMixin, RegressorMixin, DeepEnsemble):
     weight_powers : float or sequence of float
         The first layer's blocks take turns at these. A power above 1 raises the sizes of the
         weights to it, so that each feature leans on a few inputs, and more often on those that
-        tell most about the target alone. 1, with `bias=0`, gives the published design.
+        tell most about the target alone. 1, with `bias=0` and `structured=False`, gives the
+        published design.
+    structured : bool or "auto"
+        For tables: give the first layer four more blocks. One is linear, two hold curves, products
+        and sparse features of the columns' ranks, and one holds grids, which find thresholds.
+        "auto" does so unless `n_blocks` or `block_size` is set.
     banks : list of RandomConvolutionFeatures, optional
         For images: each bank's features are one block of the first layer. See `for_images`.
     bank_ridge : float or sequence of float
@@ -71,7 +76,7 @@ class DeepEnsembleRegressor(MultiOutputMixin, RegressorMixin, DeepEnsemble):
     threads : int, optional
         Default: every core.
     device : {"cpu", "cuda", "auto"}
-        "auto" takes a GPU if there is one. A fitted model runs on either.
+        "auto" is the CPU. A fitted model runs on either device.
     progress : bool
         Show a progress bar while fitting.
     random_state : int, RandomState or None

@@ -30,6 +30,7 @@ class DeepEnsemble(SaveMixin, BaseEstimator):
     """The base of both deep ensembles. `DeepEnsembleRegressor` describes the parameters."""
 
     network_: Network
+    structured: bool | str = "auto"  # for pickles from release 0.1.0, which lack it
 
     def __init__(
         self,
@@ -41,6 +42,7 @@ class DeepEnsemble(SaveMixin, BaseEstimator):
         activation: str = "relu",
         bias: float = 1.0,
         weight_powers: float | Sequence[float] = (1, 2, 4, 16),
+        structured: bool | str = "auto",
         banks: Sequence[RandomConvolutionFeatures] | None = None,
         bank_ridge: float | Sequence[float] = 0.003,
         focus: float | None = 0.88,
@@ -62,6 +64,7 @@ class DeepEnsemble(SaveMixin, BaseEstimator):
         self.activation = activation
         self.bias = bias
         self.weight_powers = weight_powers
+        self.structured = structured
         self.banks = banks
         self.bank_ridge = bank_ridge
         self.focus = focus

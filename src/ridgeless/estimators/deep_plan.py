@@ -8,7 +8,7 @@ import numpy as np
 
 from ridgeless.engine.deep.holdout import Split, split_rows
 from ridgeless.engine.deep.mirror import mirroring_suits
-from ridgeless.engine.deep.network import OUTPUT_RIDGE, Plan
+from ridgeless.engine.deep.network import OUTPUT_RIDGE, STRUCTURED_BLOCKS, Plan
 from ridgeless.engine.deep.state import Bank
 from ridgeless.engine.problem import FEATURES_PER_UNIT
 from ridgeless.errors import InputError, OptionError
@@ -49,12 +49,15 @@ def checked_plan(
     left_out, focus = options["leave_one_out"], options["focus"]
     powers = at_least_one("weight_powers", options["weight_powers"])
     ridge = _penalties("ridge", options["ridge"])
+    structured = _is_structured(options)
     first, later = (
         (
             _count("n_blocks", options["n_blocks"], blocks),
             _count("block_size", options["block_size"], size),
         )
-        for blocks, size in _automatic_shapes(len(inputs), targets.shape[1] * len(ridge))
+        for blocks, size in _automatic_shapes(
+            inputs.shape, targets.shape[1] * len(ridge), structured
+        )
     )
     plan = Plan(
         layers=whole_number("n_layers", options["n_layers"], least=1),
@@ -65,6 +68,7 @@ def checked_plan(
         bias=_number("bias", options["bias"], least=0),
         powers=tuple(_number("weight_powers", power, least=1) for power in powers),
         seed=seed,
+        structured=structured,
         leave_one_out="auto" if _is_auto(left_out) else switch("leave_one_out", left_out),
         refit=switch("refit", options["refit"]),
         bank_ridge=_penalties("bank_ridge", options["bank_ridge"]),
@@ -99,10 +103,23 @@ def _banks(
     return tuple(banks)
 
 
-def _automatic_shapes(rows: int, outputs_per_block: int) -> list[tuple[int, int]]:
+def _is_structured(options: Options) -> bool:
+    if _is_auto(options["structured"]):
+        wanted = _is_auto(options["n_blocks"]) and _is_auto(options["block_size"])
+    else:
+        wanted = switch("structured", options["structured"])
+    return wanted and options["banks"] is None
+
+
+def _automatic_shapes(
+    shape: tuple[int, ...], outputs_per_block: int, structured: bool
+) -> list[tuple[int, int]]:
     """The blocks and their size, in the first layer and in later ones, which have less to learn."""
+    rows, columns = shape[:2]
     most = max(_MOST_OUTPUTS // outputs_per_block, 2)
     size = min(max(rows // 4, 32), 128)
+    if structured:  # Then the other blocks do most of the work, unless the table is wide.
+        return [(min(2 + columns // 16, 8, most), size), (1, 32)]
     blocks, first_size = (12, size) if rows < _MANY_ROWS else (8, 256)
     return [(min(blocks, most), first_size), (min(4, most), size)]
 
@@ -123,6 +140,7 @@ def _check_memory(plan: Plan, inputs: np.ndarray, targets: int) -> None:
     rows = len(inputs)
     table = 0 if plan.banks else inputs.shape[1]
     blocks, size = map(max, plan.first, plan.later)
+    blocks += STRUCTURED_BLOCKS * plan.structured
     outputs = targets * max(blocks * len(plan.ridge), len(plan.banks) * len(plan.bank_ridge))
     widest = max(size, outputs, table, *(bank.width for bank in plan.banks))
     paths = 3 * outputs * targets * len(OUTPUT_RIDGE)

@@ -1,6 +1,5 @@
 """What several estimators share: seeds and the device."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
@@ -28,7 +27,8 @@ def settled_seed(random_state: RandomState) -> int:
 def running_on(device: str, threads: int | None) -> Iterator[Device]:
     """The device, with BLAS held to `threads`. None leaves BLAS as it is and takes every core."""
     count = available_cores() if threads is None else whole_number("threads", threads, least=1)
-    on_gpu = cost.choose_device(device, cpu_seconds=math.inf) == "cuda"
+    # This path has never run on a card, so no job is long enough for "auto" to choose it.
+    on_gpu = cost.choose_device(device, cpu_seconds=0) == "cuda"
     with (
         nullcontext() if threads is None else threadpool_limits(count, user_api="blas"),
         without_tf32() if on_gpu else nullcontext(),

@@ -35,7 +35,7 @@ from ridgeless.engine.deep import state
 from ridgeless.errors import InputError
 from ridgeless.files import atomic_path
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FORMAT = "ridgeless model"
 RECORD = "record.json"
 # The estimators that `storage.load` can rebuild, and their modules, some of which import this one.

@@ -1,9 +1,12 @@
+from functools import cache
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge, RidgeCV
 
 from ridgeless.engine.arrays import cast
+from ridgeless.engine.deep import block as blocks
 from ridgeless.engine.deep import device as devices
 from ridgeless.engine.deep import solvers
 from ridgeless.engine.deep.block import Block
@@ -37,6 +40,24 @@ def outputs(x, y, counts, device, left_out=True, ridge=RIDGE, **options):
     return [np.asarray(values).reshape(len(x), len(ridge), -1) for values in results]
 
 
+@cache
+def explicit_refits(width, count):
+    x, y = sample(16, width)
+    forecasts = np.empty((len(x), len(RIDGE), 2))
+    for row, k in np.ndindex(forecasts.shape[:2]):
+        others = np.setdiff1d(np.arange(count), row)
+        refit = Ridge(RIDGE[k] * count, solver="svd").fit(x[others], y[others])
+        forecasts[row, k] = refit.predict(x[row, None])[0]
+    return forecasts
+
+
+@pytest.fixture
+def small_float32(monkeypatch):
+    """Small blocks take the path of large ones: float32 and Cholesky factors."""
+    monkeypatch.setattr(solvers, "NARROW", 50)
+    monkeypatch.setattr(blocks, "_FEWEST_SINGLE_ROWS", 100)
+
+
 @pytest.mark.parametrize("narrow", [512, 2], ids=["eigh", "cholesky"])
 @pytest.mark.parametrize("width", [5, 13, 40], ids=["primal", "between", "dual"])
 def test_left_out_outputs_equal_explicit_refits(width, narrow, device, monkeypatch):
@@ -45,11 +66,7 @@ def test_left_out_outputs_equal_explicit_refits(width, narrow, device, monkeypat
     monkeypatch.setattr(devices, "_CPU_ROWS", 5)
     x, y = sample(16, width)
     for count, found in zip([11, 16], outputs(x, y, [11, 16], device), strict=True):
-        for k, ridge in enumerate(RIDGE):
-            for row in range(len(x)):
-                others = np.setdiff1d(np.arange(count), row)
-                refit = Ridge(ridge * count, solver="svd").fit(x[others], y[others])
-                assert_allclose(found[row, k], refit.predict(x[row, None])[0], rtol=1e-8)
+        assert_allclose(found, explicit_refits(width, count), rtol=1e-8)
 
 
 @pytest.mark.parametrize("kept_bytes", [0, 1 << 20])
@@ -59,21 +76,20 @@ def test_plain_outputs_are_the_fitted_values(kept_bytes, device):
     assert_allclose(found[:, 1], Ridge(0.5 * 20).fit(x[:20], y[:20]).predict(x))
 
 
-def test_float32_with_sketched_leverages_removes_most_of_the_own_target(device, monkeypatch):
-    monkeypatch.setattr(solvers, "NARROW", 50)
-    x, y = sample(2000, 200)
-    peer = RidgeCV([0.01 * 2000], store_cv_results=True, scoring="r2").fit(x, y[:, 0])
-    [left_out], [plain] = (outputs(x, y, [2000], device, flag, [0.01]) for flag in (True, False))
+def test_float32_with_sketched_leverages_removes_most_of_the_own_target(device, small_float32):
+    x, y = sample(800, 80)
+    peer = RidgeCV([0.01 * 800], store_cv_results=True, scoring="r2").fit(x, y[:, 0])
+    [left_out], [plain] = (outputs(x, y, [800], device, flag, [0.01]) for flag in (True, False))
     assert_allclose(plain[:, 0, 0], peer.predict(x), atol=1e-4)
     exact = peer.cv_results_[:, 0]
     assert np.std(left_out[:, 0, 0] - exact) < 0.25 * np.std(plain[:, 0, 0] - exact)
 
 
-@pytest.mark.parametrize("width", [1000, 1300], ids=["primal", "dual"])
-def test_float32_near_interpolation_keeps_exact_leverages(width, device):
-    x, y = sample(1100, width)
-    peer = RidgeCV([0.003 * 1100], store_cv_results=True, scoring="r2").fit(x, y[:, 0])
-    [left_out] = outputs(x, y, [1100], device, ridge=[0.003])
+@pytest.mark.parametrize("width", [200, 260], ids=["primal", "dual"])
+def test_float32_near_interpolation_keeps_exact_leverages(width, device, small_float32):
+    x, y = sample(220, width)
+    peer = RidgeCV([0.003 * 220], store_cv_results=True, scoring="r2").fit(x, y[:, 0])
+    [left_out] = outputs(x, y, [220], device, ridge=[0.003])
     assert_allclose(left_out[:, 0, 0], peer.cv_results_[:, 0], atol=0.01)
 
 

@@ -148,9 +148,9 @@ def test_a_split_is_refused_at_its_date():
 
 @pytest.mark.parametrize("target", ["ret", "close"])
 def test_smoothing_is_named_and_is_no_evidence(target):
-    moves = np.random.default_rng(1).normal(0, 0.01, 3001)
+    moves = np.random.default_rng(1).normal(0, 0.01, 1501)
     returns = moves[1:] + 0.4 * moves[:-1]
-    frame = pd.DataFrame({"date": pd.bdate_range("2000-01-03", periods=3000), "move": moves[1:]})
+    frame = pd.DataFrame({"date": pd.bdate_range("2000-01-03", periods=1500), "move": moves[1:]})
     frame[target] = returns if target == "ret" else 100 + returns.cumsum()
     study = study_of(frame, target)
     assert study.beats_naive

@@ -16,7 +16,7 @@ from ridgeless.studies.deep.run import deep_study
 from ridgeless.studies.deep.scores import example_scores, mean_and_error
 from ridgeless.studies.deep.table import table_examples
 
-SMALL = {"n_layers": 2, "n_blocks": 3, "block_size": 32}
+SMALL = {"n_layers": 2, "n_blocks": 3, "block_size": 32, "structured": True}
 
 
 def series(rows=200):

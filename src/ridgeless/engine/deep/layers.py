@@ -12,7 +12,16 @@ from ridgeless.engine.deep.banks import bank_features
 from ridgeless.engine.deep.block import Block
 from ridgeless.engine.deep.device import Device
 from ridgeless.engine.deep.doubt import doubtful_margin, doubtful_rows
-from ridgeless.engine.deep.state import Bank, Layer, RandomBlock
+from ridgeless.engine.deep.ranked import ranked_maker
+from ridgeless.engine.deep.state import (
+    Bank,
+    DenseBlock,
+    Grids,
+    Layer,
+    LinearBlock,
+    RankedBlock,
+    Source,
+)
 from ridgeless.engine.problem import RandomFeatures
 
 # Blocks with more columns than this for each row pass on leave-one-out outputs by default.
@@ -55,14 +64,26 @@ class LayerFitter:
     device: Device
     progress: Callable[[], object] = lambda: None
 
-    def random(self, blocks: Sequence[RandomBlock], inputs: Array) -> list[Fitted]:
+    def table(
+        self, blocks: Sequence[DenseBlock], inputs: Array, grid_seed: int | None = None
+    ) -> list[Fitted]:
+        """With a `grid_seed`, a block of grids follows the others."""
         # These features are cheap to make again, and each thread holds its own.
         kept_bytes = self.device.kept_bytes // (4 * self.device.threads)
-        fitted = []
-        for fits in self.device.map(lambda block: self._block(block, inputs, kept_bytes), blocks):
-            fitted.append(fits)
+
+        def fit(block: DenseBlock | int) -> tuple[Source, list[_FittedBlock]]:
+            if isinstance(block, int):
+                return self._grids(inputs, block)
+            return block, self._block(block, inputs, kept_bytes)
+
+        # The grids take longest, so they start first.
+        first = [] if grid_seed is None else [grid_seed]
+        done = []
+        for result in self.device.map(fit, [*first, *blocks]):
+            done.append(result)
             self.progress()
-        return self._assembled(blocks, fitted, None)
+        sources, fitted = zip(*done[len(first) :], *done[: len(first)], strict=True)
+        return self._assembled(sources, fitted, None)
 
     def banks(self, banks: Sequence[Bank], images: Images, focus: float | None) -> list[Fitted]:
         """With `focus`, later banks see only the rows of which the first is least sure.
@@ -94,8 +115,17 @@ class LayerFitter:
             self.progress()
         return self._assembled(banks, fitted, doubt)
 
+    def _grids(self, inputs: Array, seed: int) -> tuple[Grids, list[_FittedBlock]]:
+        from ridgeless.engine.deep.grids import fit_grids
+
+        table, targets = to_numpy(inputs), to_numpy(self.targets)
+        grids, fits = fit_grids(table, targets, self.counts, seed, self.device)
+        return grids, [
+            _FittedBlock(f.slopes, f.intercepts, self.device.place(f.outputs)) for f in fits
+        ]
+
     def _block(
-        self, source: Bank | RandomBlock, inputs: Array | Images, kept_bytes: int
+        self, source: Bank | DenseBlock, inputs: Array | Images, kept_bytes: int
     ) -> list[_FittedBlock]:
         make, width = feature_maker(source, inputs, self.device), source.width
         block = Block(make, width, self.targets, self.counts, self.ridge, self.device, kept_bytes)
@@ -111,8 +141,8 @@ class LayerFitter:
 
     def _assembled(
         self,
-        blocks: Sequence[Bank | RandomBlock],
-        fitted: list[list[_FittedBlock]],
+        blocks: Sequence[Source],
+        fitted: Sequence[list[_FittedBlock]],
         doubt: float | None,
     ) -> list[Fitted]:
         layers = []
@@ -128,6 +158,11 @@ class LayerFitter:
 def apply_layer(layer: Layer, inputs: Array | Images, targets: int, device: Device) -> Array:
     def apply(number: int, inputs: Array | Images = inputs) -> Array:
         source = layer.blocks[number]
+        if isinstance(source, Grids):
+            from ridgeless.engine.deep.grids import grid_outputs
+
+            totals = grid_outputs(source, layer.slopes[number], to_numpy(inputs), device)
+            return device.place(totals + layer.intercepts[number])
         dtype = "float32" if isinstance(source, Bank) else "float64"
         make = feature_maker(source, inputs, device)
         slopes = device.place(layer.slopes[number], dtype)
@@ -155,7 +190,7 @@ def _overlaid(table: Array, places: Array, rows: Array) -> Array:
 
 
 def feature_maker(
-    source: Bank | RandomBlock, inputs: Array | Images, device: Device
+    source: Bank | DenseBlock, inputs: Array | Images, device: Device
 ) -> Callable[[slice, str], Array]:
     """A function of some rows and a precision, which makes the block's features for them."""
     if isinstance(source, Bank):
@@ -164,6 +199,10 @@ def feature_maker(
             bank_features(source, inputs.pixels, device, inputs.rows[rows]), dtype
         )
     assert not isinstance(inputs, Images)
+    if isinstance(source, LinearBlock):
+        return lambda rows, dtype: cast(inputs[rows], dtype) + 0.0
+    if isinstance(source, RankedBlock):
+        return ranked_maker(source, inputs, device)
     xp, size = namespace(inputs), inputs.shape[1]
     model = RandomFeatures(source.activation, (source.gamma,), source.seed)
     features = range(source.first, source.first + source.width)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,12 +14,23 @@ from ridgeless.engine.deep.choice import chosen_stage, steady_mean
 from ridgeless.engine.deep.device import Device
 from ridgeless.engine.deep.holdout import Split
 from ridgeless.engine.deep.layers import Fitted, Images, LayerFitter, apply_layer, standardise
+from ridgeless.engine.deep.ranked import ranked_blocks
 from ridgeless.engine.deep.relevance import emphasis
-from ridgeless.engine.deep.state import Bank, Layer, Network, RandomBlock, Stage
+from ridgeless.engine.deep.state import (
+    Bank,
+    DenseBlock,
+    Layer,
+    LinearBlock,
+    Network,
+    RandomBlock,
+    Stage,
+)
 
 OUTPUT_RIDGE = tuple(10 ** (power / 2) for power in range(-10, 7))
 _EVERY_WIDTH_UP_TO = 8
 _PREDICTED_ROWS = 16_384
+_ROWS_FOR_EMPHASIS = 5000
+STRUCTURED_BLOCKS = 4
 
 
 @dataclass(frozen=True)
@@ -38,14 +50,17 @@ class Plan:
     banks: tuple[Bank, ...] = ()
     bank_ridge: tuple[float, ...] = ()
     focus: float | None = None
+    structured: bool = False  # whether a table's first layer also has ranked blocks and grids
 
     @property
     def steps(self) -> int:
         """How often `fit_network` reports progress."""
-        first = 0 if self.banks else self.first[0]
-        random = first + (self.layers - 1) * self.later[0]
         fits = 2 if self.refit else 1
-        return len(self.banks) + random * fits
+        if self.structured:
+            first = self.first[0] + STRUCTURED_BLOCKS
+        else:
+            first = len(self.banks) or self.first[0] * fits
+        return first + (self.layers - 1) * self.later[0] * fits
 
     def random_blocks(self, depth: int, emphasis: np.ndarray | None) -> list[RandomBlock]:
         count, size = self.first if depth == 1 else self.later
@@ -83,9 +98,19 @@ def fit_network(
         images = Images(inputs, split.order)
         focus = plan.focus if classes else None
         firsts = fitter.layer(counts, plan.bank_ridge).banks(plan.banks, images, focus)
+    table = None
+    if plan.structured:  # Both fits share the features here too, and so their scales.
+        sample = slice(0, split.training, split.training // _ROWS_FOR_EMPHASIS + 1)
+        table = fitter.table(inputs, split.training, sample)
+        ranked = ranked_blocks(to_numpy(table.values)[: split.training], table.emphasis, plan.seed)
+        random = plan.random_blocks(1, table.emphasis)
+        blocks: list[DenseBlock] = [LinearBlock(inputs.shape[1]), *ranked, *random]
+        firsts = fitter.layer(counts, plan.ridge).table(blocks, table.values, plan.seed)
     network = None
     for count, first in zip(counts, firsts, strict=True):
-        network = fitter.network(inputs, first, count, network)
+        if first is None:
+            table = fitter.table(inputs, count, slice(count))
+        network = fitter.network(table, first, count, network)
     assert network is not None
     stages = tuple(
         replace(
@@ -116,6 +141,13 @@ def stage_scores(
     return scores
 
 
+class _Table(NamedTuple):
+    values: Array  # (inputs - means) * scales, in the order of the split
+    means: np.ndarray
+    scales: np.ndarray
+    emphasis: np.ndarray
+
+
 @dataclass(frozen=True)
 class _Fitter:
     plan: Plan
@@ -129,27 +161,33 @@ class _Fitter:
         left_out = self.plan.leave_one_out
         return LayerFitter(self.targets, counts, ridge, left_out, self.device, self.progress)
 
+    def table(self, inputs: np.ndarray, scaled_on: int, judged: slice) -> _Table:
+        values = np.asarray(inputs[self.split.order], float)
+        means, scales = standardise(values, scaled_on)
+        if self.plan.structured and self.plan.refit:  # The refit keeps a column that varies late.
+            late = np.flatnonzero(scales == 0)
+            columns = np.asarray(inputs[np.ix_(self.split.order, late)], float)
+            means[late], scales[late] = standardise(columns, len(columns))
+            values[:, late] = columns
+        leaning = emphasis(values[judged], to_numpy(self.targets[judged]))
+        return _Table(self.device.place(values), means, scales, leaning)
+
     def network(
-        self, inputs: np.ndarray, first: Fitted | None, count: int, trial: Network | None
+        self, table: _Table | None, first: Fitted | None, count: int, trial: Network | None
     ) -> Network:
         """Fit on `count` rows, with the penalties of the `trial` if there has been one."""
-        means = scales = leaning = None
+        outputs, means, scales, leaning = table or (None,) * 4
         layers: list[Layer] = []
-        if first:
-            layers, outputs = [first.layer], first.outputs
-        else:
-            table = np.asarray(inputs[self.split.order], float)
-            means, scales = standardise(table, count)
-            leaning = emphasis(table[:count], to_numpy(self.targets[:count]))
-            outputs = self.device.place(table)
         stages: list[Stage] = []
         squares: list[np.ndarray] = []
-        for depth in range(len(layers), self.plan.layers + 1):
-            if depth > len(layers):
+        for depth in range(0 if table else 1, self.plan.layers + 1):
+            if depth == 1 and first:
+                layers, outputs = [first.layer], first.outputs
+            elif depth:
                 blocks = self.plan.random_blocks(depth, leaning)
-                [(layer, outputs)] = self.layer([count], self.plan.ridge).random(blocks, outputs)
+                [(layer, outputs)] = self.layer([count], self.plan.ridge).table(blocks, outputs)
                 layers.append(layer)
-            for used, columns in self._widths(depth, outputs):
+            for used, columns in self._widths(layers, outputs):
                 if trial:
                     stages.append(self._refitted(trial.stages[len(stages)], columns, count))
                 else:
@@ -159,14 +197,15 @@ class _Fitter:
         chosen = trial.chosen if trial else chosen_stage(stages, squares)
         return Network(means, scales, tuple(layers), tuple(stages), chosen, self.plan.seed)
 
-    def _widths(self, depth: int, outputs: Array) -> Iterator[tuple[int, Array]]:
+    def _widths(self, layers: Sequence[Layer], outputs: Array) -> Iterator[tuple[int, Array]]:
         """The stages at a depth: how many first-layer blocks each draws on, and its columns."""
-        blocks = len(self.plan.banks) or self.plan.first[0]
-        if depth == 1:
+        blocks = len(layers[0].blocks) if layers else 0
+        if len(layers) == 1:
+            ends = np.cumsum([len(intercepts) for intercepts in layers[0].intercepts])
             for used in range(1, blocks):
                 if blocks <= _EVERY_WIDTH_UP_TO or used.bit_count() == 1:
-                    yield used, outputs[:, : outputs.shape[1] // blocks * used]
-        yield blocks if depth else 0, outputs
+                    yield used, outputs[:, : ends[used - 1]]
+        yield blocks, outputs
 
     def _output_ridge(self, columns: Array, count: int, ridge: Sequence[float]) -> Fit:
         def make(rows: slice, dtype: str) -> Array:

@@ -63,6 +63,40 @@ class RandomBlock:
 
 
 @dataclass(frozen=True, eq=False)
+class LinearBlock:
+    """The `width` inputs as they are."""
+
+    width: int
+
+
+@dataclass(frozen=True, eq=False)
+class RankedBlock:
+    """The first `width` of a seed's `StructuredFeatures`, on the ranks of some inputs."""
+
+    columns: np.ndarray
+    knots: np.ndarray  # (columns, quantiles); ranks are interpolated between them
+    seed: int
+    width: int
+
+
+@dataclass(frozen=True, eq=False)
+class Grids:
+    """Indicators of the cells of grids. Each cut, from the first, is a binary digit of the cell."""
+
+    columns: np.ndarray  # (grids, cuts)
+    thresholds: np.ndarray  # a digit is 1 where the input is above its threshold
+
+    @property
+    def width(self) -> int:
+        return len(self.columns) << int(self.columns.shape[1])
+
+
+# The blocks on a table whose features are made as a matrix.
+DenseBlock = LinearBlock | RankedBlock | RandomBlock
+Source = Bank | DenseBlock | Grids
+
+
+@dataclass(frozen=True, eq=False)
 class Layer:
     """Block k's outputs are `features @ slopes[k] + intercepts[k]`.
 
@@ -70,7 +104,7 @@ class Layer:
     class leads by more than `doubt`, its outputs stand in for those of the others.
     """
 
-    blocks: tuple[Bank | RandomBlock, ...]
+    blocks: tuple[Source, ...]
     slopes: tuple[np.ndarray, ...]  # each (width, penalties * targets)
     intercepts: tuple[np.ndarray, ...]
     means: np.ndarray

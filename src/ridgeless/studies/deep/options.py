@@ -132,7 +132,7 @@ class DeepRequest(TrainingOptions, ImageOptions, TableOptions, OneMachine, DeepD
     """The arguments of `ridgeless.deep`."""
 
     device: str = option(
-        "auto", Choice("auto", "cpu", "cuda"), "where to compute; auto takes a GPU if there is one"
+        "auto", Choice("auto", "cpu", "cuda"), "where to compute; auto takes the CPU"
     )
     progress: bool = option(False, SwitchInPython(), "show progress bars")
 

@@ -42,13 +42,15 @@ def size_chart(study: DeepStudy) -> Chart:
         _score_axis(ax, study)
 
     widths, depths = stages[stages["depth"] == 1], stages.drop_duplicates("depth", keep="last")
+    # A table's grids have so many cells that its other blocks would share one point.
+    width = "features" if study.examples.are_images else "blocks"
     return Chart(
         "width_and_depth",
         f"{name[0].upper()}{name[1:]} against width and depth",
         "Left: one layer, as blocks are added to it. Right: layers added to the widest. The "
         "panels share their scale. The test curve played no part in the choice.",
         [
-            partial(draw, rows=widths, x="features", title="Width", label="First-layer features"),
+            partial(draw, rows=widths, x=width, title="Width", label=f"First-layer {width}"),
             partial(draw, rows=depths, x="depth", title="Depth", label="Layers"),
         ],
     )

@@ -16,7 +16,11 @@ if TYPE_CHECKING:
 
 _METHOD = (
     "Each layer fits many ridge regressions on blocks of random features, and passes their fitted "
-    "values to the next. Nothing is trained by gradient descent."
+    "values to the next."
+)
+_STRUCTURED = (
+    " Here the first layer begins with a linear block and two on the columns' ranks, and ends with "
+    "a block of boosted grids, which finds thresholds."
 )
 _CONVOLUTION = (
     " Here each block of the first layer is a bank of random convolutional filters. In a large "
@@ -33,7 +37,7 @@ def deep_page(study: DeepStudy) -> Page:
         if examples.has_classes
         else [charts.prediction_chart(study)]
     )
-    method = _METHOD + _CONVOLUTION if examples.are_images else _METHOD
+    method = _METHOD + (_CONVOLUTION if examples.are_images else _STRUCTURED)
     subtitle = (
         f"{examples.source}: trained on {text.counted(len(examples.train), examples.unit)}, "
         f"tested on {len(examples.test):,}"
