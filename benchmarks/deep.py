@@ -243,7 +243,7 @@ def main():
     add("--images", type=int, default=60_000, help="to train on; a sixth as many are tested")
     add("--cap", type=float, help=f"seconds for each peer (default: {CAPS})")
     add("--epochs", type=int, nargs="+", default=[2, 3, 4, 6, 10], help="the network's schedules")
-    add("--splits", type=int, default=5, help="of each table")
+    add("--splits", type=int, default=3, help="of each table")
     add("--halves", nargs="+", choices=HALVES, default=HALVES, help="of the tables")
     add("--device", choices=("cpu", "cuda"), default="cpu", help="for ours and the network")
     add("--child", help=argparse.SUPPRESS)
