@@ -4,15 +4,17 @@ from sklearn.utils.estimator_checks import check_estimator
 from threadpoolctl import threadpool_limits
 
 from ridgeless.engine import cost
+from ridgeless.engine.deep import convolution
 from ridgeless.engine.deep.device import Device
 from ridgeless.estimators import options
 
 
 @pytest.fixture(autouse=True, scope="module")
-def one_thread():
-    """These fits are tiny, so more threads only cost time. Tests of threads ask for them."""
+def small_fits():
+    """More threads or patches would only slow these tiny fits. Tests of threads ask for them."""
     with threadpool_limits(1), pytest.MonkeyPatch.context() as patch:
         patch.setattr(options, "available_cores", lambda: 1)
+        patch.setattr(convolution, "_SAMPLED_PATCHES", 2000)
         yield
 
 

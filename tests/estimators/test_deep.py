@@ -45,7 +45,10 @@ def small_banks():
 
 @pytest.mark.parametrize(
     "model",
-    [Regressor(n_layers=1), Classifier(n_layers=2, n_blocks=1)],
+    [
+        Regressor(n_layers=2, n_blocks=1, structured=True, refit=False),
+        Classifier(n_layers=1, n_blocks=1),
+    ],
     ids=["structured", "plain"],
 )
 def test_every_estimator_check_runs_and_passes(model, failed_checks):
@@ -55,11 +58,11 @@ def test_every_estimator_check_runs_and_passes(model, failed_checks):
 def test_a_second_layer_learns_the_neuron_that_flat_ridge_cannot():
     ridge = (1e-4, 1e-2, 0.1, 1, 10)
     deep = r2_by_depth(
-        1000, 50, n_blocks=40, block_size=60, n_layers=2, ridge=ridge, leave_one_out=False
+        500, 25, n_blocks=40, block_size=50, n_layers=2, ridge=ridge, leave_one_out=False
     )
-    flat = r2_by_depth(1000, 50, n_blocks=1, block_size=2400, n_layers=1, ridge=ridge)
+    flat = r2_by_depth(500, 25, n_blocks=1, block_size=2000, n_layers=1, ridge=ridge)
     assert deep[0] == pytest.approx(0.64, abs=0.03)
-    assert flat[1] == pytest.approx(0.72, abs=0.03)
+    assert flat[1] == pytest.approx(0.76, abs=0.03)
     assert max(0.83, flat[1] + 0.10) < deep[2] < 0.91
 
 

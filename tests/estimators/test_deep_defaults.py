@@ -20,7 +20,7 @@ def test_rows_nearly_sorted_by_class_keep_their_calibration(order):
     x, y = load_digits(return_X_y=True)
     rows = np.argsort(y[:500] == 9 if order == "one class at the end" else y[:500], kind="stable")
     rows[[5, 250]] = rows[[250, 5]]
-    model = rl.DeepEnsembleClassifier(n_layers=1).fit(x[rows], y[rows])
+    model = rl.DeepEnsembleClassifier(n_layers=1, n_blocks=2).fit(x[rows], y[rows])
     confidence = model.predict_proba(x[500:]).max(axis=1).mean()
     assert confidence == pytest.approx(model.score(x[500:], y[500:]), abs=0.08)
     assert model.validation_.score.max() > 0.8
@@ -35,7 +35,7 @@ def test_one_wild_input_among_the_held_out_rows_decides_nothing(seed):
 
 
 def test_a_lucky_lead_on_few_rows_does_not_unseat_linear_ridge():
-    fits = [rl.DeepEnsembleRegressor().fit(*linear(60, seed)[:2]) for seed in range(12)]
+    fits = [rl.DeepEnsembleRegressor(n_layers=2).fit(*linear(60, seed)[:2]) for seed in range(12)]
     lucky = [model for model in fits if model.validation_.loss.idxmin() > 0]
     assert len(lucky) >= 3
     assert sum(model.depth_ > 0 for model in lucky) < len(lucky) / 2

@@ -2,7 +2,8 @@
 
 Every later release must open what this one writes.
 
-Version 1 is a zip archive of arrays (`0.npy`, `1.npy`, ...) and `record.json`, which has `format`
+Version 2 adds `LevelForecaster`, the parameter `structured` and its blocks to version 1. Either
+is a zip archive of arrays (`0.npy`, `1.npy`, ...) and `record.json`, which has `format`
 (`ridgeless model`), `format_version`, `written_by` and `model`. The archive's CRCs show damage.
 Random weights are stored as their seeds, and a `RandomState` comes back as None. In `model`,
 numbers, text, null and lists stand for themselves.

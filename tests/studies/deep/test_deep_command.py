@@ -70,7 +70,7 @@ def test_the_default_is_fashion_mnist_and_a_second_run_resumes(deep, pages, monk
     splits = (rl.datasets.Split(*stripes(n, seed=n)) for n in (45, 21))
     data = rl.datasets.Images(*splits, "Fashion-MNIST")
     monkeypatch.setattr("ridgeless.data.images.fashion_mnist", lambda: data)
-    first, again = deep(*QUICK), deep(*QUICK)
+    first, again = deep(*QUICK, "--layers", "1"), deep(*QUICK, "--layers", "1")
     assert (first["tested_on"], first["resumed"], again["resumed"]) == (21, False, True)
     assert first["stages"] == again["stages"]
 
