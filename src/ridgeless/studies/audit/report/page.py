@@ -38,6 +38,7 @@ def audit_page(audits: Mapping[str, Audit]) -> Page:
         subtitle += f". {audit.about.description}."
         facts |= audit.about.facts
     else:
+        subtitle += f". {heading(audit)}"
         sections += [
             Section(name, [Facts(dict(each.about.facts))]) for name, each in audits.items()
         ]
@@ -51,10 +52,10 @@ def heading(audit: Audit) -> Finding:
 
 
 def _headed_findings(audits: Mapping[str, Audit]) -> list[Finding]:
-    """Each audit's findings, headed by its settings if there are several."""
-    findings = []
+    """Each audit's findings. The subtitle heads the first's, so that its verdict opens the page."""
+    findings: list[Finding] = []
     for audit in audits.values():
-        if len(audits) > 1:
+        if findings:
             findings.append(heading(audit))
         findings += audit_findings(audit)
     return findings

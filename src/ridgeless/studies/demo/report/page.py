@@ -64,8 +64,8 @@ def key_chart(demo: Demo) -> Chart:
         "The first two pictures are of made-up returns, and the others of real returns. The gain "
         "is the squared error saved over expecting the average return, in units of the forecast "
         "variance; it rises while the model forecasts better. The paper's curve is a single "
-        "draw's mean Sharpe ratio with the most shrinkage, before costs. A rising curve alone is "
-        "not evidence of skill."
+        "draw's mean Sharpe ratio with the most shrinkage, before costs; the dotted line marks "
+        "as many features as the window has months. A rising curve alone is not evidence of skill."
     )
     return Chart("demo", "With a planted signal, and without", note, panels)
 

@@ -54,6 +54,7 @@ def theory_page(figures: Figures) -> Page:
             Section("The model sees every signal", charts[:3]),
             Section("The model sees only some signals", charts[3:]),
         ],
+        picture=charts[-1].name,
     )
 
 

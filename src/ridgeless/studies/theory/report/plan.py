@@ -82,7 +82,7 @@ def plan_page(plan: Plan) -> Page:
     chart = Chart(
         "plan_by_size",
         "What each size can earn",
-        "Predictions under the assumptions above, not results of a backtest. A dotted line marks "
+        "Predictions under the assumptions below, not results of a backtest. A dotted line marks "
         "as many features as the window has rows.",
         [partial(draw_sharpe, plan), partial(_draw_ridge, plan)],
     )
