@@ -13,7 +13,8 @@ from matplotlib.ticker import FuncFormatter, MultipleLocator
 
 from ridgeless.report import text
 from ridgeless.report.charts import BLUE, GREEN, ORANGE, Chart
-from ridgeless.report.page import Facts, Page, Section
+from ridgeless.report.findings import Finding
+from ridgeless.report.page import Page, Section
 from ridgeless.report.plots import MARKET_LINE, date_axis, dates, draw_zero, size_axis
 from ridgeless.studies.adaptive.report.charts import gains_over_baseline, importance_chart
 from ridgeless.studies.backtest.report.findings import sharpe_by_size
@@ -35,11 +36,12 @@ def demo_page(demo: Demo, paper: Page) -> Page:
     paper_blocks = [block for section in paper_sections for block in section.blocks]
     importance = replace(importance_chart(demo.planted), name="planted_importance")
     importance = replace(importance, title=f"{importance.title} in the planted data")
+    commands = [Finding(f"{purpose}:", line) for purpose, line in next_commands().items()]
     sections = [
         Section(findings.PLANTED, [key_chart(demo), *findings.planted_findings(demo), importance]),
         Section(findings.REAL, [demo.real.verdict_finding(), *demo.real.explanations()]),
         Section(findings.PAPER, [*paper.findings[1:], *paper_blocks]),
-        Section("What to run next", ["In the demo's folder:", Facts(next_commands())]),
+        Section("What to run next", ["In the demo's folder:", *commands]),
         reproduction,
     ]
     months = demo.table.index
