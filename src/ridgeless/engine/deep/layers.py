@@ -78,8 +78,9 @@ class LayerFitter:
 
         # The grids take longest, so they start first.
         first = [] if grid_seed is None else [grid_seed]
+        jobs: list[DenseBlock | int] = [*first, *blocks]
         done = []
-        for result in self.device.map(fit, [*first, *blocks]):
+        for result in self.device.map(fit, jobs):
             done.append(result)
             self.progress()
         sources, fitted = zip(*done[len(first) :], *done[: len(first)], strict=True)

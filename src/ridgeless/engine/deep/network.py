@@ -98,7 +98,7 @@ def fit_network(
         images = Images(inputs, split.order)
         focus = plan.focus if classes else None
         firsts = fitter.layer(counts, plan.bank_ridge).banks(plan.banks, images, focus)
-    table = None
+    table: _Table | None = None
     if plan.structured:  # Both fits share the features here too, and so their scales.
         sample = slice(0, split.training, split.training // _ROWS_FOR_EMPHASIS + 1)
         table = fitter.table(inputs, split.training, sample)
