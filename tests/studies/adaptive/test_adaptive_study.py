@@ -190,6 +190,13 @@ def test_a_long_table_gives_each_asset_its_predictors(shared):
     assert_frame_equal(study.forecasts, shared.forecasts)
 
 
+def test_columns_may_name_the_predictor_before_the_asset(shared):
+    returns, own = panel()
+    wide = pd.concat(own, axis=1).swaplevel(axis=1)
+    study = rl.adaptive(returns, wide, classes=CLASSES)
+    assert_frame_equal(study.forecasts, shared.forecasts)
+
+
 def test_a_predictor_that_has_stopped_is_named():
     returns, predictors = world(rows=100)
     predictors.iloc[-10:, 1] = np.nan

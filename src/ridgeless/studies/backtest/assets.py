@@ -192,9 +192,12 @@ def joint_settings(jobs: Sequence[BacktestJob]) -> Settings:
 def _by_asset(assets: pd.Index, predictors: Predictors) -> dict[Hashable, pd.DataFrame] | None:
     """Each asset's own predictors, or None if they are shared."""
     if isinstance(predictors, pd.DataFrame) and predictors.columns.nlevels == 2:
-        owners = predictors.columns.unique(0)
-        if owners.isin(assets).any():
-            predictors = {owner: predictors[owner] for owner in owners}
+        # Unstacking a long table puts the assets in the second level.
+        levels = [level for level in (0, 1) if predictors.columns.isin(assets, level=level).any()]
+        if levels:
+            table, level = predictors, levels[0]
+            owners = table.columns.unique(level)
+            predictors = {owner: table.xs(owner, axis=1, level=level) for owner in owners}
     if not isinstance(predictors, Mapping):
         return None
     absent = [repr(asset) for asset in assets if asset not in predictors]
