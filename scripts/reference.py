@@ -67,7 +67,7 @@ def options_named(section):
     """Options that have their own page are only named here."""
     described = [entry for entry in entries(section) if entry[0] not in OPTION_NAMES]
     named = [f"`{name}`" for name, _, _ in entries(section) if name in OPTION_NAMES]
-    lines = [f"It takes these [options](options.md): {', '.join(named)}.", ""]
+    lines = ["#### Options", "", f"See [the options](options.md) for {', '.join(named)}.", ""]
     return [*lines, *(bullet(name, "", description) for name, _, description in described), ""]
 
 

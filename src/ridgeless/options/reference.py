@@ -19,7 +19,8 @@ def _row(option: Option) -> str:
     flag = ""
     if option.kind.in_shell:
         value = "" if option.kind.words == "none" else f" {option.kind.metavar}"
-        flag = f"`{option.flag}{value}`"
+        # MkDocs and GitHub escape a bar inside code differently.
+        flag = f"`{option.flag}{value.replace('|', ' or ')}`"
     meaning = description(option)
     if option.shown_default and not option.default_text:
         meaning += f" Default: {option.shown_default}."
