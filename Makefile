@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-TESTS ?= --numprocesses 2 --dist loadfile --ignore tests/gpu
+TESTS ?= --numprocesses 2 --dist worksteal --ignore tests/gpu
 RIDGELESS_TEST_DATA ?= $(abspath $(wildcard ../shared/data))
 export RIDGELESS_TEST_DATA
 
@@ -11,7 +11,7 @@ demo: $(VENV)/base-installed
 	$(BIN)/ridgeless demo --out out/demo
 
 test: $(VENV)/dev-installed
-	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
+	$(BIN)/pytest -q --numprocesses 2 --dist worksteal
 
 lint: $(VENV)/dev-installed
 	$(BIN)/ruff check

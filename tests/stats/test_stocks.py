@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import rankdata
 
 from ridgeless.stats import stocks
 from ridgeless.stats.pricing import pricing_error
@@ -19,6 +20,14 @@ def test_a_score_with_two_values_still_has_extreme_deciles():
     scores = np.array([[0.0, 1.0] * 10, [3.0] * 20])
     np.testing.assert_allclose(stocks.spread_weights(scores), [[-0.1, 0.1] * 10, [0] * 20])
     assert stocks.rank_correlations(scores, scores[0]) == pytest.approx([1, np.nan], nan_ok=True)
+
+
+@pytest.mark.parametrize("count", [1, 7, 300, 301])
+def test_ranks_average_over_ties_in_short_and_long_periods(count):
+    values = np.random.default_rng(0).normal(size=count).round(1)
+    values[0] = np.inf
+    expected = (rankdata(values) - 0.5) / count - 0.5
+    np.testing.assert_allclose(stocks.exact_ranks(values), expected, atol=1e-15)
 
 
 def test_few_stocks_trade_the_best_against_the_worst():

@@ -16,6 +16,8 @@ DECILES = 10
 # One unit of capital long and one short, as in a decile spread.
 GROSS_EXPOSURE = 2.0
 _PERIODS_AT_ONCE = 32
+# Up to this many values, looking each one up among the sorted is the quicker way to rank them.
+_MOST_SEARCHED = 300
 
 
 def exact_ranks(values: np.ndarray) -> np.ndarray:
@@ -23,6 +25,9 @@ def exact_ranks(values: np.ndarray) -> np.ndarray:
     if not len(values):
         return np.empty(0)
     halves = 2 * len(values)
+    if len(values) <= _MOST_SEARCHED and not np.isnan((ordered := np.sort(values))[-1]):
+        places = ordered.searchsorted(values) + ordered.searchsorted(values, "right")
+        return (places - len(values)) / halves
     return np.rint(ranks(values[None].astype(float))[0].astype(float) * halves) / halves
 
 

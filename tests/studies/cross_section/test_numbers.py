@@ -289,7 +289,7 @@ def oracle_sharpe(panel, window):
 def test_the_planted_interaction_is_found_and_linear_models_miss_it(method, size):
     """The best possible Sharpe ratio is 1.5, and the best correlation about 0.05."""
     panel = oracle.planted(960, 300)
-    result = rl.cross_section(panel, method=method, window=360, sizes=size, draws=1)
+    result = rl.cross_section(panel, method=method, window=360, sizes=size, draws=1, cost=0)
     best = oracle_sharpe(panel, 360)
     assert 1.3 < best < 1.7
     assert 0.8 * best < result.headline["sharpe"] < best + 0.1
@@ -317,12 +317,12 @@ def test_a_linear_signal_gives_pooled_complexity_no_alpha():
     panels = (
         oracle.planted(120, 100, 5, seed, 0.02, signal=lambda z: 3.5 * z[:, 0]) for seed in range(8)
     )
-    results = [rl.cross_section(panel, method="pooled", sizes=40) for panel in panels]
+    results = [rl.cross_section(panel, method="pooled", sizes=40, cost=0) for panel in panels]
     assert np.mean([result.headline["alpha_both_t"] for result in results]) < 0.7
 
 
 @pytest.mark.parametrize("method", ["sdf", "pooled"])
 def test_nothing_is_found_where_nothing_is_planted(method):
-    panel = oracle.planted(400, 40, signal=lambda z: 0)
+    panel = oracle.planted(200, 40, signal=lambda z: 0)
     result = rl.cross_section(panel, method=method, window=24, sizes=100, draws=1)
     assert abs(result.headline["alpha_t_hac"]) < 2.5

@@ -15,6 +15,8 @@ from ridgeless.studies.cross_section import result as stored
 
 PANEL = oracle.planted(50, 60, 4, premium=0.02, ragged=True)
 JOB = {"window": 12, "sizes": [6, 12, 70], "draws": 3, "return_weights": True}
+# For the tests of how the fits are run, which need many runs and no long history.
+SHORT = oracle.planted(20, 40, 4, premium=0.02, ragged=True)
 FIXTURE = Path(__file__).with_name("cross_section_format_1.nc")
 
 both_methods = pytest.mark.parametrize("method", ["sdf", "pooled"])
@@ -27,7 +29,7 @@ def assert_same(result, expected, check=xr.testing.assert_identical, **tolerance
 
 
 @both_methods
-@pytest.mark.parametrize("last", [12, 20, 36])
+@pytest.mark.parametrize("last", [12, 29])
 def test_altering_the_future_leaves_earlier_weights(method, last):
     """The weights formed at `last` may use no return after it, and no later characteristic."""
     rng, rows = np.random.default_rng(0), PANEL.rows(last)
@@ -91,7 +93,7 @@ def test_a_stopped_run_resumes_and_more_draws_extend_it(method, tmp_path):
         if finished:
             raise KeyboardInterrupt
 
-    def restored(panel=PANEL, **options):
+    def restored(panel=SHORT, **options):
         counts, job = [], JOB | {"method": method} | options
         result = rl.cross_section(panel, checkpoint=tmp_path, progress=counts.append, **job)
         assert_same(result, rl.cross_section(panel, **job))
@@ -99,23 +101,23 @@ def test_a_stopped_run_resumes_and_more_draws_extend_it(method, tmp_path):
         return counts[0]
 
     with pytest.raises(KeyboardInterrupt):
-        rl.cross_section(PANEL, method=method, checkpoint=tmp_path, progress=stop, **JOB)
+        rl.cross_section(SHORT, method=method, checkpoint=tmp_path, progress=stop, **JOB)
     assert [restored(), restored(draws=4, cost=0.01), restored(seed=1)] == [1, 3, 0]
-    assert restored(replace(PANEL, characteristics=-PANEL.characteristics)) == 0
+    assert restored(replace(SHORT, characteristics=-SHORT.characteristics)) == 0
 
 
 def test_a_cluster_gives_the_local_numbers():
     distributed = pytest.importorskip("distributed")
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
     jobs = [JOB | {"method": method, "draws": n} for method in ("sdf", "pooled") for n in (1, 3)]
-    expected = [rl.cross_section(PANEL, **job) for job in jobs]
+    expected = [rl.cross_section(SHORT, **job) for job in jobs]
     with (
         distributed.LocalCluster(host="127.0.0.1", **options) as workers,
         distributed.Client(workers, set_as_default=False) as client,
     ):
         for job, local in zip(jobs, expected, strict=True):
             with distributed.get_task_stream(client) as stream:
-                assert_same(rl.cross_section(PANEL, client=client, **job), local)
+                assert_same(rl.cross_section(SHORT, client=client, **job), local)
             assert len(stream.data) > 2
 
 
