@@ -263,6 +263,11 @@ def test_names_in_the_text_exist(page):
         assert (ROOT / path).exists() or (ROOT / "src/ridgeless" / path).exists(), path
 
 
+def test_the_written_manual_is_short():
+    words = {page.name: len(text_of(page).split()) for page in MANUAL if page not in GENERATED}
+    assert sum(words.values()) <= MOST_WORDS, words
+
+
 @pytest.fixture(scope="module")
 def reference():
     """The generated pages, by name, as the source now gives them."""

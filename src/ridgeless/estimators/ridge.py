@@ -54,6 +54,8 @@ class RandomFeatureRidge(MultiOutputMixin, RegressorMixin, FourierEstimator):
     -----
     Leave-one-out trains on rows that come after the one left out. For a time series, search
     `ridge` with `TimeSeriesSplit`, or use `ridgeless.backtest`.
+
+    A penalty `z` here is `ridge=z * n_components / 2` in a backtest with `scale_features=False`.
     """
 
     def __init__(

@@ -31,7 +31,8 @@ def read_images(
     ----------
     path : str or path
         A folder of IDX files named as MNIST's are, an npz file, or a folder with a folder of
-        images for each class, which may lie inside ``train`` and ``test``.
+        images for each class, which may lie inside ``train`` and ``test``. An npz file holds
+        ``x_train``, ``y_train``, ``x_test`` and ``y_test``, or just ``images`` and ``labels``.
     image_size : int, optional
         The longer side, in pixels, to which image files are resized. By default that of the
         median training image, and at most 48. Arrays keep their size.

@@ -47,6 +47,7 @@ def fashion_mnist() -> Images:
 
     They come from Debian's ``dataset-fashion-mnist`` if it is installed, and else from a download
     of 31 MB, which is cached. Either is checked against known checksums.
+    ``RIDGELESS_FASHION_MNIST_URL`` names a mirror, with ``{}`` for the file's name.
 
     Returns
     -------

@@ -1,7 +1,11 @@
 """A backtest against each published objection to it.
 
-The manual's page on the audit lists the tests that have a p-value. These only describe. The last
-four apply only to the rolling model on one asset, with a horizon of 1.
+`bootstrap_predictors` keeps the size of each shock, so it cannot detect a signal in the magnitude
+of a fast-moving predictor. `shifted_predictors` can. A result that was loaded from a file has no
+predictors, so it skips the tests that refit.
+
+The tests below only describe, and have no p-value. The last four apply only to the rolling model
+on one asset, with a horizon of 1.
 
 Descriptive tests
 -----------------

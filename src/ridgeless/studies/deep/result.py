@@ -52,6 +52,17 @@ class DeepStudy(Result):
         The time of the whole call, and of the fit alone.
     resumed : bool
         Whether the estimator came from a checkpoint.
+
+    JSON keys
+    ---------
+    accuracy, test_r2, standard_error
+        The score of a classification or of a regression on the test set, and its standard error.
+    naive
+        The forecast to beat: the training mean, the commonest class or the last value.
+    task, lagged, trained_on, tested_on, depth
+        What was done.
+    comparisons, stages, seconds, fit_seconds, resumed
+        As the attributes of those names.
     """
 
     examples: Examples
