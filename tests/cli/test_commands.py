@@ -78,6 +78,7 @@ def test_ctrl_c_says_how_to_resume_and_resuming_gives_the_same_table(
     assert resumed[1].isascii()
 
 
+@pytest.mark.usefixtures("without_figures")
 def test_demo_json_and_report(tmp_path, capsys):
     assert main(["demo", "--draws", "2", "--json", "--out", str(tmp_path)]) == 0
     result = strict_json(capsys.readouterr().out)
@@ -92,6 +93,7 @@ def test_demo_json_and_report(tmp_path, capsys):
         assert words in text
 
 
+@pytest.mark.usefixtures("without_figures")
 def test_demo_prints_the_curve_beside_holding(tmp_path, capsys):
     assert main(["demo", "--draws", "2", "--window", "10", "--out", str(tmp_path)]) == 0
     output = " ".join(capsys.readouterr().out.split())

@@ -55,13 +55,14 @@ def inputs(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def here(inputs, tmp_path, monkeypatch):
-    """Work among the inputs. Reports have no charts, which would take most of the time."""
+    """Work among the inputs. Reports have no charts and studies no arrays, which take long."""
     build = Section.__init__
 
     def without_charts(section, title, blocks):
         build(section, title, [block for block in blocks if not isinstance(block, Chart)])
 
     monkeypatch.setattr(Section, "__init__", without_charts)
+    monkeypatch.setattr("ridgeless.studies.storage._write_group", lambda *_: None)
     monkeypatch.setattr("ridgeless.studies.demo.run.SIZES", (4, 8))
     monkeypatch.chdir(shutil.copytree(inputs, tmp_path, dirs_exist_ok=True))
     return tmp_path
@@ -104,7 +105,7 @@ def test_the_printed_command_repeats_the_run(run, here, monkeypatch, name):
     if in_folder:
         monkeypatch.chdir(here / "first")
     second = run(f"{command} --out second")
-    for paths in ("report", "next_weights"):
+    for paths in ("report", "next_weights", "scores"):
         first[paths] = second[paths] = None
     assert first == second
 

@@ -52,6 +52,7 @@ def test_every_test_is_printed_and_pictured_and_names_stay_text(file, tmp_path, 
     assert rl.load(out / "studies" / "study.nc").settings.sizes == (2, 40)
 
 
+@pytest.mark.usefixtures("without_figures")
 def test_paper_runs_both_settings_on_unlagged_inflation(tmp_path, capsys):
     path = written(goyal_table("1990-01", 110), tmp_path)
     options = ["--paper", path, "--draws", "1", "--tests", "market", "subperiods"]
@@ -115,6 +116,7 @@ def test_reports_of_a_short_sample_a_kernel_and_a_leak(tmp_path):
     assert page.tags.count("img") == 1
 
 
+@pytest.mark.usefixtures("without_figures")
 def test_the_settings_file_repeats_the_audit_and_serves_a_forecast(file, tmp_path, capsys):
     typed = [file, "--target", "fund", *QUICK, "--tests", "market", "--nagel", "--window", "9"]
     first = json.loads(run(capsys, tmp_path, *typed, "--json")[1])
@@ -133,6 +135,7 @@ def test_momentums_warm_up_is_worth_no_note(file, tmp_path, capsys):
     assert "Note:" not in notes
 
 
+@pytest.mark.usefixtures("without_figures")
 def test_python_audits_the_paper_and_its_settings_repeat_it(tmp_path, capsys):
     path = written(goyal_table("1990-01", 110), tmp_path)
     result = rl.audit(paper=path, draws=1, tests="market")

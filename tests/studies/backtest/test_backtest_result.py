@@ -30,6 +30,7 @@ def test_a_study_says_what_its_evaluation_says(study):
     assert "By size" in study._repr_html_()
 
 
+@pytest.mark.usefixtures("without_figures")
 def test_the_settings_of_a_reading_repeat_the_study(tmp_path):
     returns, predictors = noise(120)
     predictors.assign(ret=returns).rename_axis("month").to_csv(tmp_path / "in.csv")

@@ -164,7 +164,7 @@ def test_the_live_positions_of_many_assets_equal_the_later_backtest():
     assert_allclose(live.position, held.loc[live.period], rtol=1e-7)
 
 
-@pytest.mark.usefixtures("signals")
+@pytest.mark.usefixtures("signals", "without_figures")
 def test_settings_repeat_the_run_and_yield_to_a_typed_model():
     typed = ("signals.csv", "--target", "ret", "--long-only", "--horizon", 2)
     first = run_json("backtest", *typed, "--draws", 1, "--out", "first")[0]

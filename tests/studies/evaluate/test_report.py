@@ -31,7 +31,7 @@ def test_the_report_is_whole_and_offline_on_a_phone(evaluation, tmp_path):
         page.on("console", lambda message: problems.append(message.text))
         page.on("request", lambda request: requests.append(request.url))
         page.goto(address)
-        assert page.inner_text(".findings p") == evaluation.verdict
+        assert page.inner_text(".verdict p") == evaluation.verdict
         assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 14
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
         browser.close()

@@ -31,7 +31,7 @@ def path(table, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def result(path):
-    return rl.replicate(path, window=[24, 6], draws=2, seed=5)
+    return rl.replicate(path, window=[24, 6], draws=2, seed=5, precision="float64")
 
 
 @pytest.fixture(scope="module")
@@ -86,11 +86,12 @@ def test_other_samples_are_those_of_a_whole_backtest(result, path, role):
     pd.testing.assert_series_equal(found, expected, rtol=1e-8)
 
 
-def test_altering_the_future_moves_no_earlier_position(result, table, tmp_path):
+def test_altering_the_future_moves_no_earlier_position(path, table, tmp_path):
     altered = table.copy()
     future = altered["yyyymm"] >= 201906
     altered.loc[future, altered.columns[1:]] = table[future].iloc[::-1, 1:].to_numpy()
-    other = rl.replicate(written(altered, tmp_path), window=[6, 24], draws=2, seed=5)
+    files = path, written(altered, tmp_path)
+    result, other = (rl.replicate(file, window=[6, 24], draws=2, seed=5) for file in files)
     for window, position in result.positions.items():
         gap = (other.positions[window] - position).abs()
         assert gap[:"2019-06"].max() < 1e-12

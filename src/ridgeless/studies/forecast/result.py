@@ -125,9 +125,9 @@ class Forecast(Output):
         in_percent = self.recipe.values.get("percent")
         unit = 100 if in_percent else 1
         values: dict[str, object] = {
-            "model": self.model,
             "is_past": self.is_past,
             "warnings": self.warnings,
+            "model": self.model,
             "as_of": self.as_of,
             "period": self.period,
             "period_has_begun": self.period_has_begun,

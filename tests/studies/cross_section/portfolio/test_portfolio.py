@@ -202,6 +202,7 @@ def test_a_cap_on_a_long_only_portfolio_takes_the_next_best_stocks():
     assert result.headline["tracking_error"] == pytest.approx(12**0.5 * active.std(ddof=1))
 
 
+@pytest.mark.usefixtures("without_figures")
 def test_the_shell_and_a_saved_result_keep_the_limits_and_costs(tmp_path):
     market().to_csv(tmp_path / "panel.csv", index=False)
     flags = "--date date --id stock --target ret --characteristics fast slow --method pooled "
