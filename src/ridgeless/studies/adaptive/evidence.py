@@ -34,6 +34,11 @@ class Evidence:
     skipped: int
     level: float
 
+    def passes(self, tests: int = 1) -> bool:
+        """Whether the predictors help, also after any echo, if this is one of so many `tests`."""
+        helps = tests * self.p_values["predictors"] < LEVEL
+        return bool(helps and tests * self.p_values["after_skipping"] < self.level)
+
 
 def gather_evidence(fit: significance.Predictions) -> Evidence:
     """Test the fit as it is, and with each asset traded only once any echo has passed."""
@@ -78,10 +83,7 @@ def decide(
         return Claim.NO_VERDICT
     if any(are_levels(column.dropna()) for _, column in returns.items()):
         return Claim.LEVELS
-    p_values = evidence.p_values
-    if p_values["predictors"] < LEVEL and p_values["after_skipping"] < evidence.level:
-        return Claim.EVIDENCE
-    return Claim.NO_EVIDENCE
+    return Claim.EVIDENCE if evidence.passes() else Claim.NO_EVIDENCE
 
 
 def accuracy(rows: pd.DataFrame, shared: bool) -> pd.Series:
