@@ -54,6 +54,15 @@ def test_scores_are_traded_from_their_first_period(table, alone):
     assert list(alone.summary().index) == ["headline", "market"] and not alone.rivals
 
 
+def test_the_markets_premium_does_not_pay_a_long_only_portfolios_costs(table):
+    panel = table.drop(columns="b").assign(ret=table["ret"] + 0.02)
+    result = rl.cross_section(
+        panel, scores="a", long_only=True, cost=0.01, cost_aware=False, **KEYS
+    )
+    assert result.headline["active_return"] < 0 < result.headline["net_expected_return"]
+    assert not result.has_evidence and "trail the benchmark after them" in result.verdict
+
+
 def test_scores_are_joined_on_their_keys(table, alone):
     panel = table[["date", "id", "ret"]]
     dated = table.assign(date=pd.to_datetime(table["date"])).sort_values(["id", "date"])

@@ -97,7 +97,8 @@ def decide(headline: pd.Series, periods: int, counts: Mapping[str, int], span: i
     # The t-statistic is NaN where the rivals explain the headline entirely.
     if not headline[f"{alpha}_t"] >= SIGNIFICANT_T:
         return Outcome.NO_EVIDENCE
-    net_returns = [headline["net_expected_return"]]
+    # A long-only portfolio earns the market's premium, which would hide any costs.
+    net_returns = [headline.get("active_return", headline["net_expected_return"])]
     if echo_of(headline).periods:
         if not headline[f"skipped_{alpha}_t"] >= SIGNIFICANT_T:
             return Outcome.ONLY_WITHOUT_SKIPPING

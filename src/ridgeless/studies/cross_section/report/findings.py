@@ -64,7 +64,8 @@ def verdict(result: CrossSection) -> Finding:
     elif outcome is Outcome.ONLY_WITHOUT_SKIPPING:
         claim = f"There is no evidence that {subject} adds to {both} once trading is delayed."
     elif outcome is Outcome.ONLY_BEFORE_COSTS:
-        claim = f"{subject.capitalize()} adds to {both} before costs, but loses money after them."
+        shortfall = "trails its benchmark" if outside.trails_benchmark(result) else "loses money"
+        claim = f"{subject.capitalize()} adds to {both} before costs, but {shortfall} after them."
     else:
         claim = f"There is evidence that {subject} adds to {both}."
     if math.isnan(t):

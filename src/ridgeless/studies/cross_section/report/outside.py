@@ -24,11 +24,17 @@ def claim(result: CrossSection) -> str:
     subject, s = (f"the model {model}", "s") if model else ("the scores", "")
     predicts = f"{subject} predict{s} returns beyond the market"
     if result.outcome is Outcome.ONLY_BEFORE_COSTS:
-        return f"T{predicts[1:]} before costs, but lose{s} money after them."
+        shortfall = f"trail{s} the benchmark" if trails_benchmark(result) else f"lose{s} money"
+        return f"T{predicts[1:]} before costs, but {shortfall} after them."
     if result.outcome is Outcome.EVIDENCE:
         return f"There is evidence that {predicts}."
     delay = " once trading is delayed" if result.outcome is Outcome.ONLY_WITHOUT_SKIPPING else ""
     return f"There is no evidence that {predicts}{delay}."
+
+
+def trails_benchmark(result: CrossSection) -> bool:
+    """Whether the headline is long only, and earns no more than its benchmark after costs."""
+    return bool(result.portfolio.long_only and result.headline["active_return"] <= 0)
 
 
 def doubt(result: CrossSection) -> Finding:
