@@ -10,6 +10,7 @@ import pandas as pd
 
 from ridgeless.data.periods import FREQUENCIES, to_periods
 from ridgeless.errors import InputError
+from ridgeless.report.text import counted
 from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
 from ridgeless.studies.compare.record import TrackRecord
 from ridgeless.words import listing
@@ -23,27 +24,31 @@ Records = Mapping[Hashable, TrackRecord]
 
 
 def on_common_periods(records: Records) -> dict[Hashable, TrackRecord]:
-    """The records, cut to the periods in which all have a return."""
+    """The records, cut to the periods in which all have a return, and none that overlaps."""
     _check_frequencies(records)
     dated = {name: _by_period(record) for name, record in records.items()}
-    spans = {name: record.trades["net"].dropna().index for name, record in dated.items()}
-    first, *others = spans.values()
+    known = {name: record.trades["net"].dropna().index for name, record in dated.items()}
+    first, *others = known.values()
     common = first
     for periods in others:
         common = common.intersection(periods)
+    span = next(iter(records.values())).span
+    common = common[::span]
     if len(common) < FEWEST_FORECASTS:
-        shortest = sorted(spans.items(), key=lambda item: len(item[1]))
-        shown = [f"{str(name)!r} {_span(periods)}" for name, periods in shortest]
+        shortest = sorted(known.items(), key=lambda item: len(item[1]))
+        shown = [f"{str(name)!r} {_extent(periods)}" for name, periods in shortest]
+        apart = " whose returns do not overlap" if span > 1 else ""
         raise InputError(
-            f"The results have {len(common)} dates in common, and a comparison takes at least "
-            f"{FEWEST_FORECASTS}: {listing(shown)}. Leave one out, or run them on the same dates."
+            f"The results have {len(common)} dates in common{apart}, and a comparison takes at "
+            f"least {FEWEST_FORECASTS}: {listing(shown)}. Leave one out, or run them on the same "
+            "dates."
         )
     cut = {name: _reindexed(record, common) for name, record in dated.items()}
     _check_targets(cut)
-    return cut
+    return {name: _whole_returns(record) for name, record in cut.items()}
 
 
-def _span(periods: pd.Index) -> str:
+def _extent(periods: pd.Index) -> str:
     return f"runs from {periods[0]} to {periods[-1]}" if len(periods) else "has no return"
 
 
@@ -65,6 +70,13 @@ def _reindexed(record: TrackRecord, periods: pd.Index) -> TrackRecord:
     return replace(record, **{name: t.reindex(periods) for name, t in _tables(record).items()})
 
 
+def _whole_returns(record: TrackRecord) -> TrackRecord:
+    """The record of rows a span apart, as if all the capital were traded on them."""
+    trades = record.trades.copy()
+    trades[trades.columns.drop("ic", errors="ignore")] *= record.span
+    return replace(record, trades=trades, periods_per_year=record.periods_per_year / record.span)
+
+
 def _check_frequencies(records: Records) -> None:
     (first, known), *others = records.items()
     for name, record in others:
@@ -72,6 +84,11 @@ def _check_frequencies(records: Records) -> None:
             raise InputError(
                 f"The results differ in frequency: {str(first)!r} is {known.frequency} and "
                 f"{str(name)!r} is {record.frequency}. Run them at the same frequency."
+            )
+        if record.span != known.span:
+            raise InputError(
+                f"The returns of {str(first)!r} span {counted(known.span, 'period')}, and those of "
+                f"{str(name)!r} span {record.span}. Run them on the same target."
             )
 
 

@@ -25,7 +25,7 @@ class CompareOptions(Options):
         None,
         Text(),
         "the name of the result to beat, such as the model that you run today",
-        default_text="holding the assets, or cash for stock portfolios and plain returns",
+        default_text="holding the assets, or cash for long-short stocks and plain returns",
     )
     trials: int | None = option(
         None,

@@ -29,6 +29,8 @@ class TrackRecord:
         The one-period returns of the assets that were timed, with a column for each.
     forecasts, outcomes : pandas.DataFrame or None
         The expected and the realised sum of `horizon` returns, laid out as `returns`.
+    horizon : int
+        The periods that each forecast covers or, for stocks, that each row of `trades` spans.
     cost : float or None
         As a share of the value traded, if all assets have the same.
     doubt : str
@@ -38,13 +40,18 @@ class TrackRecord:
 
     trades: pd.DataFrame
     frequency: str
-    periods_per_year: int
+    periods_per_year: float
     returns: pd.DataFrame | None = None
     forecasts: pd.DataFrame | None = None
     outcomes: pd.DataFrame | None = None
     horizon: int = 1
     cost: float | None = None
     doubt: str = ""
+
+    @property
+    def span(self) -> int:
+        """How many rows of `trades` overlap. Each then holds that share of its whole return."""
+        return self.horizon if self.forecasts is None else 1
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the record as netCDF, for `ridgeless.compare`, and return its path."""

@@ -93,11 +93,15 @@ def of_stocks(result: CrossSection) -> TrackRecord:
     history = result.history.sel(model="headline", drop=True)
     # Release 0.1.0 kept no rank IC for the discount factor.
     columns = [name for name in ("net", "gross", "traded", "ic", "market") if name in history]
+    trades = history[columns].to_dataframe()
+    if "benchmark" in history:
+        trades["holding"] = history["benchmark"].to_numpy()
     doubts = {Outcome.LEAK: LEAKS, Outcome.ONLY_WITHOUT_SKIPPING: _SMOOTHED}
     return TrackRecord(
-        trades=history[columns].to_dataframe(),
+        trades=trades,
         frequency=result.settings.frequency,
         periods_per_year=result.settings.periods_per_year,
+        horizon=result.settings.span,
         # A column gives each stock its own cost, so there is no one figure.
         cost=None if isinstance(result.settings.cost, str) else result.settings.cost,
         doubt=LEAKS if result.counts.get("suspects") else doubts.get(result.outcome, ""),

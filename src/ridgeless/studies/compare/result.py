@@ -213,7 +213,7 @@ class Comparison(Result):
         return self._records[0].trades.index
 
     @cached_property
-    def _per_year(self) -> int:
+    def _per_year(self) -> float:
         # A study knows its calendar, which for plain returns is only inferred.
         return max(self._records, key=lambda record: "gross" in record.trades).periods_per_year
 

@@ -33,7 +33,7 @@ def series(records: Sequence[TrackRecord], name: str) -> np.ndarray:
     return np.array([each.trades.reindex(columns=[name])[name].to_numpy() for each in records])
 
 
-def performance(records: Sequence[TrackRecord], per_year: int) -> Columns:
+def performance(records: Sequence[TrackRecord], per_year: float) -> Columns:
     """Each record's own statistics, after costs unless named `gross_`."""
     net = series(records, "net")
     reference = Reference(net.shape[1])
@@ -64,7 +64,7 @@ def mean_gap(name: str, gaps: np.ndarray, scale: float = 1.0) -> Columns:
     }
 
 
-def against(net: np.ndarray, ic: np.ndarray | None, second: int, per_year: int) -> Columns:
+def against(net: np.ndarray, ic: np.ndarray | None, second: int, per_year: float) -> Columns:
     """Every row's paired tests of returns and of any rank ICs against one of them."""
     terms = sharpe_terms(net)
     columns = mean_gap("sharpe_difference", difference(terms, terms[second]), np.sqrt(per_year))

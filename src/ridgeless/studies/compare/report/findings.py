@@ -25,7 +25,7 @@ def findings(result: Comparison) -> list[Finding]:
 
 def caveats(result: Comparison) -> list[Finding]:
     """What a reader must know beside the verdict."""
-    return list(filter(None, [_untrusted(result), _costs(result)]))
+    return list(filter(None, [_untrusted(result), _overlap(result), _costs(result)]))
 
 
 def details(result: Comparison) -> list[Finding]:
@@ -72,8 +72,10 @@ def benchmark_name(result: Comparison) -> str:
         return _name(result.benchmark)
     if result._benchmark_returns is None:
         return "cash"
-    assets = max(each.returns.shape[1] for each in result._records if each.returns is not None)
-    return "holding the asset" if assets == 1 else "holding the assets"
+    assets = [each.returns.shape[1] for each in result._records if each.returns is not None]
+    if not assets:
+        return "holding the benchmark"
+    return "holding the asset" if max(assets) == 1 else "holding the assets"
 
 
 def _claim(result: Comparison) -> str:
@@ -125,6 +127,16 @@ def _untrusted(result: Comparison) -> Finding | None:
     reasons = [f"For {_names(names)}, {reason}." for reason, names in by_reason.items()]
     claim = f"{_names(list(result.untrusted))} cannot be trusted, and cannot win."
     return Finding(claim, " ".join(reasons))
+
+
+def _overlap(result: Comparison) -> Finding | None:
+    span = result._records[0].span
+    if span == 1:
+        return None
+    return Finding(
+        f"Each return spans {span} periods, so only one in {span} is compared.",
+        "Those do not overlap. A result's own figures use them all, and differ a little.",
+    )
 
 
 def _copies(result: Comparison) -> Finding | None:
