@@ -21,6 +21,7 @@ class DemoRequest(Seed, Machine):
 
     window: int = inherited(RollingOptions, "window", 12)
     draws: int = inherited(RollingOptions, "draws", DRAWS)
+    precision: str = inherited(RollingOptions, "precision", "float32")
 
 
 def next_commands(folder: Path = Path()) -> dict[str, str]:
