@@ -170,6 +170,22 @@ def test_a_halted_stock_is_not_traded(sign):
     assert weights.sum(axis=1).abs().max() < 1e-7
 
 
+def test_a_halted_stock_stays_in_the_benchmark():
+    table = market(6, ragged=False)
+    is_giant = table["stock"] == "S010"
+    table.loc[is_giant, ["index_weight", "member"]] = 30.0, False
+    table.loc[is_giant & table["date"].between("2002-01-01", "2002-02-28"), "ret"] = np.nan
+    limits = {"benchmark": "index_weight", "neutral": "sector", "universe": "member"}
+    result = rl.cross_section(table, long_only=True, **limits, **FIT)
+    index = known(table, result, "index_weight")
+    index = index.div(index.sum(axis=1), axis=0)
+    active = (weights_of(result) - index)[known(table, result, "sector") == "C"]
+    assert active.sum(axis=1).abs().max() < 1e-7
+    returns = table.pivot(index="date", columns="stock", values="ret").to_period("M")
+    expected = (index * returns.loc[index.index]).sum(axis=1)
+    np.testing.assert_allclose(headline(result, "benchmark"), expected, atol=1e-12)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -12,7 +12,6 @@ import numpy as np
 from ridgeless.studies.cross_section.portfolio.terms import Terms
 from ridgeless.studies.cross_section.scores import Period
 
-SERIES = ("gross", "net", "traded", "exposure", "names", "impact", "borrowing")
 # A stock that has been halted for longer is taken to have left the panel.
 LONGEST_FREEZE_YEARS = 1
 
@@ -25,6 +24,7 @@ class Opening:
     listed: int  # How many of them are the period's own.
     rows: np.ndarray  # Each stock's latest row in the panel.
     held: np.ndarray
+    benchmark: np.ndarray  # Its weights, which are zero unless the portfolio is long only.
     is_frozen: np.ndarray  # It cannot be traded.
     departed: np.ndarray  # The holdings in stocks that have left the panel, which are sold.
     departed_rows: np.ndarray
@@ -43,15 +43,17 @@ class Opening:
 class Accounts:
     """A portfolio's holdings and record. Call `open` and then `close` for each period in turn."""
 
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: Terms, has_benchmark: bool) -> None:
         self.terms = terms
+        self.has_benchmark = has_benchmark
         stock_count = len(terms.panel.stock_names)
         self.held = np.zeros(stock_count)
-        self.record: dict[str, list[float]] = {name: [] for name in SERIES}
+        self.record: dict[str, list[float]] = defaultdict(list)
+        self._was_in_benchmark = np.zeros(stock_count, bool)
         self._latest_rows = np.zeros(stock_count, int)
         self._latest_times = np.zeros(stock_count, int)
-        # By the time at which each is revealed: a halted stock, its weight, and its move.
-        self._moves: dict[int, list[tuple[int, float, float]]] = defaultdict(list)
+        # By the time at which each is revealed: a halted stock, its two weights, and its move.
+        self._moves: dict[int, list[tuple[int, np.ndarray, float]]] = defaultdict(list)
         self._halted_growth = np.ones(stock_count)
 
     def take_over(self, period: Period, holdings: np.ndarray) -> Opening:
@@ -74,7 +76,9 @@ class Accounts:
         self._latest_rows[period.stocks] = terms.rows(period)
         self._latest_times[period.stocks] = period.time
         self._halted_growth[period.stocks] = 1
-        absent = np.flatnonzero((self.held != 0) & (self._latest_times < period.time))
+        # A halted stock stays in the benchmark, whether or not it is held.
+        matters = (self.held != 0) | self._was_in_benchmark
+        absent = np.flatnonzero(matters & (self._latest_times < period.time))
         waited = period.time - self._latest_times[absent]
         is_halted = np.isin(absent, panel.halted_in(terms.first + period.time))
         is_halted &= waited <= longest_freeze * panel.periods_per_year
@@ -82,12 +86,16 @@ class Accounts:
         rows = self._latest_rows[stocks]
         is_frozen = terms.is_halted[rows]
         is_frozen[len(period.stocks) :] = True
-        departed = absent[~is_halted]
+        departed = absent[~is_halted & (self.held[absent] != 0)]
+        benchmark = terms.benchmark_weights(rows) * self.has_benchmark
+        self._was_in_benchmark[:] = False
+        self._was_in_benchmark[stocks] = benchmark > 0
         return Opening(
             stocks=stocks,
             listed=len(period.stocks),
             rows=rows,
             held=self.held[stocks],
+            benchmark=benchmark,
             is_frozen=is_frozen,
             departed=self.held[departed],
             departed_rows=self._latest_rows[departed],
@@ -103,27 +111,37 @@ class Accounts:
 
         halted_returns, other_gains = self._revealed(period.time, opening.stocks[opening.listed :])
         returns = np.append(period.returns, halted_returns)
-        gross = weights @ returns + other_gains
+        both = np.stack([weights, opening.benchmark])
+        gross, benchmark_return = both @ returns + other_gains
         if period.late is not None:
             late = period.late.tocoo()
             for place, time, move in zip(late.row, late.col, late.data, strict=True):
-                self._moves[int(time)].append((period.stocks[place], weights[place], move))
+                self._moves[int(time)].append((period.stocks[place], both[:, place], move))
         self.held = np.zeros(len(self.held))
         if gross > -1:
             self.held[opening.stocks] = weights * (1 + returns) / (1 + gross)
 
-        exposure, names = np.abs(weights).sum(), np.count_nonzero(weights)
-        outcome = (gross, gross - costs, np.abs(trades).sum(), exposure, names, impact, borrowing)
-        for name, value in zip(SERIES, outcome, strict=True):
+        outcome = {
+            "gross": gross,
+            "net": gross - costs,
+            "traded": np.abs(trades).sum(),
+            "exposure": np.abs(weights).sum(),
+            "names": np.count_nonzero(weights),
+            "impact": impact,
+            "borrowing": borrowing,
+        }
+        if self.has_benchmark:
+            outcome |= {"benchmark": benchmark_return, "active_share": 1 - both.min(0).sum()}
+        for name, value in outcome.items():
             self.record[name].append(float(value))
 
-    def _revealed(self, time: int, halted: np.ndarray) -> tuple[np.ndarray, float]:
-        """The returns of the halted stocks that are held, and the gains of those counted as sold.
+    def _revealed(self, time: int, halted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The halted stocks' returns, and the portfolio's and benchmark's gains on other stocks.
 
         A stock without a row was counted as sold, and still earns its move across the gap.
         """
         returns = np.zeros(len(halted))
-        gains = 0.0
+        gains = np.zeros(2)
         due = [each for each in self._moves if each <= time]
         for stock, weight, move in (entry for each in due for entry in self._moves.pop(each)):
             if stock in halted:

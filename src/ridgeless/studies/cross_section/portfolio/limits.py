@@ -83,10 +83,9 @@ class Choice:
         exposures = np.nan_to_num(table)
         if not limits.long_only:
             return exposures, np.zeros(len(table))
-        listed = self.opening.listed
-        benchmark = self.terms.benchmark_weights(rows[:listed])
-        known = ~np.isnan(table[:, :listed]) @ benchmark
-        return exposures, exposures[:, :listed] @ benchmark / np.where(known > 0, known, 1)
+        benchmark = self.opening.benchmark
+        known = ~np.isnan(table) @ benchmark
+        return exposures, exposures @ benchmark / np.where(known > 0, known, 1)
 
     def _within_names(self, step: Step, limits: Limits) -> np.ndarray | None:
         """The best weights on at most `max_names` stocks, which are chosen first."""

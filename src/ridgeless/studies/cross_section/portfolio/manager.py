@@ -95,7 +95,7 @@ class Manager:
     ) -> Portfolio:
         limits = self.options.part(Limits)
         centred = self.strategy.centred
-        accounts = Accounts(terms)
+        accounts = Accounts(terms, limits.long_only)
         positions = []
         for place, period in enumerate(self.periods):
             opening = accounts.open(period)

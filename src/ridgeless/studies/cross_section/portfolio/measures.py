@@ -5,23 +5,8 @@ import xarray as xr
 
 from ridgeless.stats.statistics import hac_mean_t, newey_west_lags, sharpe_ratio
 from ridgeless.studies.cross_section.portfolio.manager import Manager, Portfolio
-from ridgeless.studies.cross_section.portfolio.terms import Terms
-from ridgeless.studies.cross_section.scores import Period
-from ridgeless.studies.cross_section.trading import earnings
 
 _CAPITAL_MULTIPLES = (0.01, 0.1, 1.0, 10.0, 100.0)
-
-
-def benchmark_series(
-    periods: list[Period], portfolio: Portfolio, terms: Terms
-) -> dict[str, np.ndarray]:
-    """The `benchmark`'s returns, and the `active_share`: how much of the portfolio differs."""
-    weights = [terms.benchmark_weights(terms.rows(period)) for period in periods]
-    in_common = [
-        np.minimum(held.weights[: len(own)], own).sum()
-        for held, own in zip(portfolio.positions, weights, strict=False)
-    ]
-    return {"benchmark": earnings(periods, weights), "active_share": 1 - np.array(in_common)}
 
 
 def active_statistics(series: dict[str, np.ndarray], per_year: int) -> dict[str, float]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ridgeless.studies.cross_section.portfolio.manager import Manager, Portfolio
-from ridgeless.studies.cross_section.portfolio.measures import benchmark_series
 from ridgeless.studies.cross_section.scores import Period
 
 
@@ -29,11 +28,8 @@ class Traded:
         return self.manager.eligible[: len(self.held.series["net"])]
 
     def series(self) -> dict[str, np.ndarray]:
-        """The held portfolio's series, with the blind one's and the benchmark's beside them."""
+        """The held portfolio's series, with the blind one's beside them."""
         series = dict(self.held.series)
         if self.held is not self.blind:
             series |= {f"blind_{key}": self.blind.series[key] for key in ("gross", "net", "traded")}
-        if self.manager.options.long_only:
-            periods = self.manager.periods[: len(series["net"])]
-            series |= benchmark_series(periods, self.held, self.manager.terms)
         return series
