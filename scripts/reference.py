@@ -33,6 +33,7 @@ TOPICS = {
     "The format of a saved result": "studies.storage",
     "The format of a saved model": "estimators.saving",
     "The format of a checkpoint": "engine.checkpoint",
+    "The state of a trade list": "studies.cross_section.monthly.state",
     "The weights of a seed": "engine.weights",
 }
 # In NumPy's style of docstring, a line of dashes marks a heading, and most sections are lists.

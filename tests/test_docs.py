@@ -50,10 +50,15 @@ GRID = {"--sizes": ["2", "8"], "--draws": ["2"], "--threads": ["1"]}
 SMALL = {
     "audit": GRID,
     "backtest": {"--draws": ["1"], "--threads": ["1"]},
-    "cross-section": GRID,
+    "cross-section": {"--threads": ["1"]},
     "demo": {"--draws": ["1"], "--threads": ["1"]},
-    "everywhere": GRID | {"--classes": ["bonds"]},
-    "replicate": {"--window": ["12"], "--draws": ["2"], "--threads": ["1"]},
+    "everywhere": GRID | {"--data": ["files"], "--classes": ["bonds"]},
+    "replicate": {
+        "--data": ["PredictorData2020.xlsx"],
+        "--window": ["12"],
+        "--draws": ["2"],
+        "--threads": ["1"],
+    },
     "--simulate": {"--draws": ["2"]},
 }
 

@@ -30,8 +30,9 @@ ridgeless adaptive study
     `latest_parts`. `weights` holds the weight on each kind of model, and `rows` the user's dates.
     The tests and the other explanations are in `record`.
 ridgeless cross section
-    Version 2 has a group for each array of `CrossSection`, and `notes` and `counts` in `record`.
-    Version 1 lacks `scored`, `persistence`, `sectors`, `attribution` and `suspects`.
+    Version 2 has a group for each array of `CrossSection`, and `notes`, `counts` and `entrants` in
+    `record`. Version 1 lacks `scored`, `persistence`, `sectors`, `attribution`, `paper` and
+    `suspects`, so it cannot be audited.
 ridgeless track record
     Version 1 is what a comparison reads from an output folder. The group `trades` holds the
     strategy's returns, and `assets` any `returns`, `forecasts` and `outcomes`.

@@ -28,6 +28,9 @@ Leaks
     A predictor's level or change has a rank correlation above 0.6, and above five standard errors,
     with the target or either of the next two returns. Or it is made of later returns, as a centred
     average is.
+Foresight
+    A stock's characteristic has a rank IC above 0.35 plus two standard errors in its first periods.
+    Above 0.2 it gets a warning, and counts as a leak if it drops that return a period later.
 Outliers
     A predictor's value lies 100 times the range of all earlier values beyond them, or three times
     for a code such as 9999. The first 13 values have nothing to be compared with.

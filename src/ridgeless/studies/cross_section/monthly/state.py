@@ -1,4 +1,11 @@
-"""What a fit leaves for the next period's, and how much of that later data still bear out."""
+"""What a fit leaves for the next period's, and how much of that later data still bear out.
+
+It is `state/fit.npz` in the output folder, in format 1, without pickles. The file holds
+`format_version`, the `scores`, the fit's `records`, and as JSON in `about` a digest of the model
+and checksums of each period's data. A state that is missing, damaged or from another release only
+causes a refit. Fourier features, ready-made factors, a pooled fit with several ridge values and a
+user's model are always refitted in full.
+"""
 
 import json
 import zipfile
