@@ -90,7 +90,8 @@ def test_the_wheel_holds_the_whole_package_and_the_sdist_its_citation(tmp_path, 
     }
     with zipfile.ZipFile(tmp_path / build.build_wheel(str(tmp_path))) as wheel:
         shipped = {name for name in wheel.namelist() if ".dist-info/" not in name}
-    files = [*PACKAGE.rglob("*.py"), PACKAGE / "py.typed", *PACKAGE.glob("report/templates/*")]
+    files = [*PACKAGE.rglob("*.py"), PACKAGE / "py.typed", PACKAGE / "__init__.pyi"]
+    files += PACKAGE.glob("report/templates/*")
     assert shipped == {file.relative_to(PACKAGE.parent).as_posix() for file in files}
 
 

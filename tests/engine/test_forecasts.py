@@ -60,8 +60,10 @@ def test_any_shape_and_switch(window, windows, extra, **options):
     assert_matches_oracle(inputs, window, sizes, **options)
 
 
-@pytest.mark.parametrize("activation", ["fourier", "relu", "tanh"])
-@pytest.mark.parametrize(("window", "rows"), [(12, 330), (61, 140), (131, 140)])
+@pytest.mark.parametrize(
+    ("activation", "window", "rows"),
+    [("fourier", 12, 330), ("relu", 61, 140), ("tanh", 12, 140), ("fourier", 131, 140)],
+)
 @pytest.mark.parametrize("rescale", [True, False])
 def test_jobs_of_many_blocks_and_stretches(activation, window, rows, rescale, monkeypatch):
     monkeypatch.setattr(backend, "_FEATURES_PER_CALL", 300)

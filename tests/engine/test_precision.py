@@ -77,6 +77,7 @@ def test_checkpoints_never_mix_precisions(tmp_path):
     assert len(list(tmp_path.glob("*.npz"))) == 2
 
 
+@pytest.mark.usefixtures("without_figures")
 def test_the_settings_keep_the_precision(tmp_path):
     options = {"model": "rolling", "sizes": 40, "draws": 1, "precision": "float32"}
     rl.evaluate(RETURNS / 25, PREDICTORS, **options).write(tmp_path)

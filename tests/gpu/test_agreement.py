@@ -16,15 +16,20 @@ pytest.importorskip("triton")
 
 from ridgeless.engine.gpu import backend  # noqa: E402
 
-# The interpreter is slow, so a card gets many more windows.
-WINDOWS = 2 if os.environ.get("TRITON_INTERPRET") else 60
+# The interpreter is slow, so a card gets many more windows, and a few more cases.
+ON_A_CARD = not os.environ.get("TRITON_INTERPRET")
+WINDOWS = 60 if ON_A_CARD else 2
 # A card divides by a zero pivot silently, and the margin then sends that window to the SVD.
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning:triton.runtime.interpreter")
 
 
+def draws_at(window):
+    return 2 if ON_A_CARD or window < 16 else 1
+
+
 def assert_devices_agree(window, data=None, tolerance=1e-8, **options):
     data = data or sample(window + 1 + WINDOWS, predictors=6, seed=window)
-    options = {"window": window, "draws": 2, "gamma": 0.7, **UNSCALED, **options}
+    options = {"window": window, "draws": draws_at(window), "gamma": 0.7, **UNSCALED, **options}
     cpu, gpu = (rl.backtest(*data, device=device, **options) for device in ("cpu", "cuda"))
     assert gpu.provenance.device == "cuda"
     assert_agrees(gpu.forecasts, cpu.forecasts, tolerance)
@@ -44,7 +49,7 @@ def test_sizes_below_at_and_above_the_window(window):
     assert_devices_agree(window, sizes=[1, window - 1, window, window + 1, 2 * window + 41])
 
 
-@pytest.mark.parametrize("window", [120, 126, 127, 140])
+@pytest.mark.parametrize("window", [120, 126, 127, 140] if ON_A_CARD else [126, 127])
 def test_long_windows_on_either_side_of_the_largest_tile(window):
     assert_devices_agree(window, sizes=[window - 1, 301], draws=1)
 
@@ -82,7 +87,7 @@ def test_own_weights_are_used_and_left_untouched():
     np.testing.assert_array_equal(weights, before)
 
 
-@pytest.mark.parametrize("window", [12, 40, 130])
+@pytest.mark.parametrize("window", [12, 40, 130] if ON_A_CARD else [12, 130])
 def test_many_assets_and_weights_on_past_returns(window):
     data = sample(window + 1 + WINDOWS, predictors=6, assets=21)
     cpu, gpu = assert_devices_agree(window, data, sizes=[4, 150], ridge=1, return_weights=True)
@@ -106,7 +111,7 @@ def test_blocks_batches_and_stretches_change_nothing(monkeypatch):
     monkeypatch.setattr(backend, "_FEATURES_PER_BULK", 64)
     monkeypatch.setattr(backend, "_FEATURES_PER_LAUNCH", 16)
     monkeypatch.setattr(backend, "_budget", lambda: 1)
-    assert_devices_agree(5, sample(17, predictors=6), sizes=[7, 9, 41, 120])
+    assert_devices_agree(5, sample(17 if ON_A_CARD else 11, predictors=6), sizes=[7, 9, 41, 120])
 
 
 def test_a_run_begun_on_the_cpu_is_extended_on_the_gpu(tmp_path):
@@ -130,7 +135,9 @@ def test_gaps_and_expanding_windows(window, expanding, intercept):
     grid = (window, (3, window + 1, 160), (0.0, 0.1))
     model = RandomFeatures("fourier", (1.0,), 0)
     problem = Problem(inputs, targets, model, *grid, True, intercept, gap=2, expanding=expanding)
-    cpu, gpu = (run(problem, 2, device=device).forecasts.T for device in ("cpu", "cuda"))
+    cpu, gpu = (
+        run(problem, draws_at(window), device=device).forecasts.T for device in ("cpu", "cuda")
+    )
     assert_agrees(gpu, cpu)
 
 

@@ -40,6 +40,7 @@ def project(tmp_path, monkeypatch):
         shutil.copy(record.HERE / f"{name}.toml", Path(name, "settings.toml"))
 
 
+@pytest.mark.usefixtures("without_figures")
 def test_stored_settings_give_the_same_backtest_and_position(project):
     net = record.command("backtest --settings backtest --out again")["net"]
     assert {name: net[name] for name in ANSWERS["backtest"]} == pytest.approx(ANSWERS["backtest"])
@@ -48,6 +49,7 @@ def test_stored_settings_give_the_same_backtest_and_position(project):
     assert {name: forecast[name] for name in expected} == pytest.approx(expected)
 
 
+@pytest.mark.usefixtures("without_figures")
 def test_stored_settings_give_the_same_audit(project):
     tests = record.command("audit --settings audit --out again")["tests"]
     found = {name: test["statistic"] for name, test in tests.items()}

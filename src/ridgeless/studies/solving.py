@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from ridgeless.engine.cost import choose_device
 from ridgeless.engine.problem import Problem
 from ridgeless.engine.run import Outcome, run
 from ridgeless.machine.options import Machine, OneMachine
@@ -11,6 +12,16 @@ from ridgeless.machine.threads import one_blas_thread
 
 # Solves a problem for a number of draws.
 Solve = Callable[[Problem, int], Outcome]
+
+
+def check_machine(machine: Machine) -> None:
+    """Refuse a GPU or a cluster that a backtest would refuse, for a fit that needs neither."""
+    if machine.client is not None:
+        from ridgeless.engine.cluster import worker_device
+
+        worker_device(machine.client, machine.device, 0)
+    else:
+        choose_device(machine.device, 0)
 
 
 @contextmanager

@@ -269,7 +269,9 @@ def test_format_1_still_opens():
     assert "(p = 0.002)" in study.verdict
 
 
-def test_the_folder_draws_every_explanation_and_its_settings_repeat_the_study(tmp_path, capsys):
+def test_the_folder_draws_every_explanation_and_its_settings_repeat_the_study(
+    tmp_path, capsys, request
+):
     returns, predictors = world()
     predictors.iloc[:60, 1] = np.nan
     predictors.iloc[100:130, 0] = np.nan
@@ -283,6 +285,7 @@ def test_the_folder_draws_every_explanation_and_its_settings_repeat_the_study(tm
     for name in ("weights", "importance", "curves", "pairs", "latest"):
         assert (folder / "figures" / f"adaptive_{name}.svg").exists()
 
+    request.getfixturevalue("without_figures")
     again = tmp_path / "again"
     main(["backtest", "--settings", str(folder / "settings.toml"), "--out", str(again), "--json"])
     assert json.loads(capsys.readouterr().out)["model"] == "adaptive"

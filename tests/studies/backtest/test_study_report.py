@@ -97,6 +97,7 @@ def test_a_dense_ridge_grid_keeps_its_legend_short():
     assert names == [f"z = {ridge}" for ridge in range(1, 42, 5)]
 
 
+@pytest.mark.usefixtures("without_figures")
 def test_format_1_reports_its_assets_and_leaves_short_ones_out_of_the_means(tmp_path):
     returns, predictors = noise(150, assets=["long", "short"])
     returns.iloc[:110, 1] = np.nan

@@ -30,7 +30,14 @@ def test_a_suspected_leak_gets_no_evidence(tmp_path):
 @pytest.mark.parametrize("period", [24, 50])
 def test_one_huge_move_across_a_halt_gives_a_linear_panel_no_evidence(method, period):
     panel = planted(80, 40, 3, seed=1, premium=0.05, signal=lambda z: 3 * z[:, 0])
-    options = {"method": method, "features": "fourier", "sizes": 40, "ridge": 1, "draws": 1}
+    options = {
+        "method": method,
+        "features": "fourier",
+        "sizes": 40,
+        "ridge": 1,
+        "draws": 1,
+        "cost": 0,
+    }
     plain = []
     for row in period * 40 + np.arange(5):
         late = LateReturns(np.array([row]), np.array([period + 1]), np.array([200.0]))

@@ -42,7 +42,7 @@ from ridgeless.studies.many_assets.classes import class_places
 from ridgeless.studies.many_assets.result import by_classes, with_classes
 from ridgeless.studies.recipe import Recipe
 from ridgeless.studies.result import Result
-from ridgeless.studies.solving import Solve, solver
+from ridgeless.studies.solving import Solve, check_machine, solver
 from ridgeless.words import option
 
 # Averaged statistics settle sooner than averaged forecasts, and cost more to simulate.
@@ -81,6 +81,7 @@ def audit(request: AuditRequest) -> Audit:
     >>> list(rl.audit(result, tests="momentum").tests.index)
     ['momentum']
     """
+    check_machine(request)
     if isinstance(request.returns, CrossSection):
         _refuse_settled(request)
         _refuse(request.for_rolling, "is for the rolling model, and this is a cross section")
