@@ -14,7 +14,8 @@ from scipy.signal import lfilter
 
 import ridgeless as rl
 from ridgeless.stats import comparing
-from ridgeless.stats.comparing import LEVEL, Reference, sharpe_terms
+from ridgeless.stats.comparing import Reference, sharpe_terms
+from ridgeless.stats.statistics import LEVEL
 from ridgeless.studies.compare import statistics
 from ridgeless.studies.compare.record import TrackRecord
 

@@ -8,6 +8,8 @@ from ridgeless.options import Number, Options, option
 from ridgeless.words import option as spelled
 
 BORROW_FEE = Number(0, 1, "0.005 is 0.5% a year", metavar="FEE")
+# Reports show what price impact leaves at these multiples of the capital.
+CAPITAL_MULTIPLES = (0.01, 0.1, 1.0, 10.0, 100.0)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,9 +6,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from ridgeless.errors import InputError
-from ridgeless.stats.statistics import alpha_scores, hac_variance, newey_west_lags
+from ridgeless.stats.statistics import LEVEL, alpha_scores, hac_variance, newey_west_lags
 
-LEVEL = 0.05
 RESAMPLES = 1000
 # A difference below this share of the values' size is rounding error.
 _ROUNDING = 1e-9
@@ -29,8 +28,8 @@ class Reference:
 
     @property
     def lags(self) -> int:
-        """Bartlett weights fade, so covering an overlap takes more lags than it is long."""
-        return min(newey_west_lags(self.periods) + 2 * (self.horizon - 1), self.periods - 1)
+        """The lags of the Newey-West variance."""
+        return min(newey_west_lags(self.periods, self.horizon), self.periods - 1)
 
     @property
     def degrees(self) -> float:

@@ -29,6 +29,8 @@ import numpy as np
 
 from ridgeless.engine.moments import MOMENTS, moments
 
+# A p-value is significant below this level, and a t-statistic from this size.
+LEVEL = 0.05
 SIGNIFICANT_T = 1.96
 # A variance below this share of the mean square is rounding error, whatever the units.
 _ROUNDING = 1e-13
@@ -148,17 +150,17 @@ def against_benchmark(
     """Out-of-sample R² against a simpler forecast, and Clark and West's (2007) t-statistic."""
     errors = realised - forecasts
     simple_errors = realised - benchmark
-    # Bartlett weights fade, so covering an overlap takes more lags than it is long.
-    lags = newey_west_lags(len(realised)) + 2 * (horizon - 1)
+    lags = newey_west_lags(len(realised), horizon)
     return {
         "r2_historical": float(1 - _ratio(errors @ errors, simple_errors @ simple_errors)),
         "clark_west_t": float(hac_mean_t(2 * simple_errors * (forecasts - benchmark), lags)),
     }
 
 
-def newey_west_lags(periods: int) -> int:
-    """Newey and West's rule, floor(4 (n / 100)^(2/9))."""
-    return int(4 * (periods / 100) ** (2 / 9))
+def newey_west_lags(periods: int, horizon: int = 1) -> int:
+    """Newey and West's rule, floor(4 (n / 100)^(2/9)), and more for the overlap of a horizon."""
+    # Bartlett weights fade, so covering an overlap takes more lags than it is long.
+    return int(4 * (periods / 100) ** (2 / 9)) + 2 * (horizon - 1)
 
 
 def hac_variance(scores: np.ndarray, lags: int | None = None) -> np.ndarray:

@@ -10,11 +10,11 @@ from ridgeless.data.checks.smoothing import Echo, serial_dependence
 from ridgeless.data.checks.targets import are_levels
 from ridgeless.engine.adaptive import significance
 from ridgeless.engine.adaptive.sample import shift
+from ridgeless.stats.statistics import LEVEL
 from ridgeless.stats.trailing import delayed
 from ridgeless.studies.backtest.decision import Claim
 from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
 
-LEVEL = 0.05
 # Strong smoothing leaves a faint tail after any wait, so what survives must be clearer.
 LEVEL_AFTER_ECHO = 0.005
 INTERVAL = 0.9

@@ -13,8 +13,8 @@ from ridgeless.engine.adaptive.sample import Array, Sample, shift
 from ridgeless.engine.adaptive.trailing import ratio, trailing_mean
 from ridgeless.errors import InputError, OptionError, warn
 from ridgeless.options.models import Horizon
+from ridgeless.stats.statistics import LEVEL
 from ridgeless.stats.trading import TYPICAL_SHARPE
-from ridgeless.studies.adaptive.evidence import LEVEL
 from ridgeless.studies.adaptive.fitting import Classes, Frame, engine_sample, frame_of
 from ridgeless.studies.any_model.fitting import baseline_and_deviation, judged, predictions
 from ridgeless.studies.any_model.in_sample import sign_of_fitting

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ridgeless.report import text
 from ridgeless.report.findings import Finding
 from ridgeless.report.text import counted, p_statement
-from ridgeless.studies.adaptive.evidence import LEVEL
+from ridgeless.stats.statistics import LEVEL
 from ridgeless.studies.adaptive.report import findings as shared
 from ridgeless.studies.backtest.decision import Claim
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-LEVEL = 0.05
+from ridgeless.stats.statistics import LEVEL
+
 RULED_OUT = "ruled out"
 NOT_RULED_OUT = "not ruled out"
 DESCRIBES = "describes"

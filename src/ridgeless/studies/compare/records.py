@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from ridgeless.data.periods import sum_ahead
+from ridgeless.data.periods import FREQUENCIES, sum_ahead
 from ridgeless.stats.statistics import SIGNIFICANT_T, hac_alpha_t
 from ridgeless.stats.trading import Trading
 from ridgeless.studies.backtest.decision import Claim, decide
@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 LEAKS = "its inputs look like the future"
 _LEVELS = "its returns look like prices or yields"
 _SMOOTHED = "its gains may come from smoothed or bouncing prices, which cannot be traded"
-_FREQUENCIES = {1: "annual", 4: "quarterly", 12: "monthly", 52: "weekly"}
+# Markets differ in their number of days a year, so any other number means daily.
+_FREQUENCIES = {frequency.per_year: name for name, frequency in FREQUENCIES.items()}
 
 
 def doubt(claim: Claim, is_smoothed: bool) -> str:

@@ -12,7 +12,6 @@ import pandas as pd
 
 from ridgeless.data.periods import last_days
 from ridgeless.stats.comparing import (
-    LEVEL,
     Reference,
     confidence_set,
     deflated_sharpe,
@@ -22,7 +21,7 @@ from ridgeless.stats.comparing import (
     sharpe_terms,
     superior_ability,
 )
-from ridgeless.stats.statistics import sharpe_ratio
+from ridgeless.stats.statistics import LEVEL, sharpe_ratio
 from ridgeless.studies.compare import statistics
 from ridgeless.studies.compare.record import TrackRecord
 from ridgeless.studies.compare.statistics import ForecastErrors, series

@@ -19,7 +19,7 @@ def mean_and_t(values: np.ndarray, horizon: int = 1) -> tuple[float, float]:
     known = values[~np.isnan(values)]
     if not len(known):
         return np.nan, np.nan
-    lags = newey_west_lags(len(known)) + 2 * (horizon - 1)
+    lags = newey_west_lags(len(known), horizon)
     # Newey and West's variance is too small if its lags span much of the sample.
     is_too_short = horizon > 1 and len(known) <= 4 * lags
     return float(known.mean()), np.nan if is_too_short else float(hac_mean_t(known, lags))

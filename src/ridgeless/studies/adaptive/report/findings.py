@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ridgeless.report import text
 from ridgeless.report.findings import Finding
 from ridgeless.report.text import counted, number, p_statement, percent
-from ridgeless.studies.adaptive.evidence import LEVEL
+from ridgeless.stats.statistics import LEVEL
 from ridgeless.studies.adaptive.report import kinds
 from ridgeless.studies.backtest.decision import Claim
 from ridgeless.studies.backtest.settings import FEWEST_FORECASTS

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ridgeless.stats.statistics import LEVEL
 from ridgeless.studies.audit.case import Skip
-from ridgeless.studies.audit.evidence import LEVEL
 from ridgeless.studies.audit.inference import alpha_p, information_ratio
 from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
 from ridgeless.studies.cross_section.paper import paper_periods

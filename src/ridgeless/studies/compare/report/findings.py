@@ -9,7 +9,7 @@ import numpy as np
 
 from ridgeless.report.findings import Finding
 from ridgeless.report.text import counted, listed, number, p_statement, percent
-from ridgeless.stats.comparing import LEVEL
+from ridgeless.stats.statistics import LEVEL
 from ridgeless.studies.compare.report.tables import confidence
 
 if TYPE_CHECKING:

@@ -3,10 +3,9 @@
 import numpy as np
 import xarray as xr
 
-from ridgeless.stats.statistics import hac_mean_t, newey_west_lags, sharpe_ratio
+from ridgeless.options.costs import CAPITAL_MULTIPLES
+from ridgeless.stats.statistics import hac_mean_t, sharpe_ratio
 from ridgeless.studies.cross_section.portfolio.manager import Manager, Portfolio
-
-_CAPITAL_MULTIPLES = (0.01, 0.1, 1.0, 10.0, 100.0)
 
 
 def active_statistics(series: dict[str, np.ndarray], per_year: int) -> dict[str, float]:
@@ -17,7 +16,7 @@ def active_statistics(series: dict[str, np.ndarray], per_year: int) -> dict[str,
         "active_return": float(active.mean()) * per_year,
         "tracking_error": float(active.std(ddof=1) * per_year**0.5),
         "active_information_ratio": float(sharpe_ratio(active, per_year)),
-        "active_t": float(hac_mean_t(active, newey_west_lags(len(active)))),
+        "active_t": float(hac_mean_t(active)),
         "active_share": float(series["active_share"].mean()),
     }
 
@@ -29,7 +28,7 @@ def capacity(manager: Manager, blind: Portfolio, traded: Portfolio) -> xr.Datase
         return None
     per_year = manager.terms.panel.periods_per_year
     net, blind_net = [], []
-    for multiple in _CAPITAL_MULTIPLES:
+    for multiple in CAPITAL_MULTIPLES:
         blind_net.append(blind.series["net"] - (multiple - 1) * blind.series["impact"])
         if traded is blind:
             net.append(blind_net[-1])
@@ -39,4 +38,4 @@ def capacity(manager: Manager, blind: Portfolio, traded: Portfolio) -> xr.Datase
     for name, rows in (("net", np.array(net)), ("blind_net", np.array(blind_net))):
         columns[f"{name}_sharpe"] = ("capital", sharpe_ratio(rows, per_year))
         columns[f"{name}_return"] = ("capital", rows.mean(1) * per_year)
-    return xr.Dataset(columns, {"capital": options.capital * np.array(_CAPITAL_MULTIPLES)})
+    return xr.Dataset(columns, {"capital": options.capital * np.array(CAPITAL_MULTIPLES)})

@@ -6,6 +6,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from ridgeless.options.costs import CAPITAL_MULTIPLES
 from ridgeless.report import text
 from ridgeless.report.costs import net_chart, room_chart
 from ridgeless.report.page import Section
@@ -16,7 +17,6 @@ from ridgeless.stats.trading_rule import TradingRule
 # It gives the headline's trades by period, with some of the trading options changed.
 Retrade: TypeAlias = Callable[..., pd.DataFrame]
 
-_CAPITAL_MULTIPLES = (0.01, 0.1, 1.0, 10.0, 100.0)
 _AWARE = (
     "The position allows for its costs. It aims at the part of the forecast that lasts, and skips "
     "the trades that would not pay. It learns both from earlier periods alone."
@@ -50,7 +50,7 @@ def costs_section(
         )
     capacity = None
     if rule.has_impact and rule.capital:
-        amounts = pd.Index(rule.capital * np.array(_CAPITAL_MULTIPLES), name="capital")
+        amounts = pd.Index(rule.capital * np.array(CAPITAL_MULTIPLES), name="capital")
         capacity = pd.DataFrame(index=amounts)
         by_amount = [retrade(capital=amount) for amount in amounts]
         capacity["net_sharpe"] = list(map(sharpe, by_amount))
