@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import softmax
@@ -19,7 +20,7 @@ from ridgeless.engine.adaptive.drift import (
 from ridgeless.engine.adaptive.inputs import History, build_history
 from ridgeless.engine.adaptive.limits import require_room
 from ridgeless.engine.adaptive.posterior import Posterior, refit
-from ridgeless.engine.adaptive.rows import PRIOR_ROWS, Rows, build_rows
+from ridgeless.engine.adaptive.rows import PRIOR_ROWS, Rows, build_rows, by_period
 from ridgeless.engine.adaptive.sample import Array, Sample, shift
 from ridgeless.engine.adaptive.significance import Predictions
 from ridgeless.errors import InputError
@@ -141,11 +142,7 @@ def fit(sample: Sample) -> Fit:
         committed += asset_weight[rows.period] * own.forecasts
         slopes += asset_weight[-1] * own.slopes
 
-    def table(values: Array) -> Array:
-        spread = np.full(sample.returns.shape, np.nan)
-        spread[rows.period, rows.asset] = values
-        return spread
-
+    table = partial(by_period, sample, rows)
     unit = rows.risk * rows.loading
     expected = table(rows.baseline + unit * signal)
     return Fit(

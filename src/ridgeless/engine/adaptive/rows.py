@@ -86,6 +86,13 @@ def build_rows(sample: Sample) -> Rows:
     )
 
 
+def by_period(sample: Sample, rows: Rows, values: Array) -> Array:
+    """The rows' values as a table (period, asset)."""
+    table = np.full(sample.returns.shape, np.nan)
+    table[rows.period, rows.asset] = values
+    return table
+
+
 def residuals_as_of(sample: Sample, rows: Rows, past: Indices, period: int) -> Array:
     """Past rows' softened residuals from the baseline as it is estimated in `period`."""
     assets = rows.asset[past]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ridgeless.engine.adaptive.model import calibrated_deviation
-from ridgeless.engine.adaptive.rows import Rows, build_rows
+from ridgeless.engine.adaptive.rows import Rows, build_rows, by_period
 from ridgeless.engine.adaptive.sample import Array, Sample, shift
 from ridgeless.engine.adaptive.significance import Predictions
 from ridgeless.engine.walk.forward import DatedRows, Schedule, walk_forward
@@ -102,13 +102,6 @@ class Walk:
         if window is not None:
             refit = int(np.clip(window // _REFITS_PER_WINDOW, 1, refit))
         return Schedule(first, self.choice.refit or refit, sample.delay, window)
-
-
-def by_period(sample: Sample, rows: Rows, values: Array) -> Array:
-    """The rows' values as a table (period, asset)."""
-    table = np.full(sample.returns.shape, np.nan)
-    table[rows.period, rows.asset] = values
-    return table
 
 
 def baseline_and_deviation(sample: Sample, rows: Rows) -> tuple[Array, Array]:

@@ -10,8 +10,7 @@ from ridgeless.studies.compare.record import TrackRecord
 from ridgeless.studies.compare.records import doubt, of_shared, of_traded
 from ridgeless.studies.evaluate.study_headline import StudyHeadline
 from ridgeless.studies.evaluate.traded import TradedForecasts
-from ridgeless.studies.many_assets.classes import ALL, class_places
-from ridgeless.studies.many_assets.shared_classes import SharedGroup
+from ridgeless.studies.many_assets.shared_classes import shared_groups
 from ridgeless.studies.many_assets.shared_result import SharedEvaluation
 
 if TYPE_CHECKING:
@@ -26,9 +25,6 @@ def of_adaptive(study: AdaptiveStudy) -> TrackRecord:
         timing = Horizon(horizon=settings.horizon, execution_lag=settings.execution_lag)
         headline = StudyHeadline.of(study, timing)
         return of_traded(TradedForecasts.of(headline, rule, study._recipe(), None))
-    assets = study.paths.returns.columns
-    classes = dict(zip(assets, settings.classes, strict=True)) if settings.classes else None
-    places = class_places(assets, classes) or {ALL: list(range(len(assets)))}
-    groups = {name: SharedGroup(study, own, None, rule) for name, own in places.items()}
+    groups = shared_groups(study, rule)
     traded = SharedEvaluation(classes=groups, recipe=study._recipe())
     return of_shared(traded, list(groups.values()), doubt(study.claim, study.evidence.skipped > 0))

@@ -2,13 +2,11 @@
 
 from ridgeless.options.models import Horizon
 from ridgeless.stats.trading_rule import TradingRule
-from ridgeless.studies.adaptive.fitting import named_classes
 from ridgeless.studies.evaluate.options import EvaluateRequest
 from ridgeless.studies.evaluate.study_headline import StudyHeadline
 from ridgeless.studies.evaluate.traded import TradedForecasts
-from ridgeless.studies.many_assets.classes import ALL, class_places
 from ridgeless.studies.many_assets.result import with_classes
-from ridgeless.studies.many_assets.shared_classes import SharedGroup
+from ridgeless.studies.many_assets.shared_classes import shared_groups
 from ridgeless.studies.many_assets.shared_result import SharedEvaluation
 
 _NO_ROLLING = "It runs only beside the adaptive model, or as a rival."
@@ -27,11 +25,6 @@ def evaluate_any_model(request: EvaluateRequest) -> TradedForecasts | SharedEval
         return TradedForecasts(
             None, rule, headline=headline, rolling=None, why_no_rolling=_NO_ROLLING, recipe=recipe
         )
-    assets = study.paths.returns.columns
-    places = class_places(assets, named_classes(request, request.classes))
-    groups = {
-        name: SharedGroup(study, own, None, rule)
-        for name, own in (places or {ALL: list(range(len(assets)))}).items()
-    }
+    groups = shared_groups(study, rule)
     recipe = with_classes(recipe, request.classes)
     return SharedEvaluation(classes=groups, recipe=recipe, without_rolling=_NO_ROLLING)
