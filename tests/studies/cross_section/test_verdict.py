@@ -10,7 +10,7 @@ from studies.cross_section.test_claims import KEYS, SMALL, long_table
 import ridgeless as rl
 from ridgeless.data.stocks.panel import LateReturns
 from ridgeless.stats.statistics import hac_alpha_t
-from ridgeless.studies.cross_section.verdict import alpha_statistics
+from ridgeless.studies.cross_section.verdict import guarded_alpha
 
 
 @pytest.mark.filterwarnings("ignore:Suspiciously")
@@ -52,7 +52,7 @@ def test_leaving_out_a_huge_move_never_strengthens_an_alpha(alpha, move):
     for seed in range(20):
         gains, rival = np.random.default_rng(seed).normal([[alpha], [0.02]], 0.02, (2, 60))
         gains[7], rival[7] = move, 10
-        found = alpha_statistics("alpha", gains, [rival], 12)["alpha_t"]
+        found = guarded_alpha("alpha", gains, [rival], 12)["alpha_t"]
         whole = hac_alpha_t(gains, rival)
         calm = hac_alpha_t(np.delete(gains, 7), np.delete(rival, 7))
         assert (found >= 1.96) == (min(whole, calm) >= 1.96)

@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from ridgeless.engine.adaptive.dependence import row_weights
 from ridgeless.engine.adaptive.sample import Array, Sample, shift
-from ridgeless.engine.adaptive.trailing import running_total, trailing_mean
+from ridgeless.engine.adaptive.trailing import running_mean, running_total
 
 # Prior deviations of the annual Sharpe ratio, and the prior probability of each.
 SERIES_PRIOR = {0.7: 0.8, 3.0: 0.15, 15.0: 0.05}
@@ -51,7 +51,7 @@ def fit_baseline(sample: Sample, volatility: Array, long_run: Array) -> Baseline
     scaled = sample.returns / np.where(np.isfinite(earlier), earlier, initial)
     if sample.shared:
         # Among many assets, one wild return would too often pass for a high mean.
-        typical = trailing_mean(scaled)
+        typical = running_mean(scaled)
         limit = WILD + np.abs(typical)
         scaled = np.clip(scaled, -limit, limit)
     present = np.where(np.isfinite(scaled), 1.0, np.nan)

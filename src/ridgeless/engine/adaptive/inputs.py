@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 from ridgeless.engine.adaptive.rows import Rows
 from ridgeless.engine.adaptive.sample import Array, Floats, Indices, Mask, Sample, shift
-from ridgeless.engine.adaptive.trailing import ratio, trailing_mean
+from ridgeless.engine.adaptive.trailing import ratio, running_mean
 
 LIMIT = 4.0
 FEWEST_VALUES = 12
@@ -79,17 +79,17 @@ def build_history(sample: Sample, rows: Rows) -> History:
     kept = (rows.period, rows.asset)
     for k in range(shape[0]):
         level = np.broadcast_to(sample.predictors[:, :, k], sample.returns.shape)
-        gap = level - trailing_mean(level, max(sample.periods(1), 4))
+        gap = level - running_mean(level, max(sample.periods(1), 4))
         change = level - shift(level, 1)
         history.views[LEVEL, k] = level[kept]
         for view, values in ((GAP, gap), (CHANGE, change)):
             # A growing series has growing changes, so these are scaled by their recent size.
-            size = np.sqrt(trailing_mean(values**2, max(sample.periods(5), 20)))
+            size = np.sqrt(running_mean(values**2, max(sample.periods(5), 20)))
             history.views[view, k] = ratio(values, size)[kept]
-        centred = level - trailing_mean(level)
-        variance = trailing_mean(centred**2)
+        centred = level - running_mean(level)
+        variance = running_mean(centred**2)
         history.scores[k] = np.nan_to_num(ratio(centred, np.sqrt(variance))[kept]).clip(-3, 3)
-        history.persistence[k] = 1 - ratio(trailing_mean(change**2), 2 * variance)[kept]
+        history.persistence[k] = 1 - ratio(running_mean(change**2), 2 * variance)[kept]
     return history
 
 

@@ -16,7 +16,7 @@ def _smooth(values: Array, decay: float, means: Array, counts: Array, out: Array
             out[t, k] = means[k] if counts[k] > 0 else np.nan
 
 
-def trailing_mean(values: Array, halflife: float = np.inf) -> Array:
+def running_mean(values: Array, halflife: float = np.inf) -> Array:
     """The exponentially weighted mean up to and including each period; by default the plain one."""
     flat = np.ascontiguousarray(values, np.float64).reshape(len(values), -1)
     out = np.empty_like(flat)

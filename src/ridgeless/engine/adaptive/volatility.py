@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ridgeless.engine.adaptive.sample import Array, Sample, shift
-from ridgeless.engine.adaptive.trailing import ratio, running_total, trailing_mean
+from ridgeless.engine.adaptive.trailing import ratio, running_mean, running_total
 
 FREEDOM = 6
 RECENT_SHARES = (0.3, 0.6, 0.85)
@@ -17,22 +17,22 @@ def forecast_volatility(sample: Sample) -> tuple[Array, Array]:
     Blends of recent and long-run variance are averaged by their Student likelihood so far.
     """
     count = running_total(np.isfinite(sample.returns).astype(float))
-    surprises = sample.returns - shift(trailing_mean(sample.returns), 1)
+    surprises = sample.returns - shift(running_mean(sample.returns), 1)
     squares = surprises**2 * ratio(count - 1, count)
     # Stale prices at the start of a series would otherwise make its volatility near zero.
     moves = running_total((surprises != 0) * np.isfinite(surprises).astype(float))
     squares[moves == 0] = np.nan
     ready = moves >= np.clip(sample.periods(1), 8, 60)
-    long_run = np.where(ready, trailing_mean(squares, sample.periods(20)), np.nan)
+    long_run = np.where(ready, running_mean(squares, sample.periods(20)), np.nan)
 
     blends = [long_run]
     for halflife in (*HALFLIVES, max(sample.periods(0.5), 60)):
-        recent = trailing_mean(squares, halflife)
+        recent = running_mean(squares, halflife)
         blends += [share * recent + (1 - share) * long_run for share in RECENT_SHARES]
     if sample.volatility is not None:
         given = np.where(sample.volatility > 0, sample.volatility**2, long_run)
         # It needs to be right only up to a factor.
-        given *= np.nan_to_num(trailing_mean(np.minimum(squares / shift(given, 1), 25)), nan=1)
+        given *= np.nan_to_num(running_mean(np.minimum(squares / shift(given, 1), 25)), nan=1)
         given = np.where(given > 0, given, long_run)
         blends += [share * given + (1 - share) * long_run for share in (*RECENT_SHARES, 0.97)]
     scores = []

@@ -10,7 +10,7 @@ from ridgeless.data.frames import dated, numeric_table
 from ridgeless.data.reading import Reading
 from ridgeless.engine.adaptive.rows import build_rows
 from ridgeless.engine.adaptive.sample import Array, Sample, shift
-from ridgeless.engine.adaptive.trailing import ratio, trailing_mean
+from ridgeless.engine.adaptive.trailing import ratio, running_mean
 from ridgeless.errors import InputError, OptionError, warn
 from ridgeless.options.models import Horizon
 from ridgeless.stats.statistics import LEVEL
@@ -69,7 +69,7 @@ def judge_given(
         )
 
     # Only their changes are tested, since always being long is no skill.
-    changes = raw - trailing_mean(raw)
+    changes = raw - running_mean(raw)
     changes[np.abs(changes) <= 1e-9 * np.abs(raw)] = 0
     fit = predictions(sample, rows, expected, _scale(sample, changes, deviation) * changes)
     fields = judged(frame, fit)
@@ -96,7 +96,7 @@ def judge_given(
 def _scale(sample: Sample, values: Array, deviation: Array) -> Array:
     """The factor that gives each asset's values so far a typical expected Sharpe ratio."""
     wanted = TYPICAL_SHARPE * np.sqrt(sample.horizon / sample.periods_per_year)
-    size = np.sqrt(trailing_mean((values / deviation) ** 2))
+    size = np.sqrt(running_mean((values / deviation) ** 2))
     return wanted * ratio(np.ones(size.shape), size, 0)
 
 

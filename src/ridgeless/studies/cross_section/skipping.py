@@ -8,7 +8,7 @@ from ridgeless.studies.backtest.settings import FEWEST_FORECASTS
 from ridgeless.studies.cross_section.scores import Period, with_earlier_scores
 from ridgeless.studies.cross_section.smoothing import panel_echo
 from ridgeless.studies.cross_section.trading import Strategy, market_returns, proportional_returns
-from ridgeless.studies.cross_section.verdict import alpha_statistics
+from ridgeless.studies.cross_section.verdict import guarded_alpha
 
 
 def skipping_statistics(
@@ -37,7 +37,7 @@ def skipping_statistics(
             benchmarks.append(strategy.history(linear)["gross"])
         if linear and strategy.by_decile:
             benchmarks.append(proportional_returns(linear, strategy.horizon))
-        found |= alpha_statistics(alpha, series["gross"], benchmarks, per_year)
+        found |= guarded_alpha(alpha, series["gross"], benchmarks, per_year)
         found["net_sharpe"] = float(sharpe_ratio(series["net"], per_year))
         found["net_expected_return"] = float(series["net"].mean()) * per_year
     return {f"skipped_{name}": value for name, value in found.items()}

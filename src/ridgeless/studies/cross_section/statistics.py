@@ -40,7 +40,7 @@ from ridgeless.studies.cross_section.trading import (
     proportional_returns,
     shown_scores,
 )
-from ridgeless.studies.cross_section.verdict import alpha_statistics
+from ridgeless.studies.cross_section.verdict import guarded_alpha
 
 Arrays = dict[str, np.ndarray]
 
@@ -138,7 +138,7 @@ def _statistics(
     # That fit learns from the ranks of the returns.
     is_robust = settings.is_structured and not settings.ready_made
     for name, rivals in alphas.items():
-        table["headline"] |= alpha_statistics(name, gains, rivals, per_year, is_robust)
+        table["headline"] |= guarded_alpha(name, gains, rivals, per_year, is_robust)
     if not fits.is_brief:
         table["headline"] |= skipping_statistics(
             job,

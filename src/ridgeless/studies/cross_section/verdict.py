@@ -29,7 +29,7 @@ class Outcome(Enum):
     EVIDENCE = auto()
 
 
-def alpha_statistics(
+def guarded_alpha(
     name: str,
     gains: np.ndarray,
     benchmarks: list[np.ndarray],

@@ -15,7 +15,7 @@ from ridgeless.studies.cross_section.paper import paper_periods
 from ridgeless.studies.cross_section.result import CrossSection
 from ridgeless.studies.cross_section.scores import Period, with_earlier_scores
 from ridgeless.studies.cross_section.trading import Strategy, earnings, market_returns
-from ridgeless.studies.cross_section.verdict import alpha_statistics, echo_of
+from ridgeless.studies.cross_section.verdict import echo_of, guarded_alpha
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class Book:
 
     def alpha(self, *others: np.ndarray) -> tuple[float, float]:
         """The yearly alpha over the market and any other returns, and its t-statistic."""
-        found = alpha_statistics("alpha", self.gains, [self.market, *others], self.per_year)
+        found = guarded_alpha("alpha", self.gains, [self.market, *others], self.per_year)
         return found["alpha"], float(np.nan_to_num(found["alpha_t"]))
 
     def information_ratio(self, *others: np.ndarray) -> float:

@@ -74,7 +74,8 @@ class Checksums:
             if old != new or self.parts[_STOCKS][place] != later.parts[_STOCKS][place]:
                 break
             rows += 1
-            if not _UNKNOWN != self.parts[_RETURNS][place] == later.parts[_RETURNS][place]:
+            returns = self.parts[_RETURNS][place]
+            if returns == _UNKNOWN or returns != later.parts[_RETURNS][place]:
                 break
             complete += 1
         return rows, complete

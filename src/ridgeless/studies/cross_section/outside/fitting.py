@@ -80,7 +80,7 @@ def linear_scores(
     return np.append(np.full(panel.offsets[job.first], np.nan), forecasts)
 
 
-def delayed(panel: StockPanel, scores: np.ndarray, lag: int) -> np.ndarray:
+def earlier_scores(panel: StockPanel, scores: np.ndarray, lag: int) -> np.ndarray:
     """Each row's stock's score from `lag` periods before."""
     if not lag:
         return scores

@@ -19,7 +19,7 @@ from ridgeless.studies.cross_section.horizon import trading_job
 from ridgeless.studies.cross_section.options import CrossSectionRequest
 from ridgeless.studies.cross_section.outside.fitting import (
     bare_job,
-    delayed,
+    earlier_scores,
     linear_scores,
     walked_scores,
 )
@@ -32,7 +32,7 @@ from ridgeless.studies.cross_section.scores import FittedModel
 from ridgeless.studies.cross_section.settings import CrossSectionSettings, has_room
 from ridgeless.studies.cross_section.sleeves import traded_study
 from ridgeless.studies.cross_section.statistics import by_name
-from ridgeless.studies.cross_section.verdict import alpha_statistics
+from ridgeless.studies.cross_section.verdict import guarded_alpha
 from ridgeless.studies.provenance import Provenance, library_versions
 from ridgeless.words import option
 
@@ -86,7 +86,7 @@ def headline_scores(
         Terms.of(panel, settings.first_traded, request.part(PortfolioOptions))
         models = {"headline": request.model}
         known = walked_scores(models, panel, settings, request.part(Machine))["headline"]
-    return _in_full_periods(panel, delayed(panel, known, settings.execution_lag), settings)
+    return _in_full_periods(panel, earlier_scores(panel, known, settings.execution_lag), settings)
 
 
 def entrants_of(
@@ -158,7 +158,7 @@ def _coverage(panel: StockPanel, scores: np.ndarray) -> list[str]:
 
 def _doubt(panel: StockPanel, scores: np.ndarray, settings: CrossSectionSettings) -> str:
     leads = range(min(settings.horizon // settings.span, _MOST_LEADS))
-    doubts = (doubt_about(panel, delayed(panel, scores, lead)) for lead in leads)
+    doubts = (doubt_about(panel, earlier_scores(panel, scores, lead)) for lead in leads)
     return next(filter(None, doubts), "")
 
 
@@ -198,7 +198,7 @@ def _beside(
     market = rows.pop("market")
     rivals = {}
     for name, known in others.items():
-        scores = np.where(is_traded, delayed(panel, known, settings.execution_lag), np.nan)
+        scores = np.where(is_traded, earlier_scores(panel, known, settings.execution_lag), np.nan)
         periods = np.unique(panel.period_of_rows[~np.isnan(scores)])
         if (periods < panel.realised).sum() < _FEWEST_SCORED * settings.span:
             if name == "linear":
@@ -253,7 +253,7 @@ def _over(result: CrossSection, rival: CrossSection) -> dict[str, float]:
         for name, benchmarks in (("alpha_linear", rivals), ("alpha_both", [*rivals, market])):
             found |= dict.fromkeys((name, f"{name}_t"), np.nan)
             if len(gains) >= _FEWEST_SHARED:
-                found |= alpha_statistics(name, gains, benchmarks, per_year)
+                found |= guarded_alpha(name, gains, benchmarks, per_year)
         turns.append(found)
     names = [name for name in turns[0] if not name.endswith("left_out")]
     return {name: float(np.mean([each[name] for each in turns])) for name in names}

@@ -98,4 +98,4 @@ def eligible(period: Period, terms: Terms, centred: bool) -> Period:
     residuals = period.scores - slopes @ table
     # Scores that the groups explain in full leave only rounding, which must not be traded.
     is_explained = np.abs(residuals).max() <= 1e-6 * np.abs(period.scores).max()
-    return period._replace(scores=residuals * (not is_explained))
+    return period._replace(scores=np.zeros(len(rows)) if is_explained else residuals)

@@ -125,10 +125,12 @@ def _against_rivals(result: CrossSection) -> Finding:
     rivals = list(zip((linear["sharpe"], market["sharpe"]), names.rivals(result), strict=True))
     # The linear model may then cover other periods, and has a finding of its own.
     is_outside = result.entrants.is_outside
+    if is_outside:
+        rivals = rivals[1:]
     places = [
         f"{text.compared(row['sharpe'], sharpe, 'above', 'beside', 'below')} {number(sharpe)} for "
         f"{name}"
-        for sharpe, name in rivals[is_outside:]
+        for sharpe, name in rivals
     ]
     years = result.history.sizes["time"] / result.settings.periods_per_year
     evidence = (

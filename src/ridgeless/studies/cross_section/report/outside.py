@@ -25,7 +25,7 @@ def claim(result: CrossSection) -> str:
     predicts = f"{subject} predict{s} returns beyond the market"
     if result.outcome is Outcome.ONLY_BEFORE_COSTS:
         shortfall = f"trail{s} the benchmark" if trails_benchmark(result) else f"lose{s} money"
-        return f"T{predicts[1:]} before costs, but {shortfall} after them."
+        return f"{predicts[0].upper()}{predicts[1:]} before costs, but {shortfall} after them."
     if result.outcome is Outcome.EVIDENCE:
         return f"There is evidence that {predicts}."
     delay = " once trading is delayed" if result.outcome is Outcome.ONLY_WITHOUT_SKIPPING else ""
