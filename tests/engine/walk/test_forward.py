@@ -109,6 +109,27 @@ def test_a_failure_names_its_date_and_the_run_resumes(tmp_path, monkeypatch):
         fits(Counting(np.nan))
 
 
+def test_a_checkpoint_is_passed_over_once_a_users_own_code_changes(tmp_path):
+    source = """
+class Base:
+    def fit(self, X, y):
+        return self
+    def predict(self, X):
+        return X[:, 0] * 0 + level() + {}
+class Model(Base):
+    pass
+def level():
+    return LEVEL
+LEVEL = {}
+"""
+    machine = Machine(checkpoint=tmp_path, threads=1)
+    for added, level in ((0, 1), (0, 2), (10, 2)):
+        notebook = {"__name__": "notebook"}
+        exec(source.format(added, level), notebook)
+        found = walk_forward(notebook["Model"](), make_rows(), Schedule(20, 20, 1), machine)
+        assert found[-1] == added + level
+
+
 def test_a_pipeline_may_pick_columns_by_name():
     rows = make_rows()
     picked = make_pipeline(make_column_transformer(("passthrough", ["b"])), Ridge())
