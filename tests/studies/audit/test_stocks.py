@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from cli.test_own_signals import run_json
-from studies.cross_section.test_horizon import long_table
+from studies.cross_section.test_horizon import ahead, long_table
 
 import ridgeless as rl
 from ridgeless.stats.statistics import newey_west_lags
@@ -47,6 +47,15 @@ def test_a_lasting_signal_passes_all_but_its_own_factor():
     fit = sm.OLS(returns["headline"], inputs).fit(cov_type="HAC", cov_kwds=errors)
     assert audit.evidence["factor_alpha"].statistic == pytest.approx(fit.tvalues["const"], 1e-4)
     assert audit.evidence["market"].statistic == pytest.approx(result.headline["alpha_market_t"])
+
+
+def test_alpha_is_yearly_where_the_span_does_not_divide_the_year():
+    noise, a = np.random.default_rng(0).normal(size=(2, 190, 30))
+    table = long_table(ret_lead5m=ahead(0.05 * noise, 5), a=a).dropna()
+    result = rl.cross_section(table, scores="a", **KEYS | {"target": "ret_lead5m", "horizon": 5})
+    found = rl.audit(result, tests="market").evidence["market"]
+    fit = sm.OLS(found.data["model"], sm.add_constant(found.data["holding"])).fit()
+    assert found.figures["alpha"] == pytest.approx(fit.params["const"] * 12 / 5)
 
 
 def test_each_test_finds_its_own_fault():

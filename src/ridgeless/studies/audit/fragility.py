@@ -78,7 +78,7 @@ def subperiods(case: Case) -> Evidence:
 def by_subperiod(
     gains: np.ndarray,
     time: pd.Index,
-    per_year: int,
+    per_year: float,
     *benchmarks: np.ndarray,
     is_timing: bool = True,
 ) -> Evidence:

@@ -24,7 +24,7 @@ class Book:
 
     periods: list[Period]
     strategy: Strategy
-    per_year: int
+    per_year: float
 
     @cached_property
     def weights(self) -> list[np.ndarray]:
@@ -110,4 +110,4 @@ class StockCase:
             keeps_leverage=settings.keeps_leverage,
             horizon=settings.horizon // settings.span,
         )
-        return Book(periods, strategy, max(settings.periods_per_year // settings.span, 1))
+        return Book(periods, strategy, settings.periods_per_year / settings.span)
