@@ -35,6 +35,7 @@ from PIL import Image
 
 import ridgeless as rl
 from ridgeless import cli
+from ridgeless.cli.commands import COMMANDS
 from ridgeless.options import Options
 from ridgeless.report.charts import Chart
 from ridgeless.report.page import Section
@@ -42,6 +43,7 @@ from ridgeless.report.page import Section
 ROOT = Path(__file__).parents[1]
 MANUAL = sorted(ROOT.glob("docs/**/*.md"))
 GENERATED = [ROOT / "docs/api.md", ROOT / "docs/options.md"]
+WRITTEN = [page for page in MANUAL if page not in GENERATED]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *MANUAL]
 MOST_WORDS = 15_000
 FENCE = re.compile(r"^(<!-- not run: .+ -->\n\n?)?```(\w*)\n((?s:.*?))^```$", re.MULTILINE)
@@ -269,8 +271,17 @@ def test_names_in_the_text_exist(page):
 
 
 def test_the_written_manual_is_short():
-    words = {page.name: len(text_of(page).split()) for page in MANUAL if page not in GENERATED}
+    words = {page.name: len(text_of(page).split()) for page in WRITTEN}
     assert sum(words.values()) <= MOST_WORDS, words
+
+
+@each(WRITTEN)
+def test_flags_in_the_text_exist(page):
+    declared = {option.flag for command in COMMANDS for option in command.flags}
+    shared = {"--help", "--json", "--out", "--scheduler", "--settings"}
+    for code in re.findall(r"`((?:--|ridgeless )[^`]*)`", prose(page)):
+        flags = re.findall(r"--[\w-]+", code.replace("--no-", "--"))
+        assert set(flags) <= declared | shared, code
 
 
 @pytest.fixture(scope="module")

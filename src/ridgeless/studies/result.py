@@ -53,11 +53,10 @@ class Output(ABC):
         """Write the command's output folder, and return the path of its main file."""
 
 
+# A study supplies the abstract members. It imports its report only inside them, since drawing
+# libraries are slow to load.
 class Result(Output):
     """A study's numbers, with a verdict, a summary, a plot, a report and an output folder.
-
-    A study supplies the abstract members. It imports its report only inside them, since drawing
-    libraries are slow to load.
 
     Fields that most results have
     -----------------------------
