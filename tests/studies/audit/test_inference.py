@@ -53,6 +53,16 @@ def test_the_search_agrees_with_arch(edge):
     assert rank_p(t.max(), null) == pytest.approx(spa.pvalues["consistent"], abs=0.05)
 
 
+def test_the_search_keeps_its_level_in_a_short_sample():
+    rng = np.random.default_rng(0)
+    p_values = []
+    for _ in range(400):
+        asset = rng.normal(size=48)
+        t, null = best_of_many(rng.normal(size=(12, 48)) * asset, asset, 99, rng)
+        p_values.append(rank_p(t.max(), null))
+    assert np.mean(np.array(p_values) <= 0.05) <= 0.05
+
+
 def test_few_true_nulls_are_rejected(monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[3] / "benchmarks")
     calibration = importlib.import_module("audit_calibration")

@@ -61,7 +61,8 @@ def best_of_many(
         counts = _stationary_counts(periods, min(_RESAMPLES_AT_ONCE, resamples - done), rng)
         errors = counts @ scores.T
         best.append(_studentised(centre + errors, counts @ squares.T - errors**2 / periods).max(1))
-    return t, np.concatenate(best)
+    # Resampled blocks vary too little in a short sample, by a few times their share of its length.
+    return t, np.concatenate(best) * (1 + 3 * periods ** (-2 / 3))
 
 
 def look_alike(series: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -178,8 +178,6 @@ def search(case: StockCase) -> Evidence:
     if len(held) < FEWEST_FORECASTS:
         raise Skip(f"The models have only {len(held)} returns in common that do not overlap.")
     t, null = best_of_many(gains, held, PATHS, random_stream(case.seed, "search"))
-    # Resampled blocks vary too little in a short sample, by a few times their share of its length.
-    null *= 1 + 3 * len(held) ** (-2 / 3)
     found = ranked(t.max(), null, "a t-statistic", BEST_OF_MANY, cells=len(t))
     lead = f"In hindsight, the surest alpha is that of {labels[t.argmax()]}. "
     return replace(found, sentence=lead + found.sentence)
