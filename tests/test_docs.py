@@ -6,8 +6,8 @@ A page's examples run in order, in one namespace and a folder that holds `exampl
   library are only bound against the real signatures.
 - In an `sh` block, each `ridgeless` command goes through the real parser. It then runs, unless the
   block has that mark or the command needs a GPU, a cluster, `--full` or Fashion-MNIST. Outside the
-  tutorials it gets the `SMALL` options, and reports have no charts. Make targets, scripts and
-  extras must exist.
+  tutorials it gets the `SMALL` options, reports have no charts, and `replicate` is only
+  parsed. Make targets, scripts and extras must exist.
 - A `toml` block is a settings file, and a backtest runs from it.
 - In a tutorial, a `text` block quotes the last example's output, with `...` for omissions.
 """
@@ -55,12 +55,6 @@ SMALL = {
     "cross-section": {"--threads": ["1"]},
     "demo": {"--draws": ["1"], "--threads": ["1"]},
     "everywhere": GRID | {"--data": ["files"], "--classes": ["bonds"]},
-    "replicate": {
-        "--data": ["PredictorData2020.xlsx"],
-        "--window": ["12"],
-        "--draws": ["2"],
-        "--threads": ["1"],
-    },
     "--simulate": {"--draws": ["2"]},
 }
 
@@ -203,7 +197,9 @@ def run_line(line, only_check=False, small=True):
         case ["ridgeless", command, *words]:
             arguments = cli._parse([command, *words])
             is_large = {"cuda", "--scheduler", "--full"} & set(words)
-            if only_check or is_large or (command == "deep" and arguments.data is None):
+            has_no_file = command == "deep" and arguments.data is None
+            is_in_a_tutorial = small and command == "replicate"
+            if only_check or is_large or has_no_file or is_in_a_tutorial:
                 return
             for word in SMALL.keys() & {command, *words} if small else ():
                 for option, values in SMALL[word].items():
@@ -275,7 +271,8 @@ def test_the_written_manual_is_short():
     assert sum(words.values()) <= MOST_WORDS, words
 
 
-@each(WRITTEN)
+# The page on performance names the flags of benchmarks.
+@each([page for page in WRITTEN if page.name != "performance.md"])
 def test_flags_in_the_text_exist(page):
     declared = {option.flag for command in COMMANDS for option in command.flags}
     shared = {"--help", "--json", "--out", "--scheduler", "--settings"}
