@@ -43,12 +43,17 @@ def rank_p(statistic: float, null: np.ndarray) -> float:
 
 
 def best_of_many(
-    gains: np.ndarray, benchmark: np.ndarray, resamples: int, rng: np.random.Generator
+    gains: np.ndarray,
+    benchmark: np.ndarray,
+    resamples: int,
+    rng: np.random.Generator,
+    widen: bool = True,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each strategy's t(alpha), and the null distribution of the largest.
 
     This is Hansen's (2005) test of superior predictive ability with the consistent recentring,
     studentised in each resample. `gains` is (strategies, time). Several benchmarks are columns.
+    `widen` corrects the null distribution for the length of the sample.
     """
     periods = gains.shape[-1]
     alpha, scores = alpha_scores(gains, benchmark)
@@ -62,7 +67,7 @@ def best_of_many(
         errors = counts @ scores.T
         best.append(_studentised(centre + errors, counts @ squares.T - errors**2 / periods).max(1))
     # Resampled blocks vary too little in a short sample, by a few times their share of its length.
-    return t, np.concatenate(best) * (1 + 3 * periods ** (-2 / 3))
+    return t, np.concatenate(best) * (1 + widen * 3 * periods ** (-2 / 3))
 
 
 def look_alike(series: np.ndarray, rng: np.random.Generator) -> np.ndarray:

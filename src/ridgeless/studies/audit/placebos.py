@@ -19,6 +19,9 @@ _LEAST_SAMPLE = 10
 _MOST_SHIFTS = 2000
 _SHIFTS_AT_ONCE = 100
 _CURVE_PATHS = 16
+# From here on the search is Hansen's test as published. A grid's cells are so alike that it keeps
+# its level, as benchmarks/audit_calibration.py shows.
+_LONG_SAMPLE = 300
 SHIFTED = "Shifting the predictors to {count:,} wrong dates"
 ARTIFICIAL = "Refitting on {count:,} sets of artificial predictors that move like the real ones"
 BEST_OF_MANY = "Picking the best of {cells:,} in {count:,} resamples in which none has any alpha"
@@ -103,7 +106,8 @@ def search(case: Case) -> Evidence:
     """The grid's best alpha among the best that luck gives."""
     forecasts = case.study.forecasts.transpose("size", "ridge", "time")
     gains = forecasts.to_numpy().reshape(-1, len(case.realised)) * case.realised
-    t, null = best_of_many(gains, case.realised, PATHS, case.random("search"))
+    is_short = len(case.realised) < _LONG_SAMPLE
+    t, null = best_of_many(gains, case.realised, PATHS, case.random("search"), widen=is_short)
     found = ranked(t.max(), null, "a t-statistic", BEST_OF_MANY, cells=len(t))
     size, ridge = np.unravel_index(t.argmax(), forecasts.shape[:2])
     best = {"size": forecasts["size"].item(size), "ridge": forecasts["ridge"].item(ridge)}
