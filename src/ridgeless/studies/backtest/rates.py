@@ -19,7 +19,7 @@ from ridgeless.tables.records import read_records
 from ridgeless.words import listing, option
 
 _Rule = TypeVar("_Rule", bound=TradingRule)
-_BEFORE_ALL = pd.DatetimeIndex([np.datetime64("0001-01-01", "us")])
+_BEFORE_ALL = pd.DatetimeIndex(np.array(["0001-01-01"], "datetime64[us]"))
 
 
 def with_rates(rule: _Rule, returns: pd.Series | pd.DataFrame, data: object = None) -> _Rule:
