@@ -38,6 +38,7 @@ class Replay(Artist):
             pen.copy_properties(stroke.pen)
             if (box := pen.get_clip_rectangle()) is not None:
                 pen.set_clip_rectangle(box.transformed(self._shift))
+            outline: Any  # Matplotlib's annotation of it is wrong.
             outline, placing = pen.get_clip_path()
             if outline is not None and placing is not None:
                 pen.set_clip_path(TransformedPath(outline, placing + self._shift))
@@ -63,7 +64,7 @@ class _Recorder(RendererBase):
     def draw_path(
         self, gc: GraphicsContextBase, path: Path, transform: Transform, rgbFace: Any = None
     ) -> None:
-        placing = transform.frozen()
+        placing: Any = transform.frozen()
         self._keep(gc, lambda to, pen, shift: to.draw_path(pen, path, placing + shift, rgbFace))
 
     def draw_markers(
@@ -75,8 +76,8 @@ class _Recorder(RendererBase):
         trans: Transform,
         rgbFace: Any = None,
     ) -> None:
-        marker = (marker_path, marker_trans.frozen())
-        placing = trans.frozen()
+        marker: tuple[Path, Any] = (marker_path, marker_trans.frozen())
+        placing: Any = trans.frozen()
 
         def draw(to: RendererBase, pen: GraphicsContextBase, shift: Affine2D) -> None:
             to.draw_markers(pen, *marker, path, placing + shift, rgbFace)
@@ -86,7 +87,7 @@ class _Recorder(RendererBase):
     def draw_text(
         self, gc: GraphicsContextBase, x: float, y: float, *text: Any, **options: Any
     ) -> None:
-        def draw(to: RendererBase, pen: GraphicsContextBase, shift: Affine2D) -> None:
+        def draw(to: Any, pen: GraphicsContextBase, shift: Affine2D) -> None:
             across, up = shift.transform((x, y))
             if to.flipy():
                 up = to.get_canvas_width_height()[1] - up

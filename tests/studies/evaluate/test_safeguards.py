@@ -92,5 +92,5 @@ def test_the_size_claim_follows_the_table_and_wide_charts_fit_a_phone(tmp_path):
         findings = backtest_page(replace(study, metrics=metrics, ensemble=ensemble), None).findings
         assert findings[-1].claim == f"The largest model {words}"
     trades = study.report(tmp_path / "report.html").read_text().split('id="trades"')[1]
-    assert trades.index('media="(max-width') < trades.index("Buy and hold")
+    assert trades.index('media="screen and (max-width') < trades.index("Buy and hold")
     assert trades.index("Buy and hold") < trades.index(": Drawdown")

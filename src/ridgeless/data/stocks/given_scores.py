@@ -21,6 +21,7 @@ _KEYS_NEEDED = (
 
 def with_scores(panel: StockPanel, scores: object, options: PanelOptions) -> StockPanel:
     """The panel with a score for each row: from one of its extra columns, or from a table."""
+    notes: list[str]
     if isinstance(scores, str):
         values, notes = _from_column(panel, scores), []
     else:

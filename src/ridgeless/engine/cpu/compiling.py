@@ -8,7 +8,7 @@ from typing import Any
 
 from numba import njit
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 
 _HERE = Path(__file__).parent
 _KERNEL_FILES = [*_HERE.glob("*.py"), _HERE.parent / "arrays.py", _HERE.parent / "windows.py"]
@@ -38,7 +38,7 @@ def kernel(function: Any) -> Any:
     """Compile a serial kernel that releases the GIL: safe under threads and after a fork."""
     compiled = njit(nogil=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # No folder is writable, so compile once per process.
-        compiled._cache = _QuickCache(function)
+        compiled._cache = _QuickCache(function)  # type: ignore[no-untyped-call]
     return compiled
 
 
@@ -48,5 +48,5 @@ class _QuickCache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+            return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
         return None

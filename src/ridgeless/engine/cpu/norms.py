@@ -37,7 +37,7 @@ class NormSums(NamedTuple):
 
 
 def _no_sums(dtype: type) -> NormSums:
-    empty = np.zeros((0, 1), dtype)
+    empty: np.ndarray = np.zeros((0, 1), dtype)
     return NormSums(empty, empty, 1, aligned_zeros(1, 1, 1, 1, dtype=dtype))
 
 

@@ -55,7 +55,8 @@ def _element(kind: Any) -> Any:
 @register_model(Vectors)
 class _VectorsModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Vectors) -> None:
-        super().__init__(manager, kind, ir.ArrayType(_register(kind.element), kind.count))
+        registers = ir.ArrayType(_register(kind.element), kind.count)
+        super().__init__(manager, kind, registers)  # type: ignore[no-untyped-call]
 
 
 def lanes_of(dtype: DTypeLike) -> int:

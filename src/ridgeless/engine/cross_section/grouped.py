@@ -239,15 +239,15 @@ def _solve(
     groups = design.groups()
     means = moments.mean(0)
     by_fold = folds(moments[:, 0], job.gap)
-    coefficients = np.zeros((len(counts), len(job.ridge), design.width))
-    for by_ridge, count in zip(coefficients, counts, strict=True):
+    by_size = np.zeros((len(counts), len(job.ridge), design.width))
+    for by_ridge, count in zip(by_size, counts, strict=True):
         own = slice(design.fixed + count)
         penalties = group_penalties(gram[own, own], by_fold[:, own], groups[own])
         used = np.flatnonzero(np.isfinite(penalties))
         for found, ridge in zip(by_ridge, job.ridge, strict=True):
             matrix = gram[np.ix_(used, used)] + np.diag(ridge * penalties[used])
             found[used] = solve_once(matrix, means[0, used], _LEAST_PENALTY)
-    coefficients = coefficients.reshape(-1, design.width)
+    coefficients = by_size.reshape(-1, design.width)
     # Overfitting raises a forecast's covariance with the returns as it does with their ranks.
     with_ranks, with_returns = means[:, :-1] @ coefficients.T
     usual = means[1, -1] / (means[0, -1] or np.inf)

@@ -53,10 +53,10 @@ def _choose(
                 sums[cell, place, 0] += residuals[row]
                 sums[cell, place, 1] += np.float32(1)
             _gains(sums[: 1 << level], count, penalty, gains)
-            for place in range(count - 1):
-                if gains[place] > best:
-                    best = gains[place]
-                    grid[level, 0], grid[level, 1] = column, ((place + 1) << shift) - offset - 1
+            for edge in range(count - 1):
+                if gains[edge] > best:
+                    best = gains[edge]
+                    grid[level, 0], grid[level, 1] = column, ((edge + 1) << shift) - offset - 1
         credit[grid[level, 0]] += best
         _halve(cells, binned[grid[level, 0], start:stop], grid[level, 1])
 

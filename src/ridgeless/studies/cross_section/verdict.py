@@ -33,7 +33,7 @@ def guarded_alpha(
     name: str,
     gains: np.ndarray,
     benchmarks: list[np.ndarray],
-    per_year: int,
+    per_year: float,
     is_robust: bool = True,
 ) -> dict[str, float]:
     """An alpha and its t-statistic, which may not rest on a few huge moves.

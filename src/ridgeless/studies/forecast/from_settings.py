@@ -70,7 +70,8 @@ def _from_settings(
             f"A trade list takes one panel, and got {len(sources)}. Pass it first: the settings "
             "name one only if it was read from a file."
         )
-    result = trade_list(sources[0], replace(call, out=out and Path(out).expanduser()))
+    folder = None if out is None else Path(out).expanduser()
+    result = trade_list(sources[0], replace(call, out=folder))
     if out is not None:
         result.write(out, settings=settings)
     return result
