@@ -183,6 +183,19 @@ def test_rivals_of_many_assets_and_of_the_rolling_model():
     assert one.to_dict()["rivals"]["leader"] == "ols"
 
 
+@pytest.mark.parametrize("data", [market(periods=120), markets()], ids=["one", "many"])
+def test_our_own_models_as_rivals_give_what_they_give_alone(data):
+    ours = ["adaptive", "rolling"]
+    result = rl.evaluate(*data, model="ols", window=40, refit=99, draws=1, rivals=ours)
+    alone = {name: rl.evaluate(*data, model=name, draws=1) for name in ours}
+    pd.testing.assert_frame_equal(
+        result.league.returns[ours], rl.compare(alone).returns.loc[result.league.returns.index]
+    )
+    assert result.adaptive is None
+    assert result.rivals["adaptive"].adaptive.p_values == alone["adaptive"].adaptive.p_values
+    assert set(ours) < set(result.to_dict()["rivals"]["results"])
+
+
 def test_the_shell_takes_a_column_of_forecasts(tmp_path, capsys, monkeypatch):
     returns, predictors = market()
     signal = predictors.pop("x0")["1985":]
