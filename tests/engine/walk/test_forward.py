@@ -193,3 +193,14 @@ def test_a_cluster_gives_the_same_forecasts():
     with Client(processes=False, n_workers=1, dashboard_address=None) as client:
         found = walk_forward("ridge", rows, schedule, Machine(client=client))
     np.testing.assert_array_equal(found, walk_forward("ridge", rows, schedule))
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_lasso_converges_on_a_short_sample_of_nearly_collinear_predictors():
+    rng = np.random.default_rng(0)
+    predictors = rng.normal(size=(14, 1)) + 0.1 * rng.normal(size=(14, 15))
+    predictors -= predictors.mean(axis=0)
+    target = rng.normal(size=14)
+    target -= target.mean()
+    errors = target[:, None] - predictors @ rivals.lasso_slopes(predictors, target)
+    assert (np.diff((errors**2).sum(axis=0)) <= 0).all()

@@ -18,6 +18,8 @@ _FOLDS = 3
 # From the most shrinkage to the least, so that a tie goes to the simpler model.
 _RIDGE_PENALTIES = np.logspace(3, -3, 13)
 _SPARSE_PENALTIES = np.logspace(0, -3, 16)
+# A short fold of nearly collinear predictors, such as valuation ratios, converges slowly.
+_MOST_SWEEPS = 200_000
 _MOST_COMPONENTS = 10
 _MOST_TREES = 200
 _MOST_ROWS_PER_TREE = 20_000
@@ -90,7 +92,9 @@ def elastic_net_slopes(X: np.ndarray, y: np.ndarray, l1_ratio: float = 0.5) -> n
     """The elastic net at each penalty, starting from one that leaves no slope."""
     spread = y.std()
     penalties = _SPARSE_PENALTIES * X.std(axis=0).max() / l1_ratio
-    path = enet_path(X, y / spread, l1_ratio=l1_ratio, alphas=penalties, max_iter=5000, tol=1e-3)
+    path = enet_path(
+        X, y / spread, l1_ratio=l1_ratio, alphas=penalties, max_iter=_MOST_SWEEPS, tol=1e-3
+    )
     return np.asarray(path[1] * spread)
 
 
