@@ -39,6 +39,7 @@ def test_the_plot_shows_the_metrics(result):
     np.testing.assert_array_equal(ax.lines[1].get_ydata(), result.metrics["sharpe"][:, 1, 0])
     with pytest.raises(rl.InputError, match="Choose one of: sharpe"):
         result.plot("beauty")
+    assert result.plot("portfolios").axes[0].get_title("left") == "After costs"
     if result.settings.method == "pooled":
         means = charts.decile_means(result).loc["headline", "decile_return"]
         assert means[10] - means[1] == pytest.approx(result.headline["spread_return"])

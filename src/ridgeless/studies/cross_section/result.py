@@ -316,7 +316,8 @@ class CrossSection(Result):
     def plot(self, statistic: str = "sharpe", ax: Axes | None = None) -> Figure:
         """Draw one of `metrics`, averaged over draws, against size, with a line per ridge.
 
-        For given scores or another model, it draws the portfolios through time.
+        "portfolios" draws the returns after costs through time. Given scores and other models have
+        only that picture.
         """
         from ridgeless.studies.cross_section.report.charts import plot_cross_section
 

@@ -31,11 +31,11 @@ _WEIGHTINGS = {"decile_return": "Equal weights", "decile_return_value": "Value w
 
 
 def plot_cross_section(result: CrossSection, statistic: str, ax: Axes | None) -> Figure:
-    """One statistic against size, with a line per ridge."""
-    if result.entrants.is_outside:
-        return single_figure(growth_chart(result).panels[0], ax)
+    """One statistic against size, with a line per ridge, or the portfolios after costs."""
+    if statistic == "portfolios" or result.entrants.is_outside:
+        return single_figure(growth_chart(result).panels[1], ax)
     if statistic not in result.metrics:
-        known = ", ".join(map(str, result.metrics.data_vars))
+        known = ", ".join(map(str, [*result.metrics.data_vars, "portfolios"]))
         raise OptionError(f"There is no statistic named {statistic!r}. Choose one of: {known}.")
     return single_figure(partial(_draw_statistic, result=result, statistic=statistic), ax)
 
