@@ -1,11 +1,12 @@
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from ridgeless import RidgelessError
-from ridgeless.datasets import demo, nber_recessions
+from ridgeless.datasets import demo, nber_recessions, simulated_stocks
 
 
 def test_demo_is_monthly_and_complete():
@@ -46,3 +47,18 @@ def test_recessions_equal_the_published_list(data_folder):
     published = pd.read_csv(data_folder / "nber_cycle_dates.csv").dropna()
     months = [[day[:7] for day in row] for row in published.to_numpy() if row[0] >= "1920"]
     assert nber_recessions().astype(str).to_numpy().tolist() == months
+
+
+def test_simulated_stocks_hold_the_planted_signal_a_month_ahead():
+    panel = simulated_stocks(1000)
+    by_stock = panel.groupby("ticker")
+    terms = panel[["value", "momentum", "quality", "noise"]].assign(
+        product=panel["momentum"] * panel["quality"]
+    )
+    relative = panel["ret"] - panel.groupby(["date", "sector"])["ret"].transform("mean")
+    next_returns = relative.groupby(panel["ticker"]).shift(-1).dropna()
+    slopes = np.linalg.lstsq(terms.loc[next_returns.index], next_returns, rcond=None)[0]
+    np.testing.assert_allclose(slopes, [0.003, 0, 0, 0, 0.006], atol=0.0007)
+    np.testing.assert_allclose(by_stock["price"].pct_change()[1000:], panel["ret"][1000:])
+    with pytest.raises(RidgelessError, match="months"):
+        simulated_stocks(months=0)
