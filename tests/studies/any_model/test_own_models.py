@@ -1,6 +1,7 @@
 """`model=` and `forecasts=` of the timing studies."""
 
 import json
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 import ridgeless as rl
 from ridgeless.cli import main
+from ridgeless.studies.backtest import preparation
 
 
 def market(seed=0, periods=240, slope=0.015, width=3):
@@ -194,6 +196,17 @@ def test_our_own_models_as_rivals_give_what_they_give_alone(data):
     assert result.adaptive is None
     assert result.rivals["adaptive"].adaptive.p_values == alone["adaptive"].adaptive.p_values
     assert set(ours) < set(result.to_dict()["rivals"]["results"])
+
+
+def test_rivals_share_one_search_for_leaks_and_its_findings(monkeypatch):
+    search = Mock(wraps=preparation.warn_of_leaks)
+    monkeypatch.setattr(preparation, "warn_of_leaks", search)
+    returns, predictors = market()
+    predictors["leak"] = returns.shift(-1, fill_value=0)
+    with pytest.warns(rl.RidgelessWarning, match="'leak' looks like the future"):
+        result = rl.evaluate(returns, predictors, model="ols", rivals="ridge", refit=99)
+    assert search.call_count == 1
+    assert set(result.league.untrusted) == {"ols", "ridge"}
 
 
 def test_the_shell_takes_a_column_of_forecasts(tmp_path, capsys, monkeypatch):

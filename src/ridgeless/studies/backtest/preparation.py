@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
@@ -14,6 +16,7 @@ from ridgeless.data.checks.units import LARGEST_UNSTATED_MOVE, are_too_large, re
 from ridgeless.data.frames import dated, dated_predictors
 from ridgeless.data.periods import Sample
 from ridgeless.data.reading import Reading
+from ridgeless.engine.checkpoint import digest_of
 from ridgeless.errors import InputError, OptionError, warn
 from ridgeless.options.models import Horizon
 from ridgeless.studies.backtest.assets import (
@@ -35,6 +38,8 @@ if TYPE_CHECKING:
 # The adaptive model's limits. It keeps about 50 bytes for each period, asset and predictor.
 MOST_PREDICTORS = 1000
 MOST_VALUES = 100_000_000
+# The suspects that each search for leaks found, by a digest of its data.
+_searches: ContextVar[dict[str, list[str]]] = ContextVar("searches")
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,21 +196,41 @@ def _by_coverage(panel: Panel) -> Iterator[Sample]:
             yield replace(sample, predictors=sample.predictors.iloc[:, places])
 
 
+@contextmanager
+def one_search_for_leaks() -> Iterator[None]:
+    """Within this, the same data are searched, and warned of, only once.
+
+    For many assets the search takes ten times as long as a linear model's whole backtest.
+    """
+    token = _searches.set({})
+    try:
+        yield
+    finally:
+        _searches.reset(token)
+
+
 def _find_leaks(samples: Iterable[Sample], rows: int, timing: Horizon) -> tuple[str, ...]:
     """Warn of the predictors that look like the future in any sample's first `rows`."""
+    searches = _searches.get({})
     suspects: list[str] = []
     for sample in samples:
-        returns = sample.returns[:rows]
-        predictors = sample.predictors[:rows]
-        known = replace(sample, returns=returns, predictors=predictors)
-        found = warn_of_leaks(known, timing.horizon, timing.execution_lag)
-        suspects += found
-        for name in map(str, future_predictors(returns, predictors)):
-            if name not in found:
-                suspects.append(name)
-                warn(
-                    "leak",
-                    f"Predictor {name!r} looks like the future: its values contain a later "
-                    "return. Check the dates, lag the predictor or leave it out.",
-                )
+        known = replace(sample, returns=sample.returns[:rows], predictors=sample.predictors[:rows])
+        values = (known.returns.to_numpy(), known.predictors.to_numpy())
+        key = digest_of(timing.horizon, timing.execution_lag, list(known.predictors), *values)
+        if key not in searches:
+            searches[key] = _leaks_in(known, timing)
+        suspects += searches[key]
     return tuple(dict.fromkeys(suspects))
+
+
+def _leaks_in(sample: Sample, timing: Horizon) -> list[str]:
+    suspects = list(warn_of_leaks(sample, timing.horizon, timing.execution_lag))
+    for name in future_predictors(sample.returns, sample.predictors):
+        if name not in suspects:
+            suspects.append(name)
+            warn(
+                "leak",
+                f"Predictor {name!r} looks like the future: its values contain a later "
+                "return. Check the dates, lag the predictor or leave it out.",
+            )
+    return suspects

@@ -11,6 +11,7 @@ from ridgeless.errors import OptionError, RidgelessWarning
 from ridgeless.options import declared
 from ridgeless.studies.backtest.model_choice import OF_ANY_WALK, ROLLING_ONLY, Model, ModelChoice
 from ridgeless.studies.backtest.options import RollingOptions
+from ridgeless.studies.backtest.preparation import one_search_for_leaks
 from ridgeless.studies.compare.league import League
 from ridgeless.studies.evaluate.options import EvaluateRequest, RivalOptions
 from ridgeless.studies.evaluate.result import Evaluation
@@ -26,11 +27,12 @@ def league_of(
     """Evaluate the headline and then each rival, which is traded by the same rule."""
     models = named_rivals(request.rivals)
     requests = {name: _for_rival(request, kind, model) for name, model in models.items()}
-    headline = evaluate(request)
-    with warnings.catch_warnings():
-        # The headline has warned of the same data already.
-        warnings.simplefilter("ignore", RidgelessWarning)
-        rivals = {name: evaluate(own) for name, own in requests.items()}
+    with one_search_for_leaks():
+        headline = evaluate(request)
+        with warnings.catch_warnings():
+            # The headline has warned of the same data already.
+            warnings.simplefilter("ignore", RidgelessWarning)
+            rivals = {name: evaluate(own) for name, own in requests.items()}
     name = str(headline.to_dict()["model"])
     return League.of(name, headline, rivals, _recipe(request, kind, headline._recipe()))
 
