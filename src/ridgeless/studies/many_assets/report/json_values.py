@@ -25,7 +25,7 @@ def shared_json_values(result: SharedEvaluation) -> dict[str, object]:
         "suspects": [name for fit in result.fits for name in fit.suspects],
         "p_values": result.p_values,
         "tests": result.tests().to_dict("index"),
-        result.adaptive.json_key: result.adaptive.to_dict() if len(result.fits) == 1 else None,
+        result.shared_fit.json_key: result.shared_fit.to_dict() if len(result.fits) == 1 else None,
     }
 
 
