@@ -5,7 +5,7 @@ TESTS ?= --numprocesses 2 --dist worksteal --ignore tests/gpu
 RIDGELESS_TEST_DATA ?= $(abspath $(wildcard ../shared/data))
 export RIDGELESS_TEST_DATA
 
-.PHONY: demo test lint reference docs benchmark gpu test-wheel test-lowest test-newest
+.PHONY: demo test lint reference pictures docs benchmark gpu test-wheel test-lowest test-newest
 
 demo: $(VENV)/base-installed
 	$(BIN)/ridgeless demo --out out/demo
@@ -21,6 +21,10 @@ lint: $(VENV)/dev-installed
 
 reference: $(VENV)/base-installed
 	$(BIN)/python scripts/reference.py
+
+# WELCH_GOYAL=PredictorData2020.xlsx also redraws the picture of the replication.
+pictures: $(VENV)/dev-installed
+	$(BIN)/python scripts/pictures.py $(if $(WELCH_GOYAL),--welch-goyal $(WELCH_GOYAL))
 
 docs: $(VENV)/docs-installed
 	$(BIN)/mkdocs build

@@ -38,7 +38,10 @@ markdown_extensions:
 nav:
   - Start here: index.md
   - Tutorials:
-      - tutorial.md
+      - tutorials/time-a-market.md
+      - tutorials/choose-stocks.md
+      - tutorials/referee-my-model.md
+      - tutorials/replicate-the-paper.md
   - How to:
       - files.md
       - data.md
@@ -59,6 +62,7 @@ nav:
       - adaptive-method.md
       - engine.md
       - stock-models.md
+      - league.md
       - audit.md
       - checks.md
       - replication.md

@@ -155,7 +155,7 @@ def without_charts(section, *fields, build=Section.__init__, **named):
 
 @each([page for page in PAGES if FENCE.search(text_of(page)) and page not in GENERATED])
 def test_examples_run(page, readers_folder, monkeypatch, capsys):
-    is_tutorial = "tutorials" in page.parts or page.name == "tutorial.md"
+    is_tutorial = "tutorials" in page.parts
     if not is_tutorial:  # Drawing would take most of the time, and has tests of its own.
         monkeypatch.setattr(Section, "__init__", without_charts)
     text, namespace, output = text_of(page), {}, ""
