@@ -12,6 +12,7 @@ import ridgeless as rl
 from ridgeless.cli.commands import COMMANDS
 from ridgeless.options.reference import markdown_tables
 from ridgeless.studies.any_model.result import ModelStudy
+from ridgeless.studies.demo.result import Demo
 from ridgeless.studies.many_assets.shared_result import SharedEvaluation
 from ridgeless.studies.result import Output, Result
 
@@ -19,8 +20,12 @@ DOCS = Path(__file__).parents[1] / "docs"
 NOTICE = "<!-- `make reference` writes this page. Edit the source instead. -->"
 MODULES = {"rl": rl, "rl.datasets": rl.datasets, "rl.theory": rl.theory}
 OPTION_NAMES = {option.name for command in COMMANDS for option in command.declarations}
-# Results that functions return, and that have no public name of their own.
-UNNAMED_RESULTS = [SharedEvaluation, ModelStudy]
+# Results that have no public name, each with the class whose entry has their other members.
+UNNAMED_RESULTS = {
+    SharedEvaluation: rl.PanelEvaluation,
+    ModelStudy: rl.AdaptiveStudy,
+    Demo: rl.Evaluation,
+}
 # Modules whose docstrings define something that users see, by heading.
 TOPICS = {
     "Statistics": "stats.statistics",
@@ -171,8 +176,9 @@ def api_page():
     for prefix, name, thing in public_names():
         heading = "Results" if is_result(thing) else f"Functions and classes in `{prefix}`"
         parts[heading] += entry(name, thing)
-    for result in UNNAMED_RESULTS:
-        parts["Results"] += entry(result.__name__, result, rl.PanelEvaluation.__mro__)
+    for result, relative in UNNAMED_RESULTS.items():
+        parts["Results"] += entry(result.__name__, result, relative.__mro__)
+        parts["Results"] += [f"Its other members are as in `rl.{relative.__name__}`.", ""]
     parts["Definitions and formats"] = [
         line
         for heading, module in TOPICS.items()
