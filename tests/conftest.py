@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+# The workers already fill the cores, so an oracle's BLAS threads would only wait for each other.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 
 @pytest.fixture(scope="session")
 def data_folder():
