@@ -18,6 +18,13 @@ def simulated_stocks(stocks: int = 200, months: int = 120, seed: int = 0) -> pd.
     `quality`, which a linear model cannot see. `noise` predicts nothing. The signal is far
     stronger than in any real market.
 
+    Parameters
+    ----------
+    stocks, months : int
+        The size of the panel.
+    seed : int
+        The seed of the random numbers.
+
     Returns
     -------
     pandas.DataFrame
