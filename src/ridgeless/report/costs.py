@@ -44,10 +44,12 @@ def room_chart(
     """The net Sharpe ratio against cost and, if `capacity` is known, against capital.
 
     `history` has `gross` and `traded`, and `capacity` has `net_sharpe` and `net_return` by
-    capital. Each may have the same again after `blind_`.
+    capital. Each may have the same again after `blind_`. Against cost, only the return over any
+    `benchmark` counts.
     """
     by_cost = _sharpe_by_cost(history, periods_per_year)
-    panels = [partial(_draw_by_cost, table=by_cost)]
+    ratio = "Information ratio" if "benchmark" in history else "Sharpe ratio"
+    panels = [partial(_draw_by_cost, table=by_cost, ratio=ratio)]
     note = (
         "The same trades are charged at other rates, without impact or fees. A line crosses zero "
         "at its break-even cost."
@@ -65,18 +67,19 @@ def room_chart(
 
 
 def _sharpe_by_cost(history: pd.DataFrame, periods_per_year: float) -> pd.DataFrame:
-    break_even = history["gross"].sum() / (history["traded"].sum() or np.inf)
+    benchmark = history["benchmark"].to_numpy() if "benchmark" in history else 0.0
+    break_even = (history["gross"] - benchmark).sum() / (history["traded"].sum() or np.inf)
     costs = np.linspace(0, np.nan_to_num(1.25 * break_even).clip(0.005, 0.05), 26)
     columns = {}
     for prefix in ("", "blind_"):
         if f"{prefix}gross" in history:
             gross, traded = (history[prefix + name].to_numpy() for name in ("gross", "traded"))
-            net = gross - costs[:, None] * traded
+            net = gross - benchmark - costs[:, None] * traded
             columns[f"{prefix}net_sharpe"] = sharpe_ratio(net, periods_per_year)
     return pd.DataFrame(columns, pd.Index(costs, name="cost"))
 
 
-def _draw_ratios(ax: Axes, table: pd.DataFrame, marker: str) -> None:
+def _draw_ratios(ax: Axes, table: pd.DataFrame, marker: str, ratio: str) -> None:
     ax.plot(table["net_sharpe"], color=BLUE, marker=marker, label="Headline")
     if not table.get("blind_net_sharpe", table["net_sharpe"]).equals(table["net_sharpe"]):
         ax.plot(table["blind_net_sharpe"], color=ORANGE, marker=marker, linewidth=1.0, label=_BLIND)
@@ -84,17 +87,17 @@ def _draw_ratios(ax: Axes, table: pd.DataFrame, marker: str) -> None:
     # Heavy losses would flatten the part of the lines that matters.
     top = max(float(np.nanmax(table.to_numpy(), initial=0)), 1.0)
     ax.set_ylim(bottom=max(ax.get_ylim()[0], min(-top, table["net_sharpe"].max() - 1)))
-    ax.set_ylabel("Sharpe ratio after costs")
+    ax.set_ylabel(f"{ratio} after costs")
 
 
-def _draw_by_cost(ax: Axes, table: pd.DataFrame) -> None:
-    _draw_ratios(ax, table, "")
+def _draw_by_cost(ax: Axes, table: pd.DataFrame, ratio: str) -> None:
+    _draw_ratios(ax, table, "", ratio)
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.locator_params(axis="x", nbins=5)
     ax.set(xlabel="Cost of a trade", title="Against cost")
 
 
 def _draw_by_capital(ax: Axes, table: pd.DataFrame) -> None:
-    _draw_ratios(ax, table, "o")
+    _draw_ratios(ax, table, "o", "Sharpe ratio")
     ax.set(xscale="log", xlabel="Capital", title="Against capital")
     ax.xaxis.set_major_formatter(EngFormatter(sep=""))

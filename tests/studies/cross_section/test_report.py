@@ -3,13 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from cli.test_own_signals import HOSTILE
 from stock_oracle import planted
+from studies.cross_section.portfolio.test_portfolio import FIT, market
 
 import ridgeless as rl
 from ridgeless.studies.cross_section.report import charts
 from ridgeless.studies.cross_section.report.findings import cross_section_findings, verdict
+from ridgeless.studies.cross_section.report.tables import summary_table
 
 QUICK = {"sizes": [4, 100], "ridge": [0.01, 1], "window": 60, "draws": 1, "threads": 1}
 PANEL = planted(160, 80, predictors=3, premium=0.02, ragged=True)
@@ -71,3 +74,38 @@ def test_doubts_about_the_data_are_findings(result):
     assert "9% of the next returns are missing" in leaving and "ever leaves" not in leaving
     leaky = replace(result, counts={"future_characteristics": 1}, suspects={"y": 0.95})
     assert "cannot be trusted" in verdict(leaky).claim and "y (0.95)" in verdict(leaky).evidence
+
+
+def test_a_long_only_report_compares_like_with_like(tmp_path, without_figures):
+    options = QUICK | {"method": "sdf", "return_weights": True}
+    result = rl.cross_section(PANEL, long_only=True, **options)
+    free = rl.cross_section(PANEL, **options)
+
+    def linear_line(own):
+        [line] = [each for each in own.plot().axes[0].lines if each.get_label() == "Linear model"]
+        return line.get_ydata()[0]
+
+    assert linear_line(result) == linear_line(free) != result.linear["sharpe"]
+    history = result.history.sel(model="headline")[["gross", "benchmark", "traded"]].to_dataframe()
+    left = history.eval(f"gross - benchmark - traded * {result.headline['break_even_cost']}")
+    assert left.mean() == pytest.approx(0, abs=1e-12)
+    row = summary_table(result).data.set_index("model").loc["benchmark"]
+    assert row["volatility"] == pytest.approx(history["benchmark"].std() * 12**0.5, rel=0.01)
+    assert row["expected_return"] == pytest.approx(history["benchmark"].mean() * 12)
+
+    result.write(tmp_path)
+    html = (tmp_path / "report.html").read_text("utf-8")
+    assert "sum to 2" not in html and html.count("not the long-only one that is held") >= 3
+    assert "its cost-blind portfolio earned" in result.verdict
+    assert f"returned {result.headline['expected_return']:.1%} a year" in result.verdict
+    assert "without your caps" in rl.audit(result, tests="market").evidence["market"].sentence
+    written = pd.read_parquet(tmp_path / "weights.parquet")
+    kept = result.weights.to_series().loc[lambda weights: weights > 0]
+    assert written.to_numpy().tolist() == [[str(t), name, w] for (t, name), w in kept.items()]
+
+
+def test_the_note_on_timing_follows_the_horizon_and_the_lag():
+    table = market(months=24, ragged=False)  # It ends in December 2001.
+    result = rl.cross_section(table, horizon=3, execution_lag=1, **FIT)
+    note = "The characteristics of 2001-08 forecast the returns of the 3 periods from 2001-10 on."
+    assert [each for each in result.notes if "forecast the returns" in each] == [note]

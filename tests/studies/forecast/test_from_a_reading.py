@@ -50,3 +50,18 @@ def test_a_period_that_has_begun_is_named(table):
     result = rl.forecast(rl.read("data.csv", target="ret", frequency="monthly"), **SMALL)
     assert result.period_has_begun
     assert "2007-06, which has already begun: the data run to 2007-06-12" in result.to_text()
+
+
+def test_python_takes_the_folder_of_a_timing_run(table):
+    table[:-1].to_csv("data.csv")
+    table.to_csv("new.csv")
+    first = rl.forecast(rl.read("data.csv", target="ret", percent=True), **SMALL)
+    first.recipe.write(Path("settings.toml"))
+    assert rl.forecast(settings=".").to_dict() == first.to_dict()
+    later = rl.forecast(rl.read("new.csv", target="ret", percent=True), seed=1, **SMALL)
+    assert rl.forecast("new.csv", settings=".", seed=1, out="live").to_dict() == later.to_dict()
+    assert json.loads(Path("live/forecast.json").read_text()) == later.to_dict()
+    in_memory = rl.forecast(table["ret"] / 100, table[["x"]], settings=".", seed=1)
+    assert in_memory.expected_return == pytest.approx(later.expected_return)
+    with pytest.raises(InputError, match="holdings needs"):
+        rl.forecast(settings=".", holdings={})

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
 from ridgeless.data.checks.screening import holds_dates, names_stocks
 from ridgeless.data.span import within
@@ -11,7 +12,7 @@ from ridgeless.data.stocks.grid import Grid
 from ridgeless.data.stocks.holding import LEAST_KNOWN_SHARE, Holdings, Timing
 from ridgeless.data.stocks.neutralising import Neutraliser
 from ridgeless.data.stocks.options import PanelOptions
-from ridgeless.data.stocks.panel import ExtraColumn, LateReturns, PanelOrigin, StockPanel
+from ridgeless.data.stocks.panel import Coverage, ExtraColumn, LateReturns, PanelOrigin, StockPanel
 from ridgeless.data.stocks.ranking import rank_columns
 from ridgeless.errors import InputError, LimitError
 from ridgeless.machine.threads import in_threads
@@ -79,9 +80,11 @@ def assemble(
     used, stocks = np.unique(grid.stocks[rows], return_inverse=True)
     origins = grid.origins[rows]
     identifiers = []
+    known_values = {}
 
     def load(name: str) -> np.ndarray:
         values = inputs.load(name, origins)
+        known_values[name] = np.add.reduceat(~np.isnan(values), offsets[:-1], dtype=int)
         if name in unvetted and (holds_dates(values) or names_stocks(values, stocks, offsets)):
             identifiers.append(name)
         return values
@@ -116,6 +119,17 @@ def assemble(
     }
     if len(late.rows):
         counts["late_returns"] = len(late.rows)
+    has = {
+        "a row": is_listed,
+        "a return": is_listed & ~np.isnan(holdings.previous),
+        "a price or a return to trade on": holdings.can_hold,
+        "characteristics": is_in,
+    }
+    by_period = {n: np.bincount(grid.steps[own], minlength=len(sizes)) for n, own in has.items()}
+    undescribed = grid.names[grid.stocks[is_listed & ~is_described & (grid.steps == last)]]
+    coverage = Coverage(
+        pd.DataFrame(by_period, periods)[is_wanted], known_values, tuple(undescribed)
+    )
     panel = StockPanel(
         periods=periods[is_kept],
         return_periods=return_periods[is_kept],
@@ -134,6 +148,7 @@ def assemble(
         groups=inputs.groups,
         is_open=not is_realised[last],
         counts=counts,
+        coverage=coverage,
         origin=PanelOrigin(options=replace(options, characteristics=names)),
     )
     return panel, sorted(identifiers)
@@ -145,7 +160,6 @@ def describe(panel: StockPanel, options: PanelOptions) -> list[str]:
     sizes = np.diff(panel.offsets)
     names = panel.characteristic_names
     due = counts["next_returns"]
-    last = panel.realised - 1
     inputs = "characteristics" if options.scores is None else "scores"
     sentences = {
         "delistings": "Delistings, each compounded into the stock's last return: {:,}.",
@@ -163,9 +177,37 @@ def describe(panel: StockPanel, options: PanelOptions) -> list[str]:
         f"Of {due:,} next returns, {counts['next_returns_filled']:,} are missing and count as 0.",
         f"Sample: {len(sizes):,} {panel.frequency} periods, {panel.periods[0]} to "
         f"{panel.periods[-1]}, with {how_many(sizes, len(panel.stock_names))} stocks each.",
-        f"The {inputs} of {panel.periods[last]} forecast the returns of "
-        f"{panel.return_periods[last]}.",
+        _Pairing.of(panel, inputs, panel.span, 0),
     ]
+
+
+def with_timing(panel: StockPanel, horizon: int, execution_lag: int) -> StockPanel:
+    """The panel, with its note on which row forecasts which returns true of this timing."""
+    notes = (
+        _Pairing.of(panel, note.inputs, horizon, execution_lag)
+        if isinstance(note, _Pairing)
+        else note
+        for note in panel.notes
+    )
+    return replace(panel, notes=tuple(notes))
+
+
+class _Pairing(str):
+    """The note on the last `inputs` whose returns are known, and on which returns those are."""
+
+    inputs: str
+
+    @classmethod
+    def of(cls, panel: StockPanel, inputs: str, horizon: int, lag: int) -> "_Pairing":
+        # A panel that is too short for this timing is refused later.
+        first = max(panel.realised - max(horizon // panel.span, 1), 0)
+        formed = panel.periods[max(first - lag, 0)]
+        earned = str(panel.return_periods[first])
+        if horizon > 1:
+            earned = f"the {horizon} periods from {earned} on"
+        note = cls(f"The {inputs} of {formed} forecast the returns of {earned}.")
+        note.inputs = inputs
+        return note
 
 
 def how_many(counts: np.ndarray, total: int) -> str:

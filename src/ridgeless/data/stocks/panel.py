@@ -42,6 +42,25 @@ class LateReturns:
     returns: np.ndarray = field(default_factory=lambda: np.empty(0))
 
 
+@dataclass(frozen=True, eq=False)
+class Coverage:
+    """How complete the table was, which ranks and left-out rows no longer show.
+
+    Attributes
+    ----------
+    stocks : pandas.DataFrame
+        For each period of the table, skipped ones too, how many stocks have what a column names.
+    known : dict
+        By characteristic, how many stocks have a value in each of the panel's periods.
+    undescribed : tuple of str
+        The stocks that the last period leaves out for lack of characteristics.
+    """
+
+    stocks: pd.DataFrame = field(default_factory=pd.DataFrame)
+    known: dict[str, np.ndarray] = field(default_factory=dict)
+    undescribed: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class StockPanel:
     """A row for each stock in each formation period, ordered by period and then by name.
@@ -95,6 +114,7 @@ class StockPanel:
         The number of periods that each of `next_returns` covers. Above 1, they overlap.
     counts : dict
         What was filled in or left out, by name: see `ridgeless.cross_section`.
+    coverage : Coverage
     notes : tuple of str
         Sentences on how the data were read.
     origin : PanelOrigin
@@ -122,6 +142,7 @@ class StockPanel:
     pending: int = 0
     span: int = 1
     counts: dict[str, int] = field(default_factory=dict)
+    coverage: Coverage = field(default_factory=Coverage)
     notes: tuple[str, ...] = ()
     origin: PanelOrigin = field(default_factory=PanelOrigin)
 

@@ -5,9 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ridgeless.data.stocks.options import PanelOptions
-from ridgeless.machine.options import Threads
 from ridgeless.studies.command import Call, Command
-from ridgeless.studies.cross_section.options import SCORES_FILE, WEIGHTS_FILE, CrossSectionRequest
+from ridgeless.studies.cross_section.options import (
+    PAST_WEIGHTS_FILE,
+    SCORES_FILE,
+    WEIGHTS_FILE,
+    CrossSectionRequest,
+)
 
 if TYPE_CHECKING:
     from ridgeless.studies.cross_section.result import CrossSection
@@ -15,16 +19,14 @@ if TYPE_CHECKING:
 
 def run(call: Call) -> CrossSection:
     """Read the panel, say how it was read, and fit."""
-    from ridgeless.data.stocks.reading import read_panel
+    from ridgeless.studies.cross_section.reading import requested_panel
     from ridgeless.studies.cross_section.run import cross_section
 
     [file] = call.files
     keywords = call.keywords(CrossSectionRequest)
     request = CrossSectionRequest(file, **keywords)  # Checked first, since reading takes a while.
     reading = call.keywords(PanelOptions)
-    panel = read_panel(
-        file, carry=request.columns, horizon=request.horizon, **reading, **call.keywords(Threads)
-    )
+    panel = requested_panel(request)
     call.tell(panel.notes)
     others = {name: value for name, value in keywords.items() if name not in reading}
     return cross_section(panel, scores=request.scores, **others)
@@ -40,7 +42,7 @@ COMMAND = Command(
     run=run,
     files="one",
     files_help="CSV or other text (also zipped or gzipped), xlsx, xls, Parquet or a folder of it",
-    writes=("report.html", "studies/study.nc", WEIGHTS_FILE, SCORES_FILE),
+    writes=("report.html", "studies/study.nc", WEIGHTS_FILE, SCORES_FILE, PAST_WEIGHTS_FILE),
     json_paths={"next_weights": WEIGHTS_FILE, "scores": SCORES_FILE, "report": "report.html"},
     offers_forecast=True,
     closing=lambda result, folder: f"Weights for {result.next_period}: {folder / WEIGHTS_FILE}",

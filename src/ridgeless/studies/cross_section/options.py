@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 WEIGHTS_FILE = "next_weights.csv"
 SCORES_FILE = "scores.parquet"
+PAST_WEIGHTS_FILE = "weights.parquet"
 _OF_OUR_MODELS = (
     *("features", "sizes", "ridge", "scale_ridge", "draws"),
     *("gamma", "rerank", "precision", "test_assets"),

@@ -1,5 +1,6 @@
 """The panel that a request names."""
 
+from ridgeless.data.stocks.assembly import with_timing
 from ridgeless.data.stocks.options import PanelOptions
 from ridgeless.data.stocks.panel import FactorReturns, StockPanel
 from ridgeless.errors import OptionError
@@ -8,6 +9,13 @@ from ridgeless.studies.cross_section.options import CrossSectionRequest
 
 def requested_panel(request: CrossSectionRequest) -> StockPanel | FactorReturns:
     """The panel, which is read unless it has been already."""
+    data = _read(request)
+    if isinstance(data, FactorReturns):
+        return data
+    return with_timing(data, request.horizon, request.execution_lag)
+
+
+def _read(request: CrossSectionRequest) -> StockPanel | FactorReturns:
     options = request.values(PanelOptions)
     if not isinstance(request.panel, StockPanel | FactorReturns):
         from ridgeless.data.stocks.reading import read_panel

@@ -14,10 +14,10 @@ import xarray as xr
 from ridgeless.data.stocks.panel import PanelOrigin
 from ridgeless.files import write_file
 from ridgeless.studies.cross_section.analysis import mean_and_t
-from ridgeless.studies.cross_section.options import SCORES_FILE, WEIGHTS_FILE
+from ridgeless.studies.cross_section.options import PAST_WEIGHTS_FILE, SCORES_FILE, WEIGHTS_FILE
 from ridgeless.studies.cross_section.outside.options import Entrants
 from ridgeless.studies.cross_section.portfolio.options import PortfolioOptions
-from ridgeless.studies.cross_section.score_table import score_table, write_scores
+from ridgeless.studies.cross_section.score_table import score_table, write_rows, write_scores
 from ridgeless.studies.cross_section.settings import CrossSectionSettings, describe_window
 from ridgeless.studies.cross_section.verdict import Outcome, decide
 from ridgeless.studies.provenance import Provenance
@@ -79,7 +79,8 @@ class CrossSection(Result):
     groups : xarray.Dataset (group) or None
         What `size_groups` shows.
     weights : xarray.DataArray (time, asset) or None
-        The headline's weights, if asked for; NaN where a stock is not in the panel.
+        The headline's weights, if asked for; NaN where a stock is not in the panel. Either way,
+        `write` puts those that are not zero in ``weights.parquet``, laid out as the scores are.
     scored, persistence, sectors, attribution : xarray.Dataset or None
         What `scores`; `ic`, `autocorrelation`, `horizons` and `quantiles`; `by_group`; and
         `drivers` and `curves` show. All are None in a result that release 0.1.0 saved.
@@ -123,6 +124,7 @@ class CrossSection(Result):
     origin: PanelOrigin = field(default_factory=PanelOrigin)
     # The file of test assets. It is empty if there were none, or they were in memory.
     test_assets_file: str = ""
+    _positions: pd.DataFrame | None = None  # For weights.parquet. `save` does not keep them.
     _state: State | None = None  # For the next trade list. `save` does not keep it.
 
     @property
@@ -137,7 +139,7 @@ class CrossSection(Result):
 
         The alphas over the linear model compare the portfolios that take no notice of costs, whose
         other statistics are named `blind_`. A long-only portfolio has `active_` statistics and a
-        `tracking_error`, after costs and against its benchmark.
+        `tracking_error`, after costs and against its benchmark. So is its `break_even_cost`.
 
         For given scores or another model, the verdict rests on `alpha_market`: the alpha of that
         blind portfolio over the market alone.
@@ -411,6 +413,8 @@ class CrossSection(Result):
         write_file(folder / WEIGHTS_FILE, to_csv(next_weights(self)))
         if self.scored is not None:
             write_scores(self.scored, folder / SCORES_FILE)
+        if self._positions is not None:
+            write_rows(self._positions, folder / PAST_WEIGHTS_FILE)
         if self._state is not None:
             self._state.write(folder)
 

@@ -41,20 +41,27 @@ def score_table(rows: xr.Dataset) -> xr.DataArray:
 
 
 def write_scores(rows: xr.Dataset, path: Path) -> None:
-    """Write Parquet with the columns `time`, `asset` and `score`, the first two as text."""
+    """Write Parquet with the columns `time`, `asset` and `score`."""
+    table = {
+        "time": pd.Categorical.from_codes(_times(rows), rows.indexes["time"]),
+        "asset": pd.Categorical.from_codes(rows["stock"].to_numpy(), rows.indexes["asset"]),
+        "score": rows["score"].to_numpy(),
+    }
+    write_rows(pd.DataFrame(table), path)
+
+
+def write_rows(rows: pd.DataFrame, path: Path) -> None:
+    """Write a table as Parquet, with its `time` and `asset` as text."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    def text(places: np.ndarray, dimension: str) -> pa.Array:
-        return pa.DictionaryArray.from_arrays(places, list(map(str, rows.indexes[dimension])))
-
-    table = pa.table(
-        {
-            "time": text(_times(rows), "time"),
-            "asset": text(rows["stock"].to_numpy(), "asset"),
-            "score": rows["score"].to_numpy(),
-        }
-    )
+    columns = {}
+    for name in ("time", "asset"):
+        labels = pd.Categorical(rows[name])
+        columns[name] = pa.DictionaryArray.from_arrays(
+            labels.codes, list(map(str, labels.categories))
+        )
+    table = pa.table(columns | dict(rows.drop(columns=list(columns)).items()))
     with atomic_path(path) as scratch:
         # Without Arrow's own schema, every reader sees plain text in place of categories.
         pq.write_table(table, scratch, store_schema=False)

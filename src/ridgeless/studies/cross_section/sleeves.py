@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from ridgeless.data.stocks.panel import LateReturns, StockPanel
@@ -70,6 +71,7 @@ def in_sleeves(
     history = xr.concat([result.history for result in results], "time").sortby("time")
     history = history.assign({n: v / span for n, v in history.items() if n not in _STATES})
     weights = [result.weights for result in results if result.weights is not None]
+    positions = [result._positions for result in results if result._positions is not None]
     lasting = persistence(headline.realised, panel, headline.times)
     # Only the first horizon's returns do not overlap each other, and they cover the span.
     ic = lasting["ic"].isel(horizon=[0]).assign_coords(horizon=[span])
@@ -87,6 +89,7 @@ def in_sleeves(
         sectors=mean_if_kept("sectors"),
         room=mean_if_kept("room"),
         weights=xr.concat(weights, "time").sortby("time") if weights else None,
+        _positions=pd.concat(positions).sort_values("time", kind="stable") if positions else None,
         scored=scored(headline, strategy, history.indexes["time"]),
         persistence=xr.merge([lasting.drop_vars("ic"), ic], join="outer"),
         attribution=attribute(headline.realised, panel, headline.times),

@@ -96,6 +96,7 @@ def build_result(
         result,
         groups=None if panel.market_values is None else _size_groups(fits, strategy),
         weights=_weight_table(headline, positions, index) if return_weights else None,
+        _positions=_position_rows(headline, positions, index),
         scored=scored(headline, strategy, index),
         persistence=persistence(headline.realised, panel, headline.times),
         sectors=by_group(headline.realised, weights, panel, headline.times),
@@ -358,6 +359,17 @@ def scored(fitted: FittedModel, strategy: Strategy, index: pd.PeriodIndex) -> xr
     scores = [shown_scores(fitted, period, strategy) for period in fitted.realised]
     assets = _names(fitted, np.arange(len(fitted.job.panel.stock_names)))
     return score_rows(scores, [period.stocks for period in fitted.realised], index, assets)
+
+
+def _position_rows(
+    fitted: FittedModel, positions: list[Positions], index: pd.PeriodIndex
+) -> pd.DataFrame:
+    """The `time`, `asset` and `weight` of each position of the realised periods."""
+    realised = positions[: len(index)]
+    stocks, weights = map(np.concatenate, zip(*realised, strict=True))
+    time = index.repeat([len(each.stocks) for each in realised])
+    assets = pd.Categorical.from_codes(stocks, pd.Index(fitted.job.panel.stock_names))
+    return pd.DataFrame({"time": time, "asset": assets, "weight": weights})[weights != 0]
 
 
 def _weight_table(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ridgeless.data.options import ReadOptions
 from ridgeless.errors import OptionError
@@ -20,17 +20,22 @@ if TYPE_CHECKING:
     from ridgeless.studies.result import Output
 
 
-def run(call: Call) -> Output:
-    """Read the files, call `ridgeless.forecast`, and say how they were read."""
+def run(call: Call, *data: Any) -> Output:
+    """Read the files, call `ridgeless.forecast`, and say how they were read.
+
+    Python may pass the returns and the predictors as `data`, in place of the files.
+    """
     from ridgeless.studies.forecast.run import forecast
 
-    if call.keywords(TradeListOptions):
-        raise OptionError("--holdings needs the --settings of a cross section.")
+    for name in call.keywords(TradeListOptions):
+        raise OptionError(f"--{name.replace('_', '-')} needs the --settings of a cross section.")
     call = with_model(with_preset(call))
-    reading = read_files(call)
     # A year's windows are solved too quickly to be worth keeping or showing.
     keywords = call.keywords(ForecastRequest)
     keywords.update(checkpoint=None, progress=False)
+    if data:
+        return forecast(*data, **keywords)
+    reading = read_files(call)
     result = forecast(reading, **keywords)
     call.tell(reading.account)
     return result

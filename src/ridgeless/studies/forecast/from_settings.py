@@ -1,7 +1,8 @@
 """`ridgeless.forecast(settings=...)`: the Python twin of `ridgeless forecast --settings`."""
 
 import inspect
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
@@ -12,6 +13,8 @@ from ridgeless.options.settings import read_settings, stored_study
 from ridgeless.options.signatures import refuse_unknown
 from ridgeless.studies.command import Call, Command
 from ridgeless.studies.cross_section.monthly.command import COMMAND as TRADE_LIST
+from ridgeless.studies.forecast.command import COMMAND as TIMING
+from ridgeless.studies.forecast.command import run
 from ridgeless.studies.result import Output, PathLike
 
 if TYPE_CHECKING:
@@ -41,7 +44,7 @@ def also_from_settings(forecast: "Callable[_Keywords, Forecast]") -> Forecaster[
         if "settings" in options:
             return _from_settings(data, **options)
         if given := [name for name in _ADDED if name in options]:
-            raise OptionError(f"{given[0]} needs settings, the folder of a cross section.")
+            raise OptionError(f"{given[0]} needs settings, the folder of an earlier run.")
         return forecast(*data, **options)
 
     signature = inspect.signature(forecast)
@@ -55,26 +58,41 @@ def also_from_settings(forecast: "Callable[_Keywords, Forecast]") -> Forecaster[
 def _from_settings(
     data: tuple[object, ...], /, settings: PathLike, out: PathLike | None = None, **options: Any
 ) -> Output:
-    if stored_study(settings) != TRADE_LIST.study:
+    named = [options.pop(name) for name in ("panel", "returns") if name in options]
+    given = [each for each in (*data, *named) if each is not None]
+    if stored_study(settings) == TRADE_LIST.study:
+        call = _call(TRADE_LIST, settings, options)
+        result = _trade_list(given or call.files, replace(call, out=out and Path(out).expanduser()))
+    else:
+        result = _timing(given, settings, options)
+    if out is not None:
+        result.write(out, settings=settings)
+    return result
+
+
+def _timing(given: list[Any], settings: PathLike, options: dict[str, Any]) -> Output:
+    """The forecast from the stored files, from others, or from returns and predictors."""
+    if not all(isinstance(each, str | os.PathLike) for each in given):
+        predictors = [options.pop("predictors")] if "predictors" in options else []
+        return run(_call(TIMING, settings, options), *given, *predictors)
+    call = _call(TIMING, settings, options)
+    files = list(map(os.fspath, given)) or call.files
+    if not files:
         raise OptionError(
-            f"{settings} holds no settings of a cross section. For a timing model, pass what "
-            "ridgeless.read gives and the options, or run: ridgeless forecast --settings"
+            f"{call.settings} names no file of data. Pass the returns and the predictors first."
         )
+    return run(replace(call, files=files))
+
+
+def _trade_list(sources: Sequence[object], call: Call) -> Output:
     from ridgeless.studies.cross_section.monthly.run import trade_list
 
-    data = (*data, *(options.pop(name) for name in ("panel", "returns") if name in options))
-    call = _call(TRADE_LIST, settings, options)
-    sources = [each for each in data if each is not None] or call.files
     if len(sources) != 1:
         raise OptionError(
             f"A trade list takes one panel, and got {len(sources)}. Pass it first: the settings "
             "name one only if it was read from a file."
         )
-    folder = None if out is None else Path(out).expanduser()
-    result = trade_list(sources[0], replace(call, out=folder))
-    if out is not None:
-        result.write(out, settings=settings)
-    return result
+    return trade_list(sources[0], call)
 
 
 def _call(command: Command, settings: PathLike, options: dict[str, Any]) -> Call:

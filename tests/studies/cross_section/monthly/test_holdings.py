@@ -6,7 +6,7 @@ import pytest
 
 import ridgeless as rl
 from ridgeless.studies.cross_section.monthly.holdings import read_holdings
-from ridgeless.studies.cross_section.monthly.valuing import in_money, valued
+from ridgeless.studies.cross_section.monthly.valuing import actions, in_money, valued
 
 STOCKS = np.array(["000001", "AB", "NA"], object)
 PRICES = pd.Series([10.0, 20.0, 50.0], STOCKS)
@@ -72,3 +72,17 @@ def test_the_proceeds_of_short_sales_pay_for_purchases():
     assert trades["target_shares"].to_dict() == {"A": 130, "B": -60, "C": 0}
     assert trades["amount"].abs().sum() == pytest.approx(10_000)
     assert trades["amount"].sum() == pytest.approx(0, abs=1e-9)
+
+
+def test_each_trade_has_the_brokers_word():
+    cases = {
+        "buy": (0, 1),
+        "sell": (2, 1),
+        "short": (0, -1),
+        "cover": (-1, 0),
+        "sell and short": (1, -1),
+        "cover and buy": (-1, 1),
+        "": (1, 1),
+    }
+    trades = pd.DataFrame(cases.values(), columns=["held", "weight"]).eval("trade = weight - held")
+    assert actions(trades).tolist() == list(cases)

@@ -68,6 +68,14 @@ class StockCase:
         return self.trade(paper_periods(self.paper))
 
     @property
+    def portfolio(self) -> str:
+        """What a sentence calls `book`, which may not be the portfolio that the result holds."""
+        limits = self.result.portfolio
+        if limits.long_only or limits.max_weight or limits.max_names or limits.max_turnover:
+            return "the cost-blind long-short portfolio without your caps"
+        return "the cost-blind portfolio" if self.result.is_cost_aware else "the portfolio"
+
+    @property
     def time(self) -> pd.PeriodIndex:
         """The periods of `book`."""
         return self.paper.indexes["time"][[period.time for period in self.book.periods]]

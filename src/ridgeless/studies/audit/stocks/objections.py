@@ -32,8 +32,8 @@ def market(case: StockCase) -> Evidence:
     book = case.book
     alpha, t = book.alpha()
     sentence = (
-        f"Before costs, the portfolio's alpha over equal weights is {alpha:z.1%} a year, with a "
-        f"t-statistic of {t:z.2f}."
+        f"Before costs, the alpha of {case.portfolio} over equal weights is {alpha:z.1%} a year, "
+        f"with a t-statistic of {t:z.2f}."
     )
     if case.skipped:
         late_t = case.late(case.skipped).alpha()[1]
@@ -54,8 +54,10 @@ def linear_model(case: StockCase) -> Evidence:
     row = result.headline
     alpha, t = row["alpha_both"], float(np.nan_to_num(row["alpha_both_t"]))
     t = min(t, np.nan_to_num(row.get("skipped_alpha_both_t", t)))
+    tested = "the cost-blind portfolio" if result.is_cost_aware else "the portfolio"
+    tested += " within your limits" if result.portfolio.has_limits else ""
     sentence = (
-        f"Over {text.listed(names.rivals(result))} at once, its alpha is "
+        f"Over {text.listed(names.rivals(result))} at once, the alpha of {tested} is "
         f"{np.nan_to_num(alpha):z.1%} a year, with a t-statistic of {t:z.2f}."
     )
     data = result.returns[["headline", "linear"]].dropna().set_axis(["model", "linear"], axis=1)
@@ -153,8 +155,8 @@ def factor_alpha(case: StockCase) -> Evidence:
         "And the factors": case.book.information_ratio(*factors),
     }
     sentence = (
-        f"Over equal weights and your {text.counted(count, 'factor')}, alpha is {alpha:z.1%} a "
-        f"year, with a t-statistic of {t:z.2f}."
+        f"Over equal weights and your {text.counted(count, 'factor')}, the alpha of "
+        f"{case.portfolio} is {alpha:z.1%} a year, with a t-statistic of {t:z.2f}."
     )
     figures = {"alpha": alpha, "factors": count}
     return Evidence(t, sentence, figures, _ratios(ratios), p_value=alpha_p(t))

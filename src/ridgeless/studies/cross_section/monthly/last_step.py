@@ -1,5 +1,6 @@
 """The last period of a portfolio, as a table of trades."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,11 +14,16 @@ _DUST = 1e-9
 
 
 def last_step(
-    manager: Manager, is_cost_aware: bool, scores: np.ndarray, holdings: pd.Series | None
+    manager: Manager,
+    is_cost_aware: bool,
+    scores: np.ndarray,
+    holdings: pd.Series | None,
+    in_data: Sequence[str],
 ) -> tuple[pd.DataFrame, float]:
     """Each stock's score, weights and trade, best first, and the cost of those trades.
 
     `holdings` are real weights by stock, which take the place of the portfolio's own.
+    `in_data` are the stocks that have a row in the last period, with a score or without.
     """
     terms = manager.terms
     known = pd.Index(terms.panel.stock_names)
@@ -38,9 +44,16 @@ def last_step(
         known[opening.stocks],
     )
     departed = pd.Series(portfolio.held, known).drop(listed.index)
+    departed = departed[departed != 0]
+    is_unscored = departed.index.isin(in_data)
+    kinds = {
+        "unscored": departed[is_unscored],
+        "departed": departed[~is_unscored],
+        "unknown": unknown,
+    }
     closed = [
         pd.DataFrame({"weight": 0.0, "held": held, "note": NOTES[kind]})
-        for kind, held in (("departed", departed[departed != 0]), ("unknown", unknown))
+        for kind, held in kinds.items()
         if len(held)
     ]
     table = pd.concat([listed, *closed]).rename_axis("asset")

@@ -1,34 +1,78 @@
 """The log of forecasts against outcomes: a row for each stock in each list that was made."""
 
+import json
+import zlib
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from ridgeless.data.stocks.panel import StockPanel
-from ridgeless.errors import FileError
+from ridgeless.errors import FileError, warn
+from ridgeless.files import read_bytes, write_file
 from ridgeless.studies.cross_section.monthly.options import LOG_FILE
+from ridgeless.studies.recipe import Recipe
 
 _COLUMNS = {"period": object, "asset": object, "score": float, "weight": float, "outcome": float}
+# These make a strategy another one. Caps, costs and capital may change from list to list.
+_DEFINING = (
+    *("target", "characteristics", "scores", "model", "method", "features", "window", "horizon"),
+    *("execution_lag", "long_only", "universe", "neutral", "benchmark"),
+)
 
 
-def entries(period: pd.Period, trades: pd.DataFrame) -> pd.DataFrame:
+def strategy_key(recipe: Recipe) -> str:
+    """A short code that tells one strategy's log from another's."""
+    values = json.dumps([recipe.values.get(name) for name in _DEFINING])
+    return f"s{zlib.crc32(values.encode()):08x}"
+
+
+def entries(period: pd.Period, trades: pd.DataFrame, strategy: str) -> pd.DataFrame:
     """One list's rows of the log, still without their outcomes."""
     rows = trades.reset_index().assign(period=str(period), outcome=np.nan)
-    return rows[list(_COLUMNS)].astype(_COLUMNS)
+    return rows[list(_COLUMNS)].astype(_COLUMNS).assign(strategy=strategy)
 
 
-def read_log(folder: Path) -> pd.DataFrame | None:
-    """The log in an output folder, if it has one."""
+def read_log(folder: Path, strategy: str) -> pd.DataFrame | None:
+    """This strategy's log in an output folder, if it has one."""
+    for path in (folder / LOG_FILE, _aside(folder, strategy)):
+        log = _read(path)
+        if log is not None and _owner(log) in (None, strategy):
+            return log.assign(strategy=strategy)
+    return None
+
+
+def set_aside_other_log(folder: Path, strategy: str) -> None:
+    """Keep the folder's log under another name, if it is that of another strategy."""
     path = folder / LOG_FILE
+    log = _read(path, rows=1)
+    owner = None if log is None else _owner(log)
+    if owner and owner != strategy:
+        kept = _aside(folder, owner)
+        write_file(kept, read_bytes(path))
+        warn(
+            "file",
+            f"{folder} held the list of another strategy, whose log is now {kept.name}. Give each "
+            "strategy a folder of its own.",
+        )
+
+
+def _aside(folder: Path, strategy: str) -> Path:
+    return folder / f"log-{strategy}.csv"
+
+
+def _owner(log: pd.DataFrame) -> str | None:
+    return str(log["strategy"].iloc[0]) if "strategy" in log and len(log) else None
+
+
+def _read(path: Path, rows: int | None = None) -> pd.DataFrame | None:
     if not path.exists():
         return None
     blanks = {name: [""] for name, kind in _COLUMNS.items() if kind is float}
     try:
-        log = pd.read_csv(
-            path, usecols=list(_COLUMNS), dtype=_COLUMNS, keep_default_na=False, na_values=blanks
-        )
-    except (ValueError, OSError) as error:
+        log = pd.read_csv(path, nrows=rows, dtype=_COLUMNS, keep_default_na=False, na_values=blanks)
+        log = log[[*_COLUMNS, *log.columns.intersection(["strategy"])]]
+    except (ValueError, KeyError, OSError) as error:
         raise FileError(
             f"{path} is not a log of forecasts ({error}). Move it, or choose another folder."
         ) from error

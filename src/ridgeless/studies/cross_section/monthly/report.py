@@ -19,7 +19,12 @@ if TYPE_CHECKING:
 
     from ridgeless.studies.cross_section.monthly.result import TradeList
 
-NOTES = {"halted": "halted", "departed": "no longer in the data", "unknown": "not in the data"}
+NOTES = {
+    "halted": "halted",
+    "unscored": "no score",
+    "departed": "no longer in the data",
+    "unknown": "not in the data",
+}
 _MOST_NAMED = 10
 _TRADES_SHOWN = 15
 _PERIODS_SHOWN = 12
@@ -33,7 +38,7 @@ def marked(trades: pd.DataFrame, note: str) -> list[str]:
 
 def findings(result: TradeList) -> list[Finding]:
     """What to trade, and then what to know first."""
-    trades = result.trades["trade"]
+    trades = _orders(result)["trade"]
     start = "the holdings given"
     if not result.has_real_holdings:
         start = f"the backtest's own holdings; pass {option('holdings')} to start from yours"
@@ -67,6 +72,15 @@ def warnings(result: TradeList) -> list[Finding]:
     if result.revised:
         dates = f"These dates changed: {listing(result.revised)}. The list uses the new values."
         found.append(Finding("The history has been revised since the last run.", dates))
+    if unscored := marked(result.trades, NOTES["unscored"]):
+        advice = (
+            f"They are still in the data, and are closed out: {listing(unscored, _MOST_NAMED)}. To "
+            "avoid that, fill in their scores or characteristics. A middling score takes no view."
+        )
+        found.append(Finding("Some holdings have no score.", advice))
+    if result.odd_prices:
+        advice = f"The holdings' are used, so check {listing(result.odd_prices, _MOST_NAMED)}."
+        found.append(Finding("Some prices of the holdings are far from the data's.", advice))
     if unknown := marked(result.trades, NOTES["unknown"]):
         advice = f"They are closed out, so check their names: {listing(unknown, _MOST_NAMED)}."
         found.append(Finding("Some holdings are not in the data.", advice))
@@ -78,7 +92,8 @@ def tables(result: TradeList) -> list[Table]:
     rows = {"held": "Held", "trade": "Trades", "weight": "After trading"}
     totals = [label("index", "", rows), Column("names", "Stocks", _WHOLE)]
     totals += [percentage(side, side.capitalize(), 1) for side in ("long", "short", "net")]
-    largest = [label("asset", "Stock"), Column("score", "Score", partial(number, spec=".3g"))]
+    largest = [label("asset", "Stock"), label("action", "Action")]
+    largest += [Column("score", "Score", partial(number, spec=".3g"))]
     largest += [percentage(name, name.capitalize(), 2) for name in ("held", "weight", "trade")]
     sizes = [name for name in ("amount", "shares") if name in result.trades]
     largest += [Column(name, name.capitalize(), _WHOLE) for name in sizes]
@@ -124,6 +139,10 @@ def plot_trades(result: TradeList, ax: Axes | None) -> Figure:
     return single_figure(panel, ax)
 
 
+def _orders(result: TradeList) -> pd.DataFrame:
+    return result.trades[result.trades["action"] != ""]
+
+
 def _largest(result: TradeList) -> pd.DataFrame:
-    sizes = result.trades["trade"].abs()
-    return result.trades.loc[sizes[sizes > 0].nlargest(_TRADES_SHOWN).index]
+    orders = _orders(result)
+    return orders.loc[orders["trade"].abs().nlargest(_TRADES_SHOWN).index]

@@ -17,7 +17,14 @@ from ridgeless.report.frame import Page, page_html
 from ridgeless.report.screens import json_text
 from ridgeless.report.tables import Table, to_csv
 from ridgeless.studies.cross_section.monthly import options, report
-from ridgeless.studies.cross_section.monthly.log import by_period, entries, read_log, updated
+from ridgeless.studies.cross_section.monthly.log import (
+    by_period,
+    entries,
+    read_log,
+    set_aside_other_log,
+    strategy_key,
+    updated,
+)
 from ridgeless.studies.cross_section.monthly.state import State
 from ridgeless.studies.recipe import Recipe
 from ridgeless.studies.result import PathLike, Result
@@ -41,7 +48,10 @@ class TradeList(Result):
         A row for each `asset` that is scored or held, best first. The `weight`, the weight `held`
         and the `trade` between them are shares of capital. With `capital`, the trade's `amount`
         and the `target_amount` follow, and with prices its `shares` and the `target_shares`.
-        `note` marks the stocks that are halted, or are no longer or were never in the data.
+        Shares are rounded to the nearest, or down where a long-only list would exceed the capital.
+        `action` is buy, sell, short, cover, "sell and short" or "cover and buy", or is empty.
+        `note` marks the stocks that are halted, have no score, or are no longer or were never in
+        the data. All but the halted are closed out, as they are in a backtest.
     cost : float
         The estimated cost of the trades, as a share of capital.
     capital : float or None
@@ -53,6 +63,10 @@ class TradeList(Result):
         The number of periods whose stored scores were kept.
     log : pandas.DataFrame
         The `score`, `weight` and later `outcome` of each stock in each list of the output folder.
+        `strategy` is a code for the model, its inputs and the kind of portfolio. If a folder's log
+        has another code, it is kept as ``log-CODE.csv``, and resumed when that strategy returns.
+    odd_prices : tuple of str
+        The stocks whose price in the holdings is far from that in the data, with both prices.
     suspects : tuple of str
         The characteristics that look like the future.
     notes : tuple of str
@@ -68,6 +82,7 @@ class TradeList(Result):
     revised: tuple[str, ...]
     reused: int
     log: pd.DataFrame
+    odd_prices: tuple[str, ...]
     suspects: tuple[str, ...]
     notes: tuple[str, ...]
     recipe: Recipe
@@ -109,7 +124,8 @@ class TradeList(Result):
         """The names and the long, short and net totals of what is held, traded and aimed at."""
         table = self.trades[["held", "trade", "weight"]]
         long, short = table.clip(lower=0).sum(), table.clip(upper=0).sum()
-        totals = {"names": table.ne(0).sum(), "long": long, "short": short, "net": long + short}
+        names = table.ne(0).assign(trade=self.trades["action"] != "").sum()
+        totals = {"names": names, "long": long, "short": short, "net": long + short}
         return pd.DataFrame(totals)
 
     def plot(self, ax: Axes | None = None) -> Figure:
@@ -133,8 +149,10 @@ class TradeList(Result):
         inputs += filter(None, [source])
         writes = options.ALWAYS_WRITTEN
         with output_folder(folder, "forecast", inputs=inputs, writes=writes) as path:
-            new = entries(self.period, self.trades)
-            logged = replace(self, log=updated(read_log(path), new, self._panel))
+            key = strategy_key(self.recipe)
+            new = entries(self.period, self.trades, key)
+            logged = replace(self, log=updated(read_log(path, key), new, self._panel))
+            set_aside_other_log(path, key)
             self.recipe.write(path / options.SETTINGS_FILE, source)
             write_file(path / options.LOG_FILE, to_csv(logged.log))
             write_file(path / options.JSON_FILE, json_text(logged.to_dict()) + "\n")

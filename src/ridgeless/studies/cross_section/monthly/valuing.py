@@ -11,6 +11,9 @@ from ridgeless.words import listing, option
 
 # The holdings and their cash may differ from the capital that was typed by this share, unremarked.
 _TOLERANCE = 0.01
+# A price of the holdings is named if it is this many times that of the data, or the reverse. Beyond
+# the second, no split or move explains it.
+_ODD_RATIO, _WRONG_RATIO = 1.5, 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +25,7 @@ class Valued:
     weights: pd.Series | None = None
     shares: pd.Series | None = None
     notes: tuple[str, ...] = ()
+    odd_prices: tuple[str, ...] = ()
 
 
 def valued(
@@ -51,7 +55,44 @@ def valued(
     return Valued(capital, prices, amounts / capital, table["shares"], (*holdings.notes, *notes))
 
 
-def in_money(trades: pd.DataFrame, value: Valued) -> pd.DataFrame:
+def odd_prices(used: pd.Series, in_data: pd.Series, trading: np.ndarray) -> tuple[str, ...]:
+    """Words on each price that is far from the data's. One in another unit stops the run.
+
+    Only for the stocks that are `trading` is the data's price recent enough to prove that.
+    """
+    ratios = (used / in_data).dropna()
+    ratios = ratios.where(ratios > 1, 1 / ratios).sort_values(ascending=False)
+    words = {
+        name: f"{name} ({used[name]:,.6g} against {in_data[name]:,.6g})"
+        for name in ratios.index[ratios > _ODD_RATIO]
+    }
+    wrong = ratios.index[(ratios > _WRONG_RATIO) & ratios.index.isin(trading)]
+    if len(wrong):
+        raise InputError(
+            f"The holdings and the data's {in_data.name!r} disagree on the price of "
+            f"{listing([words[name] for name in wrong], 5)}. Write both in one currency and unit, "
+            "such as pounds and not pence."
+        )
+    return tuple(words.values())
+
+
+def actions(trades: pd.DataFrame) -> np.ndarray:
+    """What to tell a broker. A trade that rounds to no share has no action."""
+    size = trades.get("shares", trades["trade"]).fillna(trades["trade"])
+    before = trades["held"]
+    after = trades.get("target_shares", trades["weight"]).fillna(trades["weight"])
+    cases = {
+        "cover and buy": (before < 0) & (after > 0),
+        "sell and short": (before > 0) & (after < 0),
+        "cover": (size > 0) & (before < 0),
+        "buy": size > 0,
+        "sell": (size < 0) & (before > 0),
+        "short": size < 0,
+    }
+    return np.select(list(cases.values()), list(cases), "")
+
+
+def in_money(trades: pd.DataFrame, value: Valued, long_only: bool = False) -> pd.DataFrame:
     """The trades with their amounts, if the capital is known, and their shares, if prices are."""
     if value.capital is None:
         return trades
@@ -70,7 +111,21 @@ def in_money(trades: pd.DataFrame, value: Valued) -> pd.DataFrame:
     # A position that is closed is sold to the last fraction of a share.
     shares = (trades["amount"] / price).round().mask(trades["weight"] == 0, -held)
     shares = shares.mask(trades["trade"] == 0, 0.0) + 0.0
-    return trades.assign(price=price, shares=shares, target_shares=held + shares + 0.0)
+    trades = trades.assign(price=price, shares=shares, target_shares=held + shares + 0.0)
+    return _within_capital(trades, value.capital) if long_only else trades
+
+
+def _within_capital(trades: pd.DataFrame, capital: float) -> pd.DataFrame:
+    """The trades, less one share in those that were rounded up most, until the capital pays."""
+    worth = (trades["target_shares"] * trades["price"]).fillna(trades["target_amount"])
+    rounding = (worth - trades["target_amount"]) / trades["price"]
+    can_give = (trades["trade"] != 0) & (trades["target_shares"] >= 1)
+    prices = trades["price"][rounding[can_give].sort_values(ascending=False).index]
+    excess = round(worth.sum() - capital, 6)
+    is_cut = trades.index.isin(prices.index[prices.cumsum() - prices < excess])
+    return trades.assign(
+        shares=trades["shares"] - is_cut, target_shares=trades["target_shares"] - is_cut
+    )
 
 
 def _capital(

@@ -124,6 +124,9 @@ class Choice:
         given = [name for name in _SUSPECTS if getattr(limits, name)]
         free = int((self.terms.may_hold[self.opening.rows] & ~self.opening.is_frozen).sum())
         facts = f"{free:,} stocks could be held and traded then."
+        if not self.terms.may_hold[self.opening.rows[: self.opening.listed]].any():
+            columns = listing(repr(name) for name in (limits.universe, *limits.neutral) if name)
+            return f"{facts} Check that period's values in {columns}."
         at_fault = [
             name
             for name in given

@@ -11,7 +11,10 @@ from ridgeless.studies.cross_section.portfolio.manager import Manager, Portfolio
 def active_statistics(series: dict[str, np.ndarray], per_year: int) -> dict[str, float]:
     """A long-only portfolio's returns after costs, against its benchmark's."""
     active = series["net"] - series["benchmark"]
+    gain = float((series["gross"] - series["benchmark"]).sum())
     return {
+        # The benchmark's return needs no trading, so it pays for none.
+        "break_even_cost": gain / (float(series["traded"].sum()) or np.nan),
         "benchmark_sharpe": float(sharpe_ratio(series["benchmark"], per_year)),
         "active_return": float(active.mean()) * per_year,
         "tracking_error": float(active.std(ddof=1) * per_year**0.5),

@@ -41,7 +41,7 @@ class Limits(Options):
     )
     max_weight: float | None = option(
         None,
-        Number(0, 2, "0.02 is 2% of capital", excludes_least=True, metavar="W"),
+        Number(0, 1, "0.02 is 2% of capital", excludes_least=True, metavar="W"),
         "the largest position in one stock, long or short",
     )
     max_names: int | None = option(None, Whole(1), "the most stocks to hold at once")

@@ -39,8 +39,8 @@ class Terms:
     def of(cls, panel: StockPanel, first: int, options: PortfolioOptions) -> "Terms":
         """Read the columns that the options name."""
         rows = len(panel.stocks)
-        may_hold = _flags(panel, options.universe) if options.universe else np.ones(rows, bool)
-        is_halted = _flags(panel, options.halted) if options.halted else np.zeros(rows, bool)
+        may_hold = flags(panel, options.universe) if options.universe else np.ones(rows, bool)
+        is_halted = flags(panel, options.halted) if options.halted else np.zeros(rows, bool)
         neutral = {name: panel.extra(name) for name in options.neutral}
         groups = [_codes(name, c) for name, c in neutral.items() if isinstance(c, pd.Categorical)]
         exposures = [column for column in neutral.values() if isinstance(column, np.ndarray)]
@@ -110,7 +110,7 @@ def _codes(name: str, column: pd.Categorical) -> np.ndarray:
     return column.codes
 
 
-def _flags(panel: StockPanel, name: str) -> np.ndarray:
+def flags(panel: StockPanel, name: str) -> np.ndarray:
     """A column of yes and no. An empty cell is no."""
     column = pd.Categorical(panel.extra(name))
     words = [str(label).strip().lower() for label in column.categories]

@@ -25,6 +25,7 @@ _LINES: dict[str, dict[str, Any]] = {
     "linear": {"color": ORANGE, "linewidth": 1.0},
     "headline": {"color": BLUE},
 }
+_BENCHMARK_LINE = MARKET_LINE | {"color": "black", "linestyle": ":"}
 # Without shrinkage the pricing error explodes at c = 1, and would flatten every other line.
 _LARGEST_LINEAR_RANGE = 10
 _WEIGHTINGS = {"decile_return": "Equal weights", "decile_return_value": "Value weights"}
@@ -62,6 +63,8 @@ def complexity_chart(result: CrossSection) -> Chart:
         )
     else:
         note += " The Sharpe ratio is that of the top decile less the bottom, equally weighted."
+    if names.on_paper(result):
+        note += f"{names.on_paper(result)} So is the dashed rival, at its most frequent shrinkage."
     shown = ("sharpe", "hjd" if is_sdf else "ic")
     return Chart(
         "complexity",
@@ -79,9 +82,15 @@ def growth_chart(result: CrossSection) -> Chart:
     lines = {model: line | {"label": labels[model]} for model, line in _LINES.items()}
     if not result.has_linear:
         del lines["linear"]
+    held = {"market": history["market"].to_numpy()}
+    free = labels["market"]
+    if "benchmark" in history:
+        held["benchmark"] = history["benchmark"].sel(model="headline").to_numpy()
+        lines["benchmark"] = _BENCHMARK_LINE | {"label": labels["benchmark"]}
+        free += " and benchmark"
 
     def draw(ax: Axes, field: str, title: str) -> None:
-        returns = history[field].to_pandas().assign(market=history["market"].to_numpy())
+        returns = history[field].to_pandas().assign(**held)
         draw_growth(ax, returns, result.settings.periods_per_year / result.settings.span, lines)
         date_axis(ax)
         ax.set_ylabel("Sum of excess returns")
@@ -91,8 +100,8 @@ def growth_chart(result: CrossSection) -> Chart:
     return Chart(
         "portfolios",
         "The portfolios through time",
-        f"Each line is rescaled with hindsight to 10% volatility a year. {labels['market']}: no "
-        "costs are charged.",
+        f"Each line is rescaled with hindsight to 10% volatility a year. {free}: no costs are "
+        "charged.",
         [
             partial(draw, field="gross", title="Before costs"),
             partial(draw, field="net", title="After costs"),
@@ -142,7 +151,7 @@ def _draw_statistic(ax: Axes, result: CrossSection, statistic: str) -> None:
     draw_curves(ax, result.metrics[statistic], window or 0, per_row=window is not None)
     # The traded SDF is rescaled, so only its ratios can stand beside the curves.
     if statistic not in ("expected_return", "volatility"):
-        for model, row in (("linear", result.linear), ("market", result.market)):
+        for model, row in (("linear", _linear_as_fitted(result)), ("market", result.market)):
             value = row.get(statistic, np.nan)
             if np.isfinite(value):
                 colour = _LINES[model]["color"]
@@ -154,6 +163,15 @@ def _draw_statistic(ax: Axes, result: CrossSection, statistic: str) -> None:
     else:
         draw_zero(ax)
     ax.set_title(names.STATISTICS[statistic])
+
+
+def _linear_as_fitted(result: CrossSection) -> pd.Series:
+    """The linear model's statistics, with the Sharpe ratio of a portfolio like the curves' own."""
+    row = result.linear.copy()
+    if names.on_paper(result):
+        ridge = result.history["ridge"].sel(model="linear").to_series().mode()[0]
+        row["sharpe"] = float(result.linear_metrics["sharpe"].sel(ridge=ridge))
+    return row
 
 
 def _full_window(result: CrossSection) -> int | None:

@@ -52,7 +52,9 @@ def cost_findings(result: CrossSection) -> list[Finding]:
         "times its capital a year."
     )
     if row["break_even_cost"] > 0:
-        evidence += f" It would break even at {text.percent(row['break_even_cost'], 2)} a trade."
+        against = " with its benchmark" if result.portfolio.long_only else ""
+        cost = text.percent(row["break_even_cost"], 2)
+        evidence += f" It would break even{against} at {cost} a trade."
     if result.is_cost_aware:
         evidence += (
             f" Blind to costs, it would trade {number(row['blind_turnover'], ',.1f')} times, for a "

@@ -76,10 +76,22 @@ def verdict(result: CrossSection) -> Finding:
         luck = "a clear shortfall"
     return Finding(
         claim,
-        f"Before costs, its portfolio (the headline) earned {text.percent(abs(alpha), 1)} a year "
+        f"Before costs, {names.tested(result)} earned {text.percent(abs(alpha), 1)} a year "
         f"{'less' if alpha < 0 else 'more'} than {matched}. That "
         f"is {luck}: the t-statistic of this alpha is {number(t)}. Evidence takes {SIGNIFICANT_T} "
-        f"or above, and more if other settings were tried.{_huge_moves(result)}{_skipping(result)}",
+        f"or above, and more if other settings were tried.{_huge_moves(result)}{_skipping(result)}"
+        f"{_held(result)}",
+    )
+
+
+def _held(result: CrossSection) -> str:
+    """A sentence on the portfolio that is held, if the verdict tests another."""
+    if not result.is_cost_aware:
+        return ""
+    earned = text.percent(result.headline["expected_return"], 1)
+    return (
+        " The portfolio that is held (the headline) allows for costs, and returned "
+        f"{earned} a year before them."
     )
 
 
@@ -116,7 +128,7 @@ def _skipping(result: CrossSection) -> str:
         f" {cause} So only what survives skipping {text.counted(echo.periods, 'period')} "
         f"counts: an alpha of {text.percent(row[alpha], 1)} with a t-statistic of "
         f"{number(row[f'{alpha}_t'])}, and a Sharpe ratio after costs of "
-        f"{number(row['skipped_net_sharpe'])}."
+        f"{number(row['skipped_net_sharpe'])}, both blind to costs and without caps."
     )
 
 
@@ -189,7 +201,11 @@ def _curve(result: CrossSection) -> list[Finding]:
         least = result.metrics["hjd"].mean("draw").min("ridge").to_numpy()
         first, last = (number(value, ".3f") for value in least[[0, -1]])
         evidence += f" The least pricing error of any shrinkage goes from {first} to {last}."
-    return [Finding(f"The Sharpe ratio {trend} with model size{doubt}.", evidence)]
+    return [
+        Finding(
+            f"The Sharpe ratio {trend} with model size{doubt}.", evidence + names.on_paper(result)
+        )
+    ]
 
 
 def _by_size(result: CrossSection) -> list[Finding]:
@@ -202,14 +218,12 @@ def _by_size(result: CrossSection) -> list[Finding]:
     # Each of the two ratios has its own error.
     if abs(gap) > SIGNIFICANT_T * math.sqrt(2) * _sharpe_error(result):
         claim = f"It does {'better' if gap > 0 else 'worse'} among large stocks than small ones."
-    return [
-        Finding(
-            claim,
-            "From the smallest third to the largest, its Sharpe ratio is "
-            f"{text.listed(map(number, groups['sharpe']))}, and after costs "
-            f"{text.listed(map(number, groups['net_sharpe']))}.",
-        )
-    ]
+    evidence = (
+        "From the smallest third to the largest, its Sharpe ratio is "
+        f"{text.listed(map(number, groups['sharpe']))}, and after costs "
+        f"{text.listed(map(number, groups['net_sharpe']))}."
+    )
+    return [Finding(claim, evidence + names.on_paper(result))]
 
 
 def _caveats(result: CrossSection) -> list[Finding]:

@@ -20,10 +20,11 @@ STATISTICS = {
 
 def models(result: CrossSection) -> dict[str, str]:
     """Labels for legends and tables."""
+    labels = {"headline": "Headline", "benchmark": "Benchmark"}
     if result.settings.ready_made:
         rival = "One penalty" if result.settings.is_universal else "No shrinkage"
-        return {"headline": "Headline", "linear": rival, "market": "Equal weights"}
-    return {"headline": "Headline", "linear": "Linear model", "market": "Equal-weighted market"}
+        return labels | {"linear": rival, "market": "Equal weights"}
+    return labels | {"linear": "Linear model", "market": "Equal-weighted market"}
 
 
 def rivals(result: CrossSection) -> tuple[str, str]:
@@ -40,6 +41,31 @@ def subject(result: CrossSection) -> str:
     if not result.settings.ready_made:
         return "the complex model"
     return "blending penalties" if result.settings.is_universal else "shrinkage"
+
+
+def tested(result: CrossSection) -> str:
+    """The portfolio whose alpha the verdict tests."""
+    if result.is_cost_aware:
+        return "its cost-blind portfolio"
+    return "its portfolio (the headline)"
+
+
+def on_paper(result: CrossSection) -> str:
+    """A sentence on the portfolios of the curves and size groups, if they are not the one held."""
+    if not (result.portfolio.has_limits or result.is_cost_aware):
+        return ""
+    held = "the long-only one" if result.portfolio.long_only else "the one"
+    return (
+        f" These are long-short portfolios, without limits and blind to costs, and not {held} that "
+        "is held."
+    )
+
+
+def deciles_held(result: CrossSection) -> str:
+    """A sentence on how forecasts are traded."""
+    short = "" if result.portfolio.long_only else " and sells the bottom tenth"
+    limits = ", as far as its limits allow" if result.portfolio.has_limits else ""
+    return f" Where costs are ignored, the portfolio buys the top tenth{short}{limits}."
 
 
 def holding(result: CrossSection) -> str:

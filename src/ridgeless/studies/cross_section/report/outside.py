@@ -59,7 +59,7 @@ def beside_findings(result: CrossSection) -> list[Finding]:
         )
         if not math.isnan(row["headline_alpha_t"]):
             evidence += (
-                f" Its alpha over that model and the market is "
+                f" The alpha of {names.tested(result)} over that model and the market is "
                 f"{text.percent(row['headline_alpha'], 1)} a year "
                 f"(t = {number(row['headline_alpha_t'])})."
             )
@@ -93,7 +93,7 @@ def method(result: CrossSection) -> str:
         made = f"The headline is {result.entrants.model}. {_walking(result)}"
     else:
         made = "The headline is the scores that were given, each traded after its own period."
-    made += " Where costs are ignored, the portfolio buys the top tenth and sells the bottom tenth."
+    made += names.deciles_held(result)
     if result.has_linear:
         made += " The linear model is a ridge regression on the ranked characteristics."
     return made
@@ -118,7 +118,7 @@ def rival_sections(result: CrossSection) -> list[Section]:
         "The headline against each model",
         "Each is traded on the same stocks, under the same limits and costs. The headline's "
         "figures are for that model's periods. Its alpha is a year, before costs, over that model "
-        "and the market.",
+        "and the market, and compares the cost-blind portfolios.",
         result.standings.reset_index(),
         [
             label("model", "Model", names.models(result)),

@@ -19,20 +19,19 @@ _SDF = (
     "Each feature of the ranked characteristics weights the stocks, and so makes a factor. "
     "Ridge regression finds the mix of those factors that prices them best in the window: the "
     "stochastic discount factor (SDF). The linear model does the same with the characteristics "
-    "themselves. An SDF's leverage is arbitrary, so both are traded with weights whose absolute "
-    "values sum to 2, while the curves show the SDF as fitted."
+    "themselves. An SDF's leverage is arbitrary, so both are traded {weights}, while the curves "
+    "show the SDF as fitted."
 )
 _FACTORS = (
     "Ridge regression finds the mix of the factors that prices them best in the window: the "
     "stochastic discount factor (SDF). Smaller models take random subsets of the factors. An SDF's "
-    "leverage is arbitrary, so it is traded with weights whose absolute values sum to 2, while the "
-    "curves show it as fitted."
+    "leverage is arbitrary, so it is traded {weights}, while the curves show it as fitted."
 )
 _POOLED = (
     "One ridge regression on many features of the ranked characteristics forecasts every "
-    "stock's next return. Where costs are ignored, the portfolio buys the top tenth and sells the "
-    "bottom tenth. The linear model does the same with the characteristics themselves. The rank "
-    "IC is the correlation of the forecasts' order with that of the returns, averaged over periods."
+    "stock's next return.{deciles} The linear model does the same with the characteristics "
+    "themselves. The rank IC is the correlation of the forecasts' order with that of the returns, "
+    "averaged over periods."
 )
 _HEADLINE = "The headline is the largest model, with every choice made from earlier periods."
 _BLEND = (
@@ -50,6 +49,7 @@ def cross_section_page(result: CrossSection) -> Page:
     stocks = result.history["stocks"]
     is_pooled = settings.method == "pooled"
     method = _FACTORS if settings.ready_made else _METHODS[settings.method]
+    method = method.format(weights=_weights(result), deciles=names.deciles_held(result))
     is_outside = result.entrants.is_outside
     if is_outside:
         method = outside.method(result)
@@ -98,6 +98,14 @@ def cross_section_page(result: CrossSection) -> Page:
         cross_section_findings(result),
         sections,
     )
+
+
+def _weights(result: CrossSection) -> str:
+    """How an SDF's weights are scaled."""
+    if result.portfolio.long_only:
+        return "long only, with all capital in the best scores"
+    less = ", or less where limits or costs require it" if names.on_paper(result) else ""
+    return f"with weights whose absolute values sum to 2{less}"
 
 
 def _settings(result: CrossSection) -> dict[str, str]:

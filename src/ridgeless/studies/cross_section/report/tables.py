@@ -33,11 +33,20 @@ def summary_table(result: CrossSection) -> Table:
         note += " The pricing error takes, at each date, the shrinkage that had priced best."
     if result.history["gross"].isnull().any():
         note += " The models that had to be trained start later than the scores."
+    rows = _statistics(result)
+    if "benchmark" in result.history:
+        row = result.headline
+        earned = row["net_expected_return"] - row["active_return"]
+        sharpe = row["benchmark_sharpe"]
+        benchmark = {"model": "benchmark", "sharpe": sharpe, "expected_return": earned}
+        rows = pd.concat(
+            [rows, pd.DataFrame([benchmark | {"volatility": earned / sharpe}])], ignore_index=True
+        )
     return _table(
         "summary",
         "Out of sample",
         note,
-        _statistics(result),
+        rows,
         [
             label("model", "Portfolio", names.models(result)),
             *(SHARPE, _NET, _RETURN, percentage("volatility", "Volatility", 1), _TURNOVER),
@@ -59,9 +68,9 @@ def alpha_table(result: CrossSection) -> Table:
         rows.append(("both at once", row["alpha_both"], row["alpha_both_t"]))
     note = "A year, before costs, from a regression on the returns of the rival."
     if result.is_cost_aware and result.entrants.is_outside:
-        note += " These are the portfolios that take no notice of costs."
+        note += " These are the cost-blind portfolios, and not the one that is held."
     elif result.is_cost_aware:
-        note += " The two models are compared by their portfolios that take no notice of costs."
+        note += " The first row is of the portfolio held, and the others of the cost-blind ones."
     if result.settings.method == "pooled" and result.has_linear:
         note += " The linear model enters as its decile spread and in proportion to its forecasts."
     if "alpha_both_left_out" in row or "alpha_linear_left_out" in row:
@@ -77,7 +86,8 @@ def alpha_table(result: CrossSection) -> Table:
 
 def trading_table(result: CrossSection) -> Table:
     """What it takes to hold the portfolios."""
-    note = "After costs. The break-even cost, per unit traded, would leave no mean return."
+    beyond = " over the benchmark" if result.portfolio.long_only else ""
+    note = f"After costs. The break-even cost, per unit traded, would leave no mean return{beyond}."
     if result.settings.method == "sdf":
         note += " Unscaled exposure is the mean sum of the SDF's own absolute weights."
     return _table(
@@ -127,7 +137,8 @@ def size_table(groups: pd.DataFrame) -> Table:
         "size_groups",
         "By market value",
         "The same scores, not refitted, traded within each third of the stocks at formation. "
-        "There are no limits here, and all stocks pay the mean cost, though small ones cost more.",
+        "Both models are long and short here, without limits. All stocks pay the mean cost, though "
+        "small ones cost more.",
         groups.reset_index(),
         [
             label("group", "Stocks", {name: name.capitalize() for name in groups.index}),
