@@ -61,7 +61,10 @@ def test_python_takes_the_folder_of_a_timing_run(table):
     later = rl.forecast(rl.read("new.csv", target="ret", percent=True), seed=1, **SMALL)
     assert rl.forecast("new.csv", settings=".", seed=1, out="live").to_dict() == later.to_dict()
     assert json.loads(Path("live/forecast.json").read_text()) == later.to_dict()
-    in_memory = rl.forecast(table["ret"] / 100, table[["x"]], settings=".", seed=1)
-    assert in_memory.expected_return == pytest.approx(later.expected_return)
+    assert rl.forecast(table, settings=".", seed=1).position == pytest.approx(later.position)
+    data = table["ret"] / 100, table[["x"]]
+    in_memory = rl.forecast(*data, **SMALL)
+    in_memory.recipe.write(Path("settings.toml"))
+    assert rl.forecast(*data, settings=".").expected_return == in_memory.expected_return
     with pytest.raises(InputError, match="holdings needs"):
-        rl.forecast(settings=".", holdings={})
+        rl.forecast(*data, settings=".", holdings={})

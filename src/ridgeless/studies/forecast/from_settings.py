@@ -62,7 +62,8 @@ def _from_settings(
     given = [each for each in (*data, *named) if each is not None]
     if stored_study(settings) == TRADE_LIST.study:
         call = _call(TRADE_LIST, settings, options)
-        result = _trade_list(given or call.files, replace(call, out=out and Path(out).expanduser()))
+        folder = None if out is None else Path(out).expanduser()
+        result = _trade_list(given or call.files, replace(call, out=folder))
     else:
         result = _timing(given, settings, options)
     if out is not None:
@@ -72,11 +73,12 @@ def _from_settings(
 
 def _timing(given: list[Any], settings: PathLike, options: dict[str, Any]) -> Output:
     """The forecast from the stored files, from others, or from returns and predictors."""
-    if not all(isinstance(each, str | os.PathLike) for each in given):
-        predictors = [options.pop("predictors")] if "predictors" in options else []
-        return run(_call(TIMING, settings, options), *given, *predictors)
     call = _call(TIMING, settings, options)
-    files = list(map(os.fspath, given)) or call.files
+    # If the stored run read files, tables are read as they were: with their units and lags.
+    if not call.files and not all(isinstance(each, str | os.PathLike) for each in given):
+        predictors = [options.pop("predictors")] if "predictors" in options else []
+        return run(replace(call, typed=options), *given, *predictors)
+    files = given or call.files
     if not files:
         raise OptionError(
             f"{call.settings} names no file of data. Pass the returns and the predictors first."

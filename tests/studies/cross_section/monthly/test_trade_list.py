@@ -191,7 +191,8 @@ def test_the_shell_gives_pythons_list_and_never_replaces_the_holdings(model, tmp
     assert json.loads(capsys.readouterr().out)["period"] == "2002-12"
     assert (out / "settings.toml").read_bytes() == (model / "settings.toml").read_bytes()
     python = rl.forecast(tmp_path / "new.csv", settings=model, capital=2e7)
-    written = pd.read_csv(out / "trades.csv", converters={"action": str, "note": str})
+    written = pd.read_csv(out / "trades.csv", dtype={"note": object})
+    written = written.fillna({"action": "", "note": ""})
     pd.testing.assert_frame_equal(written, python.trades, check_dtype=False)
 
     before = (out / "trades.csv").read_bytes()
