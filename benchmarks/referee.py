@@ -2,6 +2,7 @@
 
 python benchmarks/referee.py verdicts [SAMPLES]   false alarms and power
 python benchmarks/referee.py fits [SAMPLES]       in-sample fits that still get evidence
+python benchmarks/referee.py strength [SAMPLES]   forecasts that are too good to believe
 python benchmarks/referee.py speed                overhead, and the gain on two cores
 """
 
@@ -22,8 +23,10 @@ from sklearn.neighbors import KNeighborsRegressor
 import ridgeless as rl
 from ridgeless.machine.options import Machine
 from ridgeless.options.models import Horizon
+from ridgeless.studies.adaptive.fitting import engine_sample
 from ridgeless.studies.any_model.fitting import Walk
 from ridgeless.studies.any_model.given import judge_given
+from ridgeless.studies.any_model.strength import implausible_strength
 from ridgeless.studies.backtest.assets import align_panel
 from ridgeless.studies.backtest.model_choice import ModelChoice
 from ridgeless.studies.backtest.options import RollingOptions
@@ -125,6 +128,36 @@ def fits(samples=10):
         print(f"{name:30}{np.mean(values):7.0%}")
 
 
+def strength(samples=200):
+    def is_refused(returns, predictors, forecasts, horizon=1):
+        # A z-score hides the scale, which would speak for honest forecasts.
+        scores = ((forecasts - forecasts.mean()) / forecasts.std()).to_numpy()[:, None]
+        sample = engine_sample(unchecked(returns, predictors).panel, Horizon(horizon=horizon))
+        beside = (None, sample.predictors)
+        return [bool(implausible_strength(sample, scores, each)) for each in beside]
+
+    found = {}
+    for seed in range(samples):
+        design = {"persistence": 0.9 * (seed % 2), "months": (120, 240, 480, 960)[seed // 2 % 4]}
+        cases = {
+            f"true mean, R2 of {r2:.0%}": market(seed, r2, **design) for r2 in (0.05, 0.1, 0.2)
+        }
+        cases["R2 of 10%, horizon 6"] = (*market(seed, 0.1, **design), 6)
+        returns, predictors, _ = market(seed, persistence=design["persistence"])
+        for noise in (0.05, 0.1):
+            leak = returns.shift(-1).fillna(0) + noise * predictors["x1"]
+            cases[f"next return + {noise} x predictor"] = (returns, predictors, leak)
+        for leaves in (4, 31):
+            model = LGBMRegressor(n_estimators=30, num_leaves=leaves, n_jobs=1, verbose=-1)
+            fitted = model.fit(predictors[:-1], returns[1:]).predict(predictors)
+            cases[f"in-sample LightGBM, {leaves} leaves"] = (returns, predictors, pd.Series(fitted))
+        for name, case in cases.items():
+            found.setdefault(name, []).append(is_refused(*case))
+    print(f"Share refused for strength alone, of {samples}: without predictors, then with them")
+    for name, values in found.items():
+        print(f"{name:34}" + "".join(f"{share:7.1%}" for share in np.mean(values, axis=0)))
+
+
 def speed():
     cases = {
         "LightGBM, 2,880 rows": (LGBMRegressor(n_estimators=60, n_jobs=1, verbose=-1), 96, 2880),
@@ -158,6 +191,6 @@ def speed():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", rl.RidgelessWarning)
-    parts = {"verdicts": verdicts, "fits": fits, "speed": speed}
+    parts = {"verdicts": verdicts, "fits": fits, "strength": strength, "speed": speed}
     for name in sys.argv[1:2] or parts:
         parts[name](*map(int, sys.argv[2:]))

@@ -136,6 +136,27 @@ def test_strong_honest_forecasts_keep_their_evidence_and_the_future_does_not():
         assert not rl.evaluate(returns, forecasts=returns.shift(-1)).has_evidence
 
 
+def test_forecasts_too_good_to_believe_get_no_evidence_and_no_praise():
+    returns, predictors = market(periods=400, slope=0, width=7)
+    model = LGBMRegressor(n_estimators=30, num_leaves=8, n_jobs=1, verbose=-1)
+    fitted = pd.Series(model.fit(predictors[:-1], returns[1:]).predict(predictors), returns.index)
+    hidden = returns.shift(-1).fillna(0) + 0.1 * predictors["x1"]
+    scores = (fitted - fitted.mean()) / fitted.std()
+    for beside, forecasts in ((None, scores), (predictors, hidden)):
+        with pytest.warns(rl.RidgelessWarning, match="like the future"):
+            result = rl.evaluate(returns, beside, forecasts=forecasts)
+        assert not result.has_evidence
+        assert "rank correlation" in result.verdict
+        assert "beats" not in result.to_text()
+
+
+def test_true_forecasts_keep_their_evidence_without_predictors():
+    returns, predictors = market(slope=0.025)
+    result = rl.evaluate(returns, forecasts=0.004 + 0.025 * predictors["x0"])
+    assert result.has_evidence
+    assert "sharper check" in result.verdict
+
+
 def test_the_audit_refits_a_model_and_says_why_it_cannot_refit_forecasts():
     returns, predictors = market()
     options = {"tests": "shifted_predictors"}

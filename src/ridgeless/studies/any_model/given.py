@@ -19,6 +19,7 @@ from ridgeless.studies.adaptive.fitting import Classes, Frame, engine_sample, fr
 from ridgeless.studies.any_model.fitting import baseline_and_deviation, judged, predictions
 from ridgeless.studies.any_model.in_sample import sign_of_fitting
 from ridgeless.studies.any_model.result import GIVEN, ModelStudy
+from ridgeless.studies.any_model.strength import implausible_strength
 from ridgeless.studies.backtest.assets import Returns
 from ridgeless.studies.backtest.options import TimingData
 from ridgeless.studies.backtest.origin import Origin
@@ -78,9 +79,11 @@ def judge_given(
     sign = ""
     if GIVEN not in suspects:
         seem_good = fields["evidence"].p_values["predictors"] < LEVEL
-        sign = sign_of_fitting(sample, raw, _predictors(frame, beside, timing), seem_good)
+        predictors = _predictors(frame, beside, timing)
+        sign = implausible_strength(sample, raw, predictors)
+        sign = sign or sign_of_fitting(sample, raw, predictors, seem_good)
     if sign:
-        warn("leak", f"The forecasts look like an in-sample fit. {sign}")
+        warn("leak", f"The forecasts look like an in-sample fit, or like the future. {sign}")
         suspects = (GIVEN, *suspects)
     return ModelStudy(
         **fields,

@@ -1,6 +1,6 @@
 """Signs that forecasts were fitted to the very returns that they forecast.
 
-Being accurate is no such sign. Each check looks for a trace that only fitting leaves.
+Each check looks for a trace that only fitting leaves. `strength` judges accuracy itself.
 """
 
 import numpy as np

@@ -25,8 +25,9 @@ def verdict(study: ModelStudy) -> Finding:
     if study.sign_of_fitting:
         return Finding(
             _UNTRUSTED,
-            f"The forecasts look like an in-sample fit. {study.sign_of_fitting} Make each from "
-            "earlier data alone, or pass the model itself as model=.",
+            f"The forecasts look like an in-sample fit, or like the future. "
+            f"{study.sign_of_fitting} Make each from earlier data alone, "
+            "or pass the model itself as model=.",
         )
     if study.name in study.suspects:
         return Finding(
@@ -44,11 +45,14 @@ def verdict(study: ModelStudy) -> Finding:
         f"from {text.date(periods[0])} to {text.date(periods[-1])}."
     )
     if study.has_evidence:
+        advice = ""
+        if study.checked is None:
+            advice = " Pass the predictors behind them too, for a sharper check of in-sample fits."
         return Finding(
             "There is evidence that your forecasts predict returns.",
             f"{record} Useless ones would seldom rise and fall with the returns so often "
             f"({p_statement(p_value)}).{shared.smoothing(study)} That holds only if each was made "
-            "at its date, and if they are not the best of many tries.",
+            f"at its date, and if they are not the best of many tries.{advice}",
         )
     return Finding(
         "There is no evidence that your forecasts predict returns.",

@@ -42,7 +42,7 @@ class ModelStudy(ForecastStudy):
     column : str or None
         The column that held such forecasts.
     sign_of_fitting : str
-        Why they look like an in-sample fit, if they do.
+        Why they look like an in-sample fit, or are too accurate to believe, if so.
     """
 
     label: str

@@ -44,7 +44,7 @@ def findings(evaluation: TradedForecasts) -> list[Finding]:
     from ridgeless.studies.evaluate.report.trading import against_holding
 
     found = [verdict(evaluation)]
-    if evaluation.headline.claim is Claim.NO_VERDICT:
+    if evaluation.headline.claim in (Claim.NO_VERDICT, Claim.UNTRUSTED, Claim.LEVELS):
         return found
     if math.isfinite(evaluation.strategies["model"].statistics["sharpe"]):
         found += [against_holding(evaluation), _against_baseline(evaluation)]

@@ -76,10 +76,13 @@ def _rolling_section(evaluation: TradedForecasts) -> Section:
 
 def _rule_in_words(evaluation: TradedForecasts) -> str:
     rule = evaluation.rule
+    timing = "The positions use nothing later than the forecasts do."
+    if evaluation.headline.suspects:
+        timing = "The forecasts seem to use later data, so nobody could have earned these returns."
     return (
         "The risk taken is in proportion to the forecast over its deviation. An expected Sharpe "
         f"ratio of {TYPICAL_SHARPE} gets {rule.volatility_target * 100:g}% annual volatility; if "
         f"those of the last {TYPICAL_YEARS} years were larger, their root mean square does. "
         f"{trading.limits_in_words(rule, evaluation.headline.timing.horizon)} The baseline is the "
-        "forecast of the mean alone, traded in the same way. Nothing here uses later data."
+        f"forecast of the mean alone, traded in the same way. {timing}"
     )
