@@ -12,6 +12,11 @@ _RISK_YEARS = 3
 _LEAST_RISK_YEARS = 1
 
 
+def periods_per_weight(per_year: int, execution_lag: int) -> int:
+    """How many periods of positions a class's latest weights depend on."""
+    return _RISK_YEARS * per_year + 1 + execution_lag
+
+
 def asset_positions(
     forecasts: np.ndarray,
     volatility: np.ndarray,

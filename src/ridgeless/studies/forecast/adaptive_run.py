@@ -20,6 +20,7 @@ from ridgeless.studies.evaluate.options import AssetClasses
 from ridgeless.studies.forecast.last_row import check_last_row, smoothing, why_missing
 from ridgeless.studies.forecast.options import ForecastRequest
 from ridgeless.studies.forecast.result import Forecast
+from ridgeless.studies.forecast.weights import next_weights
 from ridgeless.studies.recipe import Recipe
 
 _TOO_SHORT = "It has too few returns so far: the model takes about a year of them."
@@ -35,7 +36,7 @@ def forecast_adaptive(request: ForecastRequest) -> Forecast:
     study = fit_adaptive(checked, timing, named_classes(request, request.classes))
 
     recipe = adaptive_recipe("forecast", checked.origin, timing, rule, request.part(AssetClasses))
-    return replace(_from_study(study, panel, rule, recipe), adaptive=study)
+    return replace(_from_study(study, panel, request, recipe), adaptive=study)
 
 
 def forecast_any_model(request: ForecastRequest) -> Forecast:
@@ -46,13 +47,17 @@ def forecast_any_model(request: ForecastRequest) -> Forecast:
     study = study_any_model(request, check_last_row)
     rule = request.part(TradingRule)
     recipe = study.recipe("forecast", rule, request.part(AssetClasses))
-    return _from_study(study, study.panel, rule, recipe)
+    return _from_study(study, study.panel, request, recipe)
 
 
-def _from_study(study: ForecastStudy, panel: Panel, rule: TradingRule, recipe: Recipe) -> Forecast:
+def _from_study(
+    study: ForecastStudy, panel: Panel, request: ForecastRequest, recipe: Recipe
+) -> Forecast:
+    rule = request.part(TradingRule)
     latest = study.latest.set_axis(panel.sample.returns.columns)
     latest["forecast"] = latest["expected_return"] / latest["deviation"]
-    latest["position"] = [_position(study, place, rule) for place in range(len(latest))]
+    held = np.column_stack([_positions(study, place, rule) for place in range(len(latest))])
+    latest["position"] = held[-1]
     absent = latest["forecast"].isna().to_numpy() | _lacks_latest_value(panel)
     if absent.all():
         raise InputError(
@@ -60,6 +65,8 @@ def _from_study(study: ForecastStudy, panel: Panel, rule: TradingRule, recipe: R
             "row, or has under a year of returns. Supply the values, or end the data earlier."
         )
     latest.loc[absent] = np.nan
+    held[-1, absent] = np.nan
+    rows = np.arange(len(held)) + 1 + request.execution_lag
     missing: dict[Hashable, str] = {
         latest.index[place]: why_missing(panel, place) or _TOO_SHORT
         for place in np.flatnonzero(absent).tolist()
@@ -84,6 +91,8 @@ def _from_study(study: ForecastStudy, panel: Panel, rule: TradingRule, recipe: R
         deviation=values("deviation"),
         model=study.name,
         recipe=recipe,
+        weights=next_weights(pd.DataFrame(held, rows), panel, request),
+        study=study,
     )
 
 
@@ -94,8 +103,8 @@ def _lacks_latest_value(panel: Panel) -> np.ndarray:
     return np.array([is_lacking[own].any() for own in panel.own_columns] or [False])
 
 
-def _position(study: ForecastStudy, place: int, rule: TradingRule) -> float:
-    """An asset's position, from the forecasts that a later backtest will have traded."""
+def _positions(study: ForecastStudy, place: int, rule: TradingRule) -> np.ndarray:
+    """An asset's positions as a later backtest will have them, by the row they are chosen in."""
     paths = study.paths
     settings = study.settings
     ahead = 1 + settings.execution_lag
@@ -104,12 +113,13 @@ def _position(study: ForecastStudy, place: int, rule: TradingRule) -> float:
     expected = paths.expected_return.iloc[:, place].to_numpy()
     deviation = paths.deviation.iloc[:, place].to_numpy()
     traded = np.pad(has_return, (0, ahead), constant_values=True) & ~np.isnan(expected)
-    if not traded[-1]:
-        return np.nan
+    held = np.full(len(traded), np.nan)
+    if not traded.any():
+        return held
     per_year = settings.periods_per_year
     # No position reads the returns that are still to come.
     returns = paths.returns.iloc[:, [place]].shift(-ahead, fill_value=0.0)[traded]
     market = Market.of(rule, returns, per_year, settings.execution_lag, dated_when_chosen=True)
     own = expected[traded], deviation[traded]
-    held = risk_positions(*own, per_year, rule, settings.horizon, market[:, 0])
-    return float(held[-1])
+    held[traded] = risk_positions(*own, per_year, rule, settings.horizon, market[:, 0])
+    return held

@@ -20,12 +20,20 @@ from ridgeless.studies.result import Output, PathLike
 from ridgeless.words import listing
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from ridgeless.studies.adaptive.forecast_study import ForecastStudy
     from ridgeless.studies.adaptive.paths import AdaptiveSettings
     from ridgeless.studies.adaptive.result import AdaptiveStudy
 
 # A forecast is often written in its backtest's folder, whose settings it must leave alone.
 _SETTINGS_FILE = "forecast.toml"
 _FORMATS = {"position": "{:+.3f}", "expected_return": "{:+.3%}", "forecast": "{:+.6g}"}
+_NOT_TESTED = (
+    "The rolling model's forecast comes without a test. For its verdict, run a backtest with the "
+    "same settings."
+)
 
 
 @dataclass(frozen=True)
@@ -47,6 +55,9 @@ class Forecast(Output):
         The same as a decimal excess return over the horizon.
     position : float
         The share of capital to hold in the asset during `period`.
+    weights : pandas.Series or None
+        For several assets, each one's share of the whole capital in the portfolio that
+        `ridgeless.evaluate` trades. They equal its weights if the same assets then have returns.
     settings : Settings or AdaptiveSettings
     missing : dict
         By asset, why it has no forecast.
@@ -61,6 +72,8 @@ class Forecast(Output):
         about `expected_return`. Both are decimals.
     adaptive : AdaptiveStudy or None
         The fit behind an adaptive forecast, with its verdict and each predictor's part.
+    study : AdaptiveStudy, ModelStudy or None
+        The past forecasts behind `verdict`. The rolling model makes too few for one.
     model : str
         The name of the model that made the forecast.
     recipe : Recipe
@@ -82,6 +95,41 @@ class Forecast(Output):
     adaptive: AdaptiveStudy | None = field(default=None, repr=False, compare=False)
     model: str = field(default="rolling", repr=False)
     recipe: Recipe = field(kw_only=True, repr=False, compare=False)
+    weights: pd.Series | None = field(default=None, kw_only=True, repr=False, compare=False)
+    study: ForecastStudy | None = field(default=None, kw_only=True, repr=False, compare=False)
+
+    @property
+    def has_evidence(self) -> bool:
+        """Whether `verdict` claims evidence."""
+        return self.study is not None and self.study.has_evidence
+
+    @property
+    def verdict(self) -> str:
+        """Whether the model's past forecasts show evidence, costs aside."""
+        return _NOT_TESTED if self.study is None else str(self.study.verdict_finding())
+
+    def summary(self) -> pd.DataFrame:
+        """The numbers, with a row for each asset, or for one asset a row named by the period."""
+        names = [*_FORMATS, "baseline", "deviation"]
+        columns = {"weight": self.weights, **{name: getattr(self, name) for name in names}}
+        known = {name: values for name, values in columns.items() if values is not None}
+        return pd.DataFrame(known, None if isinstance(self.position, pd.Series) else [self.period])
+
+    def plot(self, ax: Axes | None = None) -> Figure:
+        """Draw the position, or for several assets the portfolio's weights."""
+        from matplotlib.ticker import PercentFormatter
+
+        from ridgeless.report.charts import single_figure
+
+        held = self.summary().iloc[:, 0].dropna()
+
+        def draw(ax: Axes) -> None:
+            ax.barh(list(map(str, held.index)), held.to_numpy(), height=0.6)
+            ax.set_ylim(len(held), -1)
+            ax.xaxis.set_major_formatter(PercentFormatter(1))
+            ax.set_xlabel(f"Share of capital in {self.period}")
+
+        return single_figure(draw, ax)
 
     @property
     def is_past(self) -> bool:
@@ -102,7 +150,12 @@ class Forecast(Output):
                 f"This forecast is for {self.period}, which is already past: the data end in "
                 f"{self.as_of}. Bring them up to date before you trade on it."
             )
-        if self.suspects:
+        if self.model == "forecasts" and self.model in self.suspects:
+            sentences.append(
+                "This forecast cannot be trusted. The forecasts that were given look like the "
+                "future, or like an in-sample fit."
+            )
+        elif self.suspects:
             sentences.append(
                 "This forecast cannot be trusted. What looks like the future is among the "
                 f"predictors: {listing(self.suspects)}."
@@ -119,14 +172,16 @@ class Forecast(Output):
     def to_dict(self) -> dict[str, Any]:
         """What the command prints with `--json`. The expected return is in the file's units.
 
-        `units` says whether that is percent or decimal. The keys `is_past`, `period_has_begun` and
-        `warnings` are there too.
+        `units` says whether that is percent or decimal. The keys `verdict`, `evidence`, `is_past`,
+        `period_has_begun` and `warnings` are there too.
         """
         in_percent = self.recipe.values.get("percent")
         unit = 100 if in_percent else 1
         values: dict[str, object] = {
             "is_past": self.is_past,
             "warnings": self.warnings,
+            "verdict": self.verdict,
+            "evidence": self.has_evidence,
             "model": self.model,
             "as_of": self.as_of,
             "period": self.period,
@@ -140,16 +195,18 @@ class Forecast(Output):
         if self.baseline is not None and self.deviation is not None:
             values |= {"baseline": self.baseline * unit, "deviation": self.deviation * unit}
         if isinstance(self.position, pd.Series):
-            values["missing"] = self.missing
+            values |= {"weights": self.weights, "missing": self.missing}
         return json_ready(values)
 
     def to_text(self) -> str:
-        """What the command prints: the warnings, then the numbers."""
+        """What the command prints: the warnings, the numbers, and what the verdict claims."""
         horizon = self.settings.horizon
         periods = self.period if horizon == 1 else f"the {horizon} periods from {self.period}"
         numbers = self._many_assets() if isinstance(self.position, pd.Series) else self._one_asset()
         heading = f"As of {self.as_of}, for {periods}:"
-        return "\n".join([*self.warnings, heading, *numbers, *self._begun_warning()])
+        claim = self.verdict if self.study is None else self.study.verdict_finding().claim
+        claims = [] if self.suspects else [claim]
+        return "\n".join([*self.warnings, heading, *numbers, *claims, *self._begun_warning()])
 
     def write(
         self, folder: PathLike, *, threads: int | None = None, settings: PathLike | None = None
@@ -193,9 +250,12 @@ class Forecast(Output):
 
     def _many_assets(self) -> list[str]:
         table = pd.DataFrame({name: getattr(self, name) for name in _FORMATS})
-        formatters = {name: spec.format for name, spec in _FORMATS.items()}
+        table["weight"] = self.weights
+        formats = _FORMATS | {"weight": _FORMATS["position"]}
+        formatters = {name: spec.format for name, spec in formats.items()}
         return [
             table.to_string(formatters=formatters, na_rep="-"),
             "A position is a share of the capital given to that asset.",
+            "A weight is a share of the whole capital, in the portfolio that a backtest trades.",
             *(f"No forecast for {asset}. {why}" for asset, why in self.missing.items()),
         ]

@@ -10,7 +10,7 @@ from ridgeless.data.sampling import next_trading_days
 from ridgeless.engine.problem import GivenColumns, Problem
 from ridgeless.errors import InputError
 from ridgeless.stats.market import Market
-from ridgeless.stats.portfolio import asset_positions
+from ridgeless.stats.portfolio import asset_positions, periods_per_weight
 from ridgeless.stats.trading import forecasts_per_position
 from ridgeless.stats.trading_rule import TradingRule
 from ridgeless.studies.backtest.assets import Panel, joint_settings
@@ -24,6 +24,7 @@ from ridgeless.studies.forecast.last_row import (
 )
 from ridgeless.studies.forecast.options import ForecastRequest
 from ridgeless.studies.forecast.result import Forecast
+from ridgeless.studies.forecast.weights import next_weights
 from ridgeless.studies.solving import Solve, solver
 
 _TOO_SHORT = "Its last unbroken stretch does not yet outlast the warm-up and the window."
@@ -46,9 +47,20 @@ def forecast_rolling(request: ForecastRequest) -> Forecast:
     settings = joint_settings(jobs)
     rule = request.part(TradingRule)
     values = np.full((3, returns.shape[1]), np.nan)
+    calendar = ready.jobs[0].sample.returns.index
+    held = np.full((len(calendar), returns.shape[1]), np.nan)
+    wanted = 1
+    if panel.assets is not None:
+        # The portfolio's risk is that of its past positions, in assets that have stopped too.
+        wanted = periods_per_weight(settings.periods_per_year, request.execution_lag)
+        jobs = list(ready.jobs)
     with solver(request, settings.draws * len(jobs)) as solve:
         for job in jobs:
-            values[:, panel.places(job)] = _latest(job, settings.draws, rule, solve)
+            recent = _recent(job, wanted, settings.draws, rule, solve)
+            rows = calendar.get_indexer(job.scaled.labels[-recent.shape[1] :])
+            held[np.ix_(rows, panel.places(job))] = recent[2]
+            if job.scaled.labels[-1] == period:
+                values[:, panel.places(job)] = recent[:, -1]
     scaled, expected_return, position = (
         float(row[0]) if panel.assets is None else pd.Series(row, panel.assets) for row in values
     )
@@ -64,21 +76,24 @@ def forecast_rolling(request: ForecastRequest) -> Forecast:
         suspects=ready.suspects,
         smoothing=smoothing(returns, request.execution_lag),
         recipe=timing_recipe("forecast", ready.origin, settings, rule),
+        weights=next_weights(pd.DataFrame(held), panel, request),
     )
 
 
-def _latest(job: BacktestJob, draws: int, rule: TradingRule, solve: Solve) -> np.ndarray:
-    """The last forecast, expected return and position of a job's assets, as (3, assets)."""
+def _recent(
+    job: BacktestJob, wanted: int, draws: int, rule: TradingRule, solve: Solve
+) -> np.ndarray:
+    """A job's last `wanted` forecasts, expected returns and positions, as (3, time, assets)."""
     per_year = job.settings.periods_per_year
     horizon = job.settings.horizon
     count = job.problem.windows
     if not rule.is_cost_aware:  # Otherwise the position depends on all that went before.
-        count = min(forecasts_per_position(per_year, horizon), count)
+        count = min(forecasts_per_position(per_year, horizon) + wanted - 1, count)
     forecasts = solve(_last_windows(job.problem, count), draws).forecasts
     recent = forecasts[: job.problem.targets.shape[1], -1, -1].T
     volatility = job.scaled.volatility[-count:]
     held = asset_positions(recent, volatility, per_year, rule, horizon, _market(job, recent, rule))
-    return np.array([recent[-1], recent[-1] * job.scaled.return_scale[-1], held[-1]])
+    return np.array([recent, recent * job.scaled.return_scale[-count:], held])[:, -wanted:]
 
 
 def _market(job: BacktestJob, forecasts: np.ndarray, rule: TradingRule) -> Market:

@@ -1,0 +1,32 @@
+"""The next period's weights of the portfolio that a backtest of several assets trades."""
+
+import numpy as np
+import pandas as pd
+
+from ridgeless.stats.portfolio import class_weights, combine_classes
+from ridgeless.studies.adaptive.fitting import named_classes
+from ridgeless.studies.backtest.assets import Panel
+from ridgeless.studies.forecast.options import ForecastRequest
+from ridgeless.studies.many_assets.classes import class_places
+
+
+def next_weights(held: pd.DataFrame, panel: Panel, request: ForecastRequest) -> pd.Series | None:
+    """Each asset's share of the capital, or None for one asset.
+
+    `held` has the assets' stand-alone positions, by their places in the panel and by the row of
+    its calendar in which they are held. The last is that of the period forecast.
+    """
+    if panel.assets is None:
+        return None
+    sample = panel.sample
+    places = range(len(panel.assets))
+    held = held.reindex(columns=places).dropna(how="all")
+    returns = pd.DataFrame(sample.returns.to_numpy()).reindex(held.index)
+    classes = class_places(panel.assets, named_classes(request, request.classes))
+    weights = [
+        class_weights(
+            held[own], returns[own], sample.periods_per_year, request, request.execution_lag
+        )
+        for own in ([list(places)] if classes is None else classes.values())
+    ]
+    return pd.Series(np.array(combine_classes(weights).iloc[-1][places]), panel.assets)
