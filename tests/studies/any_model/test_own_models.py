@@ -7,7 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from lightgbm import LGBMRegressor
-from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
+from sklearn.ensemble import (
+    ExtraTreesRegressor,
+    HistGradientBoostingRegressor,
+    RandomForestRegressor,
+)
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 
@@ -138,7 +142,7 @@ def test_strong_honest_forecasts_keep_their_evidence_and_the_future_does_not():
 
 def test_forecasts_too_good_to_believe_get_no_evidence_and_no_praise():
     returns, predictors = market(periods=400, slope=0, width=7)
-    model = LGBMRegressor(n_estimators=30, num_leaves=8, n_jobs=1, verbose=-1)
+    model = LGBMRegressor(n_estimators=30, num_leaves=4, n_jobs=1, verbose=-1)
     fitted = pd.Series(model.fit(predictors[:-1], returns[1:]).predict(predictors), returns.index)
     hidden = returns.shift(-1).fillna(0) + 0.1 * predictors["x1"]
     scores = (fitted - fitted.mean()) / fitted.std()
@@ -155,6 +159,38 @@ def test_true_forecasts_keep_their_evidence_without_predictors():
     result = rl.evaluate(returns, forecasts=0.004 + 0.025 * predictors["x0"])
     assert result.has_evidence
     assert "sharper check" in result.verdict
+
+
+@pytest.mark.parametrize(
+    ("kind", "note"), [(HistGradientBoostingRegressor, "as NaN"), (Ridge, "is filled")]
+)
+def test_gaps_reach_only_a_model_that_takes_them(kind, note):
+    returns, predictors = market(periods=130)
+    predictors["x2"] = (20 + predictors["x2"])[70:]
+    seen = []
+
+    class Spy(kind):
+        def fit(self, X, y):
+            seen.append(X[:, 2].copy())
+            return super().fit(X, y)
+
+    with pytest.warns(rl.RidgelessWarning, match=note):
+        rl.evaluate(
+            returns, predictors, model=Spy(max_iter=3), refit=60, scale_predictors=False, threads=1
+        )
+    assert seen[1][-1] > 15
+    assert np.isnan(seen[1][0]) == (kind is not Ridge)
+
+
+def test_a_saved_evaluation_has_a_summary_and_the_audit_says_why_it_is_not_enough(tmp_path):
+    returns, predictors = market()
+    result = rl.evaluate(returns, forecasts=predictors["x0"])
+    record = rl.load(result.save(tmp_path / "saved.nc"))
+    sharpe = result.summary().loc["model", "sharpe"]
+    assert record.summary().loc["model", "sharpe"] == pytest.approx(sharpe)
+    for stored, cause in ((record, "track record"), (tmp_path, "is a path")):
+        with pytest.raises(rl.InputError, match=cause):
+            rl.audit(stored)
 
 
 def test_the_audit_refits_a_model_and_says_why_it_cannot_refit_forecasts():

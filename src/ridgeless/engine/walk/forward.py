@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.compose import ColumnTransformer
+from sklearn.utils import get_tags
 from threadpoolctl import ThreadpoolController
 
 from ridgeless.engine.checkpoint import digest_of
@@ -100,6 +101,7 @@ class _Job:
     rows: DatedRows
     schedule: Schedule
     scale: bool
+    keep_missing: bool
 
 
 def walk_forward(
@@ -110,18 +112,19 @@ def walk_forward(
     *,
     seed: int = 0,
     scale: bool = True,
+    keep_missing: bool = False,
     count: Callable[[int], object] = lambda finished: None,
 ) -> np.ndarray:
     """Each row's forecast by a regressor or a named rival, and NaN before the first fit.
 
-    A missing input takes its mean in the training rows. With `scale`, inputs are standardised on
-    those rows too. `seed` goes to any part of the model that has none, and `count` is called with
-    the number of newly finished fits.
+    A missing input takes its mean in the training rows, or with `keep_missing` stays NaN. With
+    `scale`, inputs are standardised on those rows too. `seed` goes to any part of the model that
+    has none, and `count` is called with the number of newly finished fits.
     """
     machine = machine or Machine()
     template = _template(regressor_for(model), seed)
     parts = [each for each in _parts(template) if isinstance(each, PurgedSplit | ColumnTransformer)]
-    job = _Job(template, parts, model_name(model), rows, schedule, scale)
+    job = _Job(template, parts, model_name(model), rows, schedule, scale, keep_missing)
     refits = schedule.refits(rows)
     spans = [rows.between(period, period + schedule.refit) for period in refits]
     longest = max((span.stop - span.start for span in spans), default=0)
@@ -139,13 +142,19 @@ def walk_forward(
     def identify() -> str:
         arrays = (rows.inputs, rows.target, rows.period)
         settings = (_METHOD_VERSION, astuple(schedule), scale, tuple(rows.names))
-        return digest_of("walk", *settings, describe(job.model), *arrays)
+        kind = "walk with gaps" if keep_missing else "walk"
+        return digest_of(kind, *settings, describe(job.model), *arrays)
 
     tally = tally_draws(start, len(refits), machine.checkpoint, identify, count)
     forecasts = np.full(len(rows.period), np.nan)
     for number, span in enumerate(spans):
         forecasts[span] = tally.moments[number][: span.stop - span.start]
     return forecasts
+
+
+def takes_missing(model: object) -> bool:
+    """Whether a model says by scikit-learn's tags that it takes NaN. Named rivals do not."""
+    return isinstance(model, BaseEstimator) and bool(get_tags(model).input_tags.allow_nan)
 
 
 def _template(model: Any, seed: int) -> Any:
@@ -178,6 +187,17 @@ def _forecast(job: _Job, device: str, period: int) -> np.ndarray:
     if len(train) < 2:
         return np.full(served.stop - served.start, np.nan)
     past, present = _filled(rows.inputs[train], rows.inputs[served], job.scale)
+    if job.keep_missing:
+        from sklearn.ensemble import HistGradientBoostingRegressor
+
+        is_missing = ~np.isfinite(rows.inputs[train])
+        is_empty = is_missing.all(axis=0)
+        # Despite its tags, this model fails on a column that has no value at all.
+        is_held = is_empty & any(
+            isinstance(part, HistGradientBoostingRegressor) for part in _parts(job.model)
+        )
+        past[is_missing & ~is_held] = np.nan
+        present[(~np.isfinite(rows.inputs[served]) | is_empty) & ~is_held] = np.nan
 
     # The template is an unfitted clone, and copying it is quicker than cloning it again.
     model, parts = deepcopy((job.model, job.parts))

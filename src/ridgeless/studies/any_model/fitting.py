@@ -9,7 +9,7 @@ from ridgeless.engine.adaptive.model import calibrated_deviation
 from ridgeless.engine.adaptive.rows import Rows, build_rows, by_period
 from ridgeless.engine.adaptive.sample import Array, Sample, shift
 from ridgeless.engine.adaptive.significance import Predictions
-from ridgeless.engine.walk.forward import DatedRows, Schedule, walk_forward
+from ridgeless.engine.walk.forward import DatedRows, Schedule, takes_missing, walk_forward
 from ridgeless.engine.walk.names import model_name, rival_name
 from ridgeless.errors import InputError
 from ridgeless.machine.options import Machine
@@ -20,6 +20,7 @@ from ridgeless.studies.backtest.model_choice import ModelChoice
 from ridgeless.studies.backtest.options import RollingOptions
 from ridgeless.studies.backtest.preparation import Checked
 from ridgeless.studies.solving import counting
+from ridgeless.words import listing
 
 _FIRST_YEARS = 3
 _FIRST_PERIODS = (20, 250)
@@ -56,6 +57,9 @@ class Walk:
         dated = DatedRows(inputs, target, period, dates, frame.settings.predictors)
 
         schedule = self._schedule(sample, dated)
+        has_gap = ~np.isfinite(inputs).all(axis=0)
+        with_gaps = [str(name) for name in np.array(dated.names)[has_gap]]
+        keep_missing = bool(with_gaps) and takes_missing(self.choice.model)
         with counting(self.machine, len(schedule.refits(dated))) as count:
             made = walk_forward(
                 self.choice.model,
@@ -64,6 +68,7 @@ class Walk:
                 self.machine,
                 seed=options.seed,
                 scale=bool(options.scale_predictors),
+                keep_missing=keep_missing,
                 count=count,
             )
         expected = np.full(sample.returns.shape, np.nan)
@@ -77,6 +82,7 @@ class Walk:
             checked=checked,
             walk=Walk(replace(self.choice, refit=schedule.refit), options, self.machine),
             schedule=schedule,
+            gaps=_gaps_note(with_gaps, keep_missing),
         )
 
     def quietly(self) -> "Walk":
@@ -102,6 +108,18 @@ class Walk:
         if window is not None:
             refit = int(np.clip(window // _REFITS_PER_WINDOW, 1, refit))
         return Schedule(first, self.choice.refit or refit, sample.delay, window)
+
+
+def _gaps_note(names: list[str], keep_missing: bool) -> str:
+    if not names:
+        return ""
+    start = f"Some values of {listing(names)} are missing."
+    if keep_missing:
+        return f"{start} The model gets them as NaN, since it says that it takes NaN."
+    return (
+        f"{start} Each is filled with the predictor's mean in the training rows. A predictor that "
+        "has no value there yet is held at 0 throughout that fit, so that it has no effect."
+    )
 
 
 def baseline_and_deviation(sample: Sample, rows: Rows) -> tuple[Array, Array]:

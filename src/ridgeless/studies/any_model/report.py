@@ -99,5 +99,5 @@ def _method(study: ModelStudy) -> str:
     every = "period" if study.schedule.refit == 1 else counted(study.schedule.refit, "period")
     return (
         f"A fresh copy of the model was fitted every {every} to {rows} that were complete by "
-        f"then{assets}.{units}"
-    )
+        f"then{assets}.{units} {study.gaps}"
+    ).strip()

@@ -41,6 +41,8 @@ class ModelStudy(ForecastStudy):
         The model, and when it was refitted. None for forecasts that were made elsewhere.
     column : str or None
         The column that held such forecasts.
+    gaps : str
+        What the model got in place of missing predictors, if there were any.
     sign_of_fitting : str
         Why they look like an in-sample fit, or are too accurate to believe, if so.
     """
@@ -50,6 +52,7 @@ class ModelStudy(ForecastStudy):
     walk: Walk | None = None
     schedule: Schedule | None = None
     column: str | None = None
+    gaps: str = ""
     sign_of_fitting: str = ""
 
     @property

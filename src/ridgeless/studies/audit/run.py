@@ -1,5 +1,6 @@
 """`ridgeless.audit`: fit the model or take a result, then run each test."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -36,6 +37,7 @@ from ridgeless.studies.backtest.preparation import Prepared, check_data, dated_t
 from ridgeless.studies.backtest.result import Study
 from ridgeless.studies.backtest.scoring import scored_study
 from ridgeless.studies.backtest.settings import PAPER_GAMMA
+from ridgeless.studies.compare.record import TrackRecord
 from ridgeless.studies.cross_section.result import CrossSection
 from ridgeless.studies.evaluate.rolling import RollingEvaluation
 from ridgeless.studies.many_assets.classes import class_places
@@ -90,6 +92,7 @@ def audit(request: AuditRequest) -> Audit:
     chosen_tests(request.tests, ANY_MODEL)
     if isinstance(request.returns, Result):
         return _audit_result(request, request.returns)
+    _refuse_stored(request.returns)
     model = chosen_model(request)
     if model == "other":
         # scikit-learn is slow to import, and the other models need none of it.
@@ -112,6 +115,23 @@ def audit(request: AuditRequest) -> Audit:
         nagel=bool(request.paper) if request.nagel is None else request.nagel,
     )
     return _audit_rolling(request, data, notes)
+
+
+def _refuse_stored(returns: object) -> None:
+    """Refuse a path or a track record, neither of which holds a model to refit."""
+    advice = (
+        "Pass the result of ridgeless.evaluate itself. For an output folder, run "
+        "ridgeless audit --settings FOLDER/settings.toml in a shell."
+    )
+    if isinstance(returns, TrackRecord):
+        raise InputError(
+            f"A track record has neither the model nor the predictors that an audit needs. {advice}"
+        )
+    if isinstance(returns, str | os.PathLike):
+        raise InputError(
+            f"{os.fspath(returns)!r} is a path, and an audit takes a result or data. Read a file "
+            f"of data with ridgeless.read, or a saved study with ridgeless.load. {advice}"
+        )
 
 
 def _data(request: AuditRequest) -> tuple[TimingData, tuple[Note, ...]]:

@@ -114,7 +114,9 @@ class RollingOptions(Horizon, Seed):
         True,
         SwitchOr(Choice("rms")),
         "divide each predictor by its standard deviation to date, or by its root mean square",
-        details='Either takes three years to warm up. "rms" uses only earlier rows and clips at 5.',
+        details='Either takes three years to warm up. "rms" uses only earlier rows and clips at 5. '
+        "Your own model's predictors are standardised on its training rows instead. Scaled or not, "
+        "a missing one stays NaN if the model's tags allow that, and else takes its mean there.",
     )
     scale_features: bool = option(
         True,

@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 import xarray as xr
 
+from ridgeless.stats.statistics import sharpe_ratio
 from ridgeless.studies.provenance import Provenance, library_versions
 from ridgeless.studies.storage import Format, Record, save
 
@@ -52,6 +53,15 @@ class TrackRecord:
     def span(self) -> int:
         """How many rows of `trades` overlap. Each then holds that share of its whole return."""
         return self.horizon if self.forecasts is None else 1
+
+    def summary(self) -> pd.DataFrame:
+        """The number of `periods` and the annual `sharpe` ratio after costs, as the row "model".
+
+        `ridgeless.compare` gives the other statistics.
+        """
+        net = self.trades["net"].dropna().to_numpy()[:: self.span]
+        sharpe = float(sharpe_ratio(net, self.periods_per_year / self.span))
+        return pd.DataFrame({"periods": len(net), "sharpe": sharpe}, ["model"])
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the record as netCDF, for `ridgeless.compare`, and return its path."""

@@ -200,7 +200,8 @@ class Evaluation(Result):
     def save(self, path: PathLike) -> Path:
         """Write `study` as netCDF, for `ridgeless.load`. `write` also keeps the other models.
 
-        For your own model or forecasts it writes the track record, for `ridgeless.compare`.
+        For your own model or forecasts it writes only a `TrackRecord`: the returns and forecasts,
+        which have a `summary` and go into `ridgeless.compare`, with no verdict, report or audit.
         """
         record = self._track_record() if self.study is None and self.adaptive is None else None
         if record is not None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ridgeless.report import text
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from ridgeless.studies.adaptive.forecast_study import ForecastStudy
     from ridgeless.studies.adaptive.result import AdaptiveStudy
 
+# A larger mean absolute return suggests percentages or some other unit.
+_LARGEST_DECIMAL_MOVE = 0.15
 _MOST_NAMED = 3
 # A predictor is named if it has this share of the most important one's importance.
 _WORTH_NAMING = 0.25
@@ -109,12 +112,18 @@ def latest_finding(study: AdaptiveStudy) -> Finding:
             f"There are forecasts for {counted(len(latest), 'asset')} for {span}.",
             f"The number above their baseline is {above:,}.",
         )
-    row = latest.iloc[0].map(amount)
+    row = latest.iloc[0].map(return_format(study))
     return Finding(
         f"The forecast for {span} is {row['expected_return']}.",
-        f"In the units of the returns, the baseline is {row['baseline']} and a typical error is "
-        f"{row['deviation']}.",
+        f"The baseline is {row['baseline']} and a typical error is {row['deviation']}.",
     )
+
+
+def return_format(study: ForecastStudy) -> Callable[[float], str]:
+    """How to print a part of a return: in percent if the returns look like decimals."""
+    if study.paths.returns.abs().mean().max() > _LARGEST_DECIMAL_MOVE:
+        return amount
+    return lambda value: f"{amount(100 * value)}%"
 
 
 def amount(value: float) -> str:
@@ -170,10 +179,11 @@ def _complexity(study: AdaptiveStudy) -> Finding:
 def _drivers(study: AdaptiveStudy) -> Finding:
     importance = study.importance
     named = importance[importance >= _WORTH_NAMING * importance.iloc[0]].head(_MOST_NAMED)
-    sizes = text.listed(f"{amount(size)} for {name}" for name, size in named.items())
-    evidence = f"A typical effect on the forecast, in the units of the returns, is {sizes}."
+    show = return_format(study)
+    sizes = text.listed(f"{show(size)} for {name}" for name, size in named.items())
+    evidence = f"A typical effect on the forecast is {sizes}."
     if len(study.pairs) and study.pairs["strength"].iloc[0] >= _STRONG_PAIR * named.iloc[0]:
         first, second, strength = study.pairs.iloc[0]
         evidence += f" In the model, {first} and {second} act together, with a joint effect of "
-        evidence += f"{amount(strength)}."
+        evidence += f"{show(strength)}."
     return Finding(f"The forecasts rest most on {text.listed(named.index)}.", evidence)

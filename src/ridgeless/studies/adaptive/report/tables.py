@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ridgeless.report import text
 from ridgeless.report.tables import Column, Table, label, percentage
-from ridgeless.studies.adaptive.report.findings import amount
+from ridgeless.studies.adaptive.report.findings import return_format
 
 if TYPE_CHECKING:
     from ridgeless.studies.adaptive.forecast_study import ForecastStudy
@@ -38,12 +38,13 @@ def latest_table(study: AdaptiveStudy) -> Table:
     latest = study.latest.dropna()
     data = latest.reset_index(drop=True)
     data.insert(0, "asset", list(map(str, latest.index)))
+    show = return_format(study)
     columns = [
         label("asset", "Asset"),
-        Column("expected_return", "Expected return", amount),
-        Column("baseline", "Baseline", amount),
-        Column("deviation", "Typical error", amount),
+        Column("expected_return", "Expected return", show),
+        Column("baseline", "Baseline", show),
+        Column("deviation", "Typical error", show),
     ]
-    note = "In the units of the returns. An asset with no return in the last period is left out."
+    note = "An asset with no return in the last period is left out."
     title = f"Forecasts for {text.date(study.next_period)}"
     return Table("adaptive_forecasts_by_asset", title, note, data, columns)
