@@ -62,7 +62,7 @@ def test_the_explanation_is_the_planted_one(planted):
     latest = planted.latest.iloc[0]
     departure = latest["expected_return"] - latest["baseline"]
     assert planted.latest_parts.iloc[0].sum() == pytest.approx(departure, abs=0.002)
-    assert "carry and trend act together" in planted.to_text()
+    assert "carry and trend act together" in " ".join(planted.to_text().split())
 
 
 def test_a_straight_line_needs_no_complexity():

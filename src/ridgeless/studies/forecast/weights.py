@@ -7,7 +7,6 @@ from ridgeless.stats.portfolio import class_weights, combine_classes
 from ridgeless.studies.adaptive.fitting import named_classes
 from ridgeless.studies.backtest.assets import Panel
 from ridgeless.studies.forecast.options import ForecastRequest
-from ridgeless.studies.many_assets.classes import class_places
 
 
 def next_weights(held: pd.DataFrame, panel: Panel, request: ForecastRequest) -> pd.Series | None:
@@ -18,6 +17,9 @@ def next_weights(held: pd.DataFrame, panel: Panel, request: ForecastRequest) -> 
     """
     if panel.assets is None:
         return None
+    # This loads xarray, which a forecast of one asset should not wait for.
+    from ridgeless.studies.many_assets.classes import class_places
+
     sample = panel.sample
     places = range(len(panel.assets))
     held = held.reindex(columns=places).dropna(how="all")

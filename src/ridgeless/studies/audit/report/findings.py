@@ -78,11 +78,13 @@ def _clause(test: pd.Series) -> str:
 def _leaks(audit: Audit) -> list[Finding]:
     if not audit.about.suspects:
         return []
+    found = f"These predictors look like later returns: {text.listed(audit.about.suspects)}."
+    if audit.about.suspects == ("forecasts",):
+        found = "The forecasts look like the future, or like an in-sample fit."
     return [
         Finding(
             "Check the dates before reading on.",
-            f"These predictors look like later returns: {text.listed(audit.about.suspects)}. A "
-            "model that sees the future can pass every test below.",
+            f"{found} A model that sees the future can pass every test below.",
         )
     ]
 
