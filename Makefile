@@ -9,6 +9,7 @@ export RIDGELESS_TEST_DATA
 
 demo: $(VENV)/base-installed
 	$(BIN)/ridgeless demo --out out/demo
+	@echo "Before those commands, run: source $(BIN)/activate"
 
 test: $(VENV)/dev-installed
 	$(BIN)/pytest -q --numprocesses 2 --dist worksteal
@@ -27,7 +28,7 @@ pictures: $(VENV)/dev-installed
 	$(BIN)/python scripts/pictures.py $(if $(WELCH_GOYAL),--welch-goyal $(WELCH_GOYAL))
 
 docs: $(VENV)/docs-installed
-	$(BIN)/mkdocs build
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 
 # These two variables would slow the peers' OpenBLAS.
 benchmark: $(VENV)/dev-installed

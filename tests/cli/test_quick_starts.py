@@ -53,7 +53,10 @@ def test_a_forecast_imports_no_heavy_library_that_it_does_not_need(tmp_path):
     if "numba.np.arraymath" in imported:  # That run may have had to compile.
         imported = imported_by(line, tmp_path)
     assert "pandas" in imported
-    assert not imported & NOT_FOR_A_FORECAST
+    # Older releases of SciPy import more of themselves.
+    code = "import sys, scipy.special; print(*sys.modules)"
+    unavoidable = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not (imported & NOT_FOR_A_FORECAST).difference(unavoidable)
 
 
 def test_xarray_leaves_dask_alone_and_a_cluster_can_still_import_it():

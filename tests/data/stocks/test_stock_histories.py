@@ -47,7 +47,13 @@ def test_a_halted_stock_is_not_traded_and_earns_its_move_when_it_resumes(form):
     prices.iloc[20:22, 0] = np.nan
     move = prices.iloc[22, 0] / prices.iloc[19, 0] - 1
     returns = prices.ffill().pct_change().where(prices.notna()).iloc[1:]
-    blank = returns.rename_axis(columns="ticker").stack().rename("ret").reset_index().assign(x=1.5)
+    blank = (
+        returns.rename_axis(columns="ticker")
+        .stack(future_stack=True)
+        .rename("ret")
+        .reset_index()
+        .assign(x=1.5)
+    )
     panel = {
         "wide": lambda: priced(prices),
         "long": lambda: read(as_long(prices), prices=True),

@@ -137,6 +137,8 @@ def check_rows(
 def are_too_large(returns: pd.Series, per_year: int, limit: float) -> bool:
     """Whether the typical move is above the limit, or over a tenth of the moves exceed 100%."""
     moves = returns[returns != 0].abs().dropna()
+    if not moves.any():
+        return False
     return bool(_typical_move(returns, per_year) > limit or (moves > 1).mean() > 0.1)
 
 

@@ -132,7 +132,7 @@ def strongest_pairs(fit: Fit) -> list[tuple[int, int, float]]:
     predictors = np.sort(fit.posterior.scaling.predictor[members[paired]], axis=1)
     pairs, positions = np.unique(predictors, axis=0, return_inverse=True)
     totals = fit.weights[-1, Kind.ONE_LINE :].sum() * np.bincount(
-        positions, fit.posterior.inclusion[paired]
+        positions.ravel(), fit.posterior.inclusion[paired]
     )
     found = [(int(i), int(j), min(float(p), 1)) for (i, j), p in zip(pairs, totals, strict=True)]
     return sorted((pair for pair in found if pair[0] != pair[1]), key=lambda pair: -pair[2])

@@ -168,7 +168,7 @@ def _require_forecasts(sample: Sample, returns: pd.DataFrame) -> None:
             "Too few rows: the model needs about a year of returns that move (two years "
             "of quarters, or 60 days) before its first forecast, and then the horizon and the "
             f"execution lag. The returns run from {returns.first_valid_index()} to "
-            f"{returns.index[-1]}. Supply more data."
+            f"{returns.index[-1]}. Supply more data: a verdict takes 36 forecasts."
         )
     if not is_served.all():
         warn(

@@ -86,8 +86,8 @@ def missable(study: ForecastStudy) -> str:
         worth = f", which is worth an information ratio of {number(ratio)}"
     return (
         "A sample of this size could have missed a signal that explains less than "
-        f"{number(100 * r2, '.2g')}% of the variance of returns{worth}, or about twice that share "
-        "if it is not a straight line."
+        f"{number(100 * r2, '.2g')}% of the variance of returns{worth}. A signal that is not a "
+        "straight line could be twice as large."
     )
 
 
@@ -155,9 +155,9 @@ def smoothing(study: ForecastStudy) -> str:
     if study.evidence.level < LEVEL:
         test += f", where evidence needs less than {study.evidence.level}"
     return (
-        f" {study.echo.describe(subject)} That cannot be traded, so only what survives waiting "
-        f"for it to pass counts ({test}). For figures "
-        f"without it, run with execution_lag={periods} (--execution-lag {periods})."
+        f" {study.echo.describe(subject)} That cannot be traded, so the test that counts was "
+        f"repeated with a delay in trading ({test}). For all figures "
+        f"with that delay, run with execution_lag={periods} (--execution-lag {periods})."
     )
 
 

@@ -94,7 +94,7 @@ def _draw_shape(study: AdaptiveStudy, ax: Axes) -> None:
 def _draw_complexity(study: Study, ax: Axes) -> None:
     curve = sharpe_by_size(study)
     ax.plot(curve, color=GREEN, marker=".", label="Paper's model")
-    ax.axhline(float(study.market["sharpe"]), label="Holding the market", **MARKET_LINE)
+    ax.axhline(float(study.market["sharpe"]), label="Volatility-scaled market", **MARKET_LINE)
     draw_zero(ax)
     size_axis(ax, curve.index.to_numpy(), study.settings.window)
     ax.set(title="3. Real data: the paper's curve", xlabel="Random features", ylabel="Sharpe ratio")

@@ -114,7 +114,7 @@ def _no_evidence(decision: Decision, study: Study, longer: Study | None) -> tupl
         others += f", but {number(second.unscaled_t)} against the unscaled asset too"
     power += (
         f" With a window of {rows:,} ({_headline(longer)}) the t-statistic is {number(second.t)} "
-        f"before costs{others}; as a second look, it takes {SECOND_LOOK_T}."
+        f"before costs{others}; a second test must reach {SECOND_LOOK_T}."
     )
     if decision.claim is not Claim.LONGER_WINDOW:
         return claim, power

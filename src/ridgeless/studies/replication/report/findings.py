@@ -68,7 +68,7 @@ def _agreement(result: Replication) -> Finding:
     )
     if len(errors):
         largest = number(errors.max(), ".3f")
-        evidence += f"The Monte Carlo error of its Sharpe ratio is at most {largest}."
+        evidence += f"The draws put the Monte Carlo error of its Sharpe ratio at up to {largest}."
     else:
         evidence += "One draw gives no estimate of the Monte Carlo error."
     if not result.on_paper_sample:
