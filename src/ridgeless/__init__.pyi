@@ -34,8 +34,8 @@ from .studies.evaluate.preset import preset as preset
 from .studies.evaluate.result import Evaluation as Evaluation
 from .studies.evaluate.run import evaluate as evaluate
 from .studies.everywhere.run import everywhere as everywhere
+from .studies.forecast.from_settings import forecast as forecast
 from .studies.forecast.result import Forecast as Forecast
-from .studies.forecast.run import forecast as forecast
 from .studies.many_assets.result import PanelEvaluation as PanelEvaluation
 from .studies.replication.result import Replication as Replication
 from .studies.replication.run import replicate as replicate

@@ -15,6 +15,7 @@ from ridgeless.studies.command import Call, Command
 from ridgeless.studies.cross_section.monthly.command import COMMAND as TRADE_LIST
 from ridgeless.studies.forecast.command import COMMAND as TIMING
 from ridgeless.studies.forecast.command import run
+from ridgeless.studies.forecast.run import forecast as _from_data
 from ridgeless.studies.result import Output, PathLike
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ class Forecaster(Protocol[_Keywords]):
     def __call__(self, *data: _Keywords.args, **options: _Keywords.kwargs) -> "Forecast": ...
 
 
-def also_from_settings(forecast: "Callable[_Keywords, Forecast]") -> Forecaster[_Keywords]:
+def _also_from_settings(forecast: "Callable[_Keywords, Forecast]") -> Forecaster[_Keywords]:
     """Let the function take `settings`, and with them the options of a trade list."""
 
     @wraps(forecast)
@@ -53,6 +54,9 @@ def also_from_settings(forecast: "Callable[_Keywords, Forecast]") -> Forecaster[
     parameters = [returns.replace(default=None), *others, *keywords]
     public.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     return cast("Forecaster[_Keywords]", public)
+
+
+forecast = _also_from_settings(_from_data)
 
 
 def _from_settings(
