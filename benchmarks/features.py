@@ -5,7 +5,7 @@
 The jobs are in feature_jobs.py and model_jobs.py. Each size runs in a new process
 on all cores, with compiled kernels, and each command gets an empty folder, so nothing is resumed.
 A Python call is timed after its imports. A command's baseline is a script that imports pandas,
-reads the same file, computes, and saves as many plain panels with pyplot, as PDF and SVG.
+reads any CSV file and computes. It writes no report.
 """
 
 import argparse
@@ -15,7 +15,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from functools import cache
 from pathlib import Path
 
 import model_jobs  # noqa: F401  It adds its jobs to FEATURES.
@@ -24,20 +23,6 @@ from feature_jobs import FEATURES
 
 GROWTH = 10
 PLAIN_START = "import pandas, sys; [pandas.read_csv(f) for f in sys.argv[1:] if f.endswith('.csv')]"
-PLAIN_DRAWING = """
-import io, time, numpy, pandas
-started = time.perf_counter()
-import matplotlib.pyplot as plt
-imported = time.perf_counter()
-for _ in range(2):
-    figure, axes = plt.subplots(2, 2, figsize=(9, 6))
-    for ax in axes.flat:
-        ax.plot(numpy.random.rand(20, 4))
-        ax.set(title="Title", xlabel="Label")
-    for suffix in ("pdf", "svg"):
-        figure.savefig(io.BytesIO(), format=suffix)
-print(imported - started, (time.perf_counter() - imported) / 8)
-"""
 
 
 def steady(function):
@@ -76,20 +61,6 @@ def shell(*arguments):
     return time.perf_counter() - started, peak if peak > peak_mebibytes() else ""
 
 
-@cache
-def plain_drawing():
-    """Seconds to import pyplot, and for each panel."""
-    output = subprocess.check_output([sys.executable, "-c", PLAIN_DRAWING])
-    return tuple(map(float, output.split()))
-
-
-def plain_overhead(command, out):
-    """What a script needs, beyond computing, to do this command's job."""
-    panels = sum(file.read_text().count('id="axes_') for file in out.glob("figures/*.svg"))
-    importing, each = plain_drawing() if panels else (0, 0)
-    return shell("-c", PLAIN_START, *command)[0] + importing + panels * each
-
-
 def measure(name, size, options):
     """By way of calling: seconds, peak MiB and the baseline's seconds."""
     with tempfile.TemporaryDirectory() as folder:
@@ -99,7 +70,8 @@ def measure(name, size, options):
         ways = {"Python": (*found["python"], baseline)} if "python" in found else {}
         if command:
             seconds, peak = shell("-m", "ridgeless", *command, "--out", out)
-            ways["Shell"] = seconds, peak, baseline and baseline + plain_overhead(command, out)
+            starting = shell("-c", PLAIN_START, *command)[0]
+            ways["Shell"] = seconds, peak, baseline and baseline + starting
     return ways
 
 

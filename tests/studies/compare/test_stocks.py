@@ -9,7 +9,7 @@ import ridgeless as rl
 
 def test_returns_that_overlap_count_once():
     table = planted(months=124)
-    table["ret_lead3m"] = wide(table, "ret").rolling(3).sum().shift(-3).stack().to_numpy()
+    table["ret_lead3m"] = wide(table, "ret").rolling(3).sum().shift(-3).to_numpy().ravel()
     panel = table[["date", "id", "ret_lead3m", "a", "b"]].dropna()
     options = KEYS | {"target": "ret_lead3m", "horizon": 3, "cost": 0}
     results = {

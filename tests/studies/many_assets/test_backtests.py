@@ -143,7 +143,7 @@ def test_periods_without_a_live_asset_are_not_portfolio_returns():
     weights = result.classes["all"].weights().dropna(how="all")
     assert result.portfolio().index.equals(weights.index)
     back = weights.index[weights.index > returns.index[70]][0]
-    sold_and_bought = weights[:back][-2:].abs().sum(axis=None)
+    sold_and_bought = weights[:back][-2:].abs().sum().sum()
     assert result.portfolio().loc[back, "traded"] == pytest.approx(sold_and_bought, 0.2)
 
 

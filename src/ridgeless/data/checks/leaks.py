@@ -1,5 +1,7 @@
 """Predictors that track later returns too closely to have been known at the time."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -24,6 +26,13 @@ _ROWS_PER_LEAD = 8
 _MOST_ASSETS = 10
 
 
+class _RankedForms(NamedTuple):
+    """The first rows of some predictors: the ranks of their levels, changes and ratios."""
+
+    ranks: np.ndarray  # (forms, predictors, rows)
+    is_varied: np.ndarray
+
+
 def future_predictors(returns: pd.DataFrame, predictors: pd.DataFrame) -> list[str]:
     """The predictors that are a later return, a sum of later returns or a later price.
 
@@ -31,26 +40,36 @@ def future_predictors(returns: pd.DataFrame, predictors: pd.DataFrame) -> list[s
     """
     predictors = predictors.reindex(returns.index)
     is_future = np.zeros(predictors.shape[1], bool)
+    has_value = predictors.notna().to_numpy()
+    # Assets that start together are set against the same rows, which are then ranked only once.
+    ranked: dict[tuple[int, bytes], _RankedForms] = {}
     for _, own in returns.items():
-        is_known = predictors.notna().to_numpy() & own.notna().to_numpy()[:, None]
+        is_known = has_value & own.notna().to_numpy()[:, None]
         starts = is_known.argmax(axis=0)
         for start in np.unique(starts):
-            first = predictors.iloc[start : start + _ROWS_EXAMINED, starts == start]
-            is_future[starts == start] |= _copy_later_returns(first, own.to_numpy(float)[start:])
+            chosen = starts == start
+            key = (int(start), chosen.tobytes())
+            if key not in ranked:
+                ranked[key] = _rank_forms(predictors.iloc[start : start + _ROWS_EXAMINED, chosen])
+            is_future[chosen] |= _copy_later_returns(ranked[key], own.to_numpy(float)[start:])
     return [str(name) for name in predictors.columns[is_future]]
 
 
-def _copy_later_returns(predictors: pd.DataFrame, returns: np.ndarray) -> np.ndarray:
-    rows = len(predictors)
+def _rank_forms(predictors: pd.DataFrame) -> _RankedForms:
     is_varied = (predictors.diff().abs() > 0).sum().to_numpy() >= _FEWEST_ROWS
+    forms = (predictors, predictors.diff(), predictors / predictors.shift(1))
+    return _RankedForms(np.array([_standardised_ranks(form).T for form in forms]), is_varied)
+
+
+def _copy_later_returns(forms: _RankedForms, returns: np.ndarray) -> np.ndarray:
+    ranks, is_varied = forms
+    rows = ranks.shape[-1]
     if not is_varied.any():
         return is_varied
     returns = np.append(returns, np.full(_FURTHEST_LEAD, np.nan))
     later = returns[np.arange(rows)[:, None] + np.arange(1, _FURTHEST_LEAD + 1)]
     # From row to row, a sum of later returns takes in the furthest and drops the current one.
     futures = _standardised_ranks(pd.DataFrame(np.hstack([later, later - returns[:rows, None]])))
-    forms = (predictors, predictors.diff(), predictors / predictors.shift(1))
-    ranks = np.array([_standardised_ranks(form).T for form in forms])
     # Anything that resembles a smooth current return honestly resembles the next one too.
     current = _standardised_ranks(pd.DataFrame(returns[:rows]))[:, 0]
     limit = np.maximum(_COPY, np.abs(ranks @ current).max(axis=0))
