@@ -5,7 +5,6 @@ import sys
 
 import numpy as np
 import pandas as pd
-import pytest
 
 LIST_MODULES = """
 import sys
@@ -57,13 +56,3 @@ def test_a_forecast_imports_no_heavy_library_that_it_does_not_need(tmp_path):
     code = "import sys, scipy.special; print(*sys.modules)"
     unavoidable = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not (imported & NOT_FOR_A_FORECAST).difference(unavoidable)
-
-
-def test_xarray_leaves_dask_alone_and_a_cluster_can_still_import_it():
-    pytest.importorskip("dask")
-    code = (
-        "import sys, ridgeless.cli; ridgeless.cli._import_xarray_alone(); import xarray;"
-        "xarray.DataArray([1.0, 2.0]).mean().to_numpy();"
-        "assert 'dask.array' not in sys.modules; import dask"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)

@@ -31,28 +31,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         interrupts.watch()
-        arguments = _parse(sys.argv[1:])
-        if arguments.has_report:
-            _import_xarray_alone()
-        return _run(arguments)
+        return _run(_parse(sys.argv[1:]))
     finally:
         # Libraries turn an interrupt into errors of their own, such as a failed import.
         if interrupts.pressed.is_set():
             interrupts.leave()
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         gc.freeze()  # Spares the last sweep, at exit.
-
-
-def _import_xarray_alone() -> None:
-    """Keep xarray from importing Dask's arrays, which no study uses, in half a second.
-
-    It looks for Dask with its first array, and remembers the answer. Dask can be imported later.
-    """
-    if sys.modules.setdefault("dask", None) is None:  # type: ignore[arg-type]
-        import xarray
-
-        xarray.DataArray([0.0]).to_numpy()
-        del sys.modules["dask"]
 
 
 def _run(arguments: argparse.Namespace) -> int:
@@ -90,7 +75,6 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
         )
         running.add_arguments(own, command)
         own.set_defaults(run=partial(running.run, command, own))
-        own.set_defaults(has_report="report" in command.json_paths)
     names = list(commands.choices)
     if not argv:
         parser.error(f"Name a command: {', '.join(names)}")

@@ -308,11 +308,12 @@ def _known_days(
     dates = _dates(index)
     if frequency.name == "weekly":
         ends = dates if isinstance(index, pd.PeriodIndex) else _week_ends(dates, calendar)
-        known = np.maximum.accumulate(ends.to_numpy("datetime64[D]")) + 7 * lag
-        following = np.append(known[1:], known[-1] + 7)
+        week = np.timedelta64(7, "D")
+        known = np.maximum.accumulate(ends.to_numpy("datetime64[D]")) + week * lag
+        following = np.append(known[1:], known[-1] + week)
         # A holiday may move a week's date by a day or two.
         is_next_week = (following - known).astype(int) <= frequency.longest_step
-        return known, np.where(is_next_week, following, known + 7)
+        return known, np.where(is_next_week, following, known + week)
     if frequency is IRREGULAR and are_labels(dates, FREQUENCIES["monthly"]):
         dates = last_days(dates.to_period("M"))
     days = days_later(dates, lag, frequency.week) if lag else dates
