@@ -274,9 +274,8 @@ def _first_closes(closes: pd.DataFrame) -> pd.DatetimeIndex:
     days = closes.to_numpy("datetime64[D]").copy()
     latest = np.fmax.reduce(days, axis=1)
     final_rows = len(days) - 1 - np.isnat(days[::-1]).argmin(axis=0)
-    weekend = np.timedelta64(_LONGEST_WEEKEND, "D")
-    has_ended = days[final_rows, np.arange(days.shape[1])] < latest[final_rows] - weekend
-    days[final_rows[has_ended], np.flatnonzero(has_ended)] = np.datetime64("NaT")
+    has_ended = days[final_rows, np.arange(days.shape[1])] < latest[final_rows] - _LONGEST_WEEKEND
+    days[final_rows[has_ended], np.flatnonzero(has_ended)] = np.datetime64("NaT", "D")
     return _fill_with_period_ends(np.fmin.reduce(days, axis=1), closes.index)
 
 
