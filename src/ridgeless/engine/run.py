@@ -43,17 +43,18 @@ def run(
     threads = threads or available_cores()
     cost.check_memory(problem, draws, 1 if client else threads)
     if device == "auto" and problem.precision == "float32":
-        problem, device = _proven_path(problem, draws, threads, client)
+        device = resolve_device(device, cost.problem_seconds(problem) * draws, threads, client)
+        if device == "cuda":  # Float32 has never run on a card.
+            problem = replace(problem, precision="float64")
 
     def start(missing: list[int], tally: Tally) -> Steps:
         nonlocal device
         seconds = cost.problem_seconds(problem) * len(missing)
+        device = resolve_device(device, seconds, threads, client)
         if client is None:
-            device = cost.choose_device(device, seconds / threads)
             return run_here(problem, missing, tally, threads, device)
-        from ridgeless.engine.cluster import run_on_cluster, worker_device
+        from ridgeless.engine.cluster import run_on_cluster
 
-        device = worker_device(client, device, seconds)
         return run_on_cluster(client, problem, missing, tally, device)
 
     def identify() -> str:
@@ -69,18 +70,13 @@ def run(
     return Outcome(forecasts, moments, device)
 
 
-def _proven_path(
-    problem: Problem, draws: int, threads: int, client: "Client | None"
-) -> tuple[Problem, str]:
-    """The device, and float64 if that is a GPU, where float32 has never run on a card."""
-    seconds = cost.problem_seconds(problem) * draws
+def resolve_device(device: str, cpu_seconds: float, threads: int, client: "Client | None") -> str:
+    """The device for a job of so many seconds on one core: here, or on a cluster's workers."""
     if client is None:
-        device = cost.choose_device("auto", seconds / threads)
-    else:
-        from ridgeless.engine.cluster import worker_device
+        return cost.choose_device(device, cpu_seconds / threads)
+    from ridgeless.engine.cluster import worker_device
 
-        device = worker_device(client, "auto", seconds)
-    return (replace(problem, precision="float64") if device == "cuda" else problem), device
+    return worker_device(client, device, cpu_seconds)
 
 
 def tally_draws(

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from ridgeless.engine.cost import choose_device
 from ridgeless.engine.problem import Problem
-from ridgeless.engine.run import Outcome, run
+from ridgeless.engine.run import Outcome, resolve_device, run
 from ridgeless.machine.options import Machine, OneMachine
 from ridgeless.machine.progress import progress_bar
 from ridgeless.machine.threads import one_blas_thread
@@ -16,12 +15,7 @@ Solve = Callable[[Problem, int], Outcome]
 
 def check_machine(machine: Machine) -> None:
     """Refuse a GPU or a cluster that a backtest would refuse, for a fit that needs neither."""
-    if machine.client is not None:
-        from ridgeless.engine.cluster import worker_device
-
-        worker_device(machine.client, machine.device, 0)
-    else:
-        choose_device(machine.device, 0)
+    resolve_device(machine.device, 0, 1, machine.client)
 
 
 @contextmanager

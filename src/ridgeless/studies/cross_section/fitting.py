@@ -7,12 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.engine.checkpoint import digest_of
-from ridgeless.engine.cluster import worker_device
-from ridgeless.engine.cost import choose_device
 from ridgeless.engine.cross_section.job import CrossSectionJob
 from ridgeless.engine.cross_section.run import local_workers, run_draws
 from ridgeless.engine.cross_section.sdf import managed_factors
-from ridgeless.engine.run import tally_draws
+from ridgeless.engine.run import resolve_device, tally_draws
 from ridgeless.machine.cores import available_cores
 from ridgeless.machine.options import Machine
 from ridgeless.studies.cross_section.horizon import learning_job, traded_model, trading_job
@@ -80,10 +78,7 @@ def fit_headline(
     fit_draw = _FITS[settings.method]
     threads = machine.threads or available_cores()
     # These fits have never run on a card, so "auto" is told that they are too short for one.
-    if machine.client is None:
-        device = choose_device(machine.device, cpu_seconds=0)
-    else:
-        device = worker_device(machine.client, machine.device, cpu_seconds=0)
+    device = resolve_device(machine.device, 0, threads, machine.client)
     hashes = input_hashes(job)
     fingerprint = partial(digest_of, settings.essentials(), hashes)
     start = partial(run_draws, job, fit_draw, threads=threads, device=device, client=machine.client)
