@@ -75,6 +75,12 @@ def subperiods(case: Case) -> Evidence:
     return by_subperiod(case.forecasts * case.realised, case.time, per_year, case.realised)
 
 
+def by_delay(t: dict[int, float], sentence: str) -> Evidence:
+    """The evidence of trading a period late, from the t-statistic of alpha at each delay."""
+    data = pd.Series(t).rename_axis("delay").to_frame("alpha_t_hac")
+    return Evidence(t[1], sentence, {"alpha_t_hac_before": t[0]}, data, p_value=alpha_p(t[1]))
+
+
 def by_subperiod(
     gains: np.ndarray,
     time: pd.Index,

@@ -13,7 +13,7 @@ from ridgeless.stats.stocks import quantile_groups
 from ridgeless.studies.audit.case import PATHS, Skip, random_stream
 from ridgeless.studies.audit.catalogue import OBJECTIONS, Objection
 from ridgeless.studies.audit.evidence import Evidence
-from ridgeless.studies.audit.fragility import by_subperiod
+from ridgeless.studies.audit.fragility import by_delay, by_subperiod
 from ridgeless.studies.audit.inference import alpha_p, best_of_many
 from ridgeless.studies.audit.placebos import BEST_OF_MANY, ranked
 from ridgeless.studies.audit.stocks.book import Book, StockCase
@@ -97,8 +97,7 @@ def skipped_period(case: StockCase) -> Evidence:
         f"{t[1]:z.2f}. A fast signal may fade so, but so do a bounce between bid and ask and "
         "characteristics that are dated too early."
     )
-    data = pd.Series(t).rename_axis("delay").to_frame("alpha_t_hac")
-    return Evidence(t[1], sentence, {"alpha_t_hac_before": t[0]}, data, p_value=alpha_p(t[1]))
+    return by_delay(t, sentence)
 
 
 def without_smallest(case: StockCase) -> Evidence:
