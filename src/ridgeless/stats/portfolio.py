@@ -34,18 +34,28 @@ def asset_positions(
 
 
 def class_weights(
-    held: pd.DataFrame, returns: pd.DataFrame, per_year: int, rule: TradingRule, execution_lag: int
+    held: pd.DataFrame,
+    returns: pd.DataFrame,
+    per_year: int,
+    rule: TradingRule,
+    execution_lag: int,
+    unshrunk: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """One class's weights: equal shares, scaled to the target by the mix's past volatility.
 
     The first year has no such past and is not scaled. Gross exposure is capped by the rule.
+
+    With price impact, `unshrunk` are the positions that would be held without it. They set the
+    scale, which would otherwise restore all that the impact took away.
     """
     equal = held.div(held.count(axis=1), axis=0)
-    squares = (equal * returns).sum(axis=1, min_count=1) ** 2
+    mix = equal if unshrunk is None else unshrunk.div(unshrunk.count(axis=1), axis=0)
+    squares = (mix * returns).sum(axis=1, min_count=1) ** 2
     variance = squares.rolling(_RISK_YEARS * per_year, _LEAST_RISK_YEARS * per_year).mean()
     risk = np.sqrt(variance.where(variance > 0) * per_year).shift(1 + execution_lag)
     scale = (rule.volatility_target / risk).fillna(1.0)
-    return equal.mul(scale.clip(upper=rule.max_leverage / equal.abs().sum(axis=1)), axis=0)
+    exposure = np.maximum(equal.abs().sum(axis=1), mix.abs().sum(axis=1))
+    return equal.mul(scale.clip(upper=rule.max_leverage / exposure), axis=0)
 
 
 def combine_classes(weights: list[pd.DataFrame]) -> pd.DataFrame:

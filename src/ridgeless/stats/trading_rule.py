@@ -93,6 +93,10 @@ class TradingRule(PriceImpact):
         has_costs = self.cost != 0 or self.borrow_fee != 0 or self.has_impact
         return bool(self.cost_aware and has_costs)
 
+    def without_impact(self) -> Self:
+        """The rule for a capital that is too small to move prices."""
+        return replace(self, traded_value=None)
+
     def aware_by_default(self) -> Self:
         """The rule for forecasts whose size means something."""
         return replace(self, cost_aware=self.cost_aware is not False)
