@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from stock_oracle import planted
 from studies.cross_section.test_claims import KEYS, SMALL, long_table
 
 import ridgeless as rl
-from ridgeless.data.stocks.panel import LateReturns
+from ridgeless.data.stocks.panel import FactorReturns, LateReturns
 from ridgeless.stats.statistics import hac_alpha_t
 from ridgeless.studies.cross_section.verdict import guarded_alpha
 
@@ -44,7 +45,66 @@ def test_one_huge_move_across_a_halt_gives_a_linear_panel_no_evidence(method, pe
         result = rl.cross_section(replace(panel, late=late), threads=1, **options)
         plain.append(hac_alpha_t(*result.returns.to_numpy().T))
         assert not result.has_evidence and not result.headline["alpha_both_t"] >= 1.96
-    assert max(plain) > 1.96
+    if method == "sdf":  # There the move itself would be enough to mislead a plain regression.
+        assert max(plain) > 1.96
+
+
+FOURIER = {"features": "fourier", "sizes": 60, "draws": 1, "cost": 0, "threads": 1}
+
+
+def with_huge_return(panel, row, is_late=False):
+    if is_late:
+        late = LateReturns(np.array([row]), np.array([12]), np.array([300.0]))
+        return replace(panel, late=late)
+    returns = panel.next_returns.copy()
+    returns[row] = 300
+    return replace(panel, next_returns=returns)
+
+
+@pytest.mark.parametrize(
+    ("options", "is_late"),
+    [
+        ({"method": "sdf"}, False),
+        ({"method": "sdf", "horizon": 6}, False),
+        ({"method": "pooled"}, False),
+        ({"method": "pooled"}, True),
+    ],
+)
+def test_a_huge_return_in_the_first_window_spoils_neither_model(options, is_late):
+    panel = planted(90, 60, 3, seed=2, premium=0.03, signal=lambda z: 3 * z[:, 0])
+    clean = rl.cross_section(panel, **FOURIER, **options)
+    result = rl.cross_section(with_huge_return(panel, 602, is_late), **FOURIER, **options)
+    assert not clean.has_evidence and not result.has_evidence
+    assert result.returns.corrwith(clean.returns).min() > 0.9
+
+
+@pytest.mark.parametrize("options", [{}, {"features": "fourier"}])
+def test_ready_made_factors_are_fitted_as_if_a_huge_return_were_ordinary(options):
+    months = pd.period_range("2000-01", periods=120, freq="M")
+    table = pd.DataFrame(np.random.default_rng(0).normal(0, 0.03, (120, 5)), months)
+    table[0] += 0.04
+
+    def study(returns):
+        factors = FactorReturns(
+            returns=returns, next_period=months[-1] + 1, frequency="monthly", periods_per_year=12
+        )
+        return rl.cross_section(factors, window=60, sizes=5, cost=0, **options)
+
+    table.iloc[10, 0] = 30
+    sizes = np.linalg.norm(table[:60], axis=1)
+    ordinary = table.copy()
+    ordinary.iloc[10] *= np.sort(sizes)[53] / sizes[10]
+    np.testing.assert_allclose(study(table).returns, study(ordinary).returns, atol=1e-9)
+
+
+def test_a_damped_period_earns_its_true_return_and_leaves_the_past_alone():
+    panel = planted(60, 60, 3, premium=0.03)
+    options = FOURIER | {"ridge": 1, "window": 24, "return_weights": True}
+    clean = rl.cross_section(panel, **options)
+    result = rl.cross_section(with_huge_return(panel, 40 * 60), **options)
+    np.testing.assert_array_equal(result.weights[:17], clean.weights[:17])
+    unscaled = result.returns["headline"] * result.history["sdf_exposure"][:, 0].to_numpy() / 2
+    assert result.metrics["expected_return"].item() == pytest.approx(12 * unscaled.mean(), 1e-4)
 
 
 @pytest.mark.parametrize(("alpha", "move"), [(0.02, 30), (0.02, -30), (0, 30), (0, -30)])

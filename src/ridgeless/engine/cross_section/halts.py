@@ -25,7 +25,8 @@ class LateProducts(NamedTuple):
         """Add those known before period `stop` to the mean products of the window ending there."""
         is_used = (self.formed >= stop - job.window) & (self.known < stop)
         if is_used.any():
-            added = (1 / job.counts[self.formed[is_used]]) @ self.sums[is_used] / job.window
+            weights = job.damping[self.known[is_used]] / job.counts[self.formed[is_used]]
+            added = weights @ self.sums[is_used] / job.window
             means[:-1, -1] += added
             means[-1, :-1] += added
         return means

@@ -4,10 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from ridgeless.data.stocks.panel import StockPanel
 from ridgeless.engine.problem import RandomFeatures
 from ridgeless.engine.structured import StructuredFeatures
+
+# A period is wild if its returns are this many times the size that this share of periods keep to.
+_WILD = 6
+_ORDINARY_SHARE = 0.9
 
 
 def first_twins(panel: StockPanel) -> np.ndarray:
@@ -125,6 +130,23 @@ class CrossSectionJob:
         late = self.panel.late
         moves = np.bincount(late.periods, late.returns**2, self.periods)
         return np.sqrt(variances + moves / self.counts)
+
+    @cached_property
+    def damping(self) -> np.ndarray:
+        """What each period's returns are multiplied by in a fit on their raw values.
+
+        It is 1, except that a wild period shrinks to an ordinary size. One huge return would
+        otherwise decide every fit that sees it, and a model could beat its rival by luck in that.
+        """
+        sizes = np.hypot(self.dispersions, self.mean_returns)
+        known = self.training(self.first).stop
+        # One move is part of as many periods' returns as the horizon has.
+        share = max(_ORDINARY_SHARE - (self.horizon - 1) / known, 0.5)
+        earlier = pd.Series(sizes).where(sizes > 0).expanding()
+        ordinary = earlier.quantile(share, interpolation="lower").to_numpy(copy=True)
+        # No fit is made until the whole of the first window is known.
+        ordinary[:known] = ordinary[known - 1]
+        return np.divide(ordinary, sizes, out=np.ones(self.periods), where=sizes > _WILD * ordinary)
 
     @cached_property
     def market(self) -> np.ndarray:

@@ -88,7 +88,7 @@ def _products(job: CrossSectionJob, device: str, draw: int, periods: range) -> n
         for period in batch:
             first, count = int(job.panel.offsets[period]) - rows.start, int(job.counts[period])
             own = table[:, first : first + count]
-            own[size] = targets[job.panel.rows(period)] * count**-0.5
+            own[size] = targets[job.panel.rows(period)] * (float(job.damping[period]) * count**-0.5)
             for part, block in feature_blocks(job, device, draw, period, range(size)):
                 cached = own[:size][part]
                 cached[:] = block

@@ -48,16 +48,26 @@ def fit_sdf(job: CrossSectionJob, workers: Workers, draw: int) -> tuple[np.ndarr
         keys = draw_keys(job.seed, [draw], job.given.shape[1])
         order = normal_weights(keys, 0, 1)[0, 0].argsort()
         factors = job.given[:, order]
+    # A blend of managed factors already gives every period the same weight.
+    is_raw = job.given is not None or job.shrinkage == "record"
+    damping = job.damping if is_raw else np.ones(job.periods)
+    factors *= damping[:, None]
+    # What is earned is recorded at its true size.
+    tested = damping[job.first :]
     if job.shrinkage == "record":
         returns = sdf.sdf_returns(job, workers, factors)
         chosen = choose_ridge(returns[-1], job.gap)
         penalties = job.penalties(job.sizes[-1])[chosen]
         coefficients = sdf.factor_weights(job, workers, factors, penalties)
-        recorded = {"returns": returns, "chosen": chosen}
+        recorded = {"returns": returns / tested, "chosen": chosen}
     else:
         blends = universal_blends(job, workers, draw, factors, job.first)
         coefficients = blends.coefficients.T
-        recorded = {"returns": blends.returns, "chosen": blends.chosen, "priced": blends.priced}
+        recorded = {
+            "returns": blends.returns / tested,
+            "chosen": blends.chosen,
+            "priced": blends.priced / tested,
+        }
         if job.given is None and factors.size <= _MOST_KEPT:
             recorded["factors"] = factors
     counts = job.counts[job.first :]
