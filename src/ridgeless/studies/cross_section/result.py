@@ -94,6 +94,8 @@ class CrossSection(Result):
         The limits and the costs.
     suspects : dict
         The characteristics that look like the future, and their rank correlations with it.
+    incomplete : str
+        Why there are no `next_weights`, if the panel's last period is incomplete.
     notes, counts
         How the panel was read, and what was filled in or left out.
     origin, test_assets_file
@@ -117,6 +119,7 @@ class CrossSection(Result):
     _league: League | None = None
     portfolio: PortfolioOptions
     suspects: dict[str, float] = field(default_factory=dict)
+    incomplete: str = ""
     settings: CrossSectionSettings
     provenance: Provenance
     notes: tuple[str, ...]
@@ -332,6 +335,7 @@ class CrossSection(Result):
             "notes": self.notes,
             "counts": self.counts,
             "suspects": self.suspects,
+            "incomplete": self.incomplete,
             "portfolio": self.portfolio.values(),
             "entrants": asdict(self.entrants),
         }
@@ -447,6 +451,7 @@ def _from_saved(fields: Record, record: Record) -> CrossSection:
         notes=tuple(record["notes"]),
         counts=record["counts"],
         suspects=record.get("suspects", {}),
+        incomplete=record.get("incomplete", ""),
         entrants=Entrants(**with_tuples(record.get("entrants", {}))),
     )
 
