@@ -24,7 +24,7 @@ ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "src" / "ridgeless"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 # Not imported: the demo reads arch's files, and pyproject.toml says why it names the others.
-INDIRECT = {"arch", "h5py", "urllib3"}
+INDIRECT = {"arch", "urllib3"}
 EXTRA_MODULES = {"torch", "triton", "distributed"}
 GPU_COMMAND = 'pip install ".[gpu]"' if sys.platform == "linux" else "Linux only"
 CLUSTER_COMMAND = 'pip install ".[cluster]"'

@@ -162,6 +162,19 @@ def test_plain_xarray_reads_the_arrays_and_dates():
         assert returns["values"][0, 0] == -2 / 7
 
 
+def test_plain_xarray_reads_a_new_file_as_it_reads_one_that_h5netcdf_wrote(path):
+    # The assets are an axis without labels, and the others have theirs.
+    made_up_study(assets=["stocks", "bonds"]).save(path)
+    with (
+        xr.open_datatree(path, engine="h5netcdf") as new,
+        xr.open_datatree(FORMAT_1, engine="h5netcdf") as old,
+    ):
+        assert list(new.children) == list(old.children)
+        for name in old.children:
+            xr.testing.assert_identical(new[name].dataset, old[name].dataset)
+            assert list(new[name].data_vars) == list(old[name].data_vars)
+
+
 def test_a_failed_save_keeps_the_earlier_file(saved, monkeypatch):
     def fill_the_disk(descriptor):
         raise OSError(28, "No space left on device")

@@ -99,7 +99,9 @@ def save(
 
     A failed write leaves any earlier file as it was.
     """
-    import h5netcdf
+    import h5py
+
+    from ridgeless.studies.netcdf import write_group
 
     groups, layouts = {}, {}
     for field in fields(result):
@@ -112,13 +114,13 @@ def save(
     )
     # Built in memory, because HDF5 does not recover from a full disk as a plain write does.
     content = io.BytesIO()
-    with ThreadPoolExecutor(1) as hashing, h5netcdf.File(content, "w") as file:
+    with ThreadPoolExecutor(1) as hashing, h5py.File(content, "w", track_order=True) as file:
         digest = hashing.submit(_digest, record, groups)
         file.attrs["format"] = file_format.name
         file.attrs["format_version"] = file_format.version
         file.attrs["record"] = record
         for name, dataset in groups.items():
-            _write_group(file.create_group(name), dataset)
+            write_group(file, name, dataset)
         file.attrs["sha256"] = digest.result()
     return write_file(path, content.getbuffer())
 
@@ -175,14 +177,6 @@ def _read_file(path: Path, formats: Sequence[Format[_Result]]) -> _Result:
     values: Record = {name: _decode_field(groups[name], record["fields"][name]) for name in groups}
     values["provenance"] = Provenance(**record["provenance"])
     return file_format.decode(values, record)
-
-
-def _write_group(group: h5netcdf.Group, dataset: xr.Dataset) -> None:
-    group.dimensions = dict(dataset.sizes)
-    group.attrs.update(dataset.attrs)
-    for name, variable in dataset.variables.items():
-        stored = group.create_variable(name, variable.dims, data=variable.values)
-        stored.attrs.update(variable.attrs)
 
 
 def _read_group(group: h5netcdf.Group) -> xr.Dataset:
