@@ -9,7 +9,6 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 import matplotlib.style
@@ -20,6 +19,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
+from ridgeless.report.cutting import panel_images
 from ridgeless.report.fonts import families
 from ridgeless.report.recording import POINTS_PER_INCH, Replay, Stroke, record
 
@@ -129,19 +129,20 @@ def drawing(chart: Chart, formats: Sequence[str]) -> Drawing:
         sheet, cells = _lay_out(chart.panels, chart.wide, 1 if chart.wide else 2)
         legend = _legend(sheet.axes)
         recorded = [record(ax) for ax in sheet.axes]
-        images = [_replay(each, cell, "svg") for each, cell in zip(recorded, cells, strict=True)]
         titles = [ax.get_title("left") for ax in sheet.axes]
-        strokes = list(chain.from_iterable(recorded))
+        rest = []
         if titles == [""]:  # A page has the chart's heading above it, and a file does not.
-            strokes += record(sheet.axes[0].set_title(chart.title, parse_math=False))
+            rest += record(sheet.axes[0].set_title(chart.title, parse_math=False))
         frame = Bbox.union(cells)
         if legend and formats:
             per_row = 5 if frame.width > _PANEL_INCHES[0] else 2
             below: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0)}
-            strokes += record(sheet.legend(legend.values(), legend, ncols=per_row, **below))
+            rest += record(sheet.legend(legend.values(), legend, ncols=per_row, **below))
             height = _LEGEND_ROW_INCHES * (math.ceil(len(legend) / per_row) + 1)
             frame = Bbox.from_extents(0, -height, *frame.max)
-        files = {suffix: _replay(strokes, frame, suffix) for suffix in formats}
+        replayed = _replay([*recorded, rest], frame)
+        files = {suffix: _render(replayed, suffix) for suffix in formats}
+        images = panel_images(files.get("svg") or _render(replayed, "svg"), cells)
     keys = [_key(name.replace(r"\$", "$"), artist) for name, artist in legend.items()]
     return Drawing(files, list(zip(titles, images, strict=True)), keys)
 
@@ -150,9 +151,8 @@ def phone_images(chart: Chart) -> list[bytes]:
     """A wide chart's panels, drawn again to fit a narrow screen."""
     with _file_style():
         sheet, cells = _lay_out(chart.panels, wide=False, columns=1)
-        return [
-            _replay(record(ax), cell, "svg") for ax, cell in zip(sheet.axes, cells, strict=True)
-        ]
+        replayed = _replay([*map(record, sheet.axes), []], Bbox.union(cells))
+        return panel_images(_render(replayed, "svg"), cells)
 
 
 def _file_style() -> AbstractContextManager[None]:
@@ -176,11 +176,12 @@ def _lay_out(panels: Sequence[Panel], wide: bool, columns: int) -> tuple[Sheet, 
     return sheet, cells
 
 
-def _replay(strokes: Sequence[Stroke], inches: Bbox, suffix: str) -> bytes:
-    """A file of the strokes in this part of their sheet."""
+def _replay(recordings: Sequence[Sequence[Stroke]], inches: Bbox) -> Sheet:
+    """A figure of the recordings in this part of their sheet."""
     figure = Sheet((inches.width, inches.height))
-    figure.add_artist(Replay(strokes, POINTS_PER_INCH * inches.min))
-    return _render(figure, suffix)
+    for strokes in recordings:
+        figure.add_artist(Replay(strokes, POINTS_PER_INCH * inches.min))
+    return figure
 
 
 def _render(figure: Figure, suffix: str) -> bytes:

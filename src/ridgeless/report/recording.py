@@ -15,6 +15,8 @@ from matplotlib.transforms import Affine2D, Transform, TransformedPath
 
 # A recording's unit is the point, as in SVG and PDF.
 POINTS_PER_INCH = 72
+# In SVG, each replay is a group with this name and a number.
+GROUP = "replay"
 
 
 class Stroke(NamedTuple):
@@ -33,6 +35,7 @@ class Replay(Artist):
         self._shift = Affine2D().translate(-origin[0], -origin[1])
 
     def draw(self, renderer: RendererBase) -> None:
+        renderer.open_group(GROUP)
         for stroke in self._strokes:
             pen = renderer.new_gc()
             pen.copy_properties(stroke.pen)
@@ -43,6 +46,7 @@ class Replay(Artist):
             if outline is not None and placing is not None:
                 pen.set_clip_path(TransformedPath(outline, placing + self._shift))
             stroke.draw(renderer, pen, self._shift)
+        renderer.close_group(GROUP)
 
 
 def record(artist: Artist) -> list[Stroke]:
