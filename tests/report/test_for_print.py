@@ -69,6 +69,20 @@ def test_a_sheet_is_as_wide_as_its_panels_and_each_image_holds_one():
         assert inches(svg) == [4.4, 3.0]
 
 
+def test_each_image_shows_its_own_cell_and_defines_all_that_it_uses():
+    titles = ["<defs>", "One", '<g id="replay_1"></defs>']
+    panels = drawing(Chart("c", "", "", [line(title) for title in titles]), []).panels
+    for _, svg in panels:
+        image = ElementTree.fromstring(svg)
+        used = re.findall(r'(?:href="|url\()#([^")]+)', svg.decode())
+        assert used
+        assert set(used) <= {element.get("id") for element in image.iter()}
+        left, top, width, height = map(float, image.get("viewBox").split())
+        for x, y in re.findall(r"<g [^>]*translate\((\S+) (\S+)\)", svg.decode()):
+            assert left < float(x) < left + width
+            assert top < float(y) < top + height
+
+
 def test_a_file_shows_the_legend_under_the_panel_and_says_what_is_drawn():
     svg = drawing(Chart("c", "Heading", "", [line("")]), ["svg"]).files["svg"].decode()
     x, y = re.search(r"<!-- Line -->.*?translate\((\S+) (\S+)\)", svg, re.DOTALL).groups()

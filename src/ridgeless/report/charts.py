@@ -22,6 +22,7 @@ from matplotlib.transforms import Bbox
 from ridgeless.report.cutting import panel_images
 from ridgeless.report.fonts import families
 from ridgeless.report.recording import POINTS_PER_INCH, Replay, Stroke, record
+from ridgeless.report.ticks import use_one_tick
 
 INK, GREY, SHADE = "#1d2433", "#7b8494", "#dfe2e8"
 BLUE, ORANGE, GREEN, PURPLE = "#1f4e9c", "#d9730d", "#2a9470", "#9255b5"
@@ -172,7 +173,9 @@ def _lay_out(panels: Sequence[Panel], wide: bool, columns: int) -> tuple[Sheet, 
         x, y = column * width, down - (row + 1) * height
         cells.append(Bbox.from_bounds(x, y, width, height))
         size = (width - left - right) / across, (height - bottom - top) / down
-        panel(sheet.add_axes(((x + left) / across, (y + bottom) / down, *size)))
+        ax = sheet.add_axes(((x + left) / across, (y + bottom) / down, *size))
+        panel(ax)
+        use_one_tick(ax)
     return sheet, cells
 
 
