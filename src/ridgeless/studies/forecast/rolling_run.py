@@ -48,7 +48,7 @@ def forecast_rolling(request: ForecastRequest) -> Forecast:
     rule = request.part(TradingRule)
     values = np.full((3, returns.shape[1]), np.nan)
     calendar = ready.jobs[0].sample.returns.index
-    held = np.full((len(calendar), returns.shape[1]), np.nan)
+    held, unshrunk = np.full((2, len(calendar), returns.shape[1]), np.nan)
     wanted = 1
     if panel.assets is not None:
         # The portfolio's risk is that of its past positions, in assets that have stopped too.
@@ -59,8 +59,9 @@ def forecast_rolling(request: ForecastRequest) -> Forecast:
             recent = _recent(job, wanted, settings.draws, rule, solve)
             rows = calendar.get_indexer(job.scaled.labels[-recent.shape[1] :])
             held[np.ix_(rows, panel.places(job))] = recent[2]
+            unshrunk[np.ix_(rows, panel.places(job))] = recent[3]
             if job.scaled.labels[-1] == period:
-                values[:, panel.places(job)] = recent[:, -1]
+                values[:, panel.places(job)] = recent[:3, -1]
     scaled, expected_return, position = (
         float(row[0]) if panel.assets is None else pd.Series(row, panel.assets) for row in values
     )
@@ -76,14 +77,17 @@ def forecast_rolling(request: ForecastRequest) -> Forecast:
         suspects=ready.suspects,
         smoothing=smoothing(returns, request.execution_lag),
         recipe=timing_recipe("forecast", ready.origin, settings, rule),
-        weights=next_weights(pd.DataFrame(held), panel, request),
+        weights=next_weights(pd.DataFrame(held), panel, request, pd.DataFrame(unshrunk)),
     )
 
 
 def _recent(
     job: BacktestJob, wanted: int, draws: int, rule: TradingRule, solve: Solve
 ) -> np.ndarray:
-    """A job's last `wanted` forecasts, expected returns and positions, as (3, time, assets)."""
+    """A job's last `wanted` periods, as (4, time, assets).
+
+    They hold the forecasts, the expected returns, the positions, and those without price impact.
+    """
     per_year = job.settings.periods_per_year
     horizon = job.settings.horizon
     count = job.problem.windows
@@ -92,8 +96,14 @@ def _recent(
     forecasts = solve(_last_windows(job.problem, count), draws).forecasts
     recent = forecasts[: job.problem.targets.shape[1], -1, -1].T
     volatility = job.scaled.volatility[-count:]
-    held = asset_positions(recent, volatility, per_year, rule, horizon, _market(job, recent, rule))
-    return np.array([recent, recent * job.scaled.return_scale[-count:], held])[:, -wanted:]
+
+    def positions(by: TradingRule) -> np.ndarray:
+        return asset_positions(recent, volatility, per_year, by, horizon, _market(job, recent, by))
+
+    held = positions(rule)
+    unshrunk = positions(rule.without_impact()) if rule.has_impact else held
+    expected = recent * job.scaled.return_scale[-count:]
+    return np.array([recent, expected, held, unshrunk])[:, -wanted:]
 
 
 def _market(job: BacktestJob, forecasts: np.ndarray, rule: TradingRule) -> Market:
