@@ -86,7 +86,7 @@ def cross_section_page(result: CrossSection) -> Page:
         Section("The model", model),
         Section("Portfolios", portfolios),
         costs_section(result),
-        Section("The next period", [tables.position_table(result)]),
+        Section("The next period", [result.incomplete or tables.position_table(result)]),
     ]
     if result.notes:
         sections.append(Section("How the data were read", result.notes))
