@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 import ridgeless as rl
-from ridgeless.cli.commands import COMMANDS
+from ridgeless.cli.commands import load_commands
 from ridgeless.options.reference import markdown_tables
 from ridgeless.studies.any_model.result import ModelStudy
 from ridgeless.studies.demo.result import Demo
@@ -19,7 +19,7 @@ from ridgeless.studies.result import Output, Result
 DOCS = Path(__file__).parents[1] / "docs"
 NOTICE = "<!-- `make reference` writes this page. Edit the source instead. -->"
 MODULES = {"rl": rl, "rl.datasets": rl.datasets, "rl.theory": rl.theory}
-OPTION_NAMES = {option.name for command in COMMANDS for option in command.declarations}
+OPTION_NAMES = {option.name for command in load_commands() for option in command.declarations}
 # Results that have no public name, each with the class whose entry has their other members.
 UNNAMED_RESULTS = {
     SharedEvaluation: rl.PanelEvaluation,
@@ -232,7 +232,7 @@ def options_page():
     ]
     first_shown = {}
     # An option is described under the first command that has it, so the main command leads.
-    for command in sorted(COMMANDS, key=lambda command: command.name != "backtest"):
+    for command in sorted(load_commands(), key=lambda command: command.name != "backtest"):
         lines += [f"## {command.name}", "", command.description, ""]
         for title in dict.fromkeys(option.title for option in command.declarations):
             options = [option for option in command.declarations if option.title == title]

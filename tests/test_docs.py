@@ -35,7 +35,7 @@ from PIL import Image
 
 import ridgeless as rl
 from ridgeless import cli
-from ridgeless.cli.commands import COMMANDS
+from ridgeless.cli.commands import load_commands
 from ridgeless.options import Options
 from ridgeless.report.charts import Chart
 from ridgeless.report.page import Section
@@ -274,7 +274,7 @@ def test_the_written_manual_is_short():
 # The page on performance names the flags of benchmarks.
 @each([page for page in WRITTEN if page.name != "performance.md"])
 def test_flags_in_the_text_exist(page):
-    declared = {option.flag for command in COMMANDS for option in command.flags}
+    declared = {option.flag for command in load_commands() for option in command.flags}
     shared = {"--help", "--json", "--out", "--scheduler", "--settings"}
     for code in re.findall(r"`((?:--|ridgeless )[^`]*)`", prose(page)):
         flags = re.findall(r"--[\w-]+", code.replace("--no-", "--"))

@@ -150,7 +150,7 @@ def run_command(entry, table, *extra):
 
 
 def test_every_command_is_in_the_tables():
-    commands = {command.name for command in cli.COMMANDS}
+    commands = {command.name for command in cli.load_commands()}
     assert set(map(command_of, SHELL)) == commands - WITHOUT_INPUT
     # In Python, the adaptive model is behind `evaluate` and not `backtest`.
     assert {re.sub("backtest(?=.*adaptive)", "evaluate", name) for name in SHELL} <= set(PYTHON)

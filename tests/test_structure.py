@@ -9,7 +9,7 @@ import grimp
 import pytest
 
 import ridgeless as rl
-from ridgeless.cli.commands import COMMANDS
+from ridgeless.cli.commands import load_commands
 from ridgeless.studies.result import Result
 
 FUNCTIONS = [name for name in rl.__all__ if inspect.isfunction(getattr(rl, name))]
@@ -22,8 +22,14 @@ def test_no_modules_import_each_other_in_a_circle():
 
 
 def test_declaring_the_commands_loads_no_numerical_library():
-    code = "import sys, ridgeless.cli; print(sorted({'numpy', 'pandas'} & set(sys.modules)))"
+    code = "import sys, ridgeless.cli; ridgeless.cli.load_commands(); "
+    code += "print(sorted({'numpy', 'pandas'} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+def test_a_command_that_is_named_is_loaded_alone():
+    for command in load_commands():
+        assert load_commands([command.name, "--help"]) == [command]
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
@@ -44,7 +50,7 @@ def test_results_have_one_shape(name):
     assert not any(map(inspect.isabstract, kinds))
 
 
-@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.name)
+@pytest.mark.parametrize("command", load_commands(), ids=lambda command: command.name)
 def test_each_help_is_a_phrase(command):
     for option in command.declarations:
         assert len(option.help.split()) >= 3, option.name

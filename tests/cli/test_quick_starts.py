@@ -25,6 +25,7 @@ NOT_FOR_A_FORECAST = {
     "numba.np.arraymath",  # Stands for the compiler, which a cached kernel does not need.
     "pooch",
     "requests",
+    "ridgeless.studies.theory.options",  # Stands for the other commands.
     "scipy.linalg",
     "scipy.optimize",
     "scipy.sparse",

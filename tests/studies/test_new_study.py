@@ -82,7 +82,7 @@ COMMAND = Command(name="mean", summary="a mean", description="", options=[MeanRe
 
 @pytest.fixture(autouse=True)
 def place(tmp_path, monkeypatch):
-    monkeypatch.setattr(cli, "COMMANDS", [COMMAND])
+    monkeypatch.setattr(cli, "load_commands", lambda argv: [COMMAND])
     monkeypatch.chdir(tmp_path)
     Path("numbers.txt").write_text("1\n2\n3\n7\n")
 

@@ -11,7 +11,7 @@ from functools import partial
 
 from ridgeless import __version__
 from ridgeless.cli import interrupts, running
-from ridgeless.cli.commands import COMMANDS
+from ridgeless.cli.commands import load_commands
 from ridgeless.cli.notes import warnings_as_notes
 from ridgeless.cli.parsing import BAD_INPUT, CommandParser, Parser, hint
 from ridgeless.errors import RidgelessError
@@ -69,7 +69,7 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     commands = parser.add_subparsers(
         title="commands", metavar="COMMAND", required=True, parser_class=CommandParser
     )
-    for command in (running.variant_for(each, argv) for each in COMMANDS):
+    for command in (running.variant_for(each, argv) for each in load_commands(argv)):
         own = commands.add_parser(
             command.name, help=command.summary, description=command.description
         )
