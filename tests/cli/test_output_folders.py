@@ -62,7 +62,7 @@ def here(inputs, tmp_path, monkeypatch):
         build(section, title, [block for block in blocks if not isinstance(block, Chart)])
 
     monkeypatch.setattr(Section, "__init__", without_charts)
-    monkeypatch.setattr("ridgeless.studies.storage._write_group", lambda *_: None)
+    monkeypatch.setattr("ridgeless.studies.netcdf.write_group", lambda *_: None)
     monkeypatch.setattr("ridgeless.studies.demo.run.SIZES", (4, 8))
     monkeypatch.chdir(shutil.copytree(inputs, tmp_path, dirs_exist_ok=True))
     return tmp_path
