@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ridgeless.engine.adaptive import explain
+from ridgeless.engine.adaptive import explain, limits
 from ridgeless.engine.adaptive.candidates import Kind
 from ridgeless.engine.adaptive.model import fit
 from ridgeless.engine.adaptive.sample import Sample, shift
@@ -45,9 +45,12 @@ def test_the_future_changes_nothing(shape, cut):
         np.testing.assert_allclose(getattr(short, name), getattr(whole, name)[:cut], 0, 1e-10)
 
 
-@pytest.mark.parametrize("shape", [(1, 1, 0), (1, 3, 2), (5, 3, 1)])
-def test_another_future_leaves_every_bit_of_the_past(shape):
+@pytest.mark.parametrize(
+    ("shape", "tables"), [((1, 1, 0), 1), ((1, 3, 2), 1), ((5, 3, 1), 5), ((5, 3, 1), 1)]
+)
+def test_another_future_leaves_every_bit_of_the_past(shape, tables):
     sample = ragged(*shape)
+    sample = replace(sample, predictors=sample.predictors[:, :tables])
     returns = sample.returns.copy()
     predictors = sample.predictors.copy()
     returns[140:] = 0.5 - 7 * returns[140:][::-1]
@@ -57,6 +60,27 @@ def test_another_future_leaves_every_bit_of_the_past(shape):
     for name in PATHS:
         np.testing.assert_array_equal(getattr(altered, name)[:140], getattr(whole, name)[:140])
     assert not np.allclose(altered.expected_return[140:145, 0], whole.expected_return[140:145, 0])
+
+
+@pytest.mark.parametrize("timing", [(1, 0), (3, 1)])
+def test_shared_predictors_give_what_a_copy_for_each_asset_does(timing):
+    sample = ragged(5, *timing)
+    shared = sample.predictors[:, :1]
+    once = fit(replace(sample, predictors=shared))
+    copied = fit(replace(sample, predictors=shared.repeat(5, axis=1)))
+    assert len(once.history.cells.period) < 0.7 * len(copied.history.cells.period)
+    for name in PATHS:
+        np.testing.assert_allclose(getattr(once, name), getattr(copied, name), 0, 1e-5)
+    np.testing.assert_allclose(explain.importance(once), explain.importance(copied), 0, 1e-7)
+
+
+def test_threads_change_no_bit(monkeypatch):
+    monkeypatch.setattr(limits, "CELLS_PER_THREAD", 1)
+    sample = ragged(5, 3, 1)
+    alone = fit(sample, threads=1)
+    together = fit(sample, threads=3)
+    for name in PATHS:
+        np.testing.assert_array_equal(getattr(together, name), getattr(alone, name))
 
 
 def test_assets_are_forecast_from_a_year_after_they_start_to_a_year_after_they_stop():

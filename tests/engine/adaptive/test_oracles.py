@@ -8,34 +8,38 @@ from scipy.stats import multivariate_normal, norm
 from ridgeless.engine.adaptive import posterior
 from ridgeless.engine.adaptive.candidates import strength_prior
 from ridgeless.engine.adaptive.drift import Path, mix
-from ridgeless.engine.adaptive.inputs import build_history
+from ridgeless.engine.adaptive.inputs import build_history, fit_scaling, inputs_at
 from ridgeless.engine.adaptive.kalman import drifting_fit
-from ridgeless.engine.adaptive.ridge import RidgeBank
+from ridgeless.engine.adaptive.ridge import PRIOR_BLOCKS, RidgeBank
 from ridgeless.engine.adaptive.rows import build_rows, residuals_as_of
 from ridgeless.engine.adaptive.sample import Sample
 
 
-def test_ridge_bank_is_a_gaussian_process():
+@pytest.mark.parametrize("width", [1, 2, 3, 9, 70])
+def test_ridge_bank_is_a_gaussian_process(width):
     rng = np.random.default_rng(0)
-    features = rng.normal(1, 1, (2, 3, 60)).astype(np.float32)
+    features = rng.normal(1, 1, (2, width, 60)).astype(np.float32)
+    # A feature may be constant, or repeat another.
+    features[1, 2:4] = 1
+    features[1, 5:7] = features[1, :1]
     scale = rng.uniform(0.5, 1.5, 60)
     outcome = scale * (features[0, 0] + rng.standard_normal(60))
     outcome -= scale * (scale @ outcome) / (scale @ scale)
     strengths = np.array([0.02, 0.5])
-    bank = RidgeBank([features.copy()], scale, strengths)
-    moments = bank.project(outcome)
+    bank = RidgeBank([features], np.array([width, width]), scale, strengths)
+    fits = bank.fit(outcome)
     constant = np.eye(60) + 1e5 * np.outer(scale, scale)
     for candidate, strength in np.ndindex(2, 2):
         x = features[candidate].astype(float) * scale
-        variance = np.trace(np.cov(features[candidate], aweights=scale**2, ddof=0))
+        variance = np.trace(np.atleast_2d(np.cov(features[candidate], aweights=scale**2, ddof=0)))
         covariance = constant + strengths[strength] * x.T @ x / variance
         evidence = multivariate_normal.logpdf(outcome, cov=covariance)
         evidence -= multivariate_normal.logpdf(outcome, cov=constant)
-        assert bank.evidence(moments)[candidate, strength] == pytest.approx(evidence, abs=1e-4)
+        assert fits.evidence[candidate, strength] == pytest.approx(evidence, abs=1e-4)
         weights = np.zeros((2, 2))
         weights[candidate, strength] = 1
         expected = outcome - np.linalg.solve(covariance, outcome)
-        assert bank.fitted(bank.coefficients(moments, weights)) == pytest.approx(expected, abs=1e-4)
+        assert bank.fitted(bank.coefficients(fits, weights)) == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("delay", [1, 4])
@@ -46,7 +50,8 @@ def test_kalman_filter_is_a_gaussian_process(delay):
     features = rng.standard_normal((70, 3)).astype(np.float32)
     outcome = rng.standard_normal(70)
     weight = rng.uniform(0.5, 2, 70) * (rng.random(70) > 0.1)
-    forecasts, _ = drifting_fit(features, outcome, weight, period, group, delay, 2, 9.0, 0.3)
+    settings = (np.array([2.0, 9.0]), np.array([1.5, 0.3]))
+    (_, forecasts), _ = drifting_fit(features, outcome, weight, period, group, delay, 2, *settings)
     x = features.astype(float)
     kernel = 0.3 * x @ x.T * np.exp(-abs(period[:, None] - period) / 9) * (group[:, None] == group)
     for row in range(70):
@@ -70,7 +75,7 @@ def test_a_refit_averages_gaussian_processes_by_their_likelihood(monkeypatch):
     history = build_history(sample, rows)
     fitted = posterior.refit(sample, rows, history, 60)
     every = np.arange(len(rows.period))
-    inputs = fitted.scaling.apply(fitted.scaling.select(history, every), rows.asset)
+    inputs = inputs_at(sample, history, fitted.scaling, every)
 
     past = np.flatnonzero(rows.period < 60)
     outcome = residuals_as_of(sample, rows, past, 60) / rows.loading[past]
@@ -116,3 +121,30 @@ def test_paths_are_weighted_by_the_likelihood_of_outcomes_already_known(lag):
         likelihoods = norm.logpdf(rows.residual[known], means, rows.weight[known] ** -0.5)
         weights = softmax(priors + likelihoods.sum(axis=1))
         assert mixed.forecasts[row] == pytest.approx(weights @ forecasts[:, row], abs=1e-10)
+
+
+def test_noise_in_runs_is_the_variance_of_their_moments():
+    rng = np.random.default_rng(4)
+    features = rng.standard_normal((3, 2, 50)).astype(np.float32)
+    outcome = rng.standard_normal(50)
+    firsts = np.array([0, 1, 7, 20, 21, 44])
+    bank = RidgeBank([features], np.full(3, 2), np.ones(50), np.ones(1))
+    centred = features - features.mean(axis=2, keepdims=True)
+    moments = np.array([run.sum(axis=2) for run in np.split(centred * outcome, firsts[1:], axis=2)])
+    noise = 6 * moments.var(axis=0).sum(axis=1) / (centred**2).sum(axis=(1, 2))
+    expected = (6 * noise + PRIOR_BLOCKS) / (6 + PRIOR_BLOCKS)
+    assert bank.clustered_noise(outcome, firsts) == pytest.approx(expected, rel=1e-5)
+
+
+def test_scores_are_straight_lines_between_the_knots():
+    sample = curved_sample()
+    sample.predictors[:, 0, 1] = sample.predictors[:, 0, 1].round()
+    history = build_history(sample, build_rows(sample))
+    scaling = fit_scaling(history, np.arange(50))
+    values = np.hstack([scaling.knots, np.tile([*np.linspace(-9, 9, 99), np.nan], (2, 1))])
+    inputs = scaling.apply(values, np.zeros(values.shape[1], np.intp))
+    for k, own in enumerate(values):
+        normal = np.interp(own, scaling.knots[k], scaling.knot_scores[k])
+        standard = np.clip((own - scaling.centre[k]) / scaling.spread[k], -4, 4)
+        assert inputs.normal[k] == pytest.approx(np.nan_to_num(normal), rel=1e-6, abs=0)
+        assert inputs.standard[k] == pytest.approx(np.nan_to_num(standard), rel=1e-6)

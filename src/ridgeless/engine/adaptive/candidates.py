@@ -8,7 +8,7 @@ from functools import cache, partial
 import numpy as np
 
 from ridgeless.engine.adaptive import features
-from ridgeless.engine.adaptive.inputs import Inputs, Scaling
+from ridgeless.engine.adaptive.inputs import CURVES, Inputs, Scaling
 from ridgeless.engine.adaptive.sample import Array, Floats, Indices, Sample
 
 SCREENED_INPUTS = 12
@@ -39,10 +39,14 @@ class Kind(IntEnum):
 
 @dataclass(frozen=True)
 class Family:
-    """Candidates of one form. Each has a prior and uses two inputs, one twice, or ALL."""
+    """Candidates of one form.
+
+    Each has `width` features and a prior, and uses two inputs, one twice, or ALL.
+    """
 
     kind: Kind
     build: Callable[[Inputs], Floats]
+    width: int
     prior: Array
     members: Indices
 
@@ -63,20 +67,18 @@ def strength_prior(sample: Sample) -> tuple[Array, Array]:
     return np.exp(logs), np.log(density / density.sum())
 
 
-def screen(inputs: Inputs, prior: Array, weighted: Array) -> tuple[Indices, Indices, Indices]:
+def screen(inputs: Inputs, prior: Array, pull: Floats) -> tuple[Indices, Indices, Indices]:
     """The inputs most likely to have curves, and the pairs most likely to interact.
 
     Those that pass keep their share of the prior among all, so screening is paid for.
     """
-    pull = (weighted / np.linalg.norm(weighted)).astype(np.float32)
-    single = ((features.curve_basis(inputs.normal, inputs.present) @ pull) ** 2).sum(axis=1)
+    single = ((inputs.curves @ pull) ** 2).sum(axis=1)
     chosen = np.argsort(-(single + np.log(prior)), kind="stable")[:SCREENED_INPUTS]
 
-    bent = features.bend(inputs.normal, inputs.present)
     pulled = inputs.normal * pull
     product = (pulled @ inputs.normal.T) ** 2
     regime = (pulled @ np.sign(inputs.normal).T) ** 2
-    surface = (pulled @ bent.T) ** 2
+    surface = (pulled @ inputs.bent.T) ** 2
     best = np.maximum(np.maximum(product, regime), surface - 2)
     first, second = features.pairs(len(prior))
     score = np.maximum(best, best.T)[first, second] / 2 + np.log(prior[first] * prior[second])
@@ -94,17 +96,17 @@ def frequencies(waves: int, count: int) -> Array:
 def single_families(prior: Array, chosen: Indices) -> list[Family]:
     every = np.arange(len(prior))
     forms = [
-        (Kind.ONE_LINE, features.lines, every, 0.10, 1),
-        (Kind.ONE_LINE, features.rank_lines, every, 0.05, 1),
-        (Kind.ONE_CURVE, features.curves, chosen, 0.11, 1),
-        (Kind.ONE_CURVE, features.bends, chosen, 0.03, 1),
-        (Kind.ONE_CURVE, features.steps, chosen, 0.05, len(features.STEPS)),
+        (Kind.ONE_LINE, features.lines, 1, every, 0.10, 1),
+        (Kind.ONE_LINE, features.rank_lines, 1, every, 0.05, 1),
+        (Kind.ONE_CURVE, features.curves, CURVES, chosen, 0.11, 1),
+        (Kind.ONE_CURVE, features.bends, 1, chosen, 0.03, 1),
+        (Kind.ONE_CURVE, features.steps, 1, chosen, 0.05, len(features.STEPS)),
     ]
     families = []
-    for kind, build, used, mass, variants in forms:
-        members = np.repeat(np.column_stack([used, used]), variants, axis=0)
-        shares = mass * prior[members[:, 0]] / variants
-        families.append(Family(kind, partial(build, chosen=used), shares, members))
+    for kind, build, width, used, mass, variants in forms:
+        members = used.repeat(2 * variants).reshape(-1, 2)
+        shares = mass / variants * prior[members[:, 0]]
+        families.append(Family(kind, partial(build, chosen=used), width, shares, members))
     return families
 
 
@@ -112,40 +114,41 @@ def pair_families(prior: Array, first: Indices, second: Indices) -> list[Family]
     if not len(first):
         return []
     forms = [
-        (features.products, first, second, 0.09, 1),
-        (features.regimes, first, second, 0.05, len(features.SWITCHES)),
-        (features.regimes, second, first, 0.05, len(features.SWITCHES)),
-        (features.corners, first, second, 0.03, features.CORNERS),
-        (features.surfaces, first, second, 0.04, 1),
+        (features.products, 1, first, second, 0.09, 1),
+        (features.regimes, 2, first, second, 0.05, len(features.SWITCHES)),
+        (features.regimes, 2, second, first, 0.05, len(features.SWITCHES)),
+        (features.corners, 1, first, second, 0.03, features.CORNERS),
+        (features.surfaces, features.SURFACE_TERMS, first, second, 0.04, 1),
     ]
+    pairs = np.column_stack([first, second])
     pair_prior = 2 * prior[first] * prior[second] / (1 - prior @ prior)
     families = []
-    for build, one, other, mass, variants in forms:
-        members = np.repeat(np.column_stack([first, second]), variants, axis=0)
-        shares = np.repeat(mass * pair_prior / variants, variants)
-        families.append(Family(Kind.PAIR, partial(build, first=one, second=other), shares, members))
+    for form, width, one, other, mass, variants in forms:
+        build = partial(form, first=one, second=other)
+        shares = (mass / variants * pair_prior).repeat(variants)
+        families.append(Family(Kind.PAIR, build, width, shares, pairs.repeat(variants, axis=0)))
     return families
 
 
-def dense_family(kind: Kind, build: Callable[[Inputs], Floats], mass: float) -> Family:
-    return Family(kind, build, np.array([mass]), np.array([[ALL, ALL]]))
+def dense_family(kind: Kind, build: Callable[[Inputs], Floats], width: int, mass: float) -> Family:
+    return Family(kind, build, width, np.array([mass]), np.array([[ALL, ALL]]))
 
 
 def dense_families(sample: Sample, main: Indices) -> list[Family]:
     count = len(main)
     if count < 2:
         return []
-    families = [dense_family(Kind.LINEAR, partial(features.all_lines, chosen=main), 0.18)]
+    families = [dense_family(Kind.LINEAR, partial(features.all_lines, chosen=main), count, 0.18)]
     if count <= MOST_FOR_QUADRATIC:
-        families.append(dense_family(Kind.COMPLEX, partial(features.quadratic, chosen=main), 0.07))
+        build = partial(features.quadratic, chosen=main)
+        families.append(dense_family(Kind.COMPLEX, build, count * (count + 3) // 2, 0.07))
     if count <= MOST_FOR_DENSE:
         is_large = sample.shared or sample.periods_per_year > 12
         draws = frequencies(MANY_WAVES if is_large else FEW_WAVES, count)
-        waves = partial(features.random_features, chosen=main, frequencies=draws)
-        families.append(dense_family(Kind.COMPLEX, waves, 0.07))
-        families.append(
-            dense_family(Kind.ADDITIVE, partial(features.all_curves, chosen=main), 0.08)
-        )
+        build = partial(features.random_features, chosen=main, frequencies=draws)
+        families.append(dense_family(Kind.COMPLEX, build, 2 * len(draws), 0.07))
+        build = partial(features.all_curves, chosen=main)
+        families.append(dense_family(Kind.ADDITIVE, build, CURVES * count, 0.08))
     return families
 
 
@@ -154,18 +157,17 @@ def class_families(scaling: Scaling, chosen: Indices, labels: Indices) -> list[F
         return []
     build = partial(features.class_lines, chosen=chosen, labels=labels)
     members = np.column_stack([chosen, chosen])
-    families = [Family(Kind.BY_CLASS, build, 0.1 * scaling.prior[chosen], members)]
-    if 0 < len(labels) * len(scaling.main) <= MOST_CLASS_SLOPES:
+    families = [Family(Kind.BY_CLASS, build, len(labels), 0.1 * scaling.prior[chosen], members)]
+    count = len(scaling.main)
+    if 0 < len(labels) * count <= MOST_CLASS_SLOPES:
         build = partial(features.all_class_lines, chosen=scaling.main, labels=labels)
-        families.append(dense_family(Kind.BY_CLASS, build, 0.1))
+        families.append(dense_family(Kind.BY_CLASS, build, (len(labels) + 1) * count, 0.1))
     return families
 
 
-def choose_families(
-    sample: Sample, scaling: Scaling, inputs: Inputs, weighted: Array
-) -> list[Family]:
-    """The candidates for one refit, given the past's weighted residuals."""
-    chosen, first, second = screen(inputs, scaling.prior, weighted)
+def choose_families(sample: Sample, scaling: Scaling, inputs: Inputs, pull: Floats) -> list[Family]:
+    """The candidates for one refit, given the past's weighted residuals in units of noise."""
+    chosen, first, second = screen(inputs, scaling.prior, pull)
     return [
         *single_families(scaling.prior, chosen),
         *pair_families(scaling.prior, first, second),

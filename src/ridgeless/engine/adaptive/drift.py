@@ -8,9 +8,8 @@ import numpy as np
 from scipy.special import expit
 
 from ridgeless.engine.adaptive.candidates import MOST_FOR_DENSE, strength_prior
-from ridgeless.engine.adaptive.inputs import History
 from ridgeless.engine.adaptive.kalman import drifting_fit
-from ridgeless.engine.adaptive.rows import Rows
+from ridgeless.engine.adaptive.rows import Observations
 from ridgeless.engine.adaptive.sample import Array, Floats, Indices, Sample, shift
 
 NO_EVIDENCE = -1e30
@@ -48,14 +47,14 @@ class Mixture:
     slopes: Array
 
 
-def gains_by_period(sample: Sample, rows: Rows, forecasts: Array, outcome: Array) -> Array:
+def gains_by_period(sample: Sample, rows: Observations, forecasts: Array, outcome: Array) -> Array:
     """The log likelihood that forecasts gain over zero, dated when it is known."""
     fitted = rows.loading * forecasts
     gains = rows.weight * fitted * (outcome - fitted / 2)
     return shift(np.bincount(rows.period, gains, len(sample.returns)), sample.delay, fill=0)
 
 
-def mix(sample: Sample, rows: Rows, outcome: Array, paths: Iterable[Path]) -> Mixture:
+def mix(sample: Sample, rows: Observations, outcome: Array, paths: Iterable[Path]) -> Mixture:
     """Average paths by prior times likelihood so far, holding one in memory at a time."""
     forecasts = np.zeros(len(rows.period))
     evidence = np.full(len(sample.returns), NO_EVIDENCE)
@@ -81,18 +80,20 @@ def typical_strength(sample: Sample) -> float:
     return float(np.exp(np.exp(logs) @ np.log(strengths)))
 
 
-def mean_paths(sample: Sample, rows: Rows, outcome: Array) -> Iterator[Path]:
+def mean_paths(sample: Sample, rows: Observations, outcome: Array) -> Iterator[Path]:
     """A mean that drifts for each asset, which is time-series momentum."""
     ones = np.ones((len(rows.period), 1), np.float32)
     weight = (rows.weight > 0) * rows.loading**2 / sample.horizon
     data = (ones, outcome / rows.loading, weight, rows.period, rows.asset, sample.delay)
-    for (years, multiple), probability in MOMENTUM.items():
-        variance = multiple * typical_strength(sample)
-        forecasts, _ = drifting_fit(*data, sample.returns.shape[1], sample.periods(years), variance)
-        yield Path(np.log(probability), forecasts, np.empty(0, np.intp), np.empty((1, 0)))
+    years, multiples = np.array(list(MOMENTUM)).T
+    memories = np.array([sample.periods(each) for each in years])
+    variances = multiples * typical_strength(sample)
+    forecasts, _ = drifting_fit(*data, sample.returns.shape[1], memories, variances)
+    for probability, path in zip(MOMENTUM.values(), forecasts, strict=True):
+        yield Path(np.log(probability), path, np.empty(0, np.intp), np.empty((1, 0)))
 
 
-def drifting_mean(sample: Sample, rows: Rows, outcome: Array) -> tuple[Array, Array, Array]:
+def drifting_mean(sample: Sample, rows: Observations, outcome: Array) -> tuple[Array, Array, Array]:
     """A mean that may drift: its forecasts by row, and its probability and evidence by period."""
     means = mix(sample, rows, outcome, mean_paths(sample, rows, outcome))
     share, evidence = weigh(MEAN_DRIFTS, means.evidence)
@@ -100,12 +101,12 @@ def drifting_mean(sample: Sample, rows: Rows, outcome: Array) -> tuple[Array, Ar
 
 
 def slope_paths(
-    sample: Sample, rows: Rows, history: History, outcome: Array, by_asset: bool
+    sample: Sample, rows: Observations, scores: Floats, outcome: Array, by_asset: bool
 ) -> Iterator[Path]:
     """Slopes on one predictor, a few or all: shared and drifting, or constant for each asset.
 
-    A predictor counts from the period in which it first varies, so one that is constant or has
-    not yet started changes nothing.
+    `scores` is (predictor, row). A predictor counts from the period in which it first varies, so
+    one that is constant or has not yet started changes nothing.
     """
     if by_asset:
         group = rows.asset
@@ -118,17 +119,17 @@ def slope_paths(
         weight = rows.weight
         settings = DRIFTING
     data = (outcome / rows.loading, weight * rows.loading**2, rows.period, group, sample.delay)
-    strength = typical_strength(sample)
+    years, multiples = np.array(list(settings)).T
+    memories = years * sample.periods_per_year
+    variances = multiples * typical_strength(sample)
+    priors = np.log(list(settings.values()))
 
     def average(features: Floats, predictors: Indices) -> Mixture:
-        paths = []
-        for (years, multiple), probability in settings.items():
-            memory = years * sample.periods_per_year
-            forecasts, slopes = drifting_fit(features, *data, groups, memory, multiple * strength)
-            paths.append(Path(np.log(probability), forecasts, predictors, slopes))
+        fits = zip(priors, *drifting_fit(features, *data, groups, memories, variances), strict=True)
+        paths = [Path(prior, forecasts, predictors, slopes) for prior, forecasts, slopes in fits]
         return mix(sample, rows, outcome, paths)
 
-    varies = history.scores != 0
+    varies = scores != 0
     starts = np.where(varies.any(axis=1), rows.period[varies.argmax(axis=1)], len(sample.returns))
     started = np.argsort(starts, kind="stable")[: varies.any(axis=1).sum()]
     periods = np.arange(len(sample.returns))
@@ -137,7 +138,7 @@ def slope_paths(
     few_forecasts = np.zeros(len(rows.period))
     few_slopes = np.zeros((sample.returns.shape[1], len(starts)))
     for k in started:
-        alone = average(history.scores[k, :, None], np.array([k]))
+        alone = average(scores[k, :, None], np.array([k]))
         prior = np.where(periods >= starts[k], np.log(ONE / count), -np.inf)
         yield Path(prior, alone.forecasts, np.array([k]), alone.slopes[:, [k]])
         included = expit(alone.evidence + np.log(EXPECTED_FEW / count))
@@ -148,12 +149,12 @@ def slope_paths(
     if len(started):
         first = started[:MOST_FOR_DENSE]
         size = np.sqrt(np.minimum(count, MOST_FOR_DENSE))[rows.period, None]
-        every = average(np.ascontiguousarray(history.scores[first].T / size, np.float32), first)
+        every = average(np.ascontiguousarray(scores[first].T / size, np.float32), first)
         prior = np.where(count <= MOST_FOR_DENSE, np.log(EVERY), -np.inf)
         yield Path(prior, every.forecasts, first, every.slopes[:, first] / size[-1])
 
 
-def fading(sample: Sample, rows: Rows, forecasts: Array) -> tuple[Array, Array]:
+def fading(sample: Sample, rows: Observations, forecasts: Array) -> tuple[Array, Array]:
     """A drifting multiple of some forecasts, by row, and the log evidence it adds, by period.
 
     It follows a signal that fades, grows or turns round while keeping its shape.
@@ -162,7 +163,8 @@ def fading(sample: Sample, rows: Rows, forecasts: Array) -> tuple[Array, Array]:
     features = forecasts[:, None].astype(np.float32)
     group = np.zeros_like(rows.asset)
     data = (left / rows.loading, rows.weight * rows.loading**2, rows.period, group, sample.delay)
-    change, _ = drifting_fit(features, *data, 1, sample.periods(FADING_YEARS), FADING_VARIANCE)
+    memory = np.array([sample.periods(FADING_YEARS)])
+    (change,), _ = drifting_fit(features, *data, 1, memory, np.array([FADING_VARIANCE]))
     evidence = gains_by_period(sample, rows, change, left).cumsum()
     share, added = weigh(FADES, evidence)
     used = features[:, 0] != 0

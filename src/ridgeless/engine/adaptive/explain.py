@@ -1,13 +1,13 @@
 """What the model of the last period has learned, in the returns' units."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ridgeless.engine.adaptive.candidates import Kind
-from ridgeless.engine.adaptive.inputs import LEVEL
+from ridgeless.engine.adaptive.inputs import LEVEL, inputs_at
 from ridgeless.engine.adaptive.model import Fit
 from ridgeless.engine.adaptive.sample import Array, Indices
 from ridgeless.machine.threads import one_blas_thread
@@ -35,17 +35,10 @@ def partial_effects(fit: Fit, chosen: Indices) -> Callable[[ArrayLike], Array]:
     posterior = fit.posterior
     assert posterior is not None
     scaling = posterior.scaling
-    classes = fit.sample.asset_classes[fit.rows.asset[chosen]]
-    inputs = scaling.apply(scaling.select(fit.history, chosen), classes)
+    inputs = inputs_at(fit.sample, fit.history, scaling, fit.history.cells.of_row[chosen])
 
     def effect(predictors: ArrayLike) -> Array:
-        kept = np.isin(scaling.predictor, predictors)[:, None]
-        masked = replace(
-            inputs,
-            standard=inputs.standard * kept,
-            normal=inputs.normal * kept,
-            present=inputs.present & kept,
-        )
+        masked = inputs.only(np.isin(scaling.predictor, predictors))
         return fit.posterior_weight * posterior.predict(masked)
 
     return effect
@@ -59,7 +52,7 @@ def contributions(fit: Fit, chosen: Indices) -> Array:
     pair's interaction is split equally.
     """
     assets = fit.rows.asset[chosen]
-    parts = fit.slopes[assets] * fit.history.scores[:, chosen].T
+    parts = fit.slopes[assets] * fit.history.scores[:, fit.history.cells.of_row[chosen]].T
     if fit.posterior is not None:
         effect = partial_effects(fit, chosen)
         used = np.unique(fit.posterior.scaling.predictor)

@@ -6,36 +6,19 @@ import numpy as np
 from scipy.special import ndtri
 
 from ridgeless.engine.adaptive.inputs import Inputs
-from ridgeless.engine.adaptive.sample import Array, Floats, Indices, Mask
+from ridgeless.engine.adaptive.sample import Array, Floats, Indices
 
 STEPS = ndtri([0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9]).astype(np.float32)
 STEP_SHARES = np.array([0.9, 0.8, 0.65, 0.5, 0.35, 0.2, 0.1], np.float32)
 SWITCHES = np.array([-0.7, -0.25, 0, 0.25, 0.7], np.float32)
 CORNERS = 4
+SURFACE_TERMS = 8
 
 
 @lru_cache(maxsize=4)
 def pairs(count: int) -> tuple[Indices, ...]:
     """The first and the second member of every pair."""
     return np.triu_indices(count, 1)
-
-
-def bend(normal: Floats, present: Mask) -> Floats:
-    """A V shape with zero mean and unit variance."""
-    return ((np.abs(normal) - 0.8) / 0.6 * present).astype(np.float32, copy=False)
-
-
-def curve_basis(normal: Floats, present: Mask) -> Floats:
-    """A line, a V and waves, with less weight on the shorter waves."""
-    shapes = [
-        0.7 * normal,
-        0.8 * bend(normal, present),
-        np.sin(2 * normal) - 0.27 * normal,
-        0.6 * (np.cos(2.5 * normal) - 0.04) * present,
-        0.35 * np.sin(3.5 * normal),
-        0.25 * np.cos(4.5 * normal) * present,
-    ]
-    return np.stack(shapes, axis=1)
 
 
 def lines(inputs: Inputs, chosen: Indices) -> Floats:
@@ -47,16 +30,17 @@ def rank_lines(inputs: Inputs, chosen: Indices) -> Floats:
 
 
 def curves(inputs: Inputs, chosen: Indices) -> Floats:
-    return curve_basis(inputs.normal[chosen], inputs.present[chosen])
+    return inputs.curves[chosen]
 
 
 def bends(inputs: Inputs, chosen: Indices) -> Floats:
-    return bend(inputs.normal[chosen], inputs.present[chosen])[:, None]
+    return inputs.bent[chosen, None]
 
 
 def steps(inputs: Inputs, chosen: Indices) -> Floats:
-    above = inputs.normal[chosen, None] > STEPS[:, None]
-    centred = (above - STEP_SHARES[:, None]) * inputs.present[chosen, None]
+    centred = (inputs.normal[chosen, None] > STEPS[:, None]).astype(np.float32)
+    centred -= STEP_SHARES[:, None]
+    centred *= inputs.present[chosen, None]
     return centred.reshape(-1, 1, centred.shape[-1])
 
 
@@ -66,10 +50,11 @@ def products(inputs: Inputs, first: Indices, second: Indices) -> Floats:
 
 def regimes(inputs: Inputs, first: Indices, second: Indices) -> Floats:
     """A slope on `second`, and its change where `first` crosses a threshold."""
-    side = np.sign(inputs.normal[first, None] - SWITCHES[:, None]) * inputs.present[first, None]
+    side = np.sign(inputs.normal[first, None] - SWITCHES[:, None])
+    slope = inputs.standard[second, None]
     features = np.empty((len(first), len(SWITCHES), 2, side.shape[-1]), np.float32)
-    features[:, :, 0] = 0.5 * inputs.standard[second, None]
-    np.multiply(side, inputs.standard[second, None], out=features[:, :, 1])
+    features[:, :, 0] = 0.5 * slope
+    np.multiply(side, slope * inputs.present[first, None], out=features[:, :, 1])
     return features.reshape(-1, 2, side.shape[-1])
 
 
@@ -83,10 +68,11 @@ def corners(inputs: Inputs, first: Indices, second: Indices) -> Floats:
 
 
 def surfaces(inputs: Inputs, first: Indices, second: Indices) -> Floats:
-    a, b = inputs.normal[first], inputs.normal[second]
-    bent_a = 0.7 * bend(a, inputs.present[first])
-    bent_b = 0.7 * bend(b, inputs.present[second])
-    return np.stack([a, b, bent_a, bent_b, a * b, a * bent_b, bent_a * b, bent_a * bent_b], axis=1)
+    a, b = inputs.normal[first, None], inputs.normal[second, None]
+    bent_a = 0.7 * inputs.bent[first, None]
+    bent_b = 0.7 * inputs.bent[second, None]
+    terms = [a, b, bent_a, bent_b, a * b, a * bent_b, bent_a * b, bent_a * bent_b]
+    return np.concatenate(terms, axis=1)
 
 
 def all_lines(inputs: Inputs, chosen: Indices) -> Floats:
@@ -108,7 +94,10 @@ def quadratic(inputs: Inputs, chosen: Indices) -> Floats:
 def random_features(inputs: Inputs, chosen: Indices, frequencies: Array) -> Floats:
     """The paper's random Fourier features."""
     angles = (frequencies @ inputs.normal[chosen]).astype(np.float32)
-    return np.concatenate([np.sin(angles), np.cos(angles)])[None]
+    waves = np.empty((2, *angles.shape), np.float32)
+    np.sin(angles, out=waves[0])
+    np.cos(angles, out=waves[1])
+    return waves.reshape(1, -1, angles.shape[1])
 
 
 def class_lines(inputs: Inputs, chosen: Indices, labels: Indices) -> Floats:

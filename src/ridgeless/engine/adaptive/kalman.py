@@ -14,46 +14,55 @@ def _filter(
     period: Indices,
     group: Indices,
     delay: int,
-    decay: float,
-    variance: float,
+    decays: Array,
+    variances: Array,
     forecasts: Array,
     means: Array,
     covariances: Array,
     updated: Indices,
     gain: Array,
 ) -> None:
+    """The settings run side by side, since one alone would wait on its own divisions."""
     width = features.shape[1]
     learned = 0
     for row in range(len(period)):
         while period[learned] + delay <= period[row]:
             if weight[learned] > 0:
                 g = group[learned]
-                kept = decay ** (period[learned] - updated[g])
+                passed = period[learned] - updated[g]
                 updated[g] = period[learned]
-                error = outcome[learned]
-                spread = 1 / weight[learned]
-                for i in range(width):
-                    means[g, i] *= kept
-                    total = 0.0
-                    for j in range(width):
-                        covariances[g, i, j] *= kept * kept
-                        total += covariances[g, i, j] * features[learned, j]
-                    renewed = (1 - kept * kept) * variance
-                    covariances[g, i, i] += renewed
-                    gain[i] = total + renewed * features[learned, i]
-                    error -= means[g, i] * features[learned, i]
-                    spread += gain[i] * features[learned, i]
-                for i in range(width):
-                    step = gain[i] / spread
-                    means[g, i] += step * error
-                    for j in range(width):
-                        covariances[g, i, j] -= step * gain[j]
+                noise = 1 / weight[learned]
+                for s in range(len(variances)):
+                    kept = decays[s] ** passed
+                    renewed = (1 - kept * kept) * variances[s]
+                    error = outcome[learned]
+                    spread = noise
+                    for i in range(width):
+                        means[s, g, i] *= kept
+                        total = 0.0
+                        for j in range(i):
+                            covariance = covariances[s, g, i, j] * (kept * kept)
+                            covariances[s, g, i, j] = covariance
+                            total += covariance * features[learned, j]
+                            gain[j] += covariance * features[learned, i]
+                        variance = covariances[s, g, i, i] * (kept * kept) + renewed
+                        covariances[s, g, i, i] = variance
+                        gain[i] = total + variance * features[learned, i]
+                        error -= means[s, g, i] * features[learned, i]
+                    for i in range(width):
+                        spread += gain[i] * features[learned, i]
+                    for i in range(width):
+                        step = gain[i] / spread
+                        means[s, g, i] += step * error
+                        for j in range(i + 1):
+                            covariances[s, g, i, j] -= step * gain[j]
             learned += 1
         g = group[row]
-        total = 0.0
-        for i in range(width):
-            total += means[g, i] * features[row, i]
-        forecasts[row] = total * decay ** (period[row] - updated[g])
+        for s in range(len(variances)):
+            total = 0.0
+            for i in range(width):
+                total += means[s, g, i] * features[row, i]
+            forecasts[s, row] = total * decays[s] ** (period[row] - updated[g])
 
 
 def drifting_fit(
@@ -64,20 +73,22 @@ def drifting_fit(
     group: Indices,
     delay: int,
     groups: int,
-    memory: float,
-    variance: float,
+    memories: Array,
+    variances: Array,
 ) -> tuple[Array, Array]:
     """Each row's forecast from rows at least `delay` periods older, and the last coefficients.
 
-    Each group has its own coefficients. They have the given variance, and their correlation over
-    a distance in time is exp(-distance / memory). `weight` is one over a row's noise variance.
+    Both results have a first axis of settings, each of which is a memory and a variance. Each group
+    has its own coefficients. They have the given variance, and their correlation over a distance
+    in time is exp(-distance / memory). `weight` is one over a row's noise variance.
     """
     width = features.shape[1]
-    forecasts = np.empty(len(period))
-    means = np.zeros((groups, width))
-    covariances = np.tile(variance * np.eye(width), (groups, 1, 1))
+    forecasts = np.empty((len(variances), len(period)))
+    means = np.zeros((len(variances), groups, width))
+    # Only the lower triangles are kept up to date.
+    covariances = np.multiply.outer(variances, np.eye(width))[:, None].repeat(groups, axis=1)
     updated = np.zeros(groups, np.intp)
-    decay = np.exp(-1 / memory)
+    decays = np.exp(-1 / memories)
     state = (means, covariances, updated, np.empty(width))
-    _filter(features, outcome, weight, period, group, delay, decay, variance, forecasts, *state)
-    return forecasts, means * decay ** (period[-1] - updated[:, None])
+    _filter(features, outcome, weight, period, group, delay, decays, variances, forecasts, *state)
+    return forecasts, means * (decays[:, None] ** (period[-1] - updated))[:, :, None]

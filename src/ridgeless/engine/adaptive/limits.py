@@ -1,12 +1,16 @@
-"""The largest sample that the adaptive model takes."""
+"""The largest sample that the adaptive model takes, and the threads that it can use."""
 
 from ridgeless.engine.adaptive.sample import Sample
 from ridgeless.errors import LimitError
-from ridgeless.machine.memory import require_memory
+from ridgeless.machine.cores import available_cores
+from ridgeless.machine.memory import available_memory, require_memory
 
 MOST_PREDICTORS = 1_000
 MOST_RETURNS = 2_000_000
 MOST_VALUES = 50_000_000
+# Small refits are mostly Python, and their threads would only wait for its lock.
+CELLS_PER_THREAD = 1_500
+MOST_THREADS = 4
 ADVICE = "Use fewer assets or predictors, or longer periods, such as months in place of days."
 
 
@@ -36,3 +40,11 @@ def require_room(sample: Sample) -> None:
                 f"{ADVICE}"
             )
     require_memory(bytes_needed(sample), ADVICE)
+
+
+def refit_threads(sample: Sample, cells: int, threads: int | None) -> int:
+    """How many refits to run side by side, given the `threads` allowed. None allows all cores."""
+    useful = min(threads or available_cores(), cells // CELLS_PER_THREAD, MOST_THREADS)
+    if useful < 2:
+        return 1
+    return max(min(useful, available_memory() // bytes_needed(sample)), 1)

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ridgeless.engine.adaptive.candidates import Kind
+from ridgeless.engine.adaptive.cells import pooled
 from ridgeless.engine.adaptive.drift import (
     NO_EVIDENCE,
     drifting_mean,
@@ -17,14 +18,14 @@ from ridgeless.engine.adaptive.drift import (
     slope_paths,
     weigh,
 )
-from ridgeless.engine.adaptive.inputs import History, build_history
-from ridgeless.engine.adaptive.limits import require_room
+from ridgeless.engine.adaptive.inputs import History, build_history, inputs_at
+from ridgeless.engine.adaptive.limits import refit_threads, require_room
 from ridgeless.engine.adaptive.posterior import Posterior, refit
-from ridgeless.engine.adaptive.rows import PRIOR_ROWS, Rows, build_rows, by_period
-from ridgeless.engine.adaptive.sample import Array, Sample, shift
+from ridgeless.engine.adaptive.rows import PRIOR_ROWS, Observations, Rows, build_rows, by_period
+from ridgeless.engine.adaptive.sample import Array, Indices, Sample, shift
 from ridgeless.engine.adaptive.significance import Predictions
 from ridgeless.errors import InputError
-from ridgeless.machine.threads import one_blas_thread
+from ridgeless.machine.threads import Threads, one_blas_thread
 
 # No predictors, drifting slopes, and constant coefficients.
 PRIOR = np.array([0.23, 0.17, 0.6])
@@ -65,22 +66,28 @@ def schedule(sample: Sample, first: int) -> Iterator[tuple[int, int]]:
 
 
 def constant_path(
-    sample: Sample, rows: Rows, history: History
+    sample: Sample, rows: Rows, history: History, cells: Observations, pool: Threads
 ) -> tuple[Array, Array, Array, Posterior | None]:
-    """The refits' forecasts by row, their log evidence and kinds by period, and the last refit."""
-    forecasts = np.zeros(len(rows.period))
+    """The refits' forecasts by cell, their log evidence and kinds by period, and the last refit."""
+
+    def serve(span: tuple[int, int]) -> tuple[Indices, Posterior | None, Array]:
+        served = np.arange(*map(cells.before, span))
+        posterior = refit(sample, rows, history, span[0]) if len(served) else None
+        if posterior is None:
+            return served, None, np.zeros(len(served))
+        inputs = inputs_at(sample, history, posterior.scaling, served)
+        return served, posterior, posterior.predict(inputs)
+
+    forecasts = np.zeros(len(cells.period))
     evidence = np.full(len(sample.returns), NO_EVIDENCE)
     kinds = np.zeros((len(evidence), len(Kind)))
     posterior = None
-    for start, stop in schedule(sample, int(rows.period[0])):
-        served = np.arange(rows.before(start), rows.before(stop))
-        posterior = refit(sample, rows, history, start) if len(served) else None
+    spans = list(schedule(sample, int(rows.period[0])))
+    for (start, stop), (served, posterior, made) in zip(spans, pool.map(serve, spans), strict=True):
         if posterior is None:
             continue
-        values = posterior.scaling.select(history, served)
-        inputs = posterior.scaling.apply(values, sample.asset_classes[rows.asset[served]])
-        forecasts[served] = posterior.predict(inputs)
-        gains = gains_by_period(sample, rows, forecasts, rows.residual)[start:stop]
+        forecasts[served] = made
+        gains = gains_by_period(sample, cells, forecasts, cells.residual)[start:stop]
         evidence[start:stop] = posterior.evidence + gains.cumsum() - gains[0]
         kinds[start:stop] = posterior.kinds
     return forecasts, evidence, kinds, posterior
@@ -100,17 +107,20 @@ def calibrated_deviation(sample: Sample, errors: Array, risk: Array) -> Array:
 
 
 @one_blas_thread()
-def fit(sample: Sample) -> Fit:
-    """Forecast every period from what was known in it."""
+def fit(sample: Sample, threads: int | None = None) -> Fit:
+    """Forecast every period from what was known in it. The number of threads changes no bit."""
     require_room(sample)
     rows = build_rows(sample)
     if not len(rows.period):
         raise InputError("The returns are too few, or too nearly constant, to estimate volatility.")
     history = build_history(sample, rows)
-    paths = slope_paths(sample, rows, history, rows.residual, by_asset=False)
-    drifts = mix(sample, rows, rows.residual, paths)
-    constant, evidence, kinds, posterior = constant_path(sample, rows, history)
-    multiple, added = fading(sample, rows, constant)
+    cell = history.cells.of_row
+    cells = pooled(rows, history.cells)
+    paths = slope_paths(sample, cells, history.scores, cells.residual, by_asset=False)
+    drifts = mix(sample, cells, cells.residual, paths)
+    with Threads(refit_threads(sample, len(cells.period), threads)) as pool:
+        constant, evidence, kinds, posterior = constant_path(sample, rows, history, cells, pool)
+    multiple, added = fading(sample, cells, constant)
     constant *= multiple
     evidence += added
 
@@ -118,7 +128,10 @@ def fit(sample: Sample) -> Fit:
     momentum, mean_drifts, mean_evidence = drifting_mean(sample, rows, rows.residual)
     forecasts = [momentum]
     scores = [mean_evidence]
-    for path, own_evidence in ((drifts.forecasts, drifts.evidence), (constant, evidence)):
+    for path, own_evidence in (
+        (drifts.forecasts[cell], drifts.evidence),
+        (constant[cell], evidence),
+    ):
         mean, _, added = drifting_mean(sample, rows, rows.residual - rows.loading * path)
         forecasts.append(path + mean)
         scores.append(own_evidence + added)
@@ -136,7 +149,8 @@ def fit(sample: Sample) -> Fit:
     asset_weight = np.zeros(len(evidence))
     if sample.shared:
         left = rows.residual - rows.loading * signal
-        own = mix(sample, rows, left, slope_paths(sample, rows, history, left, by_asset=True))
+        paths = slope_paths(sample, rows, history.scores.take(cell, axis=1), left, by_asset=True)
+        own = mix(sample, rows, left, paths)
         asset_weight, _ = weigh(ASSETS_DIFFER, own.evidence)
         signal += asset_weight[rows.period] * own.forecasts
         committed += asset_weight[rows.period] * own.forecasts
@@ -154,7 +168,7 @@ def fit(sample: Sample) -> Fit:
         weights=weights,
         asset_weight=asset_weight,
         posterior=posterior,
-        posterior_weight=float(shares[-1, 2] * multiple[-1]),
+        posterior_weight=float(shares[-1, 2] * multiple[cell[-1]]),
         slopes=slopes,
         sample=sample,
         rows=rows,

@@ -1,15 +1,14 @@
 """One refit: the average of the candidates with constant coefficients, and of their sums."""
 
 from dataclasses import dataclass
-from itertools import groupby
 
 import numpy as np
 
 from ridgeless.engine.adaptive.candidates import Family, Kind, choose_families, strength_prior
-from ridgeless.engine.adaptive.inputs import History, Inputs, Scaling, fit_scaling
+from ridgeless.engine.adaptive.inputs import History, Inputs, Scaling, fit_scaling, inputs_at
 from ridgeless.engine.adaptive.ridge import RidgeBank
 from ridgeless.engine.adaptive.rows import Rows, residuals_as_of
-from ridgeless.engine.adaptive.sample import Array, Floats, Indices, Sample
+from ridgeless.engine.adaptive.sample import Array, Indices, Sample
 
 MOST_TERMS = 20
 # The prior odds of one more term in a sum.
@@ -27,7 +26,7 @@ class Posterior:
 
     scaling: Scaling
     families: list[Family]
-    coefficients: list[Array]
+    coefficients: Array
     intercept: float
     evidence: float
     kinds: Array
@@ -36,8 +35,11 @@ class Posterior:
 
     def predict(self, inputs: Inputs) -> Array:
         total = np.full(len(inputs.classes), self.intercept)
-        for family, coefficients in zip(self.families, self.coefficients, strict=True):
-            total += coefficients @ family.build(inputs).reshape(-1, len(total))
+        start = 0
+        for family in self.families:
+            features = family.build(inputs).reshape(-1, len(total))
+            total += self.coefficients[start : start + len(features)] @ features
+            start += len(features)
         return total
 
 
@@ -68,11 +70,11 @@ def average_sums(
     coefficients = []
     inclusion = []
     for terms in range(1, min(MOST_TERMS, subjects.max() + 1) + 1):
-        moments = bank.project(outcome)
-        scores = log_prior + bank.evidence(moments)
+        fits = bank.fit(outcome)
+        scores = log_prior + fits.evidence
         weights, total = normalise(scores)
         evidence.append(fixed_evidence + total)
-        coefficients.append(fixed_coefficients + bank.coefficients(moments, weights))
+        coefficients.append(fixed_coefficients + bank.coefficients(fits, weights))
         inclusion.append(fixed_inclusion + weights.sum(axis=1))
 
         best = subjects == np.bincount(subjects, weights.sum(axis=1)).argmax()
@@ -81,7 +83,7 @@ def average_sums(
         fixed_evidence += total + np.log(ANOTHER_TERM * (terms + 1))
         if fixed_evidence < max(evidence) - NEGLIGIBLE:
             break
-        term = bank.coefficients(moments, weights)
+        term = bank.coefficients(fits, weights)
         fixed_coefficients = fixed_coefficients + term
         fixed_inclusion = fixed_inclusion + weights.sum(axis=1)
         outcome = outcome - bank.fitted(term)
@@ -89,45 +91,38 @@ def average_sums(
     return np.array(evidence), np.array(coefficients), np.array(inclusion)
 
 
-def build_blocks(
-    families: list[Family], inputs: Inputs
-) -> tuple[list[Family], list[Floats], Indices]:
-    """The families by width, their features, and where each family's coefficients start.
-
-    Families of equal width are joined in one block, because many small solves are slow.
-    """
-    built = [(family, family.build(inputs)) for family in families]
-    built.sort(key=lambda pair: pair[1].shape[1])
-    sizes = np.array([block.shape[0] * block.shape[1] for _, block in built])
-    blocks = []
-    for _, group in groupby((block for _, block in built), lambda block: block.shape[1]):
-        alike = list(group)
-        blocks.append(np.concatenate(alike) if len(alike) > 1 else alike[0])
-    return [family for family, _ in built], blocks, np.cumsum(sizes) - sizes
-
-
 def refit(sample: Sample, rows: Rows, history: History, period: int) -> Posterior | None:
     """The posterior from the outcomes known in `period`, or None with nothing to learn from."""
     past = np.flatnonzero(rows.weight[: rows.before(period - sample.delay + 1)] > 0)
     if not len(past):
         return None
-    scaling = fit_scaling(history, rows, past)
-    root = np.sqrt(rows.weight[past])
-    scale = root * rows.loading[past]
-    outcome = root * residuals_as_of(sample, rows, past, period)
-    outcome -= scale * (scale @ outcome) / (scale @ scale)
-    if not len(scaling.prior) or not outcome.any():
+    cell = history.cells.of_row[past]
+    scaling = fit_scaling(history, cell)
+    weight = rows.weight[past]
+    loading = rows.loading[past]
+    information = weight * loading**2
+    moments = weight * loading * residuals_as_of(sample, rows, past, period)
+    moments -= information * (moments.sum() / information.sum())
+    if not len(scaling.prior) or not moments.any():
         return None
 
-    inputs = scaling.apply(scaling.select(history, past), sample.asset_classes[rows.asset[past]])
-    families = choose_families(sample, scaling, inputs, scale * outcome)
-    families, blocks, starts = build_blocks(families, inputs)
+    # Every candidate has one value in a cell, so the sums over its rows say all that they can.
+    used = np.flatnonzero(np.bincount(cell))
+    scale = np.sqrt(np.bincount(cell, information)[used])
+    sums = np.bincount(cell, moments)[used]
+    outcome = sums / scale
+    pull = (sums / np.linalg.norm(moments)).astype(np.float32)
+
+    inputs = inputs_at(sample, history, scaling, used)
+    families = choose_families(sample, scaling, inputs, pull)
     strengths, strength_logs = strength_prior(sample)
-    bank = RidgeBank(blocks, scale, strengths)
+    sizes = [len(family.prior) for family in families]
+    widths = np.repeat([family.width for family in families], sizes)
+    bank = RidgeBank((family.build(inputs) for family in families), widths, scale, strengths)
     if sample.shared or sample.horizon > 1:
         # The rows' weights assume the worst. An input that differs across assets, or changes
         # faster than the horizon, is measured better than that.
-        runs = rows.period[past] // (3 * sample.horizon - 2)
+        runs = history.cells.period[used] // (3 * sample.horizon - 2)
         bank.temper(bank.clustered_noise(outcome, np.unique(runs, return_index=True)[1]))
 
     members = np.concatenate([family.members for family in families])
@@ -137,13 +132,13 @@ def refit(sample: Sample, rows: Rows, history: History, period: int) -> Posterio
     weights, total = normalise(evidence)
     average = weights @ coefficients
 
-    labels = np.concatenate([np.full(len(family.prior), family.kind) for family in families])
+    labels = np.repeat([family.kind for family in families], sizes)
     kinds = weights[0] * np.bincount(labels, inclusion[0], len(Kind))
     kinds[Kind.SUM] = weights[1:].sum()
     return Posterior(
         scaling=scaling,
         families=families,
-        coefficients=np.split(average, starts[1:]),
+        coefficients=average,
         intercept=-float(average @ bank.means),
         evidence=total,
         kinds=kinds,

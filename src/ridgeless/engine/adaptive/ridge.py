@@ -1,91 +1,100 @@
 """Many Bayesian ridge regressions on the same rows, each at every strength."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
+
 import numpy as np
 
+from ridgeless.engine.adaptive import kernels
 from ridgeless.engine.adaptive.sample import Array, Floats, Indices
 
 PRIOR_BLOCKS = 12
 
 
+@dataclass(frozen=True)
+class Fits:
+    """Every candidate's fit to one outcome, at every strength.
+
+    `evidence` (candidate, strength) holds log Bayes factors against the constant alone, and
+    `solutions` (feature, strength) the coefficients in the bank's own basis.
+    """
+
+    evidence: Array
+    solutions: Array
+
+
 class RidgeBank:
     """Candidates that each explain unit noise by `strength` times a unit-variance function.
 
-    `blocks` holds arrays (candidate, feature, row), which are overwritten. Row i is observed as
-    `scale[i]` times a free constant plus the function. Results are flat across blocks.
+    `blocks` gives arrays (candidate, feature, row), and `widths` each candidate's number of
+    features. Row i is observed as `scale[i]` times a free constant plus the function. Results are
+    flat across blocks.
+
+    Each Gram matrix is made tridiagonal. That serves every strength, as its eigenvectors would,
+    at a small part of their cost.
     """
 
-    def __init__(self, blocks: list[Floats], scale: Array, strengths: Array) -> None:
-        self.blocks = blocks
+    def __init__(
+        self, blocks: Iterable[Floats], widths: Indices, scale: Array, strengths: Array
+    ) -> None:
         self.strengths = strengths
+        self.widths = widths
+        self.bounds = np.append(0, widths.cumsum())
+        # One large array is paged in far sooner than many smaller ones.
+        self.features = np.empty((self.bounds[-1], len(scale)), np.float32)
+        self.means = np.empty(len(self.features), np.float32)
         total = scale @ scale
         shares = (scale**2 / total).astype(np.float32)
-        means = []
-        eigenvalues = []
-        self.rotations = []
+        single = scale.astype(np.float32)
+        grams = []
+        span = slice(0)
         for block in blocks:
-            flat = block.reshape(-1, len(scale))
-            mean = flat @ shares
-            flat -= mean[:, None]
-            flat *= scale.astype(np.float32)
-            gram = (block @ block.mT).astype(np.float64)
-            values, vectors = np.linalg.eigh(gram)
-            # The floor keeps a feature that barely varied from being blown up.
-            variance = np.maximum(values.sum(axis=1) / total, 0.05)
-            means.append(mean)
-            eigenvalues.append((np.maximum(values, 0) / variance[:, None]).ravel())
-            self.rotations.append(vectors / np.sqrt(variance)[:, None, None])
-        self.means = np.concatenate(means)
-        self.eigenvalues = np.concatenate(eigenvalues)
-        self.widths = np.concatenate([np.full(len(block), block.shape[1]) for block in blocks])
-        self.starts = np.cumsum(self.widths) - self.widths
-        ends = np.cumsum([len(mean) for mean in means])
-        self.spans = [slice(end - len(mean), end) for end, mean in zip(ends, means, strict=True)]
+            flat = np.ascontiguousarray(block).reshape(-1, len(scale))
+            span = slice(span.stop, span.stop + len(flat))
+            kernels.centre(flat, shares, single, self.means[span], self.features[span])
+            centred = self.features[span].reshape(block.shape)
+            grams.append((centred @ centred.mT).ravel())
+        self.reflectors = np.concatenate(grams, dtype=np.float64)
+        self.diagonal, self.beside, work = np.empty((3, len(self.features)))
+        kernels.tridiagonalise(self.reflectors, self.bounds, self.diagonal, self.beside, work)
+        self.traces = np.add.reduceat(self.diagonal, self.bounds[:-1])
+        # The floor keeps a feature that barely varied from being blown up.
+        self.variances = np.maximum(self.traces / total, 0.05)
         self.temper(np.ones(len(self.widths)))
 
     def temper(self, noise: Array) -> None:
         """Give each candidate its own noise variance."""
-        self.noise = np.repeat(noise, self.widths)[:, None]
-        signal = self.eigenvalues[:, None] * self.strengths / self.noise
-        self.gains = self.strengths / (self.noise * (1 + signal))
-        self.penalties = np.add.reduceat(np.log1p(signal), self.starts) / 2
+        self.noise = noise[:, None]
+        self.penalties = self.noise * self.variances[:, None] / self.strengths
+        self.log_determinants: Array | None = None
 
     def clustered_noise(self, outcome: Array, firsts: Indices) -> Array:
         """Each candidate's noise variance when the runs of rows from `firsts` are independent."""
-        noise = []
-        for block in self.blocks:
-            scores = np.add.reduceat(block * outcome.astype(np.float32), firsts, axis=2)
-            flat = block.reshape(len(block), -1)
-            # The scores' mean is signal, which would otherwise be counted as noise.
-            observed = len(firsts) * scores.var(axis=2).sum(axis=1)
-            noise.append(observed / np.maximum(np.vecdot(flat, flat), 1e-6))
-        return (len(firsts) * np.concatenate(noise) + PRIOR_BLOCKS) / (len(firsts) + PRIOR_BLOCKS)
+        runs = np.append(firsts, len(outcome))
+        # The runs' mean moment is signal, which would otherwise be counted as noise.
+        squares = np.empty(len(self.means))
+        kernels.run_squares(self.features, outcome.astype(np.float32), runs, squares)
+        noise = np.add.reduceat(squares, self.bounds[:-1]) / np.maximum(self.traces, 1e-6)
+        return (len(firsts) * noise + PRIOR_BLOCKS) / (len(firsts) + PRIOR_BLOCKS)
 
-    def project(self, outcome: Array) -> Array:
-        """The outcome's moments with each candidate's principal components."""
-        single = outcome.astype(np.float32)
-        moments = []
-        for block, rotation in zip(self.blocks, self.rotations, strict=True):
-            moment = (block.reshape(-1, len(single)) @ single).reshape(len(block), 1, -1)
-            moments.append((moment @ rotation).ravel())
-        return np.concatenate(moments)
+    def fit(self, outcome: Array) -> Fits:
+        moments = (self.features @ outcome.astype(np.float32)).astype(np.float64)
+        kernels.reflect(self.reflectors, self.bounds, moments, False)
+        solutions, pivots = np.empty((2, len(moments), len(self.strengths)))
+        explained = np.zeros(self.penalties.shape)
+        matrices = (self.diagonal, self.beside, self.bounds, self.penalties)
+        kernels.solve(*matrices, moments, solutions, pivots, explained)
+        if self.log_determinants is None:
+            pivots /= np.repeat(self.penalties, self.widths, axis=0)
+            self.log_determinants = np.add.reduceat(np.log(pivots), self.bounds[:-1])
+        return Fits((explained / self.noise - self.log_determinants) / 2, solutions)
 
-    def evidence(self, moments: Array) -> Array:
-        """Log Bayes factors (candidate, strength) against the constant alone."""
-        explained = moments[:, None] ** 2 * self.gains / self.noise
-        return np.add.reduceat(explained, self.starts) / 2 - self.penalties
-
-    def coefficients(self, moments: Array, weights: Array) -> Array:
+    def coefficients(self, fits: Fits, weights: Array) -> Array:
         """The features' coefficients, summed with `weights` (candidate, strength)."""
-        rotated = moments * np.vecdot(self.gains, np.repeat(weights, self.widths, axis=0))
-        parts = [
-            (rotation @ rotated[span].reshape(len(rotation), -1, 1)).ravel()
-            for rotation, span in zip(self.rotations, self.spans, strict=True)
-        ]
-        return np.concatenate(parts)
+        summed = np.einsum("fs,fs->f", fits.solutions, np.repeat(weights, self.widths, axis=0))
+        kernels.reflect(self.reflectors, self.bounds, summed, True)
+        return summed
 
     def fitted(self, coefficients: Array) -> Array:
-        total = np.zeros(self.blocks[0].shape[-1])
-        for block, span in zip(self.blocks, self.spans, strict=True):
-            if coefficients[span].any():
-                total += coefficients[span].astype(np.float32) @ block.reshape(-1, len(total))
-        return total
+        used = np.flatnonzero(coefficients)
+        return (coefficients[used].astype(np.float32) @ self.features[used]).astype(np.float64)

@@ -15,27 +15,36 @@ PRIOR_ROWS = 12
 
 
 @dataclass(frozen=True)
-class Rows:
-    """Rows in time order. A model's output f adds `risk * loading * f` to the baseline.
+class Observations:
+    """In time order, a `residual` is `loading` times a model's output, plus noise.
 
-    `residual`, `weight` and `stretch` are known once the row's outcome is; the rest at once.
+    `weight` is one over the noise's variance. It and the residual are known once the outcome is.
     """
 
     period: Indices
     asset: Indices
-    volatility: Array
-    risk: Array
     loading: Array
-    target: Array
-    baseline: Array
     residual: Array
     weight: Array
-    stretch: Array
-    means: Baseline
 
     def before(self, period: int) -> int:
         """The number of rows in earlier periods."""
         return int(np.searchsorted(self.period, period))
+
+
+@dataclass(frozen=True)
+class Rows(Observations):
+    """One for each period and asset. A model's output f adds `risk * loading * f` to the baseline.
+
+    `target` and `stretch` are known once the row's outcome is; the rest at once.
+    """
+
+    volatility: Array
+    risk: Array
+    target: Array
+    baseline: Array
+    stretch: Array
+    means: Baseline
 
 
 def soften(residuals: Array) -> Array:

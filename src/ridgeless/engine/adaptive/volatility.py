@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import softmax
 
-from ridgeless.engine.adaptive.sample import Array, Sample, shift
+from ridgeless.engine.adaptive.sample import Array, Mask, Sample, shift
 from ridgeless.engine.adaptive.trailing import ratio, running_mean, running_total
 
 FREEDOM = 6
@@ -11,18 +11,23 @@ RECENT_SHARES = (0.3, 0.6, 0.85)
 HALFLIVES = (3, 8, 24)
 
 
-def forecast_volatility(sample: Sample) -> tuple[Array, Array]:
-    """Next period's volatility and its long-run level, NaN until an asset has enough returns.
-
-    Blends of recent and long-run variance are averaged by their Student likelihood so far.
-    """
+def squared_surprises(sample: Sample) -> tuple[Array, Mask]:
+    """The returns' squared departures from their mean, and where there are enough to average."""
     count = running_total(np.isfinite(sample.returns).astype(float))
     surprises = sample.returns - shift(running_mean(sample.returns), 1)
     squares = surprises**2 * ratio(count - 1, count)
     # Stale prices at the start of a series would otherwise make its volatility near zero.
     moves = running_total((surprises != 0) * np.isfinite(surprises).astype(float))
     squares[moves == 0] = np.nan
-    ready = moves >= np.clip(sample.periods(1), 8, 60)
+    return squares, moves >= np.clip(sample.periods(1), 8, 60)
+
+
+def forecast_volatility(sample: Sample) -> tuple[Array, Array]:
+    """Next period's volatility and its long-run level, NaN until an asset has enough returns.
+
+    Blends of recent and long-run variance are averaged by their Student likelihood so far.
+    """
+    squares, ready = squared_surprises(sample)
     long_run = np.where(ready, running_mean(squares, sample.periods(20)), np.nan)
 
     blends = [long_run]

@@ -9,11 +9,10 @@ import pandas as pd
 from ridgeless.data.asset_labels import labels_in
 from ridgeless.data.reading import Reading
 from ridgeless.engine.adaptive import model
-from ridgeless.engine.adaptive.sample import Sample
+from ridgeless.engine.adaptive.sample import Sample, shift
 from ridgeless.engine.adaptive.significance import Predictions
-from ridgeless.engine.adaptive.volatility import forecast_volatility
+from ridgeless.engine.adaptive.volatility import squared_surprises
 from ridgeless.errors import InputError, OptionError, warn
-from ridgeless.machine.threads import one_blas_thread
 from ridgeless.options.models import Horizon
 from ridgeless.studies.adaptive.evidence import gather_evidence
 from ridgeless.studies.adaptive.explanation import kind_weights
@@ -78,14 +77,15 @@ def fit_adaptive(
     timing: Horizon,
     classes: Classes | None = None,
     volatility: pd.DataFrame | None = None,
+    *,
+    threads: int | None = None,
 ) -> AdaptiveStudy:
     """Forecast every period from what was known before it.
 
     `volatility` may hold, on the panel's calendar, forecasts of each asset's next volatility.
     """
     frame = frame_of(checked.panel, timing, classes, volatility)
-    with one_blas_thread():
-        fit = model.fit(frame.sample)
+    fit = model.fit(frame.sample, threads)
     paths = frame.paths(fit)
     aligned = frame.panel.sample
     hashes = {name: table_digest(getattr(aligned, name)) for name in ("returns", "predictors")}
@@ -161,8 +161,9 @@ def _class_names(panel: Panel, classes: Classes | None) -> tuple[str, ...] | Non
 
 def _require_forecasts(sample: Sample, returns: pd.DataFrame) -> None:
     """Refuse data in which no return could be forecast, and warn of assets that have none."""
-    volatility = pd.DataFrame(forecast_volatility(sample)[0], returns.index, returns.columns)
-    is_served = (volatility.shift(1 + sample.lag) + returns).notna().any()
+    _, is_ready = squared_surprises(sample)
+    has_forecast = shift(is_ready, 1 + sample.lag, fill=0) > 0
+    is_served = (has_forecast & ~np.isnan(sample.returns)).any(axis=0)
     if not is_served.any() or sample.delay >= len(returns):
         raise InputError(
             "Too few rows: the model needs about a year of returns that move (two years "

@@ -33,7 +33,8 @@ def forecast_adaptive(request: ForecastRequest) -> Forecast:
     checked = check_data(request, timing)
     panel = checked.panel
     check_last_row(panel)
-    study = fit_adaptive(checked, timing, named_classes(request, request.classes))
+    classes = named_classes(request, request.classes)
+    study = fit_adaptive(checked, timing, classes, threads=request.threads)
 
     recipe = adaptive_recipe("forecast", checked.origin, timing, rule, request.part(AssetClasses))
     return replace(_from_study(study, panel, request, recipe), adaptive=study)
