@@ -38,27 +38,28 @@ def future_predictors(returns: pd.DataFrame, predictors: pd.DataFrame) -> list[s
 
     Only the first rows of each count, so that later rows cannot change the choice.
     """
-    predictors = predictors.reindex(returns.index)
-    is_future = np.zeros(predictors.shape[1], bool)
-    has_value = predictors.notna().to_numpy()
+    values = predictors.reindex(returns.index).to_numpy(float)
+    is_future = np.zeros(values.shape[1], bool)
+    has_value = ~np.isnan(values)
     # Assets that start together are set against the same rows, which are then ranked only once.
     ranked: dict[tuple[int, bytes], _RankedForms] = {}
-    for _, own in returns.items():
-        is_known = has_value & own.notna().to_numpy()[:, None]
-        starts = is_known.argmax(axis=0)
+    for own in returns.to_numpy(float).T:
+        starts = (has_value & ~np.isnan(own)[:, None]).argmax(axis=0)
         for start in np.unique(starts):
             chosen = starts == start
             key = (int(start), chosen.tobytes())
             if key not in ranked:
-                ranked[key] = _rank_forms(predictors.iloc[start : start + _ROWS_EXAMINED, chosen])
-            is_future[chosen] |= _copy_later_returns(ranked[key], own.to_numpy(float)[start:])
+                ranked[key] = _rank_forms(values[start : start + _ROWS_EXAMINED, chosen])
+            is_future[chosen] |= _copy_later_returns(ranked[key], own[start:])
     return [str(name) for name in predictors.columns[is_future]]
 
 
-def _rank_forms(predictors: pd.DataFrame) -> _RankedForms:
-    is_varied = (predictors.diff().abs() > 0).sum().to_numpy() >= _FEWEST_ROWS
-    forms = (predictors, predictors.diff(), predictors / predictors.shift(1))
-    return _RankedForms(np.array([_standardised_ranks(form).T for form in forms]), is_varied)
+@np.errstate(all="ignore")
+def _rank_forms(predictors: np.ndarray) -> _RankedForms:
+    before = _moved(predictors, -1)
+    is_varied = (np.abs(predictors - before) > 0).sum(axis=0) >= _FEWEST_ROWS
+    ranks = _standardised_ranks(np.hstack([predictors, predictors - before, predictors / before]))
+    return _RankedForms(ranks.T.reshape(3, *predictors.T.shape), is_varied)
 
 
 def _copy_later_returns(forms: _RankedForms, returns: np.ndarray) -> np.ndarray:
@@ -69,9 +70,9 @@ def _copy_later_returns(forms: _RankedForms, returns: np.ndarray) -> np.ndarray:
     returns = np.append(returns, np.full(_FURTHEST_LEAD, np.nan))
     later = returns[np.arange(rows)[:, None] + np.arange(1, _FURTHEST_LEAD + 1)]
     # From row to row, a sum of later returns takes in the furthest and drops the current one.
-    futures = _standardised_ranks(pd.DataFrame(np.hstack([later, later - returns[:rows, None]])))
+    futures = _standardised_ranks(np.hstack([later, later - returns[:rows, None]]))
     # Anything that resembles a smooth current return honestly resembles the next one too.
-    current = _standardised_ranks(pd.DataFrame(returns[:rows]))[:, 0]
+    current = _standardised_ranks(returns[:rows, None])[:, 0]
     limit = np.maximum(_COPY, np.abs(ranks @ current).max(axis=0))
     return is_varied & (np.abs(ranks @ futures).max(axis=(0, 2)) > limit)
 
@@ -84,18 +85,20 @@ def averages_of_future(returns: pd.DataFrame, predictors: pd.DataFrame) -> list[
     ones do not. It takes many rows to see that.
     """
     is_future = np.zeros(predictors.shape[1], bool)
-    assets = [own for _, own in returns.iloc[:, :_MOST_ASSETS].items()]
+    assets = list(returns.to_numpy(float).T[:_MOST_ASSETS])
     if len(assets) > 1:
-        assets.append(returns.mean(axis=1))
+        assets.append(returns.mean(axis=1).to_numpy(float))
+    table = predictors.to_numpy(float)
+    has_value = ~np.isnan(table).all(axis=1)
     for own in assets:
-        rows = np.flatnonzero(own.notna() & predictors.notna().any(axis=1))[:_ROWS_REGRESSED]
+        rows = np.flatnonzero(~np.isnan(own) & has_value)[:_ROWS_REGRESSED]
         if len(rows) < _ROWS_EXAMINED:
             continue
-        values = predictors.iloc[rows].to_numpy(float)
+        values = table[rows]
         logs = np.log(np.where((values <= 0).any(axis=0), 1, values))
         changes = np.diff(np.hstack([values, logs]), axis=0, prepend=np.nan)
         forms = np.hstack([values, changes])
-        own_returns = own.to_numpy(float)[rows]
+        own_returns = own[rows]
         is_explained = _explained_by_future(forms, own_returns, 0.02) > _EXPLAINED
         if is_explained.any():
             # Sums of returns can fit a slow series by chance, but not its steps too.
@@ -118,8 +121,10 @@ def _explained_by_future(columns: np.ndarray, returns: np.ndarray, least: float)
     gram = windows.T @ windows
     # A Cholesky factor orthogonalises in time order as QR would, in a tenth of the time.
     factor = np.linalg.cholesky(gram + (1e-12 * gram.trace() + 1e-300) * np.eye(len(gram)))
-    table = pd.DataFrame(columns[leads:-leads])
-    centred = (table - table.mean()).fillna(0).to_numpy()
+    table = columns[leads:-leads]
+    means = np.nansum(table, axis=0) / np.maximum((~np.isnan(table)).sum(axis=0), 1)
+    centred = table - means
+    centred[np.isnan(centred)] = 0
     parts = np.linalg.solve(factor, windows.T @ centred) ** 2
     total = (centred**2).sum(axis=0)
     by_future = parts[-leads:].sum(axis=0)
@@ -140,8 +145,8 @@ def copies_of_target(
     features, target = features.iloc[rows].astype(float), target.iloc[rows].astype(float)
     if len(rows) < _FEWEST_ROWS:
         return []
-    correlations = _standardised_ranks(features).T @ _standardised_ranks(target.to_frame())
-    copies = list(features.columns[np.abs(correlations[:, 0]) > _EXACT])
+    ranks = _standardised_ranks(np.column_stack([target, features]))
+    copies = list(features.columns[np.abs(ranks[:, 0] @ ranks[:, 1:]) > _EXACT])
     if together:
         others = features.drop(columns=copies)
         copies += _linear_terms(others, target)
@@ -168,17 +173,22 @@ def _linear_terms(features: pd.DataFrame, target: pd.Series) -> list[str]:
 def warn_of_leaks(sample: Sample, horizon: int, execution_lag: int) -> tuple[str, ...]:
     """Warn of each predictor that is nearly made of later returns, and return the names."""
     returns, predictors = sample.returns, sample.predictors
+    values = predictors.to_numpy(float)
+    earned = returns.to_numpy(float)
+    targets = _moved(sum_ahead(returns, horizon).to_numpy(float), 1 + execution_lag)
     spans: dict[bytes, list[int]] = {}
-    for column, known in enumerate(returns.notna().to_numpy().T):
-        spans.setdefault(known.tobytes(), []).append(column)
+    for column, unknown in enumerate(np.isnan(earned).T):
+        spans.setdefault(unknown.tobytes(), []).append(column)
     strongest = np.max(
         [
-            _suspicious_correlations(returns.iloc[:, columns], predictors, horizon, execution_lag)
+            _suspicious_correlations(earned[:, columns], targets[:, columns], values, horizon)
             for columns in spans.values()
         ],
         axis=0,
     )
-    suspects = pd.Series(strongest, predictors.columns)[strongest > 0]
+    suspects = {
+        name: found for name, found in zip(predictors.columns, strongest, strict=True) if found > 0
+    }
     for name, correlation in suspects.items():
         warn(
             "leak",
@@ -186,7 +196,7 @@ def warn_of_leaks(sample: Sample, horizon: int, execution_lag: int) -> tuple[str
             f"of {correlation:.2f} with a later return. A row must hold only what was known at its "
             "period's end. Check the dates, lag the predictor or leave it out.",
         )
-    names = tuple(map(str, suspects.index))
+    names = tuple(map(str, suspects))
     averages = [name for name in averages_of_future(returns, predictors) if name not in names]
     for name in averages:
         warn(
@@ -198,14 +208,13 @@ def warn_of_leaks(sample: Sample, horizon: int, execution_lag: int) -> tuple[str
 
 
 def _suspicious_correlations(
-    returns: pd.DataFrame, predictors: pd.DataFrame, horizon: int, execution_lag: int
+    returns: np.ndarray, targets: np.ndarray, predictors: np.ndarray, horizon: int
 ) -> np.ndarray:
     """Each predictor's strongest correlation with assets of equal span, or 0 if it is plausible."""
-    target = sum_ahead(returns, horizon).shift(-1 - execution_lag)
-    futures = [returns.shift(-1), returns.shift(-2), target]
     # A price from the future shows in its change, not in its level.
-    tables = [returns, predictors, predictors.diff(), *futures]
-    known = np.all([table.notna().all(axis=1) for table in tables], axis=0)
+    changes = predictors - _moved(predictors, -1)
+    tables = [returns, predictors, changes, _moved(returns, 1), _moved(returns, 2), targets]
+    known = ~np.any([np.isnan(table).any(axis=1) for table in tables], axis=0)
     if known.sum() < _STANDARD_ERRORS**2:
         return np.zeros(predictors.shape[1])
     now, *ranks = (_standardised_ranks(table[known]) for table in tables)
@@ -219,10 +228,33 @@ def _suspicious_correlations(
     return strongest
 
 
-def _standardised_ranks(table: pd.DataFrame) -> np.ndarray:
-    """Columns of unit length and zero mean, with zeros for the missing values."""
-    ranks = np.nan_to_num(table.rank().to_numpy() - (table.count().to_numpy() + 1) / 2)
-    return ranks / np.maximum(np.linalg.norm(ranks, axis=0), 1e-9)
+def _moved(table: np.ndarray, lead: int) -> np.ndarray:
+    """In each row the values of `lead` rows later, and NaN where there is no such row."""
+    rows = np.arange(len(table)) + lead
+    moved = table.take(rows, axis=0, mode="clip")
+    moved[(rows < 0) | (rows >= len(table))] = np.nan
+    return moved
+
+
+def _standardised_ranks(table: np.ndarray) -> np.ndarray:
+    """Columns of unit length and zero mean, with zeros for the missing values.
+
+    Ties share their mean rank. pandas takes up to three times as long, and SciPy loads slowly.
+    """
+    columns = np.ascontiguousarray(table.T)
+    firsts = len(table) * np.arange(len(columns))[:, None]
+    order = (columns.argsort(axis=1) + firsts).ravel()
+    ordered = columns.take(order).reshape(columns.shape)
+    is_new = np.ones(columns.shape, bool)
+    is_new[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    starts = np.flatnonzero(is_new)
+    ties = np.diff(starts, append=columns.size)
+    ranks = np.empty(columns.shape)
+    ranks.put(order, (starts + ties / 2).repeat(ties))
+    is_known = ~np.isnan(columns)
+    ranks -= firsts + is_known.sum(axis=1, keepdims=True) / 2
+    ranks *= is_known
+    return ranks.T / np.maximum(np.sqrt(np.vecdot(ranks, ranks)), 1e-9)
 
 
 def _partial_correlation(now: np.ndarray, x: np.ndarray, later: np.ndarray) -> np.ndarray:
