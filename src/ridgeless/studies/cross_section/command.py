@@ -14,6 +14,8 @@ from ridgeless.studies.cross_section.options import (
 )
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from ridgeless.studies.cross_section.result import CrossSection
 
 
@@ -32,6 +34,10 @@ def run(call: Call) -> CrossSection:
     return cross_section(panel, scores=request.scores, **others)
 
 
+def _where_weights_are(result: CrossSection, folder: Path) -> str:
+    return result.incomplete or f"Weights for {result.next_period}: {folder / WEIGHTS_FILE}"
+
+
 COMMAND = Command(
     name="cross-section",
     summary="choose among stocks, or combine factors, out of sample",
@@ -45,5 +51,5 @@ COMMAND = Command(
     writes=("report.html", "studies/study.nc", WEIGHTS_FILE, SCORES_FILE, PAST_WEIGHTS_FILE),
     json_paths={"next_weights": WEIGHTS_FILE, "scores": SCORES_FILE, "report": "report.html"},
     offers_forecast=True,
-    closing=lambda result, folder: f"Weights for {result.next_period}: {folder / WEIGHTS_FILE}",
+    closing=_where_weights_are,
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from ridgeless.data.stocks.options import PanelOptions
 from ridgeless.errors import OptionError
@@ -180,9 +180,16 @@ class FitOptions(Seed):
 @dataclass(frozen=True, kw_only=True)
 class _Kept(Options):
     title = "the result"
+    section: ClassVar[str | None] = None
 
     return_weights: bool = option(
         False, SwitchInPython(), "also keep the headline's weight on every stock in every period"
+    )
+    allow_incomplete: bool = option(
+        False,
+        Switch(),
+        "give the next weights or trades even if the last period has far fewer rows or values "
+        "than those before it",
     )
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 import xarray as xr
 
 from ridgeless.data.stocks.panel import PanelOrigin
+from ridgeless.errors import InputError
 from ridgeless.files import write_file
 from ridgeless.studies.cross_section.analysis import mean_and_t
 from ridgeless.studies.cross_section.options import PAST_WEIGHTS_FILE, SCORES_FILE, WEIGHTS_FILE
@@ -294,7 +295,10 @@ class CrossSection(Result):
         """Each stock's `weight` and `score` for `next_period`, best first.
 
         The score is the unscaled SDF weight, or the pooled forecast, which also has a `decile`.
+        If the panel's last period is `incomplete`, this raises an `InputError` that says how.
         """
+        if self.incomplete:
+            raise InputError(self.incomplete)
         return self.latest.drop_dims("time").to_dataframe()
 
     @property
@@ -384,6 +388,7 @@ class CrossSection(Result):
             "characteristics": self.settings.characteristics,
             "counts": self.counts,
             "next_period": self.next_period,
+            "incomplete": self.incomplete or None,
         }
 
     def _track_record(self) -> TrackRecord:
@@ -414,7 +419,12 @@ class CrossSection(Result):
         from ridgeless.report.tables import to_csv
         from ridgeless.studies.cross_section.report.tables import next_weights
 
-        write_file(folder / WEIGHTS_FILE, to_csv(next_weights(self)))
+        if self.incomplete:
+            # This replaces any older weights, and cannot be mistaken for an order to hold nothing.
+            table = pd.DataFrame({"incomplete": [self.incomplete]})
+        else:
+            table = next_weights(self)
+        write_file(folder / WEIGHTS_FILE, to_csv(table))
         if self.scored is not None:
             write_scores(self.scored, folder / SCORES_FILE)
         if self._positions is not None:

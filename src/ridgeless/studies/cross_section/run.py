@@ -8,6 +8,7 @@ from ridgeless.data.stocks.panel import FactorReturns, StockPanel
 from ridgeless.machine.cores import available_cores
 from ridgeless.machine.options import Machine
 from ridgeless.options import takes
+from ridgeless.studies.cross_section.completeness import why_no_weights
 from ridgeless.studies.cross_section.fitting import fit_models
 from ridgeless.studies.cross_section.monthly.state import Checksums, State
 from ridgeless.studies.cross_section.options import CrossSectionRequest
@@ -76,4 +77,5 @@ def _own_model(
         file = Path(request.test_assets).expanduser().absolute()
         result = replace(result, test_assets_file=str(file))
     state = State.of(fits.headline.learnt or fits.headline, settings, Checksums.of(job.panel))
-    return replace(result, origin=data.origin, _state=state)
+    incomplete = why_no_weights(data, request)
+    return replace(result, origin=data.origin, incomplete=incomplete, _state=state)

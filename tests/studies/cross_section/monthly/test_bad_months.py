@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from studies.cross_section.monthly.test_trade_list import LIMITS, stored, until
+from studies.cross_section.monthly.test_trade_list import FIT, LIMITS, stored, until
 
 import ridgeless as rl
 
@@ -50,6 +50,30 @@ def test_an_incomplete_month_stops_with_advice_that_works(model, table, cause, c
         with pytest.raises(rl.InputError, match=cause):
             rl.forecast(table, settings=model, allow_incomplete=True)
         assert str(rl.forecast(table, settings=model, end="2001-05").period) == "2001-06"
+
+
+@pytest.mark.parametrize(
+    "source", [{}, {"scores": "slow", "sizes": None, "rivals": ["ridge"]}, {"horizon": 2}]
+)
+def test_a_backtest_withholds_the_weights_of_an_incomplete_month(source, tmp_path):
+    whole = rl.cross_section(TABLE, **FIT | source)
+    assert not whole.incomplete
+    result = rl.cross_section(blank("slow", IS_HALF), **FIT | source)
+    np.testing.assert_allclose(result.returns, whole.returns)
+    for each in (result, rl.load(result.save(tmp_path / "study.nc")), *result.rivals.values()):
+        with pytest.raises(rl.InputError, match="2001-06 looks incomplete: 40 stocks have a"):
+            _ = each.next_weights
+
+
+def test_withheld_weights_replace_older_ones_and_can_be_asked_for(tmp_path):
+    allowed = rl.cross_section(TABLE[~IS_HALF], **FIT, allow_incomplete=True)
+    allowed._write_own_files(tmp_path)
+    assert len(pd.read_csv(tmp_path / "next_weights.csv")) == 40
+    result = rl.cross_section(TABLE[~IS_HALF], **FIT)
+    result._write_own_files(tmp_path)
+    written = pd.read_csv(tmp_path / "next_weights.csv")
+    assert written.to_dict("list") == {"incomplete": [result.to_dict()["incomplete"]]}
+    assert "40 stocks have a row" in result.report(tmp_path / "report.html").read_text()
 
 
 def test_a_gap_that_comes_every_year_is_expected(model):

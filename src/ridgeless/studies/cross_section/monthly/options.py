@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
-from ridgeless.options import File, Options, Switch, option
+from ridgeless.options import File, Options, option
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +24,7 @@ ALWAYS_WRITTEN = (TRADES_FILE, LOG_FILE, PAGE_FILE, JSON_FILE)
 
 @dataclass(frozen=True, kw_only=True)
 class TradeListOptions(Options):
-    """What is held before the trades, and how far the last period is trusted."""
+    """What is held before the trades."""
 
     title = "a trade list, from the --settings of a cross section"
     section: ClassVar[str | None] = None
@@ -36,9 +36,4 @@ class TradeListOptions(Options):
             "a table of the stocks that you hold, with their weights, shares or amounts",
             default_text="the backtest's own holdings",
         )
-    )
-    allow_incomplete: bool = option(
-        False,
-        Switch(),
-        "make the list even if the last period has far fewer rows or values than those before it",
     )

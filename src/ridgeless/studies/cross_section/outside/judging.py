@@ -14,6 +14,7 @@ from ridgeless.engine.walk.names import named_rivals
 from ridgeless.errors import InputError, OptionError, warn
 from ridgeless.machine.options import Machine
 from ridgeless.stats.statistics import sharpe_ratio
+from ridgeless.studies.cross_section.completeness import why_no_weights
 from ridgeless.studies.cross_section.fitting import Fits
 from ridgeless.studies.cross_section.horizon import trading_job
 from ridgeless.studies.cross_section.options import CrossSectionRequest
@@ -181,7 +182,9 @@ def _trade(
         request.part(PortfolioOptions),
         request.return_weights and not is_brief,
     )
-    return replace(result, history=result.history.drop_vars("ridge"), origin=panel.origin)
+    history = result.history.drop_vars("ridge")
+    incomplete = why_no_weights(panel, request)
+    return replace(result, history=history, origin=panel.origin, incomplete=incomplete)
 
 
 def _beside(

@@ -15,19 +15,20 @@ _RECENT = 3
 _LARGEST_FALL, _DEVIATIONS = 0.15, 2.5
 
 
-def check_last_period(
-    data: StockPanel | FactorReturns, request: CrossSectionRequest, is_allowed: bool
-) -> None:
+def check_last_period(data: StockPanel | FactorReturns, request: CrossSectionRequest) -> None:
     """Stop if the last period has far fewer rows, returns, signals or limits than those before.
 
-    If that `is_allowed`, only a period that leaves nothing to hold stops the run.
+    With `allow_incomplete`, only a period that leaves nothing to hold stops the run.
     """
+    is_allowed = request.allow_incomplete
     if isinstance(data, FactorReturns):
         counts = data.returns.count(axis=1).to_frame("a return")
         _refuse_falls(counts, data.periods_per_year, is_allowed, "factors")
         return
     per_year = data.periods_per_year
     table = data.coverage.stocks
+    if table.empty:  # The panel was not read from a table.
+        return
     # A stock without a row lacks all the rest too, so only the first cause is named.
     if table.index[-1] != data.periods[-1]:
         least = data.origin.options.min_stocks
@@ -49,6 +50,15 @@ def check_last_period(
     # The list rests on the signals from before any lag.
     signals = _signal_counts(data).iloc[: len(data.periods) - request.execution_lag]
     _refuse_falls(signals, per_year, is_allowed)
+
+
+def why_no_weights(data: StockPanel | FactorReturns, request: CrossSectionRequest) -> str:
+    """Why a backtest must withhold its next weights, or "". Its earlier periods still stand."""
+    try:
+        check_last_period(data, request)
+    except InputError as error:
+        return f"No weights are given for the next period. {error}"
+    return ""
 
 
 def _limit_counts(panel: StockPanel, request: CrossSectionRequest) -> pd.DataFrame:
@@ -101,4 +111,4 @@ def _refuse_falls(
 
 
 def _advice(before: pd.Period) -> str:
-    return f"Complete the data, or set {option('end')} to {before} for the list before this one."
+    return f"Complete the data, or set {option('end')} to {before} for the period before."
