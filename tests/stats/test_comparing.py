@@ -68,6 +68,23 @@ def test_the_confidence_set_and_superior_ability_are_archs_in_a_long_sample():
     assert found == pytest.approx(spa.pvalues["consistent"], abs=0.025)
 
 
+@pytest.mark.parametrize("in_pairs", [True, False])
+@pytest.mark.parametrize("periods", [60, 101])
+def test_models_are_eliminated_as_arch_does_from_the_same_resamples(in_pairs, periods):
+    losses = noise(7, periods) + np.linspace(0, 0.4, 7)[:, None]
+    plain = MCS(losses.T, 0.05, 1000, 5, "R" if in_pairs else "max", "circular", seed=0)
+    plain.compute()
+    found = comparing._eliminate(losses, 5, in_pairs)
+    assert_allclose(found, plain.pvalues["Pvalue"].sort_index())
+
+
+def test_hopeless_models_do_not_hide_a_superior_one():
+    gains = noise(12, 200)
+    gains += np.array([0.12, 0.05, *[-1.0] * 10])[:, None] - gains.mean(1, keepdims=True)
+    alone = comparing.superior_ability(gains[:2])
+    assert 0.02 < alone <= comparing.superior_ability(gains) < 1.2 * alone
+
+
 def test_the_confidence_set_takes_losses_that_differ_by_a_constant():
     loss = noise(40)
     assert list(comparing.confidence_set(np.array([loss + 1, loss, loss]))) == [0, 1, 1]

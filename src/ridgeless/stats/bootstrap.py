@@ -1,7 +1,6 @@
-"""The block bootstrap of Sharpe ratios."""
+"""The circular block bootstrap of Sharpe ratios and of means. Time is the last axis."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from ridgeless.stats.statistics import sharpe_from_means
 
@@ -20,9 +19,36 @@ def resampled_sharpe(returns: np.ndarray, periods_per_year: float, overlap: int 
     length = min(round(periods ** (1 / 3)) * overlap, periods)
     values = np.nan_to_num(returns)
     powers = np.concatenate([~np.isnan(returns), values, values**2])
-    block_sums = sum(np.roll(powers, -lead, -1) for lead in range(length))
     starts = np.random.default_rng(0).integers(periods, size=(round(periods / length), _RESAMPLES))
-    cells = (starts.ravel(), np.indices(starts.shape)[1].ravel())
-    picks = csr_array((np.ones(starts.size), cells), (periods, _RESAMPLES))
-    count, total, total_square = np.split(block_sums @ picks, 3)
+    count, total, total_square = np.split(_total(_block_sums(powers, length), starts), 3)
     return sharpe_from_means(total / count, total_square / count, count, periods_per_year)
+
+
+def resampled_means(
+    values: np.ndarray, length: int, resamples: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The means (series, resamples) of samples as long as the data, and their exact variances."""
+    periods = values.shape[1]
+    whole_blocks = (periods - 1) // length
+    whole = _block_sums(values, length)
+    last = _block_sums(values, periods - whole_blocks * length)
+    starts = np.random.default_rng(0).integers(periods, size=(resamples, whole_blocks + 1)).T
+    means = (_total(whole, starts[:-1]) + _total(last, starts[-1:])) / periods
+    return means, (whole_blocks * whole.var(axis=0) + last.var(axis=0)) / periods**2
+
+
+def _block_sums(values: np.ndarray, length: int) -> np.ndarray:
+    """The sums (start, series) of the blocks that begin in each period."""
+    wrapped = np.concatenate([values.T, values.T[:length]], dtype=float)
+    sums = np.zeros(values.T.shape)
+    for lead in range(length):
+        sums += wrapped[lead : lead + len(sums)]
+    return sums
+
+
+def _total(block_sums: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """The sums (series, resamples) of the blocks at `starts` (block, resamples)."""
+    total = np.zeros((starts.shape[1], block_sums.shape[1]))
+    for picks in starts:
+        total += block_sums.take(picks, axis=0)
+    return total.T

@@ -1,4 +1,7 @@
-"""Tests that compare strategies or forecasts on the same dates. Time is the last axis."""
+"""Tests that compare strategies or forecasts on the same dates. Time is the last axis.
+
+The two bootstrap tests agree with those of `arch`, which takes over a second to import.
+"""
 
 from dataclasses import dataclass
 
@@ -6,6 +9,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from ridgeless.errors import InputError
+from ridgeless.stats.bootstrap import resampled_means
 from ridgeless.stats.statistics import LEVEL, alpha_scores, hac_variance, newey_west_lags
 
 RESAMPLES = 1000
@@ -129,8 +133,6 @@ def confidence_set(losses: np.ndarray, horizon: int = 1) -> np.ndarray:
 
     The 95% set holds those with a p-value of 0.05 or more.
     """
-    from arch.bootstrap import MCS
-
     if losses.shape[1] < 2:
         raise InputError("A model confidence set takes more than one period. Supply more.")
     reference = Reference(losses.shape[1], horizon)
@@ -144,17 +146,7 @@ def confidence_set(losses: np.ndarray, horizon: int = 1) -> np.ndarray:
     p_values = np.ones(len(losses))
     if len(tested) > 1:
         in_pairs = len(tested) <= _MOST_TESTED_IN_PAIRS
-        test = MCS(
-            ranked[tested].T / ranked[tested].std(),
-            LEVEL,
-            RESAMPLES,
-            reference.lags + 1,
-            "r" if in_pairs else "max",
-            "circular",
-            seed=0,
-        )
-        test.compute()
-        found = test.pvalues["Pvalue"].sort_index().to_numpy()
+        found = _eliminate(ranked[tested], reference.lags + 1, in_pairs)
         count = len(tested) * (len(tested) - 1) if in_pairs else len(tested)
         p_values[tested] = reference.p_of_largest(found, count)
         # Resampling cannot give a p-value near zero, which Bonferroni's bound can.
@@ -164,24 +156,56 @@ def confidence_set(losses: np.ndarray, horizon: int = 1) -> np.ndarray:
     return np.where(is_beaten, 0.0, p_values[firsts])[np.argsort(order)]
 
 
+def _eliminate(losses: np.ndarray, block: int, in_pairs: bool) -> np.ndarray:
+    """The bootstrap's p-values, from dropping the worst model until one is left.
+
+    The worst is the furthest behind any other model or, unless `in_pairs`, behind their mean.
+    """
+    means = losses.mean(1, keepdims=True)
+    noise, _ = resampled_means(losses - means, block, RESAMPLES)
+    # The first column is the sample's own, and the others are what luck could make of it.
+    table = np.hstack([means, noise])
+    pairs = _studentised(table[:, None] - table) if in_pairs else None
+    left = np.arange(len(losses))
+    p_values = np.ones(len(losses))
+    p_value = 0.0
+    while len(left) > 1:
+        if pairs is None:
+            behind = _studentised(table[left] - table[left].mean(0))
+        else:
+            behind = pairs[left[:, None], left].max(1)
+        largest = behind.max(0)
+        p_value = max(p_value, np.mean(largest[1:] > largest[0]))
+        worst = behind[:, 0].argmax()
+        p_values[left[worst]] = p_value
+        left = np.delete(left, worst)
+    return p_values
+
+
+def _studentised(gaps: np.ndarray) -> np.ndarray:
+    """Gaps (..., 1 + resamples) in units of their size in the resamples."""
+    sizes = np.sqrt(np.mean(gaps[..., 1:] ** 2, axis=-1, keepdims=True))
+    return gaps / np.where(sizes > 0, sizes, 1)
+
+
 def superior_ability(gains: np.ndarray) -> float:
     """Hansen's p-value for the claim that no row of (models, time) has a mean above zero.
 
     Each row is a model's gain over the benchmark in each period.
     """
-    from arch.bootstrap import SPA
-
     reference = Reference(gains.shape[1])
     errors = standard_error(gains, reference)
     if not (errors > 0).any():
         return 1.0
-    # Divided here, since some releases of arch ignore their own option to do it.
     scaled = gains[errors > 0] / errors[errors > 0, None]
-    benchmark = np.zeros(reference.periods)
-    test = SPA(benchmark, -scaled.T, reference.lags + 1, RESAMPLES, "circular", False, seed=0)
-    test.compute()
-    bound = len(scaled) * reference.p_above(scaled.mean(1).max())
-    return float(min(reference.p_of_largest(test.pvalues["consistent"], len(scaled)), bound))
+    means = scaled.mean(1)
+    resampled, variances = resampled_means(scaled, reference.lags + 1, RESAMPLES)
+    # A model that is clearly behind the benchmark is left there, so that it weakens nothing.
+    is_close = means >= -np.sqrt(2 * np.log(np.log(reference.periods)) * variances)
+    by_luck = (resampled - (is_close * means)[:, None]).max(0)
+    found = np.mean(by_luck > means.max())
+    bound = len(scaled) * reference.p_above(means.max())
+    return float(min(reference.p_of_largest(found, len(scaled)), bound))
 
 
 def best_by_luck(trials: int) -> float:

@@ -72,6 +72,8 @@ def _reindexed(record: TrackRecord, periods: pd.Index) -> TrackRecord:
 
 def _whole_returns(record: TrackRecord) -> TrackRecord:
     """The record of rows a span apart, as if all the capital were traded on them."""
+    if record.span == 1:
+        return record
     trades = record.trades.copy()
     trades[trades.columns.drop("ic", errors="ignore")] *= record.span
     return replace(record, trades=trades, periods_per_year=record.periods_per_year / record.span)

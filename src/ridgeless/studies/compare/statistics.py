@@ -30,7 +30,8 @@ _FEWEST_HORIZONS = 8
 
 def series(records: Sequence[TrackRecord], name: str) -> np.ndarray:
     """One column of each record's trades, (records, time). NaN where a record lacks it."""
-    return np.array([each.trades.reindex(columns=[name])[name].to_numpy() for each in records])
+    unknown = np.full(len(records[0].trades), np.nan)
+    return np.array([np.asarray(each.trades.get(name, unknown)) for each in records])
 
 
 def performance(records: Sequence[TrackRecord], per_year: float) -> Columns:
@@ -46,7 +47,7 @@ def performance(records: Sequence[TrackRecord], per_year: float) -> Columns:
         "gross_sharpe": sharpe_ratio(series(records, "gross"), per_year),
         "expected_return": net.mean(1) * per_year,
         "volatility": net.std(1, ddof=1) * np.sqrt(per_year),
-        "max_drawdown": np.array([drawdown(each.trades["net"]).min() for each in records]),
+        "max_drawdown": drawdown(pd.DataFrame(net.T)).min().to_numpy(),
         "turnover": series(records, "traded").mean(1) * per_year,
     }
 
