@@ -106,6 +106,23 @@ def test_positions_know_no_future_and_equal_the_live_forecast(model, timing):
     assert_allclose(positions(returns, volume)[: live.period], held[: live.period], rtol=1e-9)
 
 
+@pytest.mark.parametrize("model", [{}, {**ROLLING, "cost_aware": True}])
+def test_a_portfolio_does_not_lever_up_what_price_impact_shrank(model):
+    returns, predictors, _ = panel()
+    options = {"traded_value": 1e8, "capital": 1e11, **model}
+    large = rl.evaluate(returns, predictors, **options).classes["all"]
+    small = rl.evaluate(returns, predictors, **model).classes["all"]
+    weights = large.weights()
+    shrinkage = large.positions() / small.positions()
+    is_held = small.positions() != 0
+    assert_allclose(weights.where(is_held), (small.weights() * shrinkage).where(is_held))
+    assert weights.abs().sum().sum() < 0.2 * small.weights().abs().sum().sum()
+
+    known = {asset: table[:80] for asset, table in predictors.items()}
+    live = rl.forecast(returns[:80], known, **options)
+    assert_allclose(live.weights, weights.loc[live.period], rtol=1e-6)
+
+
 def test_one_asset_is_aware_by_default_unless_the_model_is_rolling():
     returns, predictors, volume = panel()
     options = {"cost": COSTS, "traded_value": volume["b"], "capital": 1e7}

@@ -57,7 +57,11 @@ def _from_study(
     rule = request.part(TradingRule)
     latest = study.latest.set_axis(panel.sample.returns.columns)
     latest["forecast"] = latest["expected_return"] / latest["deviation"]
-    held = np.column_stack([_positions(study, place, rule) for place in range(len(latest))])
+
+    def positions(by: TradingRule) -> np.ndarray:
+        return np.column_stack([_positions(study, place, by) for place in range(len(latest))])
+
+    held = positions(rule)
     latest["position"] = held[-1]
     absent = latest["forecast"].isna().to_numpy() | _lacks_latest_value(panel)
     if absent.all():
@@ -68,6 +72,7 @@ def _from_study(
     latest.loc[absent] = np.nan
     held[-1, absent] = np.nan
     rows = np.arange(len(held)) + 1 + request.execution_lag
+    unshrunk = pd.DataFrame(positions(rule.without_impact()), rows) if rule.has_impact else None
     missing: dict[Hashable, str] = {
         latest.index[place]: why_missing(panel, place) or _TOO_SHORT
         for place in np.flatnonzero(absent).tolist()
@@ -92,7 +97,7 @@ def _from_study(
         deviation=values("deviation"),
         model=study.name,
         recipe=recipe,
-        weights=next_weights(pd.DataFrame(held, rows), panel, request),
+        weights=next_weights(pd.DataFrame(held, rows), panel, request, unshrunk),
         study=study,
     )
 

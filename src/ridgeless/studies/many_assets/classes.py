@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -103,8 +103,17 @@ class Group:
         settings = self.study.settings
         positions = self.positions(strategy)
         return class_weights(
-            positions, self.returns, settings.periods_per_year, self.rule, settings.execution_lag
+            positions,
+            self.returns,
+            settings.periods_per_year,
+            self.rule,
+            settings.execution_lag,
+            self.without_impact().positions(strategy) if self.rule.has_impact else None,
         )
+
+    def without_impact(self) -> Group:
+        """The class as a capital that is too small to move prices would trade it."""
+        return replace(self, rule=self.rule.without_impact())
 
     @cached_property
     def returns(self) -> pd.DataFrame:
