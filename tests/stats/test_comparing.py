@@ -78,11 +78,16 @@ def test_models_are_eliminated_as_arch_does_from_the_same_resamples(in_pairs, pe
     assert_allclose(found, plain.pvalues["Pvalue"].sort_index())
 
 
-def test_hopeless_models_do_not_hide_a_superior_one():
-    gains = noise(12, 200)
+def test_superior_ability_is_archs_from_the_same_resamples_and_ignores_hopeless_models():
+    gains = noise(12, 203)
     gains += np.array([0.12, 0.05, *[-1.0] * 10])[:, None] - gains.mean(1, keepdims=True)
-    alone = comparing.superior_ability(gains[:2])
-    assert 0.02 < alone <= comparing.superior_ability(gains) < 1.2 * alone
+    reference = Reference(203)
+    gains /= comparing.standard_error(gains, reference)[:, None]
+    spa = SPA(np.zeros(203), -gains.T, reference.lags + 1, 1000, "circular", False, seed=0)
+    spa.compute()
+    assert spa.pvalues["consistent"] < spa.pvalues["upper"] / 2
+    expected = reference.p_of_largest(spa.pvalues["consistent"], 12)
+    assert comparing.superior_ability(gains) == pytest.approx(expected)
 
 
 def test_the_confidence_set_takes_losses_that_differ_by_a_constant():

@@ -99,6 +99,7 @@ def fit_adaptive(
         origin=checked.origin,
         fit=fit,
         checked=checked,
+        threads=threads,
     )
 
 

@@ -37,12 +37,14 @@ class AdaptiveStudy(ForecastStudy):
     """The adaptive model's out-of-sample forecasts, their tests, and what the model has learned.
 
     Forecasts and effects are in the units of the returns, for the sum over the horizon. `save`
-    leaves out `origin`, `fit` and `checked`.
+    leaves out `origin`, `fit`, `checked` and `threads`.
 
     Attributes
     ----------
     weights : DataFrame
         The weight on each kind of model, by the period forecast. Each row sums to one.
+    threads : int or None
+        The most threads that the fit was allowed, which an audit's refits keep to.
     """
 
     json_key = "adaptive"
@@ -50,6 +52,7 @@ class AdaptiveStudy(ForecastStudy):
     weights: pd.DataFrame
     provenance: Provenance
     fit: Fit | None = None
+    threads: int | None = None
     _loaded_explanation: Explanation | None = None
 
     @property
