@@ -123,6 +123,15 @@ def test_paths_are_weighted_by_the_likelihood_of_outcomes_already_known(lag):
         assert mixed.forecasts[row] == pytest.approx(weights @ forecasts[:, row], abs=1e-10)
 
 
+def test_rounding_in_a_singular_gram_matrix_is_no_evidence():
+    rng = np.random.default_rng(5)
+    features = rng.standard_normal((1, 100, 4)).astype(np.float32)[:, :, rng.integers(0, 4, 2000)]
+    bank = RidgeBank([features], np.array([100]), np.ones(2000), np.array([1.0]))
+    # So little noise gives these rows the precision of many millions.
+    bank.temper(np.array([1e-6]))
+    assert -30 < bank.fit(1e-3 * rng.standard_normal(2000)).evidence.item() < 0
+
+
 def test_noise_in_runs_is_the_variance_of_their_moments():
     rng = np.random.default_rng(4)
     features = rng.standard_normal((3, 2, 50)).astype(np.float32)

@@ -9,6 +9,9 @@ from ridgeless.engine.adaptive import kernels
 from ridgeless.engine.adaptive.sample import Array, Floats, Indices
 
 PRIOR_BLOCKS = 12
+# As a share of its trace, rounding leaves a Gram matrix of a million rows with eigenvalues down to
+# -1e-6. A penalty must outweigh them.
+LEAST_PENALTY = 1e-5
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,8 @@ class RidgeBank:
     def temper(self, noise: Array) -> None:
         """Give each candidate its own noise variance."""
         self.noise = noise[:, None]
-        self.penalties = self.noise * self.variances[:, None] / self.strengths
+        penalties = self.noise * self.variances[:, None] / self.strengths
+        self.penalties = np.maximum(penalties, LEAST_PENALTY * self.traces[:, None])
         self.log_determinants: Array | None = None
 
     def clustered_noise(self, outcome: Array, firsts: Indices) -> Array:
@@ -96,5 +100,4 @@ class RidgeBank:
         return summed
 
     def fitted(self, coefficients: Array) -> Array:
-        used = np.flatnonzero(coefficients)
-        return (coefficients[used].astype(np.float32) @ self.features[used]).astype(np.float64)
+        return (coefficients.astype(np.float32) @ self.features).astype(np.float64)
