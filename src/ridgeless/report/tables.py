@@ -155,8 +155,9 @@ def blank_if_missing(show: Callable[[Any], str]) -> Callable[[Any], str]:
 def to_csv(data: pd.DataFrame) -> str:
     """CSV in which no text is taken for a formula by a spreadsheet."""
     safe = data.rename(columns=_inert)
-    for name in safe.select_dtypes(exclude="number"):
-        safe[name] = safe[name].map(_inert)
+    for name, column in safe.select_dtypes(exclude=["number", "datetime", "datetimetz"]).items():
+        if not isinstance(column.dtype, pd.PeriodDtype):  # Dates are slow to visit, and harmless.
+            safe[name] = column.map(_inert)
     # With both characters as the terminator, the writer quotes cells that hold either.
     return safe.to_csv(index=False, lineterminator="\r\n")
 
