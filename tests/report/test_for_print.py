@@ -58,6 +58,13 @@ def test_the_small_font_is_cut_once_and_a_full_cache_does_without(tmp_path, monk
     assert fonts.families.__wrapped__() == ("DejaVu Sans",)
 
 
+def test_no_letter_of_the_full_font_is_drawn_as_one_of_the_small_font():
+    letters = "−–—" + "".join(map(chr, range(0x100, 0x120)))
+    chart = Chart("c", "", "", [lambda ax: ax.set(xticks=[], yticks=[], xlabel=letters)])
+    svg = drawing(chart, ["svg"]).files["svg"]
+    assert len(set(re.findall(rb'href="#([^"]+)"', svg))) == len(letters)
+
+
 def test_a_sheet_is_as_wide_as_its_panels_and_each_image_holds_one():
     one, three = (
         drawing(Chart("c", "", "", [line(f"Title {i}") for i in range(n)]), ["svg"]) for n in (1, 3)

@@ -15,9 +15,10 @@ from ridgeless.files import atomic_path
 
 _FULL, _SMALL = "DejaVu Sans", "DejaVu Sans for ridgeless"
 _FILES = {400: "DejaVuSans.ttf", 700: "DejaVuSans-Bold.ttf"}
-# Latin-1, dashes and the minus sign. A change here needs a new name for the folder.
-_CHARACTERS = (*range(0x20, 0x7F), *range(0xA0, 0x100), 0x2013, 0x2014, 0x2212)
-_FOLDER = f"ridgeless-fonts-1-{matplotlib.__version__}"
+_POSTSCRIPT_NAME = 6
+# Latin-1, dashes, ellipsis and minus. A change here needs a new name for the folder.
+_CHARACTERS = (*range(0x20, 0x7F), *range(0xA0, 0x100), 0x2013, 0x2014, 0x2026, 0x2212)
+_FOLDER = f"ridgeless-fonts-2-{matplotlib.__version__}"
 
 
 @cache
@@ -46,4 +47,8 @@ def _cut(source: Path, target: Path) -> None:
     subsetter.populate(unicodes=_CHARACTERS)
     with subset.load_font(source, options) as font, atomic_path(target) as scratch:
         subsetter.subset(font)
+        # An SVG knows a letter by its font's name and its place there, which the cut has changed.
+        for name in font["name"].names:
+            if name.nameID == _POSTSCRIPT_NAME:
+                name.string = f"{name}-Latin"
         font.save(scratch)
