@@ -35,6 +35,7 @@ _MOST_BARS = 10
 _MOST_CURVES = 4
 _MOST_POINTS = 1000
 _LONGEST_NAME = 40
+_LETTER_INCHES = 0.066  # The room that a letter of a bar's name needs, on average.
 _VIEW_NAMES = {
     "level": "Its value",
     "gap": "Its gap from its recent mean, in typical gaps",
@@ -195,9 +196,11 @@ def _draw_bars(values: pd.Series, title: str, ax: Axes) -> None:
     places = range(len(values))
     colours = [BLUE if value >= 0 else ORANGE for value in values]
     ax.barh(places, values, height=0.25, color=colours)
+    # A name starts at zero, which is in the middle if any bar is negative.
+    inches = ax.bbox.width / ax.figure.dpi / (2 if values.min() < 0 else 1)
     for place, name in enumerate(values.index):
         ax.annotate(
-            _short(name, 2 * _LONGEST_NAME + 3),
+            _short(name, int(inches / _LETTER_INCHES)),
             (0, place - 0.15),
             xytext=(3, 0),
             textcoords="offset points",
