@@ -1,13 +1,18 @@
 """Work on this machine's threads, which stops promptly after an error or Ctrl-C."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from itertools import islice
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from ridgeless.machine.backlog import in_order
+
+if TYPE_CHECKING:
+    from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -78,15 +83,26 @@ def in_threads(
         yield from pool.map(function, items)
 
 
+def thread_pools() -> "ThreadpoolController":
+    """The libraries that have threads of their own."""
+    return _find_thread_pools(len(sys.modules))
+
+
+@lru_cache(maxsize=1)
+def _find_thread_pools(modules: int) -> "ThreadpoolController":
+    """A search takes milliseconds, so it is repeated only once more modules have been imported."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Keep BLAS from multiplying our threads. The last of several callers restores the limit."""
-    from threadpoolctl import threadpool_limits
-
     global _blas_holders
     with _blas_lock:
         if not _blas_holders:
-            _blas_limit.enter_context(threadpool_limits(1, user_api="blas"))
+            _blas_limit.enter_context(thread_pools().limit(limits=1, user_api="blas"))
         _blas_holders += 1
     try:
         yield

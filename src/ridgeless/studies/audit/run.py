@@ -107,7 +107,8 @@ def audit(request: AuditRequest) -> Audit:
     if not is_rolling and not request.for_rolling:
         timing = request.part(Horizon)
         checked = check_data(data, timing, units="any")
-        study = fit_adaptive(checked, timing, named_classes(data, request.classes))
+        classes = named_classes(data, request.classes)
+        study = fit_adaptive(checked, timing, classes, threads=request.threads)
         return _audit_any_model(request, study)
     request = replace(
         request,

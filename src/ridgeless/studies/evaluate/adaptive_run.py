@@ -42,7 +42,7 @@ def evaluate_adaptive(request: EvaluateRequest) -> TradedForecasts:
     timing = request.part(Horizon)
     rule = request.part(TradingRule)
     checked = check_data(request, timing)
-    study = fit_adaptive(checked, timing)
+    study = fit_adaptive(checked, timing, threads=request.threads)
 
     lighter = _for_comparison(request, checked)
     why_no_rolling = ""

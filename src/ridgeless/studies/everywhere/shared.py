@@ -31,7 +31,7 @@ def shared_group(
     rolling = papers_model(data, modest_effort(model, 12), machine, rule)[ALL]
     checked = check_data(replace(data, predictors=scaled_predictors(assets)), model)
     sectors: dict[Hashable, str] | None = dict(assets.sectors.items()) if assets.sectors else None
-    adaptive = fit_adaptive(checked, model, sectors)
+    adaptive = fit_adaptive(checked, model, sectors, threads=machine.threads)
     places = list(range(assets.returns.shape[1]))
     return SharedGroup(adaptive, places, rolling, rule, assets.description)
 
