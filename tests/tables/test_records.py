@@ -86,6 +86,16 @@ def test_a_bad_row_is_named(line, message, tmp_path):
         read(file)
 
 
+def test_a_spare_cell_is_refused_if_any_block_has_a_gap_in_the_last_column(tmp_path):
+    lines = ["a,b,c", *["1,2,3"] * 1000, "1,2,345,"]
+    (file := tmp_path / "table.csv").write_text("\n".join(lines))
+    assert read_records(file).numbers("c")[-1] == 345
+    lines[1] = "1,2,"
+    file.write_text("\n".join(lines))
+    with pytest.raises(InputError, match="Row 1002 has 4 cells where 3"):
+        read_records(file).numbers("c")
+
+
 def test_damaged_and_oversized_files(tmp_path, monkeypatch):
     file = tmp_path / "panel"
     for content, message in (

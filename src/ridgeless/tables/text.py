@@ -3,18 +3,20 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from itertools import islice
 from statistics import mode
 from typing import IO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from ridgeless.errors import FileError, LimitError, OptionError
+from ridgeless.tables.columns import is_among
 from ridgeless.tables.sheets import (
     ENCODING_ADVICE,
     Body,
@@ -29,6 +31,9 @@ from ridgeless.tables.sheets import (
 
 _Reopen = Callable[[], AbstractContextManager[IO[bytes]]]
 _BLOCK = 16 * 2**20
+# Blocks this small reuse their memory, which is much quicker than asking the system for more.
+_SMALL_BLOCK = 4 * 2**20
+_DIGITS = re.compile(r"\d+")
 _LINES_EXAMINED = 200
 _MOST_COLUMNS = 200_000
 
@@ -98,8 +103,8 @@ def _check_is_text(start: str, encoding: str) -> None:
 
 def _separator(lines: list[str]) -> str:
     """The separator of most numeric lines. The comma is tried late, since numbers hold it."""
-    numeric = [line for line in lines if 4 * len(re.findall(r"\d", line)) > len(line)] or lines
-    filled = [line.strip(" ") for line in numeric if line.strip()]
+    numeric = [line for line in lines if 4 * sum(map(len, _DIGITS.findall(line))) > len(line)]
+    filled = [line.strip(" ") for line in numeric or lines if line.strip()]
     for mark in "\t;|, ":
         if 2 * sum(mark in line for line in filled) > len(filled):
             return mark
@@ -131,8 +136,10 @@ def _width(first_rows: Sequence[Row], header: Row) -> int:
 def _read_body(file: IO[str], separator: str, header: Row, width: int, loads_all: bool) -> Body:
     blocks: list[pa.Table] = []
     ragged: dict[int, Row] = {}
+    overlong: dict[int, Row] = {}
     rows = size = 0
-    while text := file.read(_BLOCK) + file.readline(_BLOCK):
+    step = min(max(_SMALL_BLOCK, 4 * _arrow_block(width)), _BLOCK)
+    while text := file.read(step) + file.readline(_BLOCK):
         if '"' in text and text.count('"') % 2:
             text += _rest_of_quotation(file)
         size += len(text)
@@ -140,16 +147,35 @@ def _read_body(file: IO[str], separator: str, header: Row, width: int, loads_all
         block = _split_regular(text, separator, width)
         if block is None or any(c.null_count < len(c) for c in block.columns[len(header) :]):
             block, uneven = _split_irregular(text, separator, width, len(header))
-            ragged |= {rows + at: row for at, row in uneven.items()}
+            for at, row in uneven.items():
+                is_spare = len(row) > width and is_blank(*row[min(width, len(header)) :])
+                (overlong if is_spare else ragged)[rows + at] = row
         blocks.append(block)
         rows += len(block)
         check_rows(rows)
     columns = pa.concat_tables(blocks).columns if blocks else []
+    # Where the last column has gaps, a spare empty cell may be one of them, pushed to the right.
+    if overlong and _ends_with_gaps(columns, ragged | overlong):
+        ragged = dict(sorted((ragged | overlong).items()))
 
     def load(at: int) -> pa.ChunkedArray:
         return columns[at] if at < len(columns) else pa.chunked_array([pa.nulls(rows, pa.string())])
 
     return Body(rows, load, ragged=ragged, width=min(width, len(header)))
+
+
+def _ends_with_gaps(columns: Sequence[pa.ChunkedArray], uneven: Mapping[int, Row]) -> bool:
+    """Whether a row of the right width has values, but none in its last cell."""
+    is_gap = is_among(columns[-1], [""])
+    rows = np.setdiff1d(
+        np.flatnonzero(is_gap), [at for at, row in uneven.items() if len(row) != len(columns)]
+    )
+    return not all(is_among(column.take(rows), [""]).all() for column in columns)
+
+
+def _arrow_block(width: int) -> int:
+    """The bytes that one of Arrow's threads takes. Each such block costs time for every column."""
+    return max(2**20, width * 2**13)
 
 
 def _rest_of_quotation(file: IO[str]) -> str:
@@ -174,8 +200,7 @@ def _split_regular(text: str, separator: str, width: int) -> pa.Table | None:
     with suppress(pa.ArrowInvalid):
         table = pyarrow.csv.read_csv(
             pa.py_buffer(text.encode()),
-            # Each of Arrow's own blocks costs time for every column.
-            pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**20, width * 2**13)),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=_arrow_block(width)),
             pyarrow.csv.ParseOptions(
                 delimiter=separator, ignore_empty_lines=False, newlines_in_values=is_quoted
             ),
@@ -203,12 +228,9 @@ def _split_irregular(
         raise FileError(
             f"A quotation mark before {rows[-1][-1][:20]!r} is never closed. Close it or delete it."
         )
-    # Where the last column has gaps, a spare empty cell may be one of them, pushed to the right.
-    has_gaps = any(len(row) == width and not row[-1] for row in rows if any(row))
     ragged: dict[int, Row] = {}
     for at, row in enumerate(rows):
-        is_spare = len(row) > width and not has_gaps
-        if not is_blank(*row[min(width, headed) :]) or (len(row) != width and not is_spare):
+        if len(row) != width or not is_blank(*row[headed:]):
             ragged[at] = row
         if len(row) != width:
             rows[at] = [*row, *[""] * width][:width]
