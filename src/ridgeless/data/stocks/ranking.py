@@ -1,19 +1,26 @@
-"""Ranks within each period, a few columns at a time.
+"""Ranks within each period, a column at a time.
 
 `ranks` takes any values and needs only NumPy. Its compiled twin for a model's features is
 `engine.cross_section.ranks`.
 """
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from ridgeless.machine.threads import in_threads
 
-_COLUMNS_AT_ONCE = 4
-_CELLS_AT_ONCE = 2**15  # Enough to spare Python's overhead, and few enough to stay in the cache.
+# With fewer, threads spend their time waiting for Python's lock. More would not stay in the cache.
+_CELLS_AT_ONCE = 2**17
 _MISSING = np.finfo(float).max
+
+
+class _Stretch(NamedTuple):
+    """Periods that are ranked together, as the rows of a table that gaps make rectangular."""
+
+    rows: slice
+    is_filled: np.ndarray  # (periods, stocks of the fullest)
 
 
 def rank_columns(
@@ -21,47 +28,61 @@ def rank_columns(
 ) -> np.ndarray:
     """The columns' `ranks` within the periods that `offsets` bound, as float32 (rows, names)."""
     ranked = np.empty((offsets[-1], len(names)), np.float32)
-    if not names:
+    if not ranked.size:
         return ranked
-    width = int(max(_COLUMNS_AT_ONCE, _CELLS_AT_ONCE // (offsets[-1] / len(offsets)) // 4))
-
-    periods = [slice(start, stop) for start, stop in pairwise(offsets.tolist())]
+    stretches = _stretches(offsets)
 
     def by_column(rows: slice) -> np.ndarray:
-        # Written row by row, each group of columns would touch all of the memory again.
+        # Written row by row, each column would touch all of the memory again.
         return ranked[rows].reshape(len(names), -1)
 
-    def rank_group(first: int) -> None:
-        columns = [load(name) for name in names[first : first + width]]
-        for rows in periods:
-            by_column(rows)[first : first + width] = ranks(np.array([c[rows] for c in columns]))
+    def rank_column(place: int) -> None:
+        column = load(names[place])
+        for rows, is_filled in stretches:
+            table = np.full(is_filled.shape, np.nan)
+            table[is_filled] = column[rows]
+            by_column(rows)[place] = ranks(table)[is_filled]
 
-    def transpose(rows: slice) -> None:
-        ranked[rows] = by_column(rows).T.copy()
+    def transpose(stretch: _Stretch) -> None:
+        ranked[stretch.rows] = by_column(stretch.rows).T.copy()
 
-    list(in_threads(rank_group, range(0, len(names), width), threads))
-    list(in_threads(transpose, periods, threads))
+    list(in_threads(rank_column, range(len(names)), threads))
+    list(in_threads(transpose, stretches, threads))
     return ranked
 
 
 def ranks(values: np.ndarray) -> np.ndarray:
     """Centred ranks along each row: (rank - 0.5) / n - 0.5, averaged over ties. NaN gives 0."""
+    if not values.size:
+        return np.empty(values.shape, np.float32)
+    rows, length = values.shape
     values = np.clip(values, -_MISSING / 2, _MISSING / 2)
     order, ordered = _sort(np.fmin(values, _MISSING, out=values))
-    result = np.zeros(values.size, np.float32)
-    untied = np.arange(0.5, values.shape[1])
-    for places, row in zip(order, ordered, strict=True):
-        known = int(row.searchsorted(_MISSING))
-        if not known:
-            continue
-        is_new = row[1:known] != row[: known - 1]
-        if is_new.all():
-            result[places[:known]] = (untied[:known] / known - 0.5).astype(np.float32)
-        else:
-            edges = np.concatenate([[0], np.flatnonzero(is_new) + 1, [known]])
-            shared = ((edges[1:] + edges[:-1]) / 2 / known - 0.5).astype(np.float32)
-            result[places[:known]] = shared.repeat(edges[1:] - edges[:-1])
+    # Equal values of a row form a run, and each takes the middle of it.
+    flat = ordered.ravel()
+    is_edge = np.empty(values.size + 1, bool)
+    is_edge[1:-1] = flat[1:] != flat[:-1]
+    is_edge[::length] = True
+    edges = np.flatnonzero(is_edge)
+    middles = ((edges[1:] + edges[:-1]) / 2).repeat(edges[1:] - edges[:-1]).reshape(values.shape)
+    middles -= length * np.arange(rows)[:, None]
+    is_known = ordered < _MISSING
+    middles /= np.maximum(is_known.sum(axis=1, keepdims=True), 1)
+    middles -= 0.5
+    result = np.empty(values.size, np.float32)
+    result[order] = np.where(is_known, middles.astype(np.float32), 0)
     return result.reshape(values.shape)
+
+
+def _stretches(offsets: np.ndarray) -> list[_Stretch]:
+    counts = np.diff(offsets)
+    step = max(_CELLS_AT_ONCE // int(counts.max()), 1)
+    stretches = []
+    for first in range(0, len(counts), step):
+        own = counts[first : first + step]
+        rows = slice(offsets[first], offsets[first + len(own)])
+        stretches.append(_Stretch(rows, np.arange(own.max()) < own[:, None]))
+    return stretches
 
 
 def _sort(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
