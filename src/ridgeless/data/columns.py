@@ -74,7 +74,8 @@ class Column:
             raise OptionError(f"Column {self.name!r} holds text. Choose a column of numbers.")
         if fault := self.table.faults.get(self.heading):
             raise FileError(f"Could not use {self.file}. {fault}")
-        return self.table.values[self.heading].dropna().rename(self.name)
+        values = self.table.values[self.heading].rename(self.name)
+        return values.dropna() if values.hasnans else values
 
 
 def load_columns(

@@ -194,8 +194,8 @@ def sample_each(columns: Iterable[tuple[pd.Series, int]], calendar: Calendar) ->
             numbered = pd.Series(np.arange(len(series), dtype=float), dates, name=series.name)
             found = sample(numbered, calendar, lag, fill=True)
             rows = found.values.fillna(-1).to_numpy(int)
-        values = np.where(rows < 0, np.nan, series.to_numpy()[rows])
-        yield replace(found, values=pd.Series(values, calendar.periods))
+        values = np.append(series.to_numpy(), np.nan)[rows]
+        yield replace(found, values=pd.Series(values, calendar.periods, copy=False))
 
 
 def for_one_asset(found: Sampled, has_return: pd.Series) -> Sampled:
@@ -257,8 +257,7 @@ def _by_period(
     """
     late = np.zeros(len(calendar.periods), bool)
     if frequency.name == calendar.frequency.name:
-        late = _dated_after(dates, calendar.closes, frequency)
-        late = late.reindex(calendar.periods - lag, fill_value=False).to_numpy()
+        late = _dated_after(dates, calendar.closes, frequency, calendar.periods.asi8 - lag)
         ended = calendar.periods.asi8 - late
     else:
         # The last trading day stands for the month's end.
@@ -272,20 +271,21 @@ def _by_period(
 
 
 def _dated_after(
-    dates: pd.DatetimeIndex, closes: pd.DatetimeIndex, frequency: Frequency
-) -> pd.Series:
-    """By period, whether a series of the target's frequency is dated after the target's close.
+    dates: pd.DatetimeIndex, closes: pd.DatetimeIndex, frequency: Frequency, wanted: np.ndarray
+) -> np.ndarray:
+    """For the `wanted` ordinals of periods, whether a series is dated after the target's close.
 
     Where either has no date, it is taken to keep its last place within the period.
     """
-    own, target = _days_early(dates, frequency), _days_early(closes, frequency)
+    own_periods, own = _days_early(dates, frequency)
+    target_periods, target = _days_early(closes, frequency)
     if are_labels(dates, frequency) or (
         _are_first_trading_days(dates) and not _are_first_trading_days(closes)
     ):
         own[:] = 0
-    both = own.index.union(target.index)
-    periods = pd.period_range(both[0], both[-1])
-    return own.reindex(periods).ffill() < target.reindex(periods).ffill().bfill()
+    own_rows = own_periods.searchsorted(wanted, side="right") - 1
+    target_rows = target_periods.searchsorted(wanted, side="right") - 1
+    return (own_rows >= 0) & (own[own_rows] < target[target_rows.clip(0)])
 
 
 def _are_first_trading_days(dates: pd.DatetimeIndex) -> bool:
@@ -294,11 +294,11 @@ def _are_first_trading_days(dates: pd.DatetimeIndex) -> bool:
     return bool(np.median(days) <= LONGEST_WEEKEND_DAYS and days.max() <= _LATEST_FIRST_TRADING_DAY)
 
 
-def _days_early(dates: pd.DatetimeIndex, frequency: Frequency) -> pd.Series:
-    """How long before its period's end each date falls. The last trading day is the end."""
+def _days_early(dates: pd.DatetimeIndex, frequency: Frequency) -> tuple[np.ndarray, np.ndarray]:
+    """Each date's period, and the days left in it. The last trading day is the end."""
     periods = dates.to_period(frequency.code)
-    early = pd.Series((last_days(periods) - dates.normalize()).days, periods)
-    return early.where(early > LONGEST_WEEKEND_DAYS, 0)
+    early = periods.asfreq("D", "end").asi8 - dates.to_period("D").asi8
+    return periods.asi8, np.where(early > LONGEST_WEEKEND_DAYS, early, 0)
 
 
 def _known_days(

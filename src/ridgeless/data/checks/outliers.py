@@ -19,7 +19,7 @@ def wild_values(predictors: pd.DataFrame) -> pd.DataFrame:
 
     If the next value is as far out but differs, the level has shifted, and that one stands.
     """
-    values = predictors.to_numpy(float, copy=True)
+    values = predictors.to_numpy(float)
     is_wild = np.zeros(values.shape, bool)
     for column in np.flatnonzero(_out_of_scale(values).any(axis=0)):
         own = values[:, column].copy()
@@ -40,13 +40,12 @@ def wild_values(predictors: pd.DataFrame) -> pd.DataFrame:
 def without_wild_values(predictors: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
     """The predictors with the last known value in place of each wild one, and a note if any is."""
     is_wild = wild_values(predictors)
-    cells = np.argwhere(is_wild.to_numpy())
-    if not len(cells):
+    if not is_wild.any(axis=None):
         return predictors, []
     named = listing(
         f"{predictors.iat[row, column]:g} in {predictors.columns[column]!r} at "
         f"{predictors.index[row]}"
-        for row, column in cells
+        for row, column in np.argwhere(is_wild.to_numpy())
     )
     note = Note(
         f"Far out of scale with all earlier values, and replaced by the last of them: {named}.",
@@ -57,9 +56,14 @@ def without_wild_values(predictors: pd.DataFrame) -> tuple[pd.DataFrame, list[No
 
 def _out_of_scale(values: np.ndarray) -> np.ndarray:
     highest, lowest = np.fmax.accumulate(values)[:-1], np.fmin.accumulate(values)[:-1]
-    changes = np.cumsum(np.abs(np.diff(values, axis=0, prepend=np.nan)) > 0, axis=0)[:-1]
-    beyond = np.maximum(values[1:] - highest, lowest - values[1:])
-    limit = np.where(np.isin(np.abs(values[1:]), _CODES), _WILD_CODE, _WILD)
-    is_out = np.zeros(values.shape, bool)
-    is_out[1:] = (changes >= _FEWEST_CHANGES) & (beyond > limit * (highest - lowest))
+    # Only a new extreme can be out of scale, and those are few.
+    places = np.nonzero((values[1:] > highest) | (values[1:] < lowest))
+    value, high, low = values[1:][places], highest[places], lowest[places]
+    limit = np.where(np.isin(np.abs(value), _CODES), _WILD_CODE, _WILD)
+    is_far = np.maximum(value - high, low - value) > limit * (high - low)
+    before, columns = (each[is_far] for each in places)
+    earlier = values[: before.max(initial=0) + 1]
+    changes = np.cumsum(np.abs(np.diff(earlier, axis=0, prepend=np.nan)) > 0, axis=0)
+    is_out = np.zeros_like(values, bool)
+    is_out[before + 1, columns] = changes[before, columns] >= _FEWEST_CHANGES
     return is_out

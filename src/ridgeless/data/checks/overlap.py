@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.data.checks.panels import MANY_ASSETS
+from ridgeless.data.stocks.ranking import ranks
 
 _FEWEST_PAIRS = 24
 _LONGEST_SPAN = 756
@@ -19,19 +20,20 @@ def overlapping(returns: pd.DataFrame) -> dict[str, int]:
     values = returns.to_numpy(float)
     if np.nanmin(values, initial=0) >= -1:
         values = np.log1p(np.maximum(values, -0.99))  # Compounded returns add up as logarithms.
-    table = pd.DataFrame(values)
-    if table.shape[1] < MANY_ASSETS:
-        spans = {str(name): _overlap_length(table[[at]]) for at, name in enumerate(returns.columns)}
+    if values.shape[1] < MANY_ASSETS:
+        spans = {str(name): _overlap_length(values[:, [at]]) for at, name in enumerate(returns)}
         return {name: span for name, span in spans.items() if span > 1}
     # Without their common part, the assets are nearly independent samples.
-    span = _overlap_length(table.sub(table.mean(axis=1), axis=0))
+    table = pd.DataFrame(values)
+    span = _overlap_length(values - table.mean(axis=1).to_numpy()[:, None])
     if span > 1:
         return dict.fromkeys(map(str, returns.columns), span)
     # A few columns may overlap among many that do not. They are then the persistent ones.
-    signs = np.sign(table - table.median())
-    agreement = signs * signs.shift(1)
-    persistent = np.flatnonzero(agreement.sum() > 4 * np.sqrt(agreement.count()))[: 2 * MANY_ASSETS]
-    spans = {str(returns.columns[at]): _overlap_length(table[[at]]) for at in persistent}
+    signs = np.sign(values - table.median().to_numpy())
+    agreement = signs[1:] * signs[:-1]
+    is_persistent = np.nansum(agreement, axis=0) > 4 * np.sqrt((~np.isnan(agreement)).sum(axis=0))
+    persistent = np.flatnonzero(is_persistent)[: 2 * MANY_ASSETS]
+    spans = {str(returns.columns[at]): _overlap_length(values[:, [at]]) for at in persistent}
     found = {name: span for name, span in spans.items() if span > 1}
     return found if 2 * len(found) > len(spans) else {}
 
@@ -42,10 +44,9 @@ def common_span(returns: pd.DataFrame) -> int:
     return int(np.bincount(spans).argmax()) if 2 * len(spans) > returns.shape[1] else 1
 
 
-def persistence(table: pd.DataFrame) -> tuple[float, int]:
+def persistence(table: np.ndarray) -> tuple[float, int]:
     """The pooled rank correlation of each value with the one before, and the number of pairs."""
-    ranks = table.rank(pct=True) if table.shape[1] == 1 else table.rank(axis=1, pct=True)
-    values = ranks.to_numpy()
+    values = _percentiles(table.T).T if table.shape[1] == 1 else _percentiles(table)
     is_pair = ~np.isnan(values[1:] + values[:-1])
     now, before = values[1:][is_pair], values[:-1][is_pair]
     if len(now) < _FEWEST_PAIRS or not (now.std() and before.std()):
@@ -53,12 +54,19 @@ def persistence(table: pd.DataFrame) -> tuple[float, int]:
     return float(np.corrcoef(now, before)[0, 1]), len(now)
 
 
-def _overlap_length(table: pd.DataFrame) -> int:
+def _percentiles(table: np.ndarray) -> np.ndarray:
+    """Ranks along each row, over the number of values in it. NaN stays."""
+    is_known = ~np.isnan(table)
+    counts = np.maximum(is_known.sum(axis=1, keepdims=True), 1)
+    return np.where(is_known, ranks(np.ascontiguousarray(table)) + (0.5 + 0.5 / counts), np.nan)
+
+
+def _overlap_length(table: np.ndarray) -> int:
     """The number of periods that the values span, which is 1 unless they clearly overlap."""
     correlation, count = persistence(table)
     if correlation < 0.35 or correlation * np.sqrt(count) < 3.5:
         return 1
-    changes = table.diff()
+    changes = pd.DataFrame(table).diff()
     changes = (changes / changes.abs().mean()).to_numpy()
     is_known = np.isfinite(changes)
     changes = np.where(is_known, changes, 0)

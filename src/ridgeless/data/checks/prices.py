@@ -25,10 +25,11 @@ def price_returns(prices: pd.DataFrame, per_year: int, *, check_jumps: bool = Tr
     return returns.mask(padded(returns, per_year)) if prices.shape[1] > 1 else returns
 
 
-def padded(returns: pd.DataFrame, per_year: int) -> pd.DataFrame:
+def padded(returns: pd.DataFrame, per_year: int, further: int = 0) -> pd.DataFrame:
     """Where a price has stood still for so long that the asset no longer trades.
 
-    Only earlier rows count, so the first unchanged prices of a dead stock still pass.
+    Only earlier rows count, so the first unchanged prices of a dead stock still pass. So do
+    `further` ones after those.
     """
     if per_year > 52:
         longest = 10
@@ -38,7 +39,7 @@ def padded(returns: pd.DataFrame, per_year: int) -> pd.DataFrame:
         longest = 2
     rows = np.arange(len(returns))[:, None]
     last_move = np.maximum.accumulate(np.where(returns.to_numpy() == 0, -1, rows), axis=0)
-    return pd.DataFrame(rows - last_move >= longest, returns.index, returns.columns)
+    return pd.DataFrame(rows - last_move >= longest + further, returns.index, returns.columns)
 
 
 def _check_signs(prices: pd.DataFrame) -> None:

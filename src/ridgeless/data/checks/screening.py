@@ -99,7 +99,7 @@ def names_stocks(values: np.ndarray, stocks: np.ndarray, offsets: np.ndarray) ->
         return False
     usual = np.empty(stocks.max() + 1)
     usual[stocks] = values
-    count = len(np.unique(stocks))
+    count = np.count_nonzero(np.bincount(stocks))
     is_fixed = len(values) >= _FEWEST_PERIODS * count and (usual[stocks] == values).all()
     # A company's share classes may have one number between them.
     return bool(is_fixed and count > 2 and len(np.unique(values)) > 0.9 * count)

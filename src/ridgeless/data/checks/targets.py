@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pandas as pd
 
 from ridgeless.data.checks.jumps import check_jumps
@@ -52,7 +53,7 @@ def check_levels(returns: pd.DataFrame) -> None:
     if returns.shape[1] >= MANY_ASSETS:
         step = math.ceil(returns.shape[1] / (2 * MANY_ASSETS))
         returns = returns.iloc[:, ::step]
-    is_level = [_move_slowly(returns.iloc[:, at].dropna()) for at in range(returns.shape[1])]
+    is_level = [_move_slowly(column[~np.isnan(column)]) for column in returns.to_numpy(float).T]
     if names := flagged_names(pd.Series(is_level, returns.columns, bool)):
         raise InputError(
             f"{describe_columns(returns, names)} move slowly, as prices, yields and gross "
@@ -62,17 +63,17 @@ def check_levels(returns: pd.DataFrame) -> None:
         )
 
 
-def are_levels(values: pd.Series) -> bool:
-    """Whether the values are always positive and move slowly, as prices and gross returns do."""
-    is_positive = values.count() > FEWEST_ROWS and values.min() > 0
-    return bool(is_positive and values.diff().abs().median() < 0.1 * values.median())
+def are_levels(values: np.ndarray | pd.Series) -> bool:
+    """Whether values without gaps are positive and move slowly, as prices and gross returns do."""
+    is_positive = len(values) > FEWEST_ROWS and values.min() > 0
+    return bool(is_positive and np.median(np.abs(np.diff(values))) < 0.1 * np.median(values))
 
 
-def _move_slowly(values: pd.Series) -> bool:
+def _move_slowly(values: np.ndarray) -> bool:
     if len(values) <= FEWEST_ROWS or values.min() == values.max():
         return False
     # Yields can be negative. Stale prices give runs of zeros, which are no sign of a level.
-    return are_levels(values) or persistence(values[values != 0].to_frame())[0] > 0.95
+    return are_levels(values) or persistence(values[values != 0, None])[0] > 0.95
 
 
 def flagged_names(is_flagged: pd.Series) -> list[str]:

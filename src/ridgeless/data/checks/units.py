@@ -111,21 +111,24 @@ def check_rows(
 
     Among many assets some do jump, so `jumps` is for one alone.
     """
-    returns = returns.dropna()
-    is_wrong = returns < worst
+    values = returns.to_numpy(float)
+    is_wrong = values < worst
     if jumps:
-        size = returns.abs()
-        record = size[size > 0].expanding(FEWEST_ROWS).max().shift(1).reindex(size.index)
+        size = np.abs(values)
+        moved = np.flatnonzero(size > 0)
+        record = np.full(len(size), np.nan)
+        record[moved[FEWEST_ROWS:]] = np.maximum.accumulate(size[moved])[FEWEST_ROWS - 1 : -1]
         # Gains compound without limit, so they count by their logarithm.
-        move = size.where(returns < 0, np.log1p(size))
+        move = np.where(values < 0, size, np.log1p(size))
         is_wrong |= move > np.maximum(_JUMP_RATIO * record, _LEAST_JUMP)
     if is_wrong.any():
-        period = returns.index[is_wrong.argmax()]
-        value = returns.iloc[is_wrong.argmax()]
+        row = is_wrong.argmax()
+        period = returns.index[row]
+        value = values[row]
         reason = (
             "a loss of more than everything"
             if value < worst
-            else f"{abs(value) / record[period]:,.0f} times the largest earlier move"
+            else f"{abs(value) / record[row]:,.0f} times the largest earlier move"
         )
         raise InputError(
             f"{returns.name!r} has a return of {value:+,.0%} in {place(period)}, {reason}. Look "
@@ -155,7 +158,9 @@ def place(label: object) -> str:
 
 
 def _are_rounded(returns: pd.DataFrame, decimals: int) -> pd.Series:
-    return ~((returns - returns.round(decimals)).abs() > 1e-9).any()
+    values = returns.to_numpy(float)
+    is_longer = np.abs(values - values.round(decimals)) > 1e-9
+    return pd.Series(~is_longer.any(axis=0), returns.columns)
 
 
 def _are_wild_decimals(returns: pd.Series, per_year: int) -> bool:

@@ -125,7 +125,7 @@ def _are_padded(returns: np.ndarray, grid: Grid) -> np.ndarray:
     if (returns == 0).any():
         per_year = grid.calendar.frequency.per_year
         for table, rows, columns in wide_blocks(returns, *grid.coordinates):
-            is_still = padded(table, per_year).rolling(_FURTHER_ZEROS + 1).min() == 1
+            is_still = padded(table, per_year, _FURTHER_ZEROS)
             is_padded[rows] = is_still.to_numpy()[grid.steps[rows], columns]
     return is_padded
 

@@ -91,23 +91,29 @@ def _refuse_falls(
     """Stop if a column, of the stocks that have something in each period, ends far too low."""
     if is_allowed or counts.empty:
         return
-    recent = counts.rolling(_RECENT, min_periods=1).max().shift()
-    # What falls at this time every year, as a quarterly figure does, is expected to.
-    season = (counts / recent).shift(per_year).iloc[-1].fillna(1).clip(upper=1)
-    last, usual = counts.iloc[-1], recent.iloc[-1]
-    expected = usual * season
+    last, usual = _last_and_usual(counts.to_numpy())
+    expected = usual.astype(float)
+    if len(counts) > per_year:
+        # What falls at this time every year, as a quarterly figure does, is expected to.
+        then, usual_then = _last_and_usual(counts.to_numpy()[:-per_year])
+        expected *= np.divide(then, usual_then, out=np.ones(len(then)), where=then < usual_then)
     margin = np.maximum(_LARGEST_FALL * expected, _DEVIATIONS * np.sqrt(expected))
     is_short = (last < expected - margin) | ((last == 0) & (expected > 0))
     if not is_short.any():
         return
     facts = [
-        f"{last[name]:,} {things} have {name} (lately {usual[name]:,.0f})"
-        for name in counts.columns[is_short]
+        f"{last[at]:,} {things} have {counts.columns[at]} (lately {usual[at]:,})"
+        for at in np.flatnonzero(is_short)
     ]
     raise InputError(
         f"{counts.index[-1]} looks incomplete: {listing(facts, 5)}. {_advice(counts.index[-2])} If "
         f"the data are right as they are, pass {option('allow_incomplete')}."
     )
+
+
+def _last_and_usual(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The last row of (periods, counts), and the highest of the rows just before it."""
+    return counts[-1], counts[-1 - _RECENT : -1].max(axis=0, initial=0)
 
 
 def _advice(before: pd.Period) -> str:
