@@ -3,7 +3,6 @@
 from collections.abc import Callable, Generator, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import astuple, dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 from sklearn.compose import ColumnTransformer
 from sklearn.utils import get_tags
-from threadpoolctl import ThreadpoolController
 
 from ridgeless.engine.checkpoint import digest_of
 from ridgeless.engine.run import tally_draws
@@ -24,7 +22,7 @@ from ridgeless.errors import InputError
 from ridgeless.machine.cores import available_cores
 from ridgeless.machine.options import Machine
 from ridgeless.machine.tasks import task_map
-from ridgeless.machine.threads import one_blas_thread
+from ridgeless.machine.threads import one_blas_thread, thread_pools
 
 # Raise it when a change here alters the forecasts, so that old checkpoints are passed over.
 _METHOD_VERSION = 1
@@ -209,7 +207,8 @@ def _forecast(job: _Job, device: str, period: int) -> np.ndarray:
         past, present = (pd.DataFrame(each, columns=list(rows.names)) for each in (past, present))
 
     try:
-        with _thread_pools().limit(limits=1, user_api="openmp"):
+        # OpenMP's limit holds for one thread only.
+        with thread_pools().limit(limits=1, user_api="openmp"):
             model.fit(past, rows.target[train])
             forecasts = np.asarray(model.predict(present), float).reshape(len(present))
     except Exception as error:  # A user's model may raise anything.
@@ -244,9 +243,3 @@ def _filled(past: np.ndarray, present: np.ndarray, scale: bool) -> tuple[Any, An
         past /= spread
         present /= spread
     return past, present
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    """Finding the libraries takes milliseconds. OpenMP's limit holds for one thread only."""
-    return ThreadpoolController()
