@@ -1,5 +1,6 @@
 """Draws on several cores. Matplotlib holds the interpreter's lock, so threads would not help."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -52,6 +53,8 @@ def started(tasks: Tasks, workers: int) -> Iterator[Tasks]:
 
 
 def _adopt(tasks: Tasks) -> None:
+    # A sweep would copy the parent's memory as it went, and the worker ends with the report.
+    gc.disable()
     _inherited.update(tasks)
     threading.Thread(target=_leave_with_parent, daemon=True).start()
 
