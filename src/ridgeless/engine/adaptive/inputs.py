@@ -185,9 +185,10 @@ def fit_scaling(history: History, past: Indices) -> Scaling:
     )
     view, predictor = np.nonzero(prior)
     values = history.values(view, predictor, cells)
+    present = np.isfinite(values).astype(float)
+    count = present @ counts
     ordered = values.repeat(repeats, axis=1)
     ordered.sort(axis=1)
-    count = np.isfinite(ordered).sum(axis=1)
     positions = np.rint(QUANTILES * (count[:, None] - 1)).astype(np.intp)
     knots = np.take_along_axis(ordered, positions, axis=1)
     usable = (count >= FEWEST_VALUES) & (knots[:, -1] > knots[:, 0])
@@ -197,9 +198,8 @@ def fit_scaling(history: History, past: Indices) -> Scaling:
     tied = knots[:, :, None] == knots[:, None, :]
     lowest = np.where(tied, QUANTILES, 1).min(axis=2)
     highest = np.where(tied, QUANTILES, 0).max(axis=2)
-    values = values[usable]
-    trimmed = np.fmin(np.fmax(values, knots[:, :1]), knots[:, -1:])
-    centred, centre = centred_and_means(trimmed, np.isfinite(values).astype(float), counts)
+    trimmed = np.fmin(np.fmax(values[usable], knots[:, :1]), knots[:, -1:])
+    centred, centre = centred_and_means(trimmed, present[usable], counts)
     return Scaling(
         view=view,
         predictor=predictor,

@@ -128,10 +128,8 @@ def fit(sample: Sample, threads: int | None = None) -> Fit:
     momentum, mean_drifts, mean_evidence = drifting_mean(sample, rows, rows.residual)
     forecasts = [momentum]
     scores = [mean_evidence]
-    for path, own_evidence in (
-        (drifts.forecasts[cell], drifts.evidence),
-        (constant[cell], evidence),
-    ):
+    for by_cell, own_evidence in ((drifts.forecasts, drifts.evidence), (constant, evidence)):
+        path = by_cell[cell]
         mean, _, added = drifting_mean(sample, rows, rows.residual - rows.loading * path)
         forecasts.append(path + mean)
         scores.append(own_evidence + added)

@@ -75,10 +75,12 @@ def average_sums(
         weights, total = normalise(scores)
         evidence.append(fixed_evidence + total)
         coefficients.append(fixed_coefficients + bank.coefficients(fits, weights))
-        inclusion.append(fixed_inclusion + weights.sum(axis=1))
+        probabilities = weights.sum(axis=1)
+        inclusion.append(fixed_inclusion + probabilities)
 
-        best = subjects == np.bincount(subjects, weights.sum(axis=1)).argmax()
-        weights, total = normalise(np.where(best[:, None], scores, -np.inf))
+        best = subjects == np.bincount(subjects, probabilities).argmax()
+        weights = np.zeros(scores.shape)
+        weights[best], total = normalise(scores[best])
         # The terms of a longer sum could have been drawn in more orders.
         fixed_evidence += total + np.log(ANOTHER_TERM * (terms + 1))
         if fixed_evidence < max(evidence) - NEGLIGIBLE:
