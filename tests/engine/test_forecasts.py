@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracle import assert_agrees
 
-from ridgeless.engine.cpu import backend
+from ridgeless.engine.cpu import backend, sliding
 from ridgeless.engine.moments import MOMENTS
 from ridgeless.engine.problem import GaussianKernel, GivenColumns, Problem, RandomFeatures
 from ridgeless.engine.run import run
@@ -70,6 +70,53 @@ def test_jobs_of_many_blocks_and_stretches(activation, window, rows, rescale, mo
     monkeypatch.setattr(backend, "_STRETCH_VALUES", 1 << 15)
     inputs = np.random.default_rng(1).normal(size=(rows, 9))
     assert_matches_oracle(inputs, window, [window - 2, 145, 701], activation, rescale=rescale)
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(
+    window=st.integers(8, 23),
+    windows=st.integers(1, 120),
+    step=st.sampled_from([1.0, 0.01]),
+    ridge=st.sampled_from([RIDGE, (1e-2,), tuple(np.logspace(-2, 5, 9))]),
+    intercept=st.booleans(),
+    gap=st.sampled_from([0, 0, 1, 3]),
+)
+def test_a_sliding_factorisation_on_fast_slow_and_repeated_rows(window, windows, step, **options):
+    rows = window + windows + options["gap"]
+    inputs = np.random.default_rng(rows).normal(0, step, size=(rows, 3)).cumsum(0)
+    inputs[20:50] = inputs[rows // 2]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sliding, "_ROWS_PER_PENALTY", 0)
+        patch.delattr(backend.kernels, "solve_band")
+        sizes = [2, window - 1, window, 301]
+        assert_matches_oracle(inputs, window, sizes, rescale=False, **options)
+
+
+@pytest.mark.parametrize("ridge", [(0.0, 1.0), (1e-9, 1.0), (1.0, 1e14)])
+def test_extreme_penalties_do_not_slide(ridge):
+    inputs = np.random.default_rng(2).normal(size=(70, 5))
+    inputs[10:13] = inputs[9]
+    assert_matches_oracle(inputs, 60, [40, 300], ridge=ridge, rescale=False)
+
+
+@pytest.mark.parametrize("precision", ["float64", "float32"])
+def test_sliding_ignores_threads_later_rows_and_targets_long_past(precision):
+    rng = np.random.default_rng(5)
+    inputs, targets = rng.normal(size=(560, 4)), rng.normal(size=(560, 1))
+    model = RandomFeatures("fourier", (1.0,), 0)
+
+    def forecasts(targets, threads=1):
+        grid = (96, (60, 200), RIDGE, False, False)
+        problem = Problem(inputs[: len(targets)], targets, model, *grid, gap=2, precision=precision)
+        assert sliding.slides(problem)
+        return run(problem, 1, threads=threads, device="cpu").forecasts
+
+    whole = forecasts(targets)
+    np.testing.assert_array_equal(forecasts(targets, threads=3), whole)
+    np.testing.assert_array_equal(forecasts(targets[:333]), whole[..., : 333 - 98])
+    altered = targets.copy()
+    altered[9], altered[400:] = 1e12, -1e12
+    np.testing.assert_array_equal(forecasts(altered)[..., 10:305], whole[..., 10:305])
 
 
 @pytest.mark.parametrize("expanding", [False, True])

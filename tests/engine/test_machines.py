@@ -128,7 +128,7 @@ from ridgeless.engine.cpu import simd
 config.CPU_FEATURES = real
 assert simd.LANES == 8
 tests = {str(Path(__file__).with_name("test_forecasts.py"))!r}
-assert pytest.main(["-q", "-k", "any_shape or many_blocks or many_targets", tests]) == 0
+assert pytest.main(["-q", "-k", "any_shape or many_blocks or many_targets or slid", tests]) == 0
 """
     assert " passed" in python(code, NUMBA_CACHE_DIR=str(tmp_path))
 

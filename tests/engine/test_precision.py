@@ -1,12 +1,17 @@
 """Float32 against float64, on easy inputs and on those where it has to give way."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from oracle import UNSCALED, sample
 
 import ridgeless as rl
 from ridgeless.engine import precision
-from ridgeless.engine.cpu import backend
+from ridgeless.engine.cpu import backend, path
+from ridgeless.engine.moments import MOMENTS
+from ridgeless.engine.problem import Problem, RandomFeatures
+from ridgeless.engine.run import run
 
 JOB = {"window": 12, "sizes": [2, 11, 12, 14, 60, 700], "draws": 2, "gamma": 2.0, **UNSCALED}
 RETURNS, PREDICTORS = sample(160, predictors=8)
@@ -28,6 +33,56 @@ def worst_error(**options):
 )
 def test_float32_is_used_and_agrees(options):
     assert 1e-8 < worst_error(**options) < 2e-3
+
+
+def solved_by_lanczos(monkeypatch, **options):
+    """Where a forecast changes if no Lanczos step is allowed."""
+    usual = forecasts(precision="float32", **options)
+    with monkeypatch.context() as patch:
+        patch.setattr(path, "steady_fall", lambda order: 0.0)
+        return usual != forecasts(precision="float32", **options)
+
+
+def test_lanczos_solves_wide_models_and_leaves_slow_windows(monkeypatch):
+    mixed = PREDICTORS.copy()
+    mixed.iloc[80:] = PREDICTORS.iloc[80:].cumsum() / 100
+    by_window = solved_by_lanczos(monkeypatch, predictors=mixed, window=29, sizes=[200, 700])[
+        :, -1, 0
+    ]
+    assert by_window[:45].mean() > 0.9
+    assert not by_window[-45:].any()
+    assert worst_error(predictors=mixed, window=29, sizes=[200, 700]) < 5e-3
+
+
+@pytest.mark.parametrize("scale", [1e-15, 1e-6, 1e12])
+def test_the_targets_may_have_any_scale_and_runs_of_zeros(scale):
+    problem = fourier_problem(PREDICTORS, RETURNS * scale * (np.arange(160) // 30 % 2))
+    assert engine_error(problem) < 2e-3
+
+
+@pytest.mark.parametrize("apart", [1e-1, 1e-2, 1e-3, 1e-5, 0])
+def test_twin_rows_with_twin_targets_hide_no_weak_direction(apart):
+    # The targets then barely touch the least eigenvectors, which Lanczos is slow to find.
+    twins = np.arange(160) // 2 * 2
+    predictors = PREDICTORS.iloc[twins] + apart * PREDICTORS.iloc[::-1].to_numpy()
+    returns = RETURNS.iloc[twins] + 1e-5 * RETURNS.iloc[::-1].to_numpy()
+    assert engine_error(fourier_problem(predictors, returns, ridge=(0.0, 1e-3, 1.0))) < 5e-3
+
+
+def fourier_problem(predictors, returns, ridge=(1e-3, 1.0, 1e3)):
+    data = (predictors.to_numpy(), returns.to_numpy()[:, None])
+    return Problem(
+        *data, RandomFeatures("fourier", (2.0,), 0), 20, (100, 200, 2000), ridge, True, False
+    )
+
+
+def engine_error(problem):
+    double = run(problem, 1, device="cpu")
+    single = run(replace(problem, precision="float32"), 1, device="cpu")
+    norms = (each.moments[..., MOMENTS.index("norm")] for each in (single, double))
+    np.testing.assert_allclose(*norms, rtol=5e-3)
+    size = np.sqrt(np.mean(double.forecasts**2, axis=-1, keepdims=True))
+    return (np.abs(single.forecasts - double.forecasts) / size).max()
 
 
 HARD = {

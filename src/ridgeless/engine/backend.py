@@ -8,8 +8,10 @@ import numpy as np
 from ridgeless.engine.arrays import Array, namespace
 from ridgeless.engine.problem import Problem
 
-# Stretches start at multiples of this, so that a vector store never straddles two of them.
+# The most windows in a vector of float64. Runs of windows start at multiples of it, so that a
+# vector store never straddles two of them. Stretches, which may be in float32, need twice that.
 WINDOW_MULTIPLE = 8
+STRETCH_MULTIPLE = 2 * WINDOW_MULTIPLE
 
 
 class Fits(NamedTuple):
@@ -49,12 +51,13 @@ class Backend(Protocol):
     problem: Problem
     draws: Sequence[int]
     longest_stretch: int
+    stretch_multiple: int  # Stretches start at multiples of it.
 
     def like(self, problem: Problem, single: bool) -> "Backend":
         """The same draws, for a part of the problem. Only `fit` may be asked of it in float32."""
 
     def new_fits(self) -> Fits:
-        """Room for the results, in the back end's precision."""
+        """Room for the results, which are float64 in either precision."""
 
     def place(self, array: np.ndarray) -> Array:
         """The array on this device."""

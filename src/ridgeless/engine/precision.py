@@ -24,16 +24,16 @@ _FEATURE_ERROR = 1e-3
 def fit_in_single(backend: Backend, windows: range, targets: Array, fits: Fits) -> None:
     """As `backend.fit`, in float32 wherever that is safe."""
     problem = backend.problem
+    backend.like(problem, single=True).fit(windows, targets, fits)
     own = Fits(*(array[..., windows.start : windows.stop] for array in fits))
-    rough = _fit_part(backend, windows, len(problem.sizes), targets, single=True)
-    for whole, part in zip(own, rough, strict=True):
-        whole[...] = part
     is_doubtful = ~(own.margins > 0)
+    if not is_doubtful.any():
+        return
     # By window: how many sizes, from the smallest, it takes to reach every doubtful one.
     needed = (to_numpy(is_doubtful.any(0)).T * np.arange(1, len(problem.sizes) + 1)).max(1)
     for piece in _pieces(needed, problem):
         times, count = slice(piece.start, piece.stop), int(needed[piece].max())
-        exact = _fit_part(backend, windows[times], count, targets[times], single=False)
+        exact = _fit_in_double(backend, windows[times], count, targets[times])
         chosen = is_doubtful[:, :count, times]
         xp = namespace(chosen)
         for whole, part in zip(own[:2], exact[:2], strict=True):
@@ -43,7 +43,7 @@ def fit_in_single(backend: Backend, windows: range, targets: Array, fits: Fits) 
         kept[...] = xp.where(chosen, exact.margins, kept)
 
 
-def feature_noise(problem: Problem) -> np.ndarray:
+def feature_noise(problem: Problem, windows: range) -> np.ndarray:
     """By window: what to add to the norm, in the check of a fit, for each unit of sensitivity.
 
     A feature in float32 is wrong by the rounding of its angle, and rescaling magnifies that by one
@@ -52,18 +52,18 @@ def feature_noise(problem: Problem) -> np.ndarray:
     """
     model = problem.model
     assert isinstance(model, RandomFeatures)
-    lengths = np.linalg.norm(problem.inputs, axis=1)
+    lengths = np.linalg.norm(problem.inputs[windows.start : windows.stop + problem.span], axis=1)
     angles = 1 + max(model.gamma) * sliding_window_view(lengths, problem.span + 1).max(1)
     squared_errors = (SINGLE_EPSILON * angles / _FEATURE_ERROR) ** 2
     return squared_errors / (problem.window * SINGLE_TOLERANCE)
 
 
-def _fit_part(backend: Backend, windows: range, sizes: int, targets: Array, single: bool) -> Fits:
+def _fit_in_double(backend: Backend, windows: range, sizes: int, targets: Array) -> Fits:
     """The fits of these windows alone, at the smallest `sizes` sizes."""
     problem = backend.problem
     rows = slice(windows.start, windows.stop + problem.span)
     cut = replace(problem, inputs=problem.inputs[rows], targets=problem.targets[rows])
-    part = backend.like(replace(cut, sizes=problem.sizes[:sizes]), single)
+    part = backend.like(replace(cut, sizes=problem.sizes[:sizes]), single=False)
     fits = part.new_fits()
     part.fit(range(len(windows)), targets, fits)
     return Fits(*(array[..., : len(windows)] for array in fits))

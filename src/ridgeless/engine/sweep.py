@@ -13,7 +13,7 @@ import numpy as np
 
 from ridgeless.engine import exact
 from ridgeless.engine.arrays import Array, namespace, split
-from ridgeless.engine.backend import WINDOW_MULTIPLE, Backend, Fits, dual_systems
+from ridgeless.engine.backend import Backend, Fits, dual_systems
 from ridgeless.engine.expanding import sweep_expanding
 from ridgeless.engine.gaussian import kernel_grams
 from ridgeless.engine.precision import fit_in_single
@@ -28,7 +28,7 @@ def sweep(backend: Backend, windows: range, fits: Fits) -> None:
         for member in range(len(backend.draws)):
             sweep_expanding(backend, member, Fits(*(array[member : member + 1] for array in fits)))
         return
-    for stretch in split(windows, backend.longest_stretch, WINDOW_MULTIPLE):
+    for stretch in split(windows, backend.longest_stretch, backend.stretch_multiple):
         targets = window_targets(backend, stretch)
         if isinstance(problem.model, GaussianKernel):
             rows = backend.place(problem.inputs[stretch.start : stretch.stop + problem.span])

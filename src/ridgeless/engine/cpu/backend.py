@@ -1,19 +1,21 @@
 """Lays one draw out for the compiled kernels."""
 
-from collections.abc import Callable, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from ridgeless.engine.arrays import round_up, split
-from ridgeless.engine.backend import WINDOW_MULTIPLE, Fits, Systems
+from ridgeless.engine.backend import STRETCH_MULTIPLE, WINDOW_MULTIPLE, Fits, Systems
 from ridgeless.engine.cpu import kernels
 from ridgeless.engine.cpu.band import FEATURES_IN_CACHE, LAGS_TOGETHER
 from ridgeless.engine.cpu.features import ACTIVATION_CODES, ROW_VECTORS
 from ridgeless.engine.cpu.gram import DEPTH, LEAST_ORDER, PACKED_TOGETHER
 from ridgeless.engine.cpu.norms import NO_NORM_SUMS, NO_SINGLE_NORM_SUMS, NormSums
 from ridgeless.engine.cpu.path import Path, new_path
-from ridgeless.engine.cpu.simd import aligned_zeros, lanes_of
+from ridgeless.engine.cpu.simd import LANES, aligned_zeros, lanes_of
+from ridgeless.engine.cpu.sliding import new_slider, slides
 from ridgeless.engine.precision import SINGLE_TOLERANCE, feature_noise
 from ridgeless.engine.problem import GaussianKernel, GivenColumns, Problem, RandomFeatures
 
@@ -26,11 +28,22 @@ _MOST_SINGLE_BLOCKS = 4
 _CACHED_CELLS = 28_000
 
 
+def stretch_multiple(problem: Problem) -> int:
+    # A factorisation starts at fixed windows, so that threads and later rows change no digit.
+    return round_up(2 * problem.span if slides(problem) else 1, STRETCH_MULTIPLE)
+
+
 def longest_stretch(problem: Problem) -> int:
+    if slides(problem):
+        return stretch_multiple(problem)
     values_per_window = (problem.window + 2) * (problem.window // 2 + 1 + problem.outputs)
     longest = max(_STRETCH_VALUES // values_per_window, WINDOW_MULTIPLE)
     # A band is shared by its windows only if they outnumber its lags.
     return max(longest, 4 * problem.span) if _is_banded(problem) else longest
+
+
+def _aligned_empty(shape: tuple[int, ...]) -> np.ndarray:
+    return aligned_zeros(*shape[:-1], shape[-1] // LANES).reshape(shape)
 
 
 def _is_banded(problem: Problem) -> bool:
@@ -54,27 +67,30 @@ class CpuBackend:
         self.problem, self.norm_sums = problem, norm_sums
         self.draws: Sequence[int] = [draw]
         self.longest_stretch = longest_stretch(problem)
+        self.stretch_multiple = stretch_multiple(problem)
         self._pause = pause
         self._single = single
         self._dtype = np.float32 if single else np.float64
         self._lanes = lanes_of(self._dtype)
         self._is_banded = _is_banded(problem)
+        self._slides = slides(problem)
         self._rows = max(problem.window + 1, LEAST_ORDER)
         self._cells = self._rows * (self._rows + 1) // 2
 
     def like(self, problem: Problem, single: bool) -> "CpuBackend":
+        single = single and not self._slides  # Sliding needs float64, and is still the faster.
         norm_sums = NO_SINGLE_NORM_SUMS if single else NO_NORM_SUMS
         part = CpuBackend(problem, self.draws[0], self._pause, norm_sums, single)
         # Fewer sizes must not change the method, or the rounding would depend on other windows.
-        part._is_banded = self._is_banded
+        part._is_banded, part._slides = self._is_banded, self._slides
         return part
 
     def new_fits(self) -> Fits:
         problem = self.problem
-        windows = round_up(problem.windows, max(WINDOW_MULTIPLE, self._lanes))
+        windows = round_up(problem.windows, STRETCH_MULTIPLE)
         shape = (1, problem.outputs, len(problem.sizes), len(problem.ridge), windows)
         shapes = (shape, shape, (1, len(problem.sizes), windows))
-        return Fits(*(np.empty(each, self._dtype) for each in shapes))
+        return Fits(*map(_aligned_empty, shapes))
 
     def place(self, array: np.ndarray) -> np.ndarray:
         return array
@@ -84,6 +100,8 @@ class CpuBackend:
 
     def fit(self, windows: range, targets: np.ndarray, fits: Fits) -> None:
         problem, narrow = self.problem, self.problem.narrow_sizes
+        if self._slides:  # It is the faster method from half the window upward.
+            narrow = bisect_left(problem.sizes, problem.window // 2)
         stretch = self._stretch(windows, targets, problem.sizes)
         path = self._path(problem.window, fits)
         if narrow:
@@ -91,8 +109,12 @@ class CpuBackend:
             width = path.right_sides.shape[1]
             scratch = self._zeros(self._cells + (problem.window + 1 + width) * len(columns))
             kernels.solve_primal(stretch, path, columns, scratch, narrow)
-        if self._is_banded:
-            self._fit_banded(stretch, path, windows)
+        if self._slides:
+            self._slide(windows, narrow, fits)
+        elif self._is_banded:
+            scratch = self._zeros(self._cells)
+            for number, band in self._bands(windows, narrow):
+                kernels.solve_band(stretch, path, band, scratch, number)
         elif narrow < len(problem.sizes):
             self._grow(stretch, path, windows, range(problem.sizes[-1]))
 
@@ -148,23 +170,31 @@ class CpuBackend:
             total += grams - start
         return grams
 
-    def _fit_banded(self, stretch: kernels.Stretch, path: Path, windows: range) -> None:
+    def _bands(self, windows: range, first_size: int) -> Iterator[tuple[int, np.ndarray]]:
+        """Yield each size's number, from `first_size` on, with the band grown to that size."""
         problem, done = self.problem, 0
         lags = round_up(problem.span + 1, LAGS_TOGETHER)
         band = self._buffer(lags, round_up(len(windows), self._lanes) + problem.span)
-        scratch = self._zeros(self._cells)
-        for number, size in enumerate(problem.sizes[problem.narrow_sizes :], problem.narrow_sizes):
+        for number, size in enumerate(problem.sizes[first_size:], first_size):
             longest = max(_STRETCH_VALUES // band.shape[1], FEATURES_IN_CACHE)
             for block in split(range(done, size), longest, FEATURES_IN_CACHE):
                 kernels.grow_band(band, self._padded_columns(windows, block), len(block))
-            kernels.solve_band(stretch, path, band, scratch, number)
+            yield number, band
             done = size
+
+    def _slide(self, windows: range, first_size: int, fits: Fits) -> None:
+        slider, times = new_slider(self.problem, windows), slice(windows.start, windows.stop)
+        results = slider.results.reshape(2, len(windows), -1)[:, :, : len(self.problem.ridge)]
+        for number, band in self._bands(windows, first_size):
+            kernels.slide_band(slider, band)
+            fits.forecasts[0, 0, number, :, times], fits.norms[0, 0, number, :, times] = results.mT
+            fits.margins[0, number, times] = 1.0
 
     def _stretch(
         self, windows: range, targets: np.ndarray, sizes: tuple[int, ...]
     ) -> kernels.Stretch:
         problem = self.problem
-        noise = feature_noise(problem) if self._single else np.zeros(windows.stop)
+        noise = feature_noise(problem, windows) if self._single else np.zeros(len(windows))
         return kernels.Stretch(
             problem.window,
             problem.span,
@@ -175,13 +205,14 @@ class CpuBackend:
             windows.start,
             self._in_lanes(targets.swapaxes(1, 2)),
             self._zeros(self._rows, DEPTH),
-            self._in_lanes(noise[windows.start : windows.stop]),
+            self._in_lanes(noise),
+            self._in_lanes(np.zeros(len(windows))) if self._single else None,
         )
 
     def _path(self, order: int, fits: Fits) -> Path:
         problem, outputs = self.problem, tuple(array[0] for array in fits)
         tolerance = SINGLE_TOLERANCE if self._single else problem.tolerance
-        return new_path(order, problem.penalties, tolerance, outputs, self.norm_sums)
+        return new_path(order, problem.penalties, tolerance, outputs, self.norm_sums, self._dtype)
 
     @cached_property
     def _given(self) -> np.ndarray:

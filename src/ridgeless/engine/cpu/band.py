@@ -33,9 +33,9 @@ def add_to_band(
         for time in range(0, times, lanes(band)):
             for lag in range(0, min(lags, time + lanes(band)), LAGS_TOGETHER):
                 place = at(band, lag * times + time)
-                sums = gather(place, _LAGS, times)
-                if is_single(sums):
-                    sums = filled(band, LAGS_TOGETHER, 0.0)  # As in `gram.add_panel`.
+                sums = filled(band, LAGS_TOGETHER, 0.0)
+                if not is_single(sums):  # As in `gram.add_panel`.
+                    sums = gather(place, _LAGS, times)
                 for feature in range(first, min(first + FEATURES_IN_CACHE, count)):
                     now = at(columns, feature * length + time)
                     sums += gather(now, _ONE, 0) * gather(at(now, -lag), _LAGS, -1)

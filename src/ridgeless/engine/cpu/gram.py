@@ -102,10 +102,10 @@ def _tile(cells: list[tuple[int, int]], diagonal: bool) -> Any:
         corner = at(gram, triangle(row) + column)
         left = at(panel, row * DEPTH)
         right = left if diagonal else at(panel, column * DEPTH)
-        sums = gather(corner, in_gram, row)
-        if is_single(sums):
-            # Each panel is summed by itself, so that small terms do not meet a large total.
-            sums = filled(gram, count, 0.0)
+        sums = filled(gram, count, 0.0)
+        # In float32 each panel is summed by itself, so that small terms do not meet a large total.
+        if not is_single(sums):
+            sums = gather(corner, in_gram, row)
         for k in range(depth):
             sums += gather(at(right, k), right_rows, DEPTH) * gather(at(left, k), left_rows, DEPTH)
         if is_single(sums):

@@ -5,11 +5,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ridgeless.engine.cpu.band import add_to_band, cut_gram
-from ridgeless.engine.cpu.compiling import SOURCES, helper, kernel
+from ridgeless.engine.cpu.compiling import SOURCES, inlined, kernel
 from ridgeless.engine.cpu.features import FOURIER, fill_features
 from ridgeless.engine.cpu.gram import DEPTH, LEAST_ORDER, add_panel, pack, triangle
-from ridgeless.engine.cpu.path import Path, solve_path
-from ridgeless.engine.cpu.simd import LANES, Pointer, Stack, at, filled, lanes, numbers, vectors
+from ridgeless.engine.cpu.lanczos import LEAST_COMPLEXITY
+from ridgeless.engine.cpu.path import Path, last_floor, solve_by_lanczos, solve_path
+from ridgeless.engine.cpu.simd import (
+    LANES,
+    Pointer,
+    Stack,
+    at,
+    filled,
+    if_greater,
+    lanes,
+    numbers,
+    positive_lanes,
+    vectors,
+)
+from ridgeless.engine.cpu.sliding import Slider, slide
 
 GIVEN = -1  # The activation code for inputs that are the columns themselves.
 
@@ -27,6 +40,7 @@ class Stretch(NamedTuple):
     targets: np.ndarray  # (groups, window, targets, LANES), reflected
     panel: np.ndarray  # (rows, DEPTH, LANES) of scratch space
     noise: np.ndarray  # (groups, LANES): see `precision.feature_noise`. Zero in float64.
+    floors: np.ndarray | None  # (groups, LANES): see `lanczos`. None in float64.
 
 
 class Block(NamedTuple):
@@ -40,23 +54,51 @@ class Block(NamedTuple):
     columns: np.ndarray  # (features, time) of scratch space, sized to stay in cache
 
 
-@helper
+@inlined
 def _solve_dual(
-    stretch: Stretch, path: Path, gram: Pointer, lost: Stack, group: int, size: int
+    stretch: Stretch,
+    path: Path,
+    gram: Pointer,
+    lost: Stack,
+    group: int,
+    size: int,
+    floors: np.ndarray | None,
 ) -> None:
+    """`floors` is the stretch's. Numba compiles nothing that depends on an argument of None."""
     window, width, count = stretch.window, path.right_sides.shape[1], stretch.targets.shape[2]
     matrix, right_sides = vectors(path.matrix), vectors(path.right_sides)
     targets = at(vectors(stretch.targets), group * window * count)
-    for cell in range(triangle(stretch.order)):
+    time = stretch.first_window + group * lanes(gram)
+    squares = gram[triangle(window) - 1] + window * stretch.sizes[size]
+    lost += vectors(stretch.noise)[group] * squares
+    order, share, solved = stretch.order, stretch.mean_share, filled(gram, 1, 0.0)
+    iterates = count == 1 and stretch.sizes[size] >= LEAST_COMPLEXITY * window
+    if floors is not None and iterates:
+        sides, floor = (at(gram, triangle(window)), targets), vectors(floors)[group]
+        solved = solve_by_lanczos(path, gram, order, sides, share, lost, floor, size, time)
+        if positive_lanes(solved) == lanes(gram):
+            return
+    for cell in range(triangle(order)):
         matrix[cell] = gram[cell]
     for i in range(stretch.order):
         right_sides[i * width] = gram[triangle(window) + i]
         for k in range(count):
             right_sides[i * width + 1 + k] = targets[i * count + k]
-    time = stretch.first_window + group * lanes(gram)
-    squares = gram[triangle(window) - 1] + window * stretch.sizes[size]
-    lost += vectors(stretch.noise)[group] * squares
-    solve_path(path, stretch.order, np.bool_(True), stretch.mean_share, lost, size, time)
+    solve_path(path, order, np.bool_(True), share, lost, solved, size, time)
+    if floors is not None and iterates:
+        floor = vectors(floors)[group]
+        vectors(floors)[group] = if_greater(solved, 0.0, floor, last_floor(path, order))
+
+
+@inlined
+def _end_of_step(sizes: np.ndarray, size: int, most: int, end: int, per_unit: int) -> int:
+    """The last of the sizes still to solve that ends a unit by `most`, so that panels are full."""
+    stop = most
+    while most < end and size < len(sizes) and sizes[size] <= most:
+        if sizes[size] % per_unit == 0:
+            stop = sizes[size]
+        size += 1
+    return stop
 
 
 def _entry_points(sources: int) -> tuple[Any, ...]:
@@ -78,11 +120,16 @@ def _entry_points(sources: int) -> tuple[Any, ...]:
         step, length = block.columns.shape
         groups_at_once, activation = (length - span) // lanes(panel), block.activation
         per_unit = 2 if activation == FOURIER else 1
+        zero = filled(panel, 1, 0.0)
         origin = block.start // per_unit * per_unit  # A block may begin on a cosine.
         for first_group in range(0, len(grams), groups_at_once):
             inputs, size = at(numbers(block.inputs), first_group * lanes(panel)), first_size
-            for start in range(origin, block.stop, step):
-                stop, next_size = min(start + step, block.stop), size
+            stop = origin
+            while stop < block.stop:
+                start, next_size = stop, size
+                stop = _end_of_step(
+                    sizes, size, min(start + step, block.stop), block.stop, per_unit
+                )
                 columns, stride = at(inputs, (start - origin) * times), times
                 if activation != GIVEN:
                     columns, stride = numbers(block.columns), length
@@ -113,7 +160,7 @@ def _entry_points(sources: int) -> tuple[Any, ...]:
                         add_panel(gram, panel, window + 1, count)
                         done, source = done + count, at(source, count * stride)
                         if done == wanted:
-                            _solve_dual(stretch, path, gram, filled(panel, 1, 0.0), group, size)
+                            _solve_dual(stretch, path, gram, zero, group, size, stretch.floors)
                             size += 1
         return sources
 
@@ -161,7 +208,7 @@ def _entry_points(sources: int) -> tuple[Any, ...]:
                     mean_row = design[(window - 1) * stride + j]
                     lost += vectors(stretch.noise)[group] * (mean_row * mean_row + window)
                 time = stretch.first_window + group * lanes(panel)
-                solve_path(path, order, np.bool_(False), 0.0, lost, size, time)
+                solve_path(path, order, np.bool_(False), 0.0, lost, zero, size, time)
         return sources
 
     def grow_band(band: np.ndarray, columns: np.ndarray, count: int) -> int:
@@ -178,7 +225,13 @@ def _entry_points(sources: int) -> tuple[Any, ...]:
         for group in range(len(stretch.targets)):
             start = at(numbers(band), group * lanes(gram))
             cut_gram(gram, start, band.shape[1], window, stretch.span, sums)
-            _solve_dual(stretch, path, gram, gram[triangle(window) - 1], group, size)
+            lost = gram[triangle(window) - 1]
+            _solve_dual(stretch, path, gram, lost, group, size, stretch.floors)
+        return sources
+
+    def slide_band(slider: Slider, band: np.ndarray) -> int:
+        """Solve one size, as `sliding.slide` does."""
+        slide(slider, band)
         return sources
 
     def solve_given(
@@ -193,6 +246,7 @@ def _entry_points(sources: int) -> tuple[Any, ...]:
         """Solve `matrices` (windows, order, order), for `given` (windows, order, width)."""
         count, order, width = given.shape
         matrix, right_sides = numbers(path.matrix), numbers(path.right_sides)
+        zero = filled(matrix, 1, 0.0)
         for first in range(0, count, LANES):
             for i in range(order):
                 for lane in range(LANES):
@@ -202,13 +256,13 @@ def _entry_points(sources: int) -> tuple[Any, ...]:
                         matrix[(triangle(i) + j) * LANES + lane] = row[j]
                     for k in range(width):
                         right_sides[(i * width + k) * LANES + lane] = given[window, i, k]
-            solve_path(path, order, dual, mean_share, filled(matrix, 1, 0.0), size, time + first)
+            solve_path(path, order, dual, mean_share, zero, zero, size, time + first)
         return sources
 
-    functions = (make_features, grow_and_solve, solve_primal, grow_band, solve_band, solve_given)
-    return tuple(map(kernel, functions))
+    on_bands = (grow_band, solve_band, slide_band)
+    return tuple(map(kernel, (make_features, grow_and_solve, solve_primal, *on_bands, solve_given)))
 
 
-make_features, grow_and_solve, solve_primal, grow_band, solve_band, solve_given = _entry_points(
-    SOURCES
+(make_features, grow_and_solve, solve_primal, grow_band, solve_band, slide_band, solve_given) = (
+    _entry_points(SOURCES)
 )

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ridgeless.engine.arrays import round_up, two_sum
-from ridgeless.engine.backend import WINDOW_MULTIPLE, Fits
+from ridgeless.engine.backend import STRETCH_MULTIPLE, Fits
 from ridgeless.engine.cpu.compiling import SOURCES, inlined, kernel
 from ridgeless.engine.cpu.norms import TARGETS_TOGETHER
 from ridgeless.engine.cpu.simd import (
@@ -30,7 +30,7 @@ _COUNT, _WORST = len(MOMENTS), MOMENTS.index("worst_gain")
 def padded_targets(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
     """By target: its values with zeros for NaN, and 1 for each scored window. Both have slack."""
     length, count = problem.targets.shape
-    series, scored = np.zeros((2, round_up(count, TARGETS_TOGETHER), length + WINDOW_MULTIPLE))
+    series, scored = np.zeros((2, round_up(count, TARGETS_TOGETHER), length + STRETCH_MULTIPLE))
     series[:count, :length] = np.nan_to_num(problem.targets.T)
     scored[:count, : problem.windows] = problem.scored
     return series, scored

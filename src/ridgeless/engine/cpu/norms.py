@@ -11,6 +11,7 @@ import numpy as np
 from ridgeless.engine.cpu.compiling import helper
 from ridgeless.engine.cpu.simd import (
     Pointer,
+    Stack,
     aligned_zeros,
     at,
     filled,
@@ -23,7 +24,7 @@ from ridgeless.engine.cpu.simd import (
 )
 
 TARGETS_TOGETHER = 4
-_TARGETS, _ONE = rows(TARGETS_TOGETHER), rows(1)
+_TARGETS = rows(TARGETS_TOGETHER)
 _CARRY, _CARRY_FALL, _SQUARE, _PRODUCT, _TERMS = range(5)
 
 
@@ -55,7 +56,7 @@ def add_norms(
     basis: tuple[Pointer, int, int],
     system: tuple[Pointer, Pointer, int, bool],
     penalties: Pointer,
-    margin: Pointer,
+    margin: Stack,
     size: int,
     time: int,
     work: Pointer,
@@ -96,6 +97,6 @@ def add_norms(
                 z = gather(at(rotated, i * TARGETS_TOGETHER), _TARGETS, 1) - terms[_CARRY] * z
                 norm += z * (terms[_SQUARE] * z + terms[_PRODUCT] * z_slope)
             counts = gather(at(numbers(sums.scored), start), _TARGETS, length)
-            norm = if_greater(counts * gather(margin, _ONE, 0), 0.0, norm, 0.0)
+            norm = if_greater(counts * margin, 0.0, norm, 0.0)
             total = at(totals, first * count + k)
             scatter(total, _TARGETS, count, gather(total, _TARGETS, count) + norm)

@@ -6,7 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ridgeless.engine.cpu.compiling import helper, inlined
+from ridgeless.engine.cpu.gram import triangle
+from ridgeless.engine.cpu.lanczos import eigenvalue_floor, reduce_partly, steady_fall
 from ridgeless.engine.cpu.norms import NormSums, add_norms, work_vectors
+from ridgeless.engine.cpu.passes import SLOTS, U, W
 from ridgeless.engine.cpu.simd import (
     Pointer,
     Stack,
@@ -18,16 +21,18 @@ from ridgeless.engine.cpu.simd import (
     is_single,
     lanes,
     numbers,
+    positive_lanes,
     prefetch,
     rows,
     scatter,
     sqrt,
+    store_wide,
     vectors,
 )
-from ridgeless.engine.cpu.tridiagonal import SLOTS, tridiagonalise
+from ridgeless.engine.cpu.tridiagonal import definite, tridiagonalise
 
 _TOGETHER = 4
-_PENALTIES, _ONE = rows(_TOGETHER), rows(1)
+_PENALTIES = rows(_TOGETHER)
 
 
 class Path(NamedTuple):
@@ -35,6 +40,7 @@ class Path(NamedTuple):
 
     penalties: np.ndarray  # (padded penalties, LANES), the smallest first
     tolerance: float
+    fall: float  # see `lanczos.steady_fall`
     matrix: np.ndarray  # packed; filled by the caller
     right_sides: np.ndarray  # (order, width, LANES): the test row, then targets; filled likewise
     work: np.ndarray
@@ -50,8 +56,10 @@ def new_path(
     tolerance: float,
     outputs: tuple[np.ndarray, ...],
     norm_sums: NormSums,
+    dtype: type,
 ) -> Path:
-    zeros = partial(aligned_zeros, dtype=outputs[0].dtype)
+    """`dtype` is the precision of the work. The outputs are float64 in either case."""
+    zeros = partial(aligned_zeros, dtype=dtype)
     padded = zeros(-(-len(penalties) // _TOGETHER) * _TOGETHER)
     padded[:] = penalties[-1]
     padded[: len(penalties)] = penalties[:, None]
@@ -61,19 +69,16 @@ def new_path(
     work = zeros(kept + max(own, work_vectors(order, len(penalties))))
     matrix = zeros(order * (order + 1) // 2)
     (forecasts, norms, margins), right_sides = outputs, zeros(order, width)
-    return Path(padded, tolerance, matrix, right_sides, work, forecasts, norms, margins, norm_sums)
+    fall = steady_fall(order)
+    return Path(
+        padded, tolerance, fall, matrix, right_sides, work, forecasts, norms, margins, norm_sums
+    )
 
 
 @inlined
 def _margin(
-    diagonal: Pointer,
-    beside: Pointer,
-    order: int,
-    graded: bool,
-    size: Stack,
-    path: Path,
-    out: Pointer,
-) -> None:
+    diagonal: Pointer, beside: Pointer, order: int, graded: bool, size: Stack, path: Path
+) -> Stack:
     """The least pivot after a shift that fails if rounding could reach the answer."""
     if is_single(size):
         squares = filled(diagonal, 1, 0.0)
@@ -84,59 +89,136 @@ def _margin(
         for i in range(order - graded):
             size += diagonal[i]
     shift = vectors(path.penalties)[0] - path.tolerance * size
-    scatter(out, _ONE, 0, shift)
-    settled = True
-    for lane in range(lanes(out)):
-        settled &= out[lane] > 0
-    if not settled:
-        least = pivot = filled(diagonal, 1, np.inf)
-        for i in range(order):
-            pivot = diagonal[i] * (1 - path.tolerance) + shift - beside[i] * beside[i] / pivot
-            least = if_greater(least, 0.0, pivot, least)
-        scatter(out, _ONE, 0, if_greater(shift, 0.0, shift, least))
+    if positive_lanes(shift) == lanes(diagonal):
+        return shift
+    least = definite(diagonal, beside, order, 1 - path.tolerance, shift)
+    return if_greater(shift, 0.0, shift, least)
 
 
-@helper
-def solve_path(
-    path: Path, order: int, dual: bool, mean_share: float, lost: Stack, size: int, time: int
-) -> None:
-    """Solve `path.matrix` for the windows from `time` on, and store them under `size`.
-
-    In the dual the fitted value of the last row, times `mean_share`, joins the forecast. `lost`
-    is the size of any terms that cancelled while the matrix was built.
-    """
-    targets, sizes, penalties, windows = path.forecasts.shape
-    width = path.right_sides.shape[1]
-    right_sides, diagonal = vectors(path.right_sides), vectors(path.work)
-    beside, inverses = at(diagonal, order), at(diagonal, 2 * order)
+@inlined
+def _scratch(path: Path, order: int) -> tuple[Pointer, Pointer, Pointer, Pointer]:
+    """Room for the diagonal, the entries beside it, the pivots' inverses, and other work."""
+    diagonal, penalties = vectors(path.work), path.forecasts.shape[2]
+    inverses = at(diagonal, 2 * order)
     work = at(inverses, (order + 1) * penalties + _TOGETHER)
+    return diagonal, at(diagonal, order), inverses, work
+
+
+@inlined
+def _prefetch_outputs(path: Path, size: int, time: int) -> None:
+    _, _, penalties, windows = path.forecasts.shape
     for k in range(penalties):
         place = (size * penalties + k) * windows + time
         prefetch(at(numbers(path.forecasts), place))
         prefetch(at(numbers(path.norms), place))
+
+
+@inlined
+def solve_by_lanczos(
+    path: Path,
+    gram: Pointer,
+    order: int,
+    sides: tuple[Pointer, Pointer],
+    mean_share: float,
+    lost: Stack,
+    floor: Stack,
+    size: int,
+    time: int,
+) -> Stack:
+    """As `solve_path` in the dual, for `sides` of a test row and one target. `gram` is only read.
+
+    `floor` is under the least eigenvalue. The result is positive in the lanes that it solved.
+    """
+    (test, targets), mean_row = sides, at(gram, triangle(order - 1))
+    diagonal, beside, inverses, work = _scratch(path, order)
+    _prefetch_outputs(path, size, time)
+    for j in range(order):
+        work[j * SLOTS + U] = targets[j]
+        work[j * SLOTS + W] = test[j] + mean_share * mean_row[j]
+        lost += gram[triangle(j) + j]
+    penalties, right_sides = vectors(path.penalties), vectors(path.right_sides)
+    # This is the test of `_margin`, with the trace as a bound on the norm.
+    safety = floor + penalties[0] - path.tolerance * lost
+    if not positive_lanes(safety):
+        return safety
+    pivots = (penalties, path.forecasts.shape[2], inverses)
+    first, margin = reduce_partly(
+        gram, order, right_sides, diagonal, beside, work, pivots, safety, path.fall
+    )
+    if positive_lanes(margin):
+        zero = filled(work, 1, 0.0)
+        store_wide(at(numbers(path.margins), size * path.margins.shape[1] + time), margin, zero)
+        _substitute(path, first, order, np.bool_(True), 0.0, zero, size, time)
+    return margin
+
+
+@inlined
+def last_floor(path: Path, order: int) -> Stack:
+    """A floor under the least eigenvalue of the matrix that `solve_path` has just solved."""
+    diagonal, beside, _, _ = _scratch(path, order)
+    return eigenvalue_floor(diagonal, beside, order)
+
+
+@helper
+def solve_path(
+    path: Path,
+    order: int,
+    dual: bool,
+    mean_share: float,
+    lost: Stack,
+    kept: Stack,
+    size: int,
+    time: int,
+) -> None:
+    """Solve `path.matrix` for the windows from `time` on, and store them under `size`.
+
+    In the dual the fitted value of the last row, times `mean_share`, joins the forecast. `lost`
+    is the size of any terms that cancelled while the matrix was built. Lanes where `kept` is
+    positive keep the results that they have.
+    """
+    targets, _, penalties, windows = path.forecasts.shape
+    width, right_sides = path.right_sides.shape[1], vectors(path.right_sides)
+    diagonal, beside, inverses, work = _scratch(path, order)
+    _prefetch_outputs(path, size, time)
     pivots = (vectors(path.penalties), penalties, inverses)
     tridiagonalise(vectors(path.matrix), order, right_sides, width, diagonal, beside, work, pivots)
-    margin = at(numbers(path.margins), size * windows + time)
-    _margin(diagonal, beside, order, mean_share != 0, lost, path, margin)
+    margin = _margin(diagonal, beside, order, mean_share != 0, lost, path)
+    store_wide(at(numbers(path.margins), size * windows + time), margin, kept)
     if len(path.norm_sums.series):
         units, system = (at(right_sides, 1), targets, width), (diagonal, beside, order, dual)
         add_norms(path.norm_sums, units, system, vectors(path.penalties), margin, size, time, work)
+    _substitute(path, np.int64(0), order, dual, mean_share, kept, size, time)
 
-    halfway, results, last = work, at(work, _TOGETHER * order), order - 1
+
+@inlined
+def _substitute(
+    path: Path,
+    top: int,
+    order: int,
+    dual: bool,
+    mean_share: float,
+    kept: Stack,
+    size: int,
+    time: int,
+) -> None:
+    """Solve the tridiagonal system of the rows from `top` on, for each penalty and target."""
+    targets, sizes, penalties, windows = path.forecasts.shape
+    width, right_sides = path.right_sides.shape[1], vectors(path.right_sides)
+    diagonal, beside, inverses, halfway = _scratch(path, order)
+    results, last = at(halfway, _TOGETHER * order), order - 1
     for first in range(0, penalties, _TOGETHER):
         for target in range(targets):
             values = at(right_sides, 1 + target)
-            carried = solved = filled(diagonal, _TOGETHER, 0.0)
+            solved = filled(diagonal, _TOGETHER, 0.0)
             link = filled(diagonal, 1, 0.0)
-            for i in range(last, -1, -1):
+            for i in range(last, top - 1, -1):
                 inverse = gather(at(inverses, i * penalties + first), _PENALTIES, 1)
                 solved = (values[i * width] - link * solved) * inverse
                 scatter(at(halfway, i * _TOGETHER), _PENALTIES, 1, solved)
                 link = beside[i]
 
-            forecast = right_sides[0] * solved
-            norm = solved * solved * (diagonal[0] if dual else filled(diagonal, 1, 1.0))
-            for i in range(1, order):
+            carried = solved = forecast = norm = filled(diagonal, _TOGETHER, 0.0)
+            for i in range(top, order):
                 carried = beside[i] * solved
                 inverse = gather(at(inverses, i * penalties + first), _PENALTIES, 1)
                 solved = gather(at(halfway, i * _TOGETHER), _PENALTIES, 1) - carried * inverse
@@ -152,5 +234,5 @@ def solve_path(
             scatter(at(results, _TOGETHER), _PENALTIES, 1, norm)
             for k in range(min(_TOGETHER, penalties - first)):
                 place = ((target * sizes + size) * penalties + first + k) * windows + time
-                scatter(at(numbers(path.forecasts), place), _ONE, 0, results[k])
-                scatter(at(numbers(path.norms), place), _ONE, 0, results[_TOGETHER + k])
+                store_wide(at(numbers(path.forecasts), place), results[k], kept)
+                store_wide(at(numbers(path.norms), place), results[_TOGETHER + k], kept)

@@ -135,6 +135,19 @@ def if_greater(_: Any, x: Any, y: Any, then: Any, otherwise: Any) -> Lowering:
 
 
 @intrinsic
+def positive_lanes(_: Any, x: Any) -> Lowering:
+    """How many lanes of a vector are above zero. NaN is not."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = builder.extract_value(values[0], 0)
+        flags = builder.fcmp_ordered(">", vector, vector.type(None))
+        bits = builder.bitcast(flags, ir.IntType(vector.type.count))
+        return builder.ctpop(builder.zext(bits, ir.IntType(64)))
+
+    return types.int64(x), lower
+
+
+@intrinsic
 def xor_shifted(_: Any, x: Any, source: Any, places: Any) -> Lowering:
     """The bits of `x`, exclusive-or the bits of `source` shifted left by `places`."""
 
@@ -272,3 +285,21 @@ def scatter(_: Any, pointer: Any, pattern: Any, stride: Any, stack: Any) -> Lowe
             builder.store(builder.extract_value(values[3], i), address, align=4)
 
     return types.void(pointer, pattern, types.int64, stack), lower
+
+
+@intrinsic
+def store_wide(_: Any, pointer: Any, vector: Any, kept: Any) -> Lowering:
+    """Store a vector of either precision as float64, but not in lanes where `kept` is positive."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        new, flags = (builder.extract_value(value, 0) for value in values[1:])
+        wide = ir.VectorType(ir.DoubleType(), new.type.count)
+        if new.type != wide:
+            new = builder.fpext(new, wide)
+        address = builder.bitcast(values[0], wide.as_pointer())
+        is_kept = builder.fcmp_ordered(">", flags, flags.type(None))
+        builder.store(
+            builder.select(is_kept, builder.load(address, align=8), new), address, align=8
+        )
+
+    return types.void(pointer, vector, kept), lower

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ridgeless.engine.arrays import split
-from ridgeless.engine.backend import WINDOW_MULTIPLE, Fits
-from ridgeless.engine.cpu.backend import CpuBackend, longest_stretch
+from ridgeless.engine.backend import Fits
+from ridgeless.engine.cpu.backend import CpuBackend, longest_stretch, stretch_multiple
 from ridgeless.engine.cpu.many import ManyTargets
 from ridgeless.engine.cpu.norms import NO_NORM_SUMS
 from ridgeless.engine.problem import Problem
@@ -31,7 +31,7 @@ def run_on_threads(
     tally_lock = threading.Lock()
     used: list[Fits] = []  # Fresh memory would have to be paged in for every draw.
     many = ManyTargets(problem) if ManyTargets.serves(problem) else None
-    solved, multiple = (many.solved, many.block) if many else (problem, WINDOW_MULTIPLE)
+    solved, multiple = (many.solved, many.block) if many else (problem, stretch_multiple(problem))
 
     def work(task: tuple[_Draw, range]) -> None:
         draw, windows = task

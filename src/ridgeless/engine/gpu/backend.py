@@ -96,6 +96,7 @@ class GpuBackend:
         draws = draws[:1] if problem.expanding else draws
         self.draws = draws[: min(max(budget // per_draw, 1), _LARGEST_BATCH)]
         self.longest_stretch = min(max(budget // per_window, WINDOW_MULTIPLE), _LONGEST_STRETCH)
+        self.stretch_multiple = WINDOW_MULTIPLE
 
     def like(self, problem: Problem, single: bool) -> "GpuBackend":
         part = GpuBackend(problem, self.draws, single)
@@ -110,7 +111,7 @@ class GpuBackend:
         draws, sizes, windows = len(self.draws), len(problem.sizes), problem.windows
         shape = (draws, problem.outputs, sizes, len(problem.ridge), windows)
         shapes = (shape, shape, (draws, sizes, windows))
-        return Fits(*(self._inputs.new_empty(each) for each in shapes))
+        return Fits(*(torch.empty(each, dtype=torch.float64, device=DEVICE) for each in shapes))
 
     def columns(self, member: int, windows: range, features: range) -> Tensor:
         return self._columns(slice(member, member + 1), windows, features)[0].T
@@ -165,7 +166,7 @@ class GpuBackend:
         """`Systems.lost`, from the squares of the mean rows. See `feature_noise`."""
         if not self._single:
             return None
-        noise = _place(feature_noise(self.problem)[windows.start : windows.stop])
+        noise = _place(feature_noise(self.problem, windows))
         squares = means + self.problem.window * means.new_tensor(sizes)
         return squares * noise.to(self._dtype).repeat(len(self.draws))[:, None]
 
