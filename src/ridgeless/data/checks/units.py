@@ -74,9 +74,11 @@ def require_decimals(sample: Sample) -> None:
 
 def check_unstated_unit(returns: pd.DataFrame, per_year: int) -> None:
     """Ask for the unit of returns that are too large for decimals, or could be either."""
-    returns = returns.loc[:, returns.count() > 0]
-    typical: pd.Series = _typical_move(returns, per_year)
-    is_large = typical > LARGEST_UNSTATED_MOVE
+    has_value = ~np.isnan(returns.to_numpy(float)).all(axis=0)
+    returns = returns if has_value.all() else returns.loc[:, has_value]
+    columns = [column[~np.isnan(column)] for column in returns.to_numpy(float).T]
+    typical = np.array([_typical_move(column, per_year) for column in columns])
+    is_large = pd.Series(typical > LARGEST_UNSTATED_MOVE, returns.columns)
     for at in np.flatnonzero(is_large):
         is_large.iloc[at] = not _are_wild_decimals(returns.iloc[:, at], per_year)
     if names := flagged_names(is_large):
@@ -85,14 +87,8 @@ def check_unstated_unit(returns: pd.DataFrame, per_year: int) -> None:
             f"{describe_columns(returns, names)} are too large for returns in decimals. "
             f"{_STATE_THE_UNIT}"
         )
-    # A calm asset in percent has the size of a wild one in decimals. But it gains too steadily
-    # for that, or is written with too few digits.
-    count = returns.count()
-    mean = returns.mean()
-    gains_too_much = (mean * per_year > 1.5) & (mean * np.sqrt(count) > 3.5 * returns.std())
-    is_coarse = _are_rounded(returns, 2) & (typical > 0.3)
-    is_coarse |= _are_rounded(returns, 3) & (typical > 0.45)
-    if names := flagged_names((count >= FEWEST_ROWS) & (gains_too_much | is_coarse)):
+    is_doubtful = [_could_be_percent(column, per_year) for column in columns]
+    if names := flagged_names(pd.Series(is_doubtful, returns.columns, bool)):
         check_levels(returns)
         if overlapping(returns):
             return  # It explains their size, and `check_target` names it.
@@ -139,10 +135,10 @@ def check_rows(
 
 def are_too_large(returns: pd.Series, per_year: int, limit: float) -> bool:
     """Whether the typical move is above the limit, or over a tenth of the moves exceed 100%."""
-    moves = returns[returns != 0].abs().dropna()
-    if not moves.any():
+    moves = _moves(returns)
+    if not len(moves):
         return False
-    return bool(_typical_move(returns, per_year) > limit or (moves > 1).mean() > 0.1)
+    return bool(_typical_move(moves, per_year) > limit or (moves > 1).mean() > 0.1)
 
 
 def can_be_decimals(returns: pd.Series) -> bool:
@@ -157,10 +153,21 @@ def place(label: object) -> str:
     return " for ".join(map(str, label)) if isinstance(label, tuple) else str(label)
 
 
-def _are_rounded(returns: pd.DataFrame, decimals: int) -> pd.Series:
-    values = returns.to_numpy(float)
-    is_longer = np.abs(values - values.round(decimals)) > 1e-9
-    return pd.Series(~is_longer.any(axis=0), returns.columns)
+def _could_be_percent(returns: np.ndarray, per_year: int) -> bool:
+    """A calm asset in percent has the size of a wild one in decimals.
+
+    But it gains too steadily for that, or is written with too few digits.
+    """
+    if len(returns) < FEWEST_ROWS:
+        return False
+    mean = returns.mean()
+    if mean * per_year > 1.5 and mean * np.sqrt(len(returns)) > 3.5 * returns.std(ddof=1):
+        return True
+    typical = _typical_move(returns, per_year)
+    return any(
+        typical > least and np.abs(returns - returns.round(decimals)).max() <= 1e-9
+        for decimals, least in ((2, 0.3), (3, 0.45))
+    )
 
 
 def _are_wild_decimals(returns: pd.Series, per_year: int) -> bool:
@@ -174,9 +181,16 @@ def _are_wild_decimals(returns: pd.Series, per_year: int) -> bool:
     return bool(len(returns) * np.log(returns.std() / logs.std()) - logs.sum() > 2)
 
 
-def _typical_move(returns: pd.Series | pd.DataFrame, per_year: int) -> pd.Series | float:
-    """The annualised median size of the returns that are not zero, for each column of a table."""
-    return returns.abs().where(returns != 0).median() * per_year**0.5
+def _moves(returns: pd.Series | np.ndarray) -> np.ndarray:
+    """The sizes of the returns that are neither zero nor missing."""
+    sizes = np.abs(np.asarray(returns, float))
+    return sizes[sizes > 0]
+
+
+def _typical_move(returns: pd.Series | np.ndarray, per_year: int) -> float:
+    """The annualised median size of the returns that are not zero."""
+    moves = _moves(returns)
+    return float(np.median(moves)) * per_year**0.5 if len(moves) else np.nan
 
 
 def _check_unstated_or_prices(returns: pd.DataFrame, per_year: int) -> None:
