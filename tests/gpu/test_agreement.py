@@ -173,3 +173,12 @@ def test_float32_agrees_with_the_cpus_float64(window, options):
     assert_agrees(single, exact, 3e-3)
     if "gamma" not in options:
         assert abs(single - exact).max() > 1e-10
+
+
+def test_float32_keeps_the_norms_of_repeated_rows():
+    returns, predictors = sample(13 + WINDOWS, predictors=6)
+    repeated = predictors.iloc[np.arange(len(predictors)) // 3 * 3].set_axis(predictors.index)
+    job = {"window": 12, "sizes": [200], "ridge": [3e-3], "draws": 1, "gamma": 2.0, **UNSCALED}
+    exact = rl.backtest(returns, repeated, device="cpu", **job).metrics
+    single = rl.backtest(returns, repeated, device="cuda", precision="float32", **job).metrics
+    np.testing.assert_allclose(single.beta_norm_sq, exact.beta_norm_sq, rtol=1e-3)

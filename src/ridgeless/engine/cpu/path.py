@@ -33,6 +33,8 @@ from ridgeless.engine.cpu.tridiagonal import definite, tridiagonalise
 
 _TOGETHER = 4
 _PENALTIES = rows(_TOGETHER)
+# A norm loses its third digit along eigenvalues below this share of the noise.
+_NORM_SHARE = 0.1
 
 
 class Path(NamedTuple):
@@ -64,7 +66,7 @@ def new_path(
     padded[:] = penalties[-1]
     padded[: len(penalties)] = penalties[:, None]
     width = (len(outputs[0]) + 2) // 2 * 2
-    own = max(SLOTS, _TOGETHER) * order + 2 * _TOGETHER
+    own = max(SLOTS, _TOGETHER) * order + 3 * _TOGETHER
     kept = 2 * order + (order + 1) * len(penalties) + _TOGETHER
     work = zeros(kept + max(own, work_vectors(order, len(penalties))))
     matrix = zeros(order * (order + 1) // 2)
@@ -76,19 +78,22 @@ def new_path(
 
 
 @inlined
-def _margin(
-    diagonal: Pointer, beside: Pointer, order: int, graded: bool, size: Stack, path: Path
-) -> Stack:
-    """The least pivot after a shift that fails if rounding could reach the answer."""
-    if is_single(size):
+def _plus_size(total: Stack, diagonal: Pointer, beside: Pointer, order: int) -> Stack:
+    """Add a tridiagonal matrix's trace, or in float32 its Frobenius norm."""
+    if is_single(total):
         squares = filled(diagonal, 1, 0.0)
-        for i in range(order - graded):
+        for i in range(order):
             squares += diagonal[i] * diagonal[i] + 2.0 * beside[i] * beside[i]
-        size += sqrt(squares)
-    else:
-        for i in range(order - graded):
-            size += diagonal[i]
-    shift = vectors(path.penalties)[0] - path.tolerance * size
+        return total + sqrt(squares)
+    for i in range(order):
+        total += diagonal[i]
+    return total
+
+
+@inlined
+def _margin(diagonal: Pointer, beside: Pointer, order: int, noise: Stack, path: Path) -> Stack:
+    """The least pivot after a shift that fails if rounding could reach the answer."""
+    shift = vectors(path.penalties)[0] - noise
     if positive_lanes(shift) == lanes(diagonal):
         return shift
     least = definite(diagonal, beside, order, 1 - path.tolerance, shift)
@@ -138,7 +143,8 @@ def solve_by_lanczos(
         lost += gram[triangle(j) + j]
     penalties, right_sides = vectors(path.penalties), vectors(path.right_sides)
     # This is the test of `_margin`, with the trace as a bound on the norm.
-    safety = floor + penalties[0] - path.tolerance * lost
+    noise = path.tolerance * lost
+    safety = floor + penalties[0] - noise
     if not positive_lanes(safety):
         return safety
     pivots = (penalties, path.forecasts.shape[2], inverses)
@@ -146,9 +152,8 @@ def solve_by_lanczos(
         gram, order, right_sides, diagonal, beside, work, pivots, safety, path.fall
     )
     if positive_lanes(margin):
-        zero = filled(work, 1, 0.0)
-        store_wide(at(numbers(path.margins), size * path.margins.shape[1] + time), margin, zero)
-        _substitute(path, first, order, np.bool_(True), 0.0, zero, size, time)
+        checks = (margin, noise, filled(work, 1, 0.0))
+        _substitute(path, first, order, np.bool_(True), 0.0, checks, size, time)
     return margin
 
 
@@ -176,18 +181,19 @@ def solve_path(
     is the size of any terms that cancelled while the matrix was built. Lanes where `kept` is
     positive keep the results that they have.
     """
-    targets, _, penalties, windows = path.forecasts.shape
+    targets, _, penalties, _ = path.forecasts.shape
     width, right_sides = path.right_sides.shape[1], vectors(path.right_sides)
     diagonal, beside, inverses, work = _scratch(path, order)
     _prefetch_outputs(path, size, time)
     pivots = (vectors(path.penalties), penalties, inverses)
     tridiagonalise(vectors(path.matrix), order, right_sides, width, diagonal, beside, work, pivots)
-    margin = _margin(diagonal, beside, order, mean_share != 0, lost, path)
-    store_wide(at(numbers(path.margins), size * windows + time), margin, kept)
+    # The mean row may dwarf the others, at no cost in accuracy.
+    noise = path.tolerance * _plus_size(lost, diagonal, beside, order - (mean_share != 0))
+    margin = _margin(diagonal, beside, order, noise, path)
     if len(path.norm_sums.series):
         units, system = (at(right_sides, 1), targets, width), (diagonal, beside, order, dual)
         add_norms(path.norm_sums, units, system, vectors(path.penalties), margin, size, time, work)
-    _substitute(path, np.int64(0), order, dual, mean_share, kept, size, time)
+    _substitute(path, np.int64(0), order, dual, mean_share, (margin, noise, kept), size, time)
 
 
 @inlined
@@ -197,11 +203,15 @@ def _substitute(
     order: int,
     dual: bool,
     mean_share: float,
-    kept: Stack,
+    checks: tuple[Stack, Stack, Stack],
     size: int,
     time: int,
 ) -> None:
-    """Solve the tridiagonal system of the rows from `top` on, for each penalty and target."""
+    """Solve the tridiagonal system of the rows from `top` on, for each penalty and target.
+
+    `checks` holds the margin so far, the eigenvalue below which rounding matters, and `kept`.
+    """
+    margin, noise, kept = checks
     targets, sizes, penalties, windows = path.forecasts.shape
     width, right_sides = path.right_sides.shape[1], vectors(path.right_sides)
     diagonal, beside, inverses, halfway = _scratch(path, order)
@@ -217,13 +227,14 @@ def _substitute(
                 scatter(at(halfway, i * _TOGETHER), _PENALTIES, 1, solved)
                 link = beside[i]
 
-            carried = solved = forecast = norm = filled(diagonal, _TOGETHER, 0.0)
+            carried = solved = forecast = norm = squares = filled(diagonal, _TOGETHER, 0.0)
             for i in range(top, order):
                 carried = beside[i] * solved
                 inverse = gather(at(inverses, i * penalties + first), _PENALTIES, 1)
                 solved = gather(at(halfway, i * _TOGETHER), _PENALTIES, 1) - carried * inverse
                 forecast += right_sides[i * width] * solved
                 norm += solved * (diagonal[i] * solved + 2.0 * carried if dual else solved)
+                squares += solved * solved
             # This form of the last fitted value cancels for no size of penalty.
             penalty = gather(at(vectors(path.penalties), first), _PENALTIES, 1)
             inverse = gather(at(inverses, last * penalties + first), _PENALTIES, 1)
@@ -232,7 +243,13 @@ def _substitute(
 
             scatter(results, _PENALTIES, 1, forecast)
             scatter(at(results, _TOGETHER), _PENALTIES, 1, norm)
+            # Repeated rows leave a direction that only the penalty holds. The forecast ignores
+            # it, but the solution is huge there, and in float32 its rounding can swamp the norm.
+            scatter(at(results, 2 * _TOGETHER), _PENALTIES, 1, _NORM_SHARE * noise * squares - norm)
             for k in range(min(_TOGETHER, penalties - first)):
                 place = ((target * sizes + size) * penalties + first + k) * windows + time
                 store_wide(at(numbers(path.forecasts), place), results[k], kept)
                 store_wide(at(numbers(path.norms), place), results[_TOGETHER + k], kept)
+                if is_single(margin) and dual:
+                    margin = if_greater(results[2 * _TOGETHER + k], 0.0, 0.0, margin)
+    store_wide(at(numbers(path.margins), size * windows + time), margin, kept)

@@ -45,12 +45,15 @@ def solve(systems: Systems, constants: Tensor, out: Fits) -> None:
         return torch.linalg.cholesky_ex(shifted)
 
     order = diagonal.shape[-1] - (mean_share != 0)
+    least = penalties[0]
     if systems.lost is None:
         size = diagonal[..., :order].sum(-1)
     else:
         size = torch.linalg.matrix_norm(matrices[..., :order, :order])
         size += systems.lost.unflatten(0, (-1, windows))
-    slack = penalties[0] - tolerance * size[..., None]
+        if systems.dual:  # As in `kernels.ridge_path`.
+            least = least**2 / (least + size)
+    slack = (least - tolerance * size)[..., None]
     trusted = slack[..., 0] > 0
     if not trusted.all():
         trusted |= factor(slack - tolerance * diagonal)[1] == 0

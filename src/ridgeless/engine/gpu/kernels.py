@@ -269,6 +269,9 @@ def ridge_path(
         trace = tl.sqrt(trace) + tl.load(lost + (draw * n_windows + time) * n_sizes + size)
     checks = slot == n_penalties
     penalty = tl.load(constants + 2 + tl.where(slot < n_penalties, slot, 0))
+    if dtype == tl.float32:
+        # A dual norm's error grows with the square of one over a small penalty.
+        penalty = tl.where(checks & (dual != 0), penalty * penalty / (penalty + trace), penalty)
     penalty = tl.where(checks, penalty - tolerance * trace, penalty)
     shrink = tl.where(checks, 1 - tolerance, 1.0)
 
