@@ -9,6 +9,7 @@ reads any CSV file and computes. It writes no report.
 """
 
 import argparse
+import compileall
 import json
 import os
 import subprocess
@@ -20,6 +21,8 @@ from pathlib import Path
 import model_jobs  # noqa: F401  It adds its jobs to FEATURES.
 from common import peak_mebibytes, print_header, print_row, timed
 from feature_jobs import FEATURES
+
+import ridgeless
 
 GROWTH = 10
 PLAIN_START = "import pandas, sys; [pandas.read_csv(f) for f in sys.argv[1:] if f.endswith('.csv')]"
@@ -104,6 +107,8 @@ def main():
     # These two variables would slow the baselines' OpenBLAS.
     for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         os.environ.pop(variable, None)
+    # An installed package has its bytecode, and a clone may not.
+    compileall.compile_dir(Path(ridgeless.__file__).parent, quiet=1)
     options = "--data", arguments.data, "--scale", str(arguments.scale)
     at_a_size = "Seconds", "Baseline (speed-up)", "Peak MiB"
     print_header("Feature", "From", "Size", *at_a_size, "Size", *at_a_size, "Growth", "Baseline")

@@ -16,6 +16,7 @@ from ridgeless.tables.columns import CELLS_EXAMINED, as_list
 from ridgeless.tables.missing_codes import CODES
 from ridgeless.tables.sheets import Cell, Cells
 
+_NUMBERS = (float, int, Decimal)
 _MISSING = pa.array([*numerals.MISSING, None], pa.string())
 _TO_FLOAT = pc.CastOptions(pa.float64())
 _TRUTH_VALUES = {"true": 1.0, "false": 0.0}
@@ -145,14 +146,14 @@ def _text_and_stored(cells: Cells) -> tuple[pa.ChunkedArray, np.ndarray | None]:
         return pa.chunked_array([pa.array(cells)]).cast(pa.string()), None
     listed = as_list(cells)
     stored = np.array([float(cell) if _is_stored(cell) else math.nan for cell in listed])
-    text = ["" if _is_stored(cell) else str(cell) for cell in listed]
+    text = [""] * len(listed)
+    for row in np.flatnonzero(np.isnan(stored)):
+        text[row] = str(listed[row])
     return pa.chunked_array([text], pa.string()), stored
 
 
 def _is_stored(cell: Cell) -> TypeGuard[float]:
-    return (
-        isinstance(cell, float | int | Decimal) and type(cell) is not bool and not math.isinf(cell)
-    )
+    return isinstance(cell, _NUMBERS) and type(cell) is not bool and not math.isinf(cell)
 
 
 def _ordinary_numbers(text: pa.ChunkedArray, mark: str | None) -> tuple[np.ndarray, np.ndarray]:

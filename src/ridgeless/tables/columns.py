@@ -13,6 +13,7 @@ from ridgeless.tables.sheets import Cell, Cells
 # Only a column's first cells show its kind, so that appending rows cannot change it.
 CELLS_EXAMINED = 40
 BLANK = ("", " ")
+_NESTED = (np.ndarray, list, dict)
 
 
 def take(cells: Cells, rows: np.ndarray | slice) -> Cells:
@@ -31,7 +32,7 @@ def as_list(cells: Cells) -> list[Cell]:
     cells = with_stamps(cells)
     listed = cells.astype(object).where(cells.notna(), "").tolist()
     # Parquet's lists arrive as arrays, which do not compare.
-    return [str(cell) if isinstance(cell, np.ndarray | list | dict) else cell for cell in listed]
+    return [str(cell) if isinstance(cell, _NESTED) else cell for cell in listed]
 
 
 def with_stamps(cells: pd.Series) -> pd.Series:

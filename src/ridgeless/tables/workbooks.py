@@ -87,7 +87,7 @@ def _check_extents(archive: zipfile.ZipFile) -> None:
             continue
         letters = max({column for column, _ in cells}, key=lambda text: (len(text), text))
         columns = sum((letter - 64) * 26**at for at, letter in enumerate(letters[::-1]))
-        rows = max(int(row) for _, row in cells)
+        rows = max(map(int, {row for _, row in cells}))
         check_cells(rows, columns)
         if is_small and rows * columns - len(cells) > _MOST_EMPTY_CELLS:
             raise FileError(
