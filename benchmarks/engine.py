@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -181,16 +182,9 @@ print(f"{{seconds:.1f}}", common.peak_mebibytes())
 
 
 if __name__ == "__main__":
-    for rescale in (True, False):
-        for precision in ("float32", "float64"):
-            ours(
-                persistent_sample(100),
-                12,
-                [2, 2000],
-                1,
-                scale_features=rescale,
-                precision=precision,
-            )
+    for window, rescale, precision in product((12, 252), (True, False), ("float32", "float64")):
+        job = (persistent_sample(window + 50), window, [2, 2000], 1)
+        ours(*job, scale_features=rescale, precision=precision)  # This compiles each method.
     parts = {part.__name__: part for part in (paper, shapes, threads, daily, footprint)}
     with threadpool_limits(1):
         for name in sys.argv[1:] or parts:

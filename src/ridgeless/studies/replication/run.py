@@ -46,16 +46,19 @@ def replicate(request: ReplicationRequest) -> Replication:
     planned = plan(data, lagged, windows, request.draws, request.full)
 
     device, workers = _processors(planned, request)
+    # Float32 moves no printed figure. It has not run on a card, so a GPU keeps float64.
+    precision = request.precision or ("float64" if device == "cuda" else "float32")
     costs = [_draw_seconds(each, "cuda" if device == "cuda" else "cpu") for each in planned]
     total = sum(each.draws * cost for each, cost in zip(planned, costs, strict=True))
     if request.progress:
-        announce(planned, total / workers, device, workers)
+        speed = workers * (2 if precision == "float32" else 1)
+        announce(planned, total / speed, device, workers)
 
     by_window: dict[str, dict[int, Study]] = defaultdict(dict)
     dropped: dict[str, Study] = {}
     with weighted_bar(total, request.progress) as counter:
         for each, cost in zip(planned, costs, strict=True):
-            study = _run(each, request, device, counter(each, cost))
+            study = _run(each, request, device, precision, counter(each, cost))
             if each.dropped is None:
                 by_window[each.role][each.window] = study
             else:
@@ -96,6 +99,7 @@ def _run(
     planned: PlannedBacktest,
     request: ReplicationRequest,
     device: str,
+    precision: str,
     progress: Callable[[int], None],
 ) -> Study:
     run = partial(
@@ -112,8 +116,6 @@ def _run(
     )
     if planned.role == "linear":
         return run(features="linear")
-    # Float32 moves no printed figure. It has not run on a card, so a GPU keeps float64.
-    precision = request.precision or ("float64" if device == "cuda" else "float32")
     return run(
         sizes=planned.sizes,
         gamma=published.GAMMA,
