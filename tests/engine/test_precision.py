@@ -69,6 +69,12 @@ def test_twin_rows_with_twin_targets_hide_no_weak_direction(apart):
     assert engine_error(fourier_problem(predictors, returns, ridge=(0.0, 1e-3, 1.0))) < 5e-3
 
 
+def test_a_lone_feature_is_dropped_where_it_is_constant():
+    single = forecasts(REPEATED, precision="float32", window=3, sizes=[1, 2])
+    # Every third window holds one row three times.
+    assert (single[:, 0] == 0).mean() == pytest.approx(1 / 3, abs=0.01)
+
+
 def test_repeated_rows_with_different_targets_keep_their_norms():
     # Only the penalty holds the differences of such rows, and it is just large enough to pass.
     assert engine_error(fourier_problem(REPEATED, RETURNS, ridge=(0.01, 0.03, 1.0))) < 1e-2

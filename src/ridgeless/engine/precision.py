@@ -27,6 +27,9 @@ def fit_in_single(backend: Backend, windows: range, targets: Array, fits: Fits) 
     backend.like(problem, single=True).fit(windows, targets, fits)
     own = Fits(*(array[..., windows.start : windows.stop] for array in fits))
     is_doubtful = ~(own.margins > 0)
+    if problem.rescale and problem.sizes[0] == 1:
+        # The check notices a constant feature only by how it dwarfs the others.
+        is_doubtful[:, 0] = True
     if not is_doubtful.any():
         return
     # By window: how many sizes, from the smallest, it takes to reach every doubtful one.
