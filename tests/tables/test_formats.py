@@ -84,7 +84,7 @@ def test_tables_of_other_libraries(convert):
     [
         (pickle.dumps(1), "a Python pickle"),
         (b"$FL2@(#) IBM", "an SPSS file"),
-        (gzip.compress(b'[{"date": "2020-01-01"}]'), "a JSON file"),
+        (gzip.compress(b'[{"date": "2020-01-01"}]', mtime=0), "a JSON file"),
     ],
 )
 def test_a_format_that_is_not_read_is_named(content, name):
