@@ -106,6 +106,20 @@ def test_a_stopped_run_resumes_and_more_draws_extend_it(method, tmp_path):
     assert restored(replace(SHORT, characteristics=-SHORT.characteristics)) == 0
 
 
+@both_methods
+def test_draws_fitted_to_an_undamped_huge_return_are_not_resumed(method, tmp_path, monkeypatch):
+    returns = SHORT.next_returns.copy()
+    returns[50] = 300
+    panel = replace(SHORT, next_returns=returns)
+    job = JOB | {"method": method, "features": "fourier"}
+    with monkeypatch.context() as patch:
+        patch.setattr("ridgeless.engine.cross_section.job._WILD", np.inf)
+        undamped = rl.cross_section(panel, checkpoint=tmp_path, **job)
+    result = rl.cross_section(panel, checkpoint=tmp_path, **job)
+    assert_same(result, rl.cross_section(panel, **job))
+    assert not result.returns["headline"].equals(undamped.returns["headline"])
+
+
 def test_a_cluster_gives_the_local_numbers():
     distributed = pytest.importorskip("distributed")
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}

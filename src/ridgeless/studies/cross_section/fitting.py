@@ -80,7 +80,9 @@ def fit_headline(
     # These fits have never run on a card, so "auto" is told that they are too short for one.
     device = resolve_device(machine.device, 0, threads, machine.client)
     hashes = input_hashes(job)
-    fingerprint = partial(digest_of, settings.essentials(), hashes)
+    # Draws that were saved with wild periods at their full size must not be resumed.
+    damped = [job.damping] if job.damping.min() < 1 else []
+    fingerprint = partial(digest_of, settings.essentials(), hashes, *damped)
     start = partial(run_draws, job, fit_draw, threads=threads, device=device, client=machine.client)
 
     with counting(machine, settings.draws) as count:
