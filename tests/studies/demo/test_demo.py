@@ -15,7 +15,8 @@ from ridgeless.studies.demo.planting import planted_share, planted_table, real_t
 def test_the_settings_that_python_writes_repeat_the_demo(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr("ridgeless.studies.demo.run.SIZES", (4, 8))
     monkeypatch.setattr("ridgeless.report.page.write_folder", lambda page, path, *_: path)
-    result = rl.demo(window=6, draws=1, seed=2)
+    result = rl.demo(window=6, draws=1, seed=2, threads=1)
+    assert result.planted.threads == result.real.threads == 1
     assert "not the paper's predictors" in " ".join(result.to_text().split())
     result.write(tmp_path / "python")
     settings = str(tmp_path / "python")
