@@ -69,6 +69,12 @@ def test_twin_rows_with_twin_targets_hide_no_weak_direction(apart):
     assert engine_error(fourier_problem(predictors, returns, ridge=(0.0, 1e-3, 1.0))) < 5e-3
 
 
+def test_a_forecast_made_by_a_few_barely_moving_features_is_right():
+    # A large ridge hides their rounding from the fit, but not from the forecast.
+    job = {"predictors": PREDICTORS.cumsum() / 5, "sizes": [8, 200, 3000], "ridge": 1e3, "draws": 1}
+    assert max(worst_error(window=2, seed=seed, **job) for seed in range(4)) < 5e-3
+
+
 def test_a_lone_feature_is_dropped_where_it_is_constant():
     single = forecasts(REPEATED, precision="float32", window=3, sizes=[1, 2])
     # Every third window holds one row three times.

@@ -49,9 +49,7 @@ def fit_in_single(backend: Backend, windows: range, targets: Array, fits: Fits) 
 def feature_noise(problem: Problem, windows: range) -> np.ndarray:
     """By window: what to add to the norm, in the check of a fit, for each unit of sensitivity.
 
-    A feature in float32 is wrong by the rounding of its angle, and rescaling magnifies that by one
-    over its deviation. The mean row holds the same ratios. So a fit's sensitivity is that row's
-    square, plus the window times the size for the features whose mean is near zero.
+    A feature in float32 is wrong by the rounding of its angle. See `windows.sensitivity`.
     """
     model = problem.model
     assert isinstance(model, RandomFeatures)

@@ -18,6 +18,8 @@ CONSTANT_VARIANCE = 1e-24
 # In float32 a column can lose its movement to rounding. It is given this much, far less than
 # float32 can hold, so that its mean is huge and the fit is doubted.
 SINGLE_VARIANCE = 1e-18
+# The mean square of a rescaled test row that is no longer like the window's own rows.
+_FAR_OUTSIDE = 4.0
 
 
 def reflect(values: Array) -> Array:
@@ -50,6 +52,16 @@ def inverse_deviation(variance: Array, level: Array) -> Array:
     xp = namespace(variance)
     moves = variance > CONSTANT_VARIANCE * level**2
     return moves / xp.sqrt(xp.where(moves, variance, 1.0))
+
+
+def sensitivity(mean_square: Array, test_square: Array, window: int, size: Array) -> Array:
+    """How much a fit magnifies the rounding of its features, given the squares of two rows.
+
+    Rescaling magnifies a feature's error by one over its deviation, and the mean row holds the
+    same ratios. `window * size` allows for features whose mean is near zero. A test row far outside
+    the window magnifies the error again, since a few barely moving features then make the forecast.
+    """
+    return (mean_square + window * size) * (1.0 + test_square / (_FAR_OUTSIDE * size))
 
 
 def sliding(series: Array, starts: Array, offsets: np.ndarray) -> Array:

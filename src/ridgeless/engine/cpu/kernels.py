@@ -23,8 +23,11 @@ from ridgeless.engine.cpu.simd import (
     vectors,
 )
 from ridgeless.engine.cpu.sliding import Slider, slide
+from ridgeless.engine.windows import sensitivity
 
 GIVEN = -1  # The activation code for inputs that are the columns themselves.
+
+_sensitivity = inlined(sensitivity)
 
 
 class Stretch(NamedTuple):
@@ -69,8 +72,9 @@ def _solve_dual(
     matrix, right_sides = vectors(path.matrix), vectors(path.right_sides)
     targets = at(vectors(stretch.targets), group * window * count)
     time = stretch.first_window + group * lanes(gram)
-    squares = gram[triangle(window) - 1] + window * stretch.sizes[size]
-    lost += vectors(stretch.noise)[group] * squares
+    mean_square, test_square = gram[triangle(window) - 1], gram[triangle(window + 1) - 1]
+    magnified = _sensitivity(mean_square, test_square, window, stretch.sizes[size])
+    lost += vectors(stretch.noise)[group] * magnified
     order, share, solved = stretch.order, stretch.mean_share, filled(gram, 1, 0.0)
     iterates = count == 1 and stretch.sizes[size] >= LEAST_COMPLEXITY * window
     if floors is not None and iterates:
@@ -203,10 +207,13 @@ def _entry_points(sources: int) -> tuple[Any, ...]:
                     matrix[cell] = cross[cell]
                 for cell in range(order * width):
                     right_sides[cell] = projected[cell]
-                lost = zero
+                mean_square, test_square = zero, zero
                 for j in range(order):
-                    mean_row = design[(window - 1) * stride + j]
-                    lost += vectors(stretch.noise)[group] * (mean_row * mean_row + window)
+                    mean, test = design[(window - 1) * stride + j], design[window * stride + j]
+                    mean_square += mean * mean
+                    test_square += test * test
+                magnified = _sensitivity(mean_square, test_square, window, order)
+                lost = vectors(stretch.noise)[group] * magnified
                 time = stretch.first_window + group * lanes(panel)
                 solve_path(path, order, np.bool_(False), 0.0, lost, zero, size, time)
         return sources

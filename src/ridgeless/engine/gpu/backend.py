@@ -19,6 +19,7 @@ from ridgeless.engine.problem import GivenColumns, Problem, RandomFeatures
 from ridgeless.engine.sweep import sweep
 from ridgeless.engine.tally import Tally, reduce_fits
 from ridgeless.engine.tf32 import without_tf32
+from ridgeless.engine.windows import sensitivity
 
 # Triton's interpreter runs the same kernels on the host's memory.
 DEVICE = "cpu" if triton.knobs.runtime.interpret else "cuda"
@@ -119,7 +120,7 @@ class GpuBackend:
     @without_tf32()
     def fit(self, windows: range, targets: Tensor, fits: Fits) -> None:
         targets = targets.to(self._dtype)
-        mean_row = self.problem.window - 1
+        last_rows = slice(self.problem.window - 1, self.problem.window + 1)
         sizes, number = self.problem.sizes, self.problem.narrow_sizes
         if number:
             self._fit_narrow(windows, targets, fits)
@@ -136,7 +137,7 @@ class GpuBackend:
                 columns, [n - done for n in solved], grams, self.problem
             )
             systems = dual_systems(self.problem, nested, targets)
-            lost = self._lost(nested[:, :, mean_row, mean_row], solved, windows)
+            lost = self._lost(nested.diagonal(0, 2, 3)[..., last_rows], solved, windows)
             self.solve(systems._replace(lost=lost), windows, number, fits)
             done, number, grams = solved[-1], number + len(solved), nested[:, -1].contiguous()
             del columns, nested, systems
@@ -159,16 +160,17 @@ class GpuBackend:
         projected = projected.flatten(0, 1).contiguous()[:, None]
         for number, n in enumerate(sizes):
             systems = Systems(cross[..., :n, :n], tests[..., :n], projected[..., :n], False)
-            lost = self._lost((rows[:, :n, -2] ** 2).sum(1, keepdim=True), [n], windows)
+            lost = self._lost((rows[:, :n, -2:] ** 2).sum(1, keepdim=True), [n], windows)
             self.solve(systems._replace(lost=lost), windows, number, fits)
 
-    def _lost(self, means: Tensor, sizes: Sequence[int], windows: range) -> Tensor | None:
-        """`Systems.lost`, from the squares of the mean rows. See `feature_noise`."""
+    def _lost(self, squares: Tensor, sizes: Sequence[int], windows: range) -> Tensor | None:
+        """`Systems.lost`, from the squares (windows, sizes, 2) of the mean and test rows."""
         if not self._single:
             return None
         noise = _place(feature_noise(self.problem, windows))
-        squares = means + self.problem.window * means.new_tensor(sizes)
-        return squares * noise.to(self._dtype).repeat(len(self.draws))[:, None]
+        means, tests = squares.unbind(-1)
+        magnified = sensitivity(means, tests, self.problem.window, squares.new_tensor(sizes))
+        return magnified * noise.to(self._dtype).repeat(len(self.draws))[:, None]
 
     def solve(self, systems: Systems, windows: range, first_size: int, fits: Fits) -> None:
         _, count, order = systems.tests.shape
