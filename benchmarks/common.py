@@ -26,6 +26,7 @@ def timed(function, *arguments, repeats=1, **options):
     """The least wall time of some calls, and the last result."""
     seconds = []
     for _ in range(repeats):
+        result = None  # Its memory is reused, since a virtual machine is slow to supply more.
         started = time.perf_counter()
         result = function(*arguments, **options)
         seconds.append(time.perf_counter() - started)

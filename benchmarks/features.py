@@ -30,8 +30,8 @@ PLAIN_START = "import pandas, sys; [pandas.read_csv(f) for f in sys.argv[1:] if 
 
 def steady(function):
     """Seconds for a call; the least of three if it is quick."""
-    seconds, _ = timed(function)
-    return min(seconds, timed(function, repeats=2)[0]) if seconds < 0.5 else seconds
+    seconds = timed(function)[0]
+    return min(seconds, timed(function, repeats=2)[0]) if seconds < 1 else seconds
 
 
 def in_this_process(name, small, size, folder, data):

@@ -178,7 +178,7 @@ def speed(stocks, months=36):
 
 
 def monthly(file, folder):
-    """A trade list from the shell, a month after its backtest. The first call only backtests."""
+    """A trade list from the shell, a month after its backtest, which `folder` keeps."""
 
     def command(*words):
         line = [sys.executable, "-m", "ridgeless", *map(str, words)]
@@ -189,7 +189,6 @@ def monthly(file, folder):
         for method in ("pooled", "sdf"):
             columns = ("--date", "date", "--id", "stock", "--target", "ret_lead1m", "--end", end)
             command("cross-section", file, *columns, "--method", method, "--out", folder / method)
-        return
     print_header("Method", "Seconds", "Without stored state")
     for method in ("pooled", "sdf"):
         seconds = []
