@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ridgeless.data.periods import Sample, sum_ahead
+from ridgeless.data.stocks import ranking
 from ridgeless.errors import warn
 from ridgeless.machine.threads import one_blas_thread
 
@@ -237,24 +238,9 @@ def _moved(table: np.ndarray, lead: int) -> np.ndarray:
 
 
 def _standardised_ranks(table: np.ndarray) -> np.ndarray:
-    """Columns of unit length and zero mean, with zeros for the missing values.
-
-    Ties share their mean rank. pandas takes up to three times as long, and SciPy loads slowly.
-    """
-    columns = np.ascontiguousarray(table.T)
-    firsts = len(table) * np.arange(len(columns))[:, None]
-    order = (columns.argsort(axis=1) + firsts).ravel()
-    ordered = columns.take(order).reshape(columns.shape)
-    is_new = np.ones(columns.shape, bool)
-    is_new[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
-    starts = np.flatnonzero(is_new)
-    ties = np.diff(starts, append=columns.size)
-    ranks = np.empty(columns.shape)
-    ranks.put(order, (starts + ties / 2).repeat(ties))
-    is_known = ~np.isnan(columns)
-    ranks -= firsts + is_known.sum(axis=1, keepdims=True) / 2
-    ranks *= is_known
-    return ranks.T / np.maximum(np.sqrt(np.vecdot(ranks, ranks)), 1e-9)
+    """Columns of unit length and zero mean, with zeros for the missing values."""
+    centred = ranking.ranks(np.ascontiguousarray(table.T)).astype(float)
+    return centred.T / np.maximum(np.linalg.norm(centred, axis=1), 1e-9)
 
 
 def _partial_correlation(now: np.ndarray, x: np.ndarray, later: np.ndarray) -> np.ndarray:
