@@ -87,7 +87,10 @@ def check_unstated_unit(returns: pd.DataFrame, per_year: int) -> None:
             f"{describe_columns(returns, names)} are too large for returns in decimals. "
             f"{_STATE_THE_UNIT}"
         )
-    is_doubtful = [_could_be_percent(column, per_year) for column in columns]
+    is_doubtful = [
+        _could_be_percent(column, move, per_year)
+        for column, move in zip(columns, typical, strict=True)
+    ]
     if names := flagged_names(pd.Series(is_doubtful, returns.columns, bool)):
         check_levels(returns)
         if overlapping(returns):
@@ -153,7 +156,7 @@ def place(label: object) -> str:
     return " for ".join(map(str, label)) if isinstance(label, tuple) else str(label)
 
 
-def _could_be_percent(returns: np.ndarray, per_year: int) -> bool:
+def _could_be_percent(returns: np.ndarray, typical: float, per_year: int) -> bool:
     """A calm asset in percent has the size of a wild one in decimals.
 
     But it gains too steadily for that, or is written with too few digits.
@@ -163,7 +166,6 @@ def _could_be_percent(returns: np.ndarray, per_year: int) -> bool:
     mean = returns.mean()
     if mean * per_year > 1.5 and mean * np.sqrt(len(returns)) > 3.5 * returns.std(ddof=1):
         return True
-    typical = _typical_move(returns, per_year)
     return any(
         typical > least and np.abs(returns - returns.round(decimals)).max() <= 1e-9
         for decimals, least in ((2, 0.3), (3, 0.45))

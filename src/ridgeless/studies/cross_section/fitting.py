@@ -80,12 +80,18 @@ def fit_headline(
     # These fits have never run on a card, so "auto" is told that they are too short for one.
     device = resolve_device(machine.device, 0, threads, machine.client)
     hashes = input_hashes(job)
-    # Draws that were saved with wild periods at their full size must not be resumed.
-    damped = [job.damping] if job.damping.min() < 1 else []
-    fingerprint = partial(digest_of, settings.essentials(), hashes, *damped)
+    fingerprint = partial(_fingerprint, job, settings, hashes)
     start = partial(run_draws, job, fit_draw, threads=threads, device=device, client=machine.client)
 
     with counting(machine, settings.draws) as count:
         tally = tally_draws(start, settings.draws, machine.checkpoint, fingerprint, count)
     records = np.stack([tally.moments[draw] for draw in range(settings.draws)])
     return FittedModel(job, records, (tally.high + tally.low)[0] / settings.draws), device, hashes
+
+
+def _fingerprint(
+    job: CrossSectionJob, settings: CrossSectionSettings, hashes: dict[str, str]
+) -> str:
+    # Draws that were saved with wild periods at their full size must not be resumed.
+    damped = [job.damping] if job.damping.min() < 1 else []
+    return digest_of(settings.essentials(), hashes, *damped)
