@@ -42,7 +42,7 @@ def longest_stretch(problem: Problem) -> int:
     return max(longest, 4 * problem.span) if _is_banded(problem) else longest
 
 
-def _aligned_empty(shape: tuple[int, ...]) -> np.ndarray:
+def _aligned_results(shape: tuple[int, ...]) -> np.ndarray:
     return aligned_zeros(*shape[:-1], shape[-1] // LANES).reshape(shape)
 
 
@@ -90,7 +90,7 @@ class CpuBackend:
         windows = round_up(problem.windows, STRETCH_MULTIPLE)
         shape = (1, problem.outputs, len(problem.sizes), len(problem.ridge), windows)
         shapes = (shape, shape, (1, len(problem.sizes), windows))
-        return Fits(*map(_aligned_empty, shapes))
+        return Fits(*map(_aligned_results, shapes))
 
     def place(self, array: np.ndarray) -> np.ndarray:
         return array
